@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(groundgate VERSION 0.1.0 LANGUAGES CXX)
+
+option(GROUNDGATE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GROUNDGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+# These two have no CMake target that is the same in every version.
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
+
+# Fused multiply-add would round polynomials differently from one processor to the next.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -ffp-contract=off)
+if(GROUNDGATE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# One library a folder, as groundgate::NAME. Includes are written from the top of the tree.
+function(groundgate_library name)
+  add_library(groundgate_${name} STATIC ${ARGN})
+  add_library(groundgate::${name} ALIAS groundgate_${name})
+  target_include_directories(groundgate_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+endfunction()
+
+add_subdirectory(accessors)
+add_subdirectory(protocols)
+add_subdirectory(targets)
+add_subdirectory(gateway)
+add_subdirectory(tools)
+
+if(GROUNDGATE_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,14 @@
+groundgate_library(accessors
+  binary.cpp
+  bits.cpp
+  bytes.cpp
+  coercion.cpp
+  field.cpp
+  json_document.cpp
+  json_path.cpp
+  json_writer.cpp
+  text.cpp
+  value.cpp
+  value_text.cpp)
+target_include_directories(groundgate_accessors SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_link_libraries(groundgate_accessors PUBLIC fmt::fmt PRIVATE simdjson::simdjson)

@@ -1,0 +1,152 @@
+#include "accessors/json_writer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <rapidjson/writer.h>
+
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+
+namespace groundgate::accessors {
+namespace {
+
+/// RapidJSON's output stream concept, over a string.
+struct StringOutput {
+    using Ch = char;
+    std::string& text;
+
+    void Put(char character) { text += character; }  // NOLINT(readability-identifier-naming)
+    void Flush() {}                                  // NOLINT(readability-identifier-naming)
+};
+
+/// Adds to RapidJSON what it gets wrong or lacks: UTF-8 checks, shortest floats, and values that JSON cannot hold.
+class ValueWriter {
+public:
+    void write(std::string& out, const Value& value) {
+        StringOutput output{out};
+        writer_.Reset(output);
+        write(value);
+    }
+
+    void write_text(std::string& out, std::string_view text) {
+        StringOutput output{out};
+        writer_.Reset(output);
+        write_text(text);
+    }
+
+private:
+    void write(const Value& value) {
+        if (const auto* real = value.get_if<double>(); real != nullptr && !std::isfinite(*real)) {
+            start_class("Float");
+            writer_.String(std::isnan(*real) ? "NaN" : *real > 0 ? "Infinity" : "-Infinity");
+            writer_.EndObject();
+        } else if (value.is_number()) {
+            const std::string& digits = plain(value);
+            writer_.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
+        } else if (const auto* blob = value.get_if<Blob>()) {
+            write_bytes(blob->bytes);
+        } else if (value.get_if<std::string>() != nullptr || value.get_if<Time>() != nullptr) {
+            write_text(plain(value));
+        } else if (const auto* flag = value.get_if<bool>()) {
+            writer_.Bool(*flag);
+        } else if (const auto* elements = value.get_if<Array>()) {
+            writer_.StartArray();
+            for (const Value& element : *elements) {
+                write(element);
+            }
+            writer_.EndArray();
+        } else if (const auto* members = value.get_if<Object>()) {
+            write_object(*members);
+        } else {
+            writer_.Null();
+        }
+    }
+
+    void write_object(const Object& members) {
+        writer_.StartObject();
+        for (const auto& [key, value] : members) {
+            // A key has to be a string, so it has no form for bytes.
+            write_text(is_utf8(key) ? key : printable(key));
+            write(value);
+        }
+        writer_.EndObject();
+    }
+
+    void write_text(std::string_view text) {
+        if (is_utf8(text)) {
+            writer_.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size()));
+        } else {
+            write_bytes(text);
+        }
+    }
+
+    void write_bytes(ByteView bytes) {
+        start_class("String");
+        writer_.StartArray();
+        for (std::size_t index = 0; index < bytes.size(); ++index) {
+            writer_.Uint(byte_at(bytes, index));
+        }
+        writer_.EndArray();
+        writer_.EndObject();
+    }
+
+    void start_class(const char* name) {
+        writer_.StartObject();
+        writer_.Key("json_class");
+        writer_.String(name);
+        writer_.Key("raw");
+    }
+
+    const std::string& plain(const Value& value) {
+        scratch_.clear();
+        append_plain_text(scratch_, value);
+        return scratch_;
+    }
+
+    rapidjson::Writer<StringOutput> writer_;
+    std::string scratch_;
+};
+
+/// Kept between calls, because a new RapidJSON writer allocates its stack.
+ValueWriter& reused_writer() {
+    thread_local ValueWriter writer;
+    return writer;
+}
+
+bool needs_no_escape(char character) {
+    return character >= ' ' && character <= '~' && character != '"' && character != '\\';
+}
+
+}  // namespace
+
+void append_json(std::string& out, const Value& value) {
+    // Nearly every telemetry value is one of the first three, and they need no writer.
+    if (const auto* whole = value.get_if<Integer>()) {
+        append_integer(out, *whole);
+    } else if (const auto* real = value.get_if<double>(); real != nullptr && std::isfinite(*real)) {
+        append_float(out, *real);
+    } else if (const auto* text = value.get_if<std::string>()) {
+        append_json_text(out, *text);
+    } else {
+        reused_writer().write(out, value);
+    }
+}
+
+void append_json_text(std::string& out, std::string_view text) {
+    if (std::ranges::all_of(text, needs_no_escape)) {
+        out += '"';
+        out += text;
+        out += '"';
+    } else {
+        reused_writer().write_text(out, text);
+    }
+}
+
+std::string to_json(const Value& value) {
+    std::string text;
+    append_json(text, value);
+    return text;
+}
+
+}  // namespace groundgate::accessors

@@ -1,0 +1,34 @@
+groundgate_library(gateway
+  commands/command_service.cpp
+  commands/request_fields.cpp
+  commands/request_reader.cpp
+  control_channel.cpp
+  data_directory.cpp
+  gateway.cpp
+  io/event_loop.cpp
+  io/log.cpp
+  io/tcp_socket.cpp
+  journal/journal.cpp
+  links/link.cpp
+  links/link_config.cpp
+  links/tcp_client.cpp
+  links/write_queue.cpp
+  redis/blocking_client.cpp
+  redis/connection.cpp
+  redis/private_server.cpp
+  redis/resp.cpp
+  redis/url.cpp
+  status.cpp
+  store/definition_cache.cpp
+  store/installer.cpp
+  store/log_stream.cpp
+  store/outbox.cpp
+  store/redis_definitions.cpp
+  store/retention.cpp
+  store/table_writer.cpp
+  telemetry/entry_encoder.cpp
+  telemetry/intake.cpp
+  telemetry/publisher.cpp)
+target_link_libraries(groundgate_gateway
+  PUBLIC groundgate::protocols groundgate::targets
+  PRIVATE Boost::headers PkgConfig::hiredis Threads::Threads)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "targets/commands/command_request.hpp"
+
+namespace groundgate::gateway {
+
+/// A command request, with who made it and how.
+struct CommandOrder {
+    targets::CommandRequest request;
+    bool hazardous_check = true;
+    bool log_message = true;
+    std::string text;  ///< The sender's own wording, for the record. May be empty.
+    std::string username;
+};
+
+/// What became of a request.
+struct Outcome {
+    enum class Kind { written, refused, uncertain };
+
+    // How the `result` of an ack starts. COSMOS's senders know the first two, and take any other text for an error.
+    static constexpr std::string_view written_result = "SUCCESS";
+    static constexpr std::string_view hazardous_prefix = "HazardousError\n";
+    static constexpr std::string_view uncertain_prefix = "Uncertain: ";
+
+    Kind kind;
+    std::string result;
+
+    static Outcome written() { return {Kind::written, std::string(written_result)}; }
+    static Outcome refused(std::string reason) { return {Kind::refused, std::move(reason)}; }
+    static Outcome uncertain(std::string_view reason) {
+        return {Kind::uncertain, std::string(uncertain_prefix).append(reason)};
+    }
+
+    static Outcome from_result(std::string_view result) {
+        const Kind kind = result == written_result               ? Kind::written
+                          : result.starts_with(uncertain_prefix) ? Kind::uncertain
+                                                                 : Kind::refused;
+        return {kind, std::string(result)};
+    }
+};
+
+}  // namespace groundgate::gateway

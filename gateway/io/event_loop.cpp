@@ -1,0 +1,115 @@
+#include "gateway/io/event_loop.hpp"
+
+#include <csignal>
+#include <utility>
+
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "gateway/io/asio_context.hpp"
+
+namespace groundgate::gateway {
+
+namespace asio = boost::asio;
+
+EventLoop::EventLoop() : context_(std::make_unique<Context>()) {
+    context_->door->io = &context_->io;
+}
+
+EventLoop::~EventLoop() {
+    const std::scoped_lock lock(context_->door->mutex);
+    context_->door->io = nullptr;
+}
+
+void EventLoop::run() {
+    context_->io.run();
+}
+
+void EventLoop::stop() {
+    context_->io.stop();
+}
+
+bool EventLoop::run_until(const std::function<bool()>& done, Duration timeout) {
+    const Instant deadline = Clock::now() + timeout;
+    while (!done()) {
+        if (context_->io.run_one_until(deadline) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void EventLoop::poll() {
+    context_->io.poll();
+}
+
+void EventLoop::on_termination(Callback handler) {
+    if (!context_->signals) {
+        context_->signals.emplace(context_->io, SIGINT, SIGTERM);
+    }
+    context_->signals->async_wait([this, handler = std::move(handler)](boost::system::error_code error, int) {
+        if (!error) {
+            on_termination(handler);
+            handler();
+        }
+    });
+}
+
+struct Timer::State {
+    asio::steady_timer timer;
+    Callback on_expiry;
+    std::uint64_t starts = 0;  ///< Asio cannot cancel a wait that has already expired, so each knows its number.
+    bool running = false;
+};
+
+Timer::Timer(EventLoop& loop, Callback on_expiry)
+    : state_(std::make_shared<State>(State{asio::steady_timer(loop.context().io), std::move(on_expiry)})) {}
+
+Timer::~Timer() {
+    state_->running = false;
+}
+
+void Timer::start_at(Instant deadline) {
+    state_->running = true;
+    state_->timer.expires_at(deadline);
+    state_->timer.async_wait([weak = std::weak_ptr(state_), start = ++state_->starts](boost::system::error_code) {
+        if (const auto state = weak.lock(); state && state->starts == start && std::exchange(state->running, false)) {
+            state->on_expiry();
+        }
+    });
+}
+
+void Timer::cancel() {
+    if (std::exchange(state_->running, false)) {
+        state_->timer.cancel();
+    }
+}
+
+bool Timer::is_running() const {
+    return state_->running;
+}
+
+struct Deferred::State {
+    asio::io_context& io;
+    Callback work;
+    bool scheduled = false;
+};
+
+Deferred::Deferred(EventLoop& loop, Callback work)
+    : state_(std::make_shared<State>(State{loop.context().io, std::move(work)})) {}
+
+Deferred::~Deferred() {
+    state_->scheduled = false;
+}
+
+void Deferred::schedule() {
+    if (!std::exchange(state_->scheduled, true)) {
+        asio::post(state_->io, [state = state_] {
+            if (std::exchange(state->scheduled, false)) {
+                state->work();
+            }
+        });
+    }
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,49 @@
+#include "gateway/io/log.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+
+namespace groundgate::gateway {
+
+std::string_view name_of(Level level) {
+    return level == Level::info ? "INFO" : level == Level::warn ? "WARN" : "ERROR";
+}
+
+bool Throttle::admit(Instant now) {
+    constexpr std::chrono::seconds period(10);
+    if (paid_until_ > now + (burst_ - 1) * period) {
+        ++held_back_;
+        return false;
+    }
+    paid_until_ = std::max(paid_until_, now) + period;
+    return true;
+}
+
+std::string Throttle::note() {
+    return held_back_ == 0 ? "" : fmt::format(" (and {} more like it)", std::exchange(held_back_, 0));
+}
+
+void Log::write(LogEntry entry) {
+    constexpr std::size_t longest_message = 3000;
+    entry.message = accessors::printable(entry.message, longest_message);
+    const std::string skipped =
+        skipped_lines_ == 0 ? "" : fmt::format("({} lines were skipped while nothing read this log)\n", skipped_lines_);
+    const std::string line = fmt::format("{}{} {:5} {}\n", skipped, time_text(entry.time, accessors::TimeStyle::iso),
+                                         name_of(entry.level), entry.message);
+    skipped_lines_ = write_unless_stalled(STDERR_FILENO, line) ? 0 : skipped_lines_ + 1;
+    if (listener_) {
+        listener_(entry);
+    }
+}
+
+bool write_unless_stalled(int descriptor, std::string_view text) {
+    pollfd request{.fd = descriptor, .events = POLLOUT};
+    return ::poll(&request, 1, 0) > 0 && ::write(descriptor, text.data(), text.size()) > 0;
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,248 @@
+#include "gateway/io/tcp_socket.hpp"
+
+#include <netinet/tcp.h>
+#include <poll.h>
+
+#include <array>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <fmt/core.h>
+
+#include "gateway/io/asio_context.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+using namespace std::chrono_literals;
+
+constexpr auto connect_timeout = 5s;
+// A peer that has vanished is found after 10 + 5 * 2 seconds.
+constexpr int keepalive_idle_seconds = 10;
+constexpr int keepalive_interval_seconds = 2;
+constexpr int keepalive_probes = 5;
+
+void set_option(tcp::socket& socket, int level, int name, int value) {
+    ::setsockopt(socket.native_handle(), level, name, &value, sizeof value);
+}
+
+void configure(tcp::socket& socket) {
+    socket.non_blocking(true);
+    set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_idle_seconds);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, keepalive_interval_seconds);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, keepalive_probes);
+}
+
+std::string failure_of(error_code error) {
+    if (!error || error == asio::error::would_block || error == asio::error::interrupted) {
+        return "";
+    }
+    return error == asio::error::eof ? "closed by the other end" : error.message();
+}
+
+}  // namespace
+
+std::string Endpoint::text() const {
+    return host.find(':') != std::string::npos ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+/// One connection. Closing abandons it for a new State, so whatever was pending finds it expired or closed.
+struct TcpSocket::State : std::enable_shared_from_this<State> {
+    explicit State(EventLoop& owner) : loop(owner), socket(owner.context().io) {}
+
+    /// `work`, as a handler that does nothing once this connection is closed.
+    template <typename Work>
+    auto guarded(Work work) {
+        return [weak = weak_from_this(), work = std::move(work)](auto... results) {
+            if (const auto state = weak.lock(); state && !state->closed) {
+                work(*state, std::move(results)...);
+            }
+        };
+    }
+
+    void wait(tcp::socket::wait_type kind, Callback State::* slot, Callback ready) {
+        if (!std::exchange(this->*slot, std::move(ready))) {
+            socket.async_wait(kind,
+                              guarded([slot](State& state, error_code) { std::exchange(state.*slot, nullptr)(); }));
+        }
+    }
+
+    /// Asio's own resolver thread is joined at exit, which a stuck name server would hold up.
+    void resolve(const Endpoint& peer) {
+        auto resolved = guarded([](State& state, error_code error, std::vector<tcp::endpoint> found) {
+            state.addresses = std::move(found);
+            state.try_next_address(error.message());
+        });
+        std::thread([door = loop.context().door, peer, resolved] {
+            asio::io_context own;
+            error_code error;
+            const auto results = tcp::resolver(own).resolve(peer.host, std::to_string(peer.port), error);
+            const std::vector<tcp::endpoint> found(results.begin(), results.end());
+            const std::scoped_lock lock(door->mutex);
+            if (door->io != nullptr) {
+                asio::post(*door->io, [resolved, error, found] { resolved(error, found); });
+            }
+        }).detach();
+    }
+
+    void try_next_address(const std::string& last_failure) {
+        if (addresses.empty()) {
+            finish(last_failure);
+            return;
+        }
+        const tcp::endpoint address = addresses.front();
+        addresses.erase(addresses.begin());
+        socket = tcp::socket(loop.context().io);
+        connect_timer->start(connect_timeout);
+        socket.async_connect(address, guarded([address](State& state, error_code error) {
+                                 if (error == asio::error::operation_aborted || !state.on_connected) {
+                                     return;
+                                 }
+                                 // Retrying a closed port on this machine can, by chance, connect a socket to itself.
+                                 if (!error && state.socket.local_endpoint(error) == address) {
+                                     error = asio::error::connection_refused;
+                                 }
+                                 if (error) {
+                                     state.try_next_address(error.message());
+                                 } else {
+                                     configure(state.socket);
+                                     state.finish("");
+                                 }
+                             }));
+    }
+
+    void finish(const std::string& failure) {
+        connect_timer->cancel();
+        closed = !failure.empty();
+        std::exchange(on_connected, nullptr)(failure);
+    }
+
+    EventLoop& loop;
+    tcp::socket socket;
+    bool closed = false;
+    std::vector<tcp::endpoint> addresses;
+    std::optional<Timer> connect_timer;
+    std::function<void(const std::string&)> on_connected;
+    Callback on_readable;
+    Callback on_writable;
+};
+
+TcpSocket::TcpSocket(EventLoop& loop) : state_(std::make_shared<State>(loop)) {}
+
+TcpSocket::~TcpSocket() {
+    state_->closed = true;
+}
+
+void TcpSocket::connect(const Endpoint& peer, std::function<void(const std::string& failure)> done) {
+    close();
+    state_->on_connected = std::move(done);
+    state_->connect_timer.emplace(
+        state_->loop, state_->guarded([](State& state) { state.try_next_address("Connection timed out"); }));
+    error_code not_numeric;
+    const asio::ip::address address = asio::ip::make_address(peer.host, not_numeric);
+    if (not_numeric) {
+        state_->resolve(peer);
+    } else {
+        state_->addresses.emplace_back(address, peer.port);
+        state_->try_next_address("");
+    }
+}
+
+void TcpSocket::close() {
+    state_->closed = true;
+    state_->socket = tcp::socket(state_->loop.context().io);
+    state_ = std::make_shared<State>(state_->loop);
+}
+
+void TcpSocket::when_readable(Callback ready) {
+    state_->wait(tcp::socket::wait_read, &State::on_readable, std::move(ready));
+}
+
+void TcpSocket::when_writable(Callback ready) {
+    state_->wait(tcp::socket::wait_write, &State::on_writable, std::move(ready));
+}
+
+TcpSocket::Transfer TcpSocket::read() {
+    // One buffer for all sockets, so that an idle link holds none.
+    thread_local std::array<char, std::size_t{64} << 10> buffer;
+    error_code error;
+    const std::size_t size = state_->socket.read_some(asio::buffer(buffer), error);
+    return {.bytes = {buffer.data(), size}, .failure = failure_of(error)};
+}
+
+TcpSocket::Transfer TcpSocket::write(accessors::ByteView bytes) {
+    error_code error;
+    const std::size_t size = state_->socket.write_some(asio::buffer(bytes), error);
+    return {.bytes = bytes.substr(0, size), .failure = failure_of(error)};
+}
+
+bool TcpSocket::peer_has_closed() const {
+    pollfd request{.fd = state_->socket.native_handle(), .events = POLLRDHUP};
+    return ::poll(&request, 1, 0) > 0;
+}
+
+void TcpSocket::limit_unsent(int bytes, Duration patience) {
+    set_option(state_->socket, SOL_SOCKET, SO_SNDBUF, bytes);
+    set_option(state_->socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(patience / 1ms));
+}
+
+struct TcpListener::State {
+    EventLoop& loop;
+    tcp::acceptor acceptor;
+    AcceptHandler on_accept;
+    std::optional<Timer> pause;
+    bool exhausted = false;
+};
+
+TcpListener::TcpListener(EventLoop& loop, const Endpoint& local, AcceptHandler on_accept) try
+    : state_(std::make_shared<State>(
+          loop, tcp::acceptor(loop.context().io, tcp::endpoint(asio::ip::make_address(local.host), local.port)),
+          std::move(on_accept))) {
+    state_->acceptor.non_blocking(true);
+    state_->pause.emplace(loop, [this] { wait(); });
+    wait();
+} catch (const boost::system::system_error& error) {
+    throw std::runtime_error(fmt::format("cannot listen on {}: {}", local.text(), error.code().message()));
+}
+
+TcpListener::~TcpListener() = default;
+
+std::uint16_t TcpListener::port() const {
+    return state_->acceptor.local_endpoint().port();
+}
+
+void TcpListener::accept_waiting() {
+    error_code error;
+    for (tcp::socket accepted = state_->acceptor.accept(error); !error; accepted = state_->acceptor.accept(error)) {
+        configure(accepted);
+        auto socket = std::make_unique<TcpSocket>(state_->loop);
+        socket->state_->socket = std::move(accepted);
+        state_->on_accept(std::move(socket));
+    }
+    state_->exhausted = error != asio::error::would_block;
+}
+
+void TcpListener::wait() {
+    state_->acceptor.async_wait(tcp::acceptor::wait_read, [this, weak = std::weak_ptr(state_)](error_code) {
+        if (weak.expired()) {
+            return;
+        }
+        accept_waiting();
+        // Out of descriptors, the connection stays waiting, and trying again at once would spin.
+        if (state_->exhausted) {
+            state_->pause->start(1s);
+        } else {
+            wait();
+        }
+    });
+}
+
+}  // namespace groundgate::gateway

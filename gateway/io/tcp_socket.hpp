@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "accessors/bytes.hpp"
+#include "gateway/io/event_loop.hpp"
+
+namespace groundgate::gateway {
+
+struct Endpoint {
+    std::string host;
+    std::uint16_t port = 0;
+
+    std::string text() const;
+};
+
+/// A socket that is waited on and then read or written without blocking. Its owner therefore always knows exactly
+/// which bytes have moved, and closing it cannot lose a read that had already completed.
+class TcpSocket {
+public:
+    /// With no bytes and no failure, the socket was not ready.
+    struct Transfer {
+        accessors::ByteView bytes;  ///< What moved. What was read is valid until this thread's next read.
+        std::string failure;        ///< Why the connection has ended, if it has.
+    };
+
+    explicit TcpSocket(EventLoop& loop);
+    TcpSocket(const TcpSocket&) = delete;
+    TcpSocket& operator=(const TcpSocket&) = delete;
+    ~TcpSocket();
+
+    /// `done` gets the reason for a failure, or nothing. The connection has keepalive, and no Nagle delay.
+    void connect(const Endpoint& peer, std::function<void(const std::string& failure)> done);
+    void close();
+
+    /// Each waits once. Asking again meanwhile replaces the callback.
+    void when_readable(Callback ready);
+    void when_writable(Callback ready);
+
+    /// At most 64 KiB.
+    Transfer read();
+    Transfer write(accessors::ByteView bytes);
+
+    /// Whether the peer has closed or reset the connection, even behind bytes that are still unread.
+    bool peer_has_closed() const;
+    /// Bounds what the system holds for a peer that does not take it: how much, and for how long.
+    void limit_unsent(int bytes, Duration patience);
+
+private:
+    friend class TcpListener;
+    struct State;
+    std::shared_ptr<State> state_;
+};
+
+class TcpListener {
+public:
+    using AcceptHandler = std::function<void(std::unique_ptr<TcpSocket>)>;
+
+    /// Port 0 takes a free one. Throws std::runtime_error.
+    TcpListener(EventLoop& loop, const Endpoint& local, AcceptHandler on_accept);
+    TcpListener(const TcpListener&) = delete;
+    TcpListener& operator=(const TcpListener&) = delete;
+    ~TcpListener();
+
+    std::uint16_t port() const;
+    /// Accepts at once the connections that are waiting.
+    void accept_waiting();
+
+private:
+    void wait();
+
+    struct State;
+    std::shared_ptr<State> state_;
+};
+
+}  // namespace groundgate::gateway

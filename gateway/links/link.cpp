@@ -1,0 +1,215 @@
+#include "gateway/links/link.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace groundgate::gateway {
+
+std::string_view name_of(LinkState state) {
+    return state == LinkState::connected ? "CONNECTED" : state == LinkState::attempting ? "ATTEMPTING" : "DISCONNECTED";
+}
+
+Link::Link(EventLoop& loop, Log& log, const LinkConfig& config, PacketReceiver& receiver, Callback on_change)
+    : log_(log),
+      config_(config),
+      receiver_(receiver),
+      on_change_(std::move(on_change)),
+      client_(loop, config,
+              {.on_open = [this] { on_open(); },
+               .on_failure = [this](const std::string& reason) { fail_after_reading(reason); }}),
+      stack_(config.obstacle.empty() ? config.make_stack() : protocols::ProtocolStack()),
+      reconnect_timer_(loop, [this] { client_.open(); }),
+      read_timer_(loop, [this] { check_read_timeout(); }),
+      write_timer_(loop, [this] { flush(); }),
+      flusher_(loop, [this] { flush(); }),
+      problem_(config.obstacle) {}
+
+void Link::connect() {
+    if (state_ == LinkState::disconnected && config_.obstacle.empty()) {
+        state_ = LinkState::attempting;
+        client_.open();
+        on_change_();
+    }
+}
+
+void Link::disconnect(const std::string& reason) {
+    if (state_ != LinkState::disconnected) {
+        close(LinkState::disconnected, reason);
+    }
+}
+
+void Link::on_open() {
+    state_ = LinkState::connected;
+    problem_.clear();
+    ++counters_.connections;
+    if (connection_messages_.admit()) {
+        log_.info("{}: connected to {}{}", config_.name(), config_.address(), connection_messages_.note());
+    }
+    if (client_.input() != nullptr) {
+        heard_at_ = Clock::now();
+        wait_for_input();
+        if (config_.read_timeout) {
+            read_timer_.start(*config_.read_timeout);
+        }
+    }
+    on_change_();
+}
+
+void Link::fail_after_reading(const std::string& reason) {
+    // Enough for the system's buffer, but not for ever if the instrument keeps sending.
+    constexpr int most_reads = 128;
+    if (state_ != LinkState::connected || client_.input() == nullptr) {
+        fail(reason);
+        return;
+    }
+    for (int reads = 0; reads < most_reads && read();) {
+        ++reads;
+    }
+    if (state_ == LinkState::connected) {
+        fail(reason);
+    }
+}
+
+void Link::fail(const std::string& reason) {
+    constexpr double shortest_delay = 0.05;
+    const bool retries = config_.interface->auto_reconnect;
+    const double delay = std::max(config_.interface->reconnect_delay, shortest_delay);
+    if (state_ == LinkState::connected || reason != problem_) {
+        log_.warn(connection_messages_, "{}: {}{}; {}", config_.name(),
+                  state_ == LinkState::connected ? "link lost: " : "", reason,
+                  retries ? fmt::format("trying every {} s", delay) : "not trying again (DONT_RECONNECT)");
+    }
+    close(retries ? LinkState::attempting : LinkState::disconnected, reason);
+    if (retries) {
+        reconnect_timer_.start(from_seconds(delay));
+    }
+}
+
+void Link::close(LinkState next, const std::string& reason) {
+    const bool changes = next != state_ || reason != problem_;
+    state_ = next;
+    problem_ = reason;
+    paused_ = false;
+    client_.close();
+    reconnect_timer_.cancel();
+    read_timer_.cancel();
+    write_timer_.cancel();
+    stack_.reset(*this);
+    queue_.abandon(problem_);
+    if (changes) {
+        on_change_();
+    }
+}
+
+void Link::resume_reading() {
+    if (paused_) {
+        heard_at_ = Clock::now();
+        wait_for_input();
+    }
+}
+
+void Link::wait_for_input() {
+    paused_ = !receiver_.has_room();
+    if (paused_) {
+        return;
+    }
+    client_.input()->when_readable([this] {
+        if (receiver_.has_room()) {
+            read();
+        }
+        if (state_ == LinkState::connected) {
+            wait_for_input();
+        }
+    });
+}
+
+bool Link::read() {
+    const TcpSocket::Transfer transfer = client_.input()->read();
+    if (!transfer.failure.empty()) {
+        fail(transfer.failure);
+    }
+    if (transfer.bytes.empty()) {
+        return false;
+    }
+    read_time_ = wall_time();
+    heard_at_ = Clock::now();
+    counters_.packet_rate.sample(counters_.packets_in, heard_at_);
+    counters_.byte_rate.sample(counters_.bytes_in, heard_at_);
+    counters_.bytes_in += transfer.bytes.size();
+    if (!stack_.read(transfer.bytes, *this)) {
+        fail("the stream is out of step, and has no sync pattern to find the next packet by");
+        return false;
+    }
+    on_change_();
+    return true;
+}
+
+void Link::on_packet(accessors::ByteView packet) {
+    ++counters_.packets_in;
+    receiver_.receive(packet, read_time_);
+}
+
+void Link::on_drop(const protocols::Drop& drop) {
+    LinkCounters::Drops& drops = counters_.drops[static_cast<std::size_t>(drop.reason)];
+    ++drops.times;
+    drops.bytes += drop.size;
+    log_.warn(drop_messages_, "{}: {}: {}", config_.name(), name_of(drop.reason),
+              drop.detail.empty() ? fmt::format("{} bytes discarded", drop.size) : drop.detail);
+}
+
+void Link::check_read_timeout() {
+    const Duration timeout = *config_.read_timeout;
+    // Silence that is of our own making is not the instrument's.
+    if (paused_) {
+        heard_at_ = Clock::now();
+    }
+    if (Clock::now() - heard_at_ < timeout || read()) {
+        read_timer_.start_at(heard_at_ + timeout);
+    } else if (state_ == LinkState::connected) {
+        fail(fmt::format("nothing read for {} s", to_seconds(timeout)));
+    }
+}
+
+void Link::write(accessors::ByteView frame, WriteQueue::Done done) {
+    if (!can_write() || !queue_.has_room(frame.size())) {
+        done(Written::none, can_write() ? "too many commands are waiting for the link" : "it is not connected");
+        return;
+    }
+    queue_.push(frame, Clock::now() + config_.write_timeout,
+                [this, done = std::move(done)](Written written, std::string_view reason) {
+                    counters_.packets_out += written == Written::all ? 1 : 0;
+                    done(written, reason);
+                });
+    flusher_.schedule();
+}
+
+void Link::flush() {
+    const auto deadline = queue_.next_deadline();
+    if (!deadline) {
+        return;
+    }
+    TcpSocket& socket = *client_.output();
+    if (Clock::now() >= *deadline) {
+        fail_after_reading(fmt::format("a write took over {} s", to_seconds(config_.write_timeout)));
+        return;
+    }
+    // The system would take a write to a peer that has just closed, and it would be reported as written.
+    if (socket.peer_has_closed()) {
+        fail_after_reading("closed by the other end");
+        return;
+    }
+    const TcpSocket::Transfer transfer = socket.write(queue_.unwritten());
+    if (!transfer.failure.empty()) {
+        fail_after_reading(transfer.failure);
+        return;
+    }
+    counters_.bytes_out += transfer.bytes.size();
+    queue_.advance(transfer.bytes.size());
+    if (const auto next = queue_.next_deadline()) {
+        socket.when_writable([this] { flush(); });
+        write_timer_.start_at(*next);
+    }
+    on_change_();
+}
+
+}  // namespace groundgate::gateway

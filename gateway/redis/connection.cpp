@@ -1,0 +1,215 @@
+#include "gateway/redis/connection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+#include <hiredis/hiredis.h>
+
+namespace groundgate::gateway {
+
+using namespace std::chrono_literals;
+
+Connection::Connection(EventLoop& loop, Options options)
+    : options_(std::move(options)),
+      socket_(loop),
+      retry_timer_(loop, [this] { open(); }),
+      silence_timer_(loop, [this] { check_silence(); }),
+      flusher_(loop, [this] { flush(); }),
+      reader_(nullptr, redisReaderFree) {}
+
+Connection::~Connection() = default;
+
+void Connection::open() {
+    close();
+    opened_at_ = Clock::now();
+    socket_.connect(options_.url.endpoint, [this](const std::string& failure) {
+        if (!failure.empty()) {
+            fail({.reason = failure});
+            return;
+        }
+        connected_ = true;
+        reader_.reset(redisReaderCreate());
+        socket_.when_readable([this] { read(); });
+        log_in();
+    });
+}
+
+void Connection::close() {
+    ++closings_;
+    connected_ = ready_ = false;
+    socket_.close();
+    retry_timer_.cancel();
+    silence_timer_.cancel();
+    awaited_.clear();
+    output_.clear();
+    written_ = 0;
+}
+
+void Connection::fail(RedisFault fault) {
+    close();
+    // A connection that fails as soon as it is used, as when Redis is out of memory, must back off too.
+    const bool was_healthy = Clock::now() - opened_at_ > 5s;
+    retry_delay_ = std::clamp<Duration>(was_healthy ? 0s : retry_delay_ * 2, 50ms, 1s);
+    retry_timer_.start(retry_delay_);
+    fault.reason = fmt::format("{}: {}", options_.url.shown(), fault.reason);
+    options_.on_fault(fault);
+}
+
+void Connection::fail(Reply error) {
+    const bool is_cluster = error.text().starts_with("MOVED ") || error.text().starts_with("CROSSSLOT ");
+    fail({.reason = fmt::format("{}{}", error.text(), is_cluster ? " (Redis Cluster is not supported)" : ""),
+          .is_refusal = !error.is_passing_error()});
+}
+
+void Connection::log_in() {
+    const RedisUrl& url = options_.url;
+    const ReplyHandler check = [this](Reply reply) {
+        if (reply.is_error()) {
+            fail(reply);
+        }
+    };
+    if (!url.user.empty()) {
+        send(request({"AUTH", url.user, url.password}), 1, check);
+    } else if (!url.password.empty()) {
+        send(request({"AUTH", url.password}), 1, check);
+    }
+    if (url.database != 0) {
+        send(request({"SELECT", std::to_string(url.database)}), 1, check);
+    }
+    send(request({"PING"}), 1, [this](Reply reply) {
+        if (reply.is_error()) {
+            fail(reply);
+        } else if (options_.name.empty()) {
+            become_ready();
+        } else {
+            send(request({"CLIENT", "LIST"}), 1, [this](Reply list) { kill_namesakes(list); });
+        }
+    });
+}
+
+void Connection::kill_namesakes(Reply client_list) {
+    const auto check = [this](Reply reply) {
+        if (reply.is_error()) {
+            options_.on_warning(
+                fmt::format("cannot close our old connections, so a network fault could repeat "
+                            "entries; allow CLIENT LIST, KILL and SETNAME ({})",
+                            reply.text()));
+        }
+    };
+    check(client_list);
+    // A line a client: id=7 addr=... name=... age=...
+    const std::string_view lines = client_list.text();
+    const std::string mark = fmt::format(" name={} ", options_.name);
+    for (std::size_t found = lines.find(mark); found != lines.npos; found = lines.find(mark, found + 1)) {
+        const std::string_view line = lines.substr(lines.rfind('\n', found) + 1);
+        if (line.starts_with("id=")) {
+            send(request({"CLIENT", "KILL", "ID", line.substr(3, line.find(' ') - 3)}), 1, check);
+        }
+    }
+    send(request({"CLIENT", "SETNAME", options_.name}), 1, [this, check](Reply reply) {
+        check(reply);
+        become_ready();
+    });
+}
+
+void Connection::become_ready() {
+    ready_ = true;
+    options_.on_ready();
+}
+
+void Connection::send(std::string_view requests, std::size_t replies, ReplyHandler handler) {
+    if (!connected_) {
+        return;
+    }
+    if (replies > 0) {
+        if (awaited_.empty()) {
+            heard_at_ = Clock::now();
+        }
+        if (!silence_timer_.is_running() && !(options_.blocks && ready_)) {
+            silence_timer_.start(reply_timeout);
+        }
+        awaited_.push_back({replies, std::move(handler)});
+    }
+    output_ += requests;
+    flusher_.schedule();
+}
+
+void Connection::flush() {
+    if (written_ == output_.size()) {
+        return;
+    }
+    const TcpSocket::Transfer transfer = socket_.write(std::string_view(output_).substr(written_));
+    written_ += transfer.bytes.size();
+    if (!transfer.failure.empty()) {
+        fail({.reason = transfer.failure});
+        return;
+    }
+    // Moving the rest only once it is the smaller part keeps a long backlog linear.
+    if (written_ >= output_.size() - written_) {
+        output_.erase(0, std::exchange(written_, 0));
+    }
+    if (!output_.empty()) {
+        socket_.when_writable([this] { flush(); });
+    }
+}
+
+void Connection::read() {
+    const TcpSocket::Transfer transfer = socket_.read();
+    if (!transfer.failure.empty()) {
+        fail({.reason = transfer.failure});
+        return;
+    }
+    socket_.when_readable([this] { read(); });
+    if (transfer.bytes.empty()) {
+        return;
+    }
+    heard_at_ = Clock::now();
+    redisReaderFeed(reader_.get(), transfer.bytes.data(), transfer.bytes.size());
+    for (const std::uint64_t closings = closings_; closings == closings_;) {
+        void* parsed = nullptr;
+        if (redisReaderGetReply(reader_.get(), &parsed) != REDIS_OK) {
+            fail({.reason = "what answers there is not Redis", .is_refusal = true});
+        } else if (parsed == nullptr) {
+            return;
+        } else {
+            const std::unique_ptr<void, void (*)(void*)> owner(parsed, freeReplyObject);
+            dispatch(Reply(static_cast<const redisReply*>(parsed)));
+        }
+    }
+}
+
+void Connection::dispatch(Reply reply) {
+    if (awaited_.empty()) {
+        if (options_.on_message) {
+            options_.on_message(reply);
+        }
+        return;
+    }
+    // The handler may close the connection, which empties the queue, so it is taken out for the call.
+    ReplyHandler handler = std::move(awaited_.front().handler);
+    const bool is_last = --awaited_.front().replies == 0;
+    const std::uint64_t closings = closings_;
+    if (is_last) {
+        awaited_.pop_front();
+    }
+    if (handler) {
+        handler(reply);
+    }
+    if (!is_last && closings == closings_) {
+        awaited_.front().handler = std::move(handler);
+    }
+}
+
+void Connection::check_silence() {
+    if (awaited_.empty() || (options_.blocks && ready_)) {
+        return;
+    }
+    if (Clock::now() - heard_at_ < reply_timeout) {
+        silence_timer_.start_at(heard_at_ + reply_timeout);
+    } else {
+        fail({.reason = fmt::format("no reply in {} s", reply_timeout.count())});
+    }
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "gateway/io/event_loop.hpp"
+#include "gateway/io/tcp_socket.hpp"
+#include "gateway/redis/resp.hpp"
+#include "gateway/redis/url.hpp"
+
+struct redisReader;
+
+namespace groundgate::gateway {
+
+using ReplyHandler = std::function<void(Reply)>;
+
+struct RedisFault {
+    std::string reason;
+    bool is_refusal = false;  ///< Redis said no, as to a wrong password, so trying again is unlikely to help.
+};
+
+/// A pipelined connection to Redis that logs in, and connects again after a fault. It repeats nothing by itself: the
+/// handlers of requests that were unanswered are dropped, and the owner decides what to do in `on_ready`.
+class Connection {
+public:
+    struct Options {
+        RedisUrl url;
+        /// Any older connection of this name is killed before `on_ready`, so that nothing still on its way over that
+        /// one can run afterwards. Empty for a connection that needs no such fence.
+        std::string name;
+        bool blocks = false;  ///< Its requests may wait for ever, so silence is no fault.
+        Callback on_ready;
+        std::function<void(const RedisFault&)> on_fault;
+        std::function<void(std::string_view problem)> on_warning;
+        ReplyHandler on_message;  ///< Gets the replies that no request waits for, as after SUBSCRIBE.
+    };
+
+    static constexpr std::chrono::seconds reply_timeout{10};
+
+    Connection(EventLoop& loop, Options options);
+    ~Connection();
+
+    void open();
+    void close();
+    /// Drops the connection, and opens it again after a pause.
+    void fail(RedisFault fault);
+    /// The same, for an error that Redis replied with.
+    void fail(Reply error);
+    bool is_ready() const { return ready_; }
+
+    /// `handler` is called for each of the replies. The owner bounds how much it sends unanswered.
+    void send(std::string_view requests, std::size_t replies, ReplyHandler handler = nullptr);
+    /// Writes now, rather than after the events that are ready.
+    void flush();
+
+private:
+    struct Awaited {
+        std::size_t replies;
+        ReplyHandler handler;
+    };
+
+    void log_in();
+    void kill_namesakes(Reply client_list);
+    void become_ready();
+    void read();
+    void dispatch(Reply reply);
+    void check_silence();
+
+    Options options_;
+    TcpSocket socket_;
+    Timer retry_timer_;
+    Timer silence_timer_;
+    Deferred flusher_;
+    std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
+    std::string output_;
+    std::size_t written_ = 0;
+    std::deque<Awaited> awaited_;
+    std::uint64_t closings_ = 0;  ///< Tells a loop that a handler has closed the connection under it.
+    bool connected_ = false;
+    bool ready_ = false;
+    Instant opened_at_;
+    Instant heard_at_;
+    Duration retry_delay_{};
+};
+
+}  // namespace groundgate::gateway

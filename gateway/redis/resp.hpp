@@ -1,0 +1,62 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "accessors/value.hpp"
+
+struct redisReply;
+
+// Requests are appended to the caller's buffer, which costs a quarter of what hiredis's formatting does.
+namespace groundgate::gateway {
+
+using Words = std::initializer_list<std::string_view>;
+
+/// Starts a request of this many words.
+void append_word_count(std::string& out, std::size_t count);
+void append_word(std::string& out, std::string_view word);
+void append_word(std::string& out, std::int64_t number);
+void append_words(std::string& out, Words words);
+void append_request(std::string& out, std::span<const std::string_view> words);
+void append_request(std::string& out, Words words);
+std::string request(Words words);
+
+/// A view of one of hiredis's replies, valid during the handler that gets it.
+class Reply {
+public:
+    explicit Reply(const redisReply* reply = nullptr) : reply_(reply) {}
+
+    bool is_nil() const;
+    bool is_error() const;
+    /// An error that says nothing against the request: out of memory, loading, read-only and the like.
+    bool is_passing_error() const;
+
+    // What is absent, or of another type, is empty, zero or nil.
+    std::string_view text() const;
+    std::int64_t integer() const;
+    std::size_t size() const;
+    Reply operator[](std::size_t index) const;
+    /// In a list of names and values by turns.
+    Reply field(std::string_view name) const;
+
+    accessors::Value to_value() const;
+
+private:
+    const redisReply* reply_;
+};
+
+struct StreamId {
+    std::uint64_t milliseconds = 0;
+    std::uint64_t sequence = 0;
+
+    /// 0-0 for what is not an ID.
+    static StreamId parse(std::string_view text);
+    std::string text() const;
+    auto operator<=>(const StreamId&) const = default;
+};
+
+}  // namespace groundgate::gateway

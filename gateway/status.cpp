@@ -1,0 +1,95 @@
+#include "gateway/status.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "accessors/json_writer.hpp"
+
+namespace groundgate::gateway {
+
+using accessors::Array;
+using accessors::Object;
+using accessors::Value;
+using namespace std::chrono_literals;
+
+InterfaceStatus::InterfaceStatus(Store& store, TableWriter& tables, const Link& link, Callback on_written)
+    : tables_(tables),
+      cell_(tables.cell(store.keys.interface_status(), link.config().name())),
+      link_(link),
+      on_written_(std::move(on_written)),
+      timer_(store.loop, [this] { write(); }),
+      interval_(std::min<Duration>(100ms, link.config().update_interval.value_or(1s) / 2)) {}
+
+void InterfaceStatus::update() {
+    if (removed_ || (timer_.is_running() && link_.state() == written_state_)) {
+        return;
+    }
+    if (link_.state() != written_state_ || Clock::now() - written_at_ >= interval_) {
+        write();
+    } else {
+        timer_.start_at(written_at_ + interval_);
+    }
+}
+
+void InterfaceStatus::remove() {
+    removed_ = true;
+    timer_.cancel();
+    tables_.rewrite(cell_);
+    on_written_();
+}
+
+void InterfaceStatus::write() {
+    timer_.cancel();
+    written_at_ = Clock::now();
+    written_state_ = link_.state();
+    const LinkCounters& counters = link_.counters();
+    accessors::append_json(tables_.rewrite(cell_), Object{{"name", link_.config().name()},
+                                                          {"state", name_of(link_.state())},
+                                                          {"clients", 0},
+                                                          {"txsize", link_.queued_frames()},
+                                                          {"rxsize", 0},
+                                                          {"txbytes", counters.bytes_out},
+                                                          {"rxbytes", counters.bytes_in},
+                                                          {"txcnt", counters.packets_out},
+                                                          {"rxcnt", counters.packets_in},
+                                                          {"plugin", {}},
+                                                          {"updated_at", wall_time().nanoseconds}});
+    on_written_();
+}
+
+Value describe_link(const Link& link, const Intake& intake) {
+    const LinkCounters& counters = link.counters();
+    Object discarded;
+    for (std::size_t reason = 0; reason < counters.drops.size(); ++reason) {
+        discarded.push_back({std::string(protocols::drop_reason_names[reason]),
+                             Object{{"times", counters.drops[reason].times}, {"bytes", counters.drops[reason].bytes}}});
+    }
+    Array sequences;
+    for (const auto& [apid, counts] : intake.sequences().by_apid()) {
+        sequences.emplace_back(Object{
+            {"apid", apid}, {"gaps", counts.gaps}, {"missing", counts.missing}, {"backsteps", counts.backsteps}});
+    }
+    const Instant now = Clock::now();
+    return Object{{"name", link.config().name()},
+                  {"address", link.config().address()},
+                  {"state", name_of(link.state())},
+                  {"problem", link.problem()},
+                  {"paused", link.is_paused()},
+                  {"connections", counters.connections},
+                  {"packets_in", counters.packets_in},
+                  {"bytes_in", counters.bytes_in},
+                  {"packets_per_s", counters.packet_rate.per_second(counters.packets_in, now)},
+                  {"bytes_per_s", counters.byte_rate.per_second(counters.bytes_in, now)},
+                  {"commands_out", counters.packets_out},
+                  {"bytes_out", counters.bytes_out},
+                  {"commands_queued", link.queued_frames()},
+                  {"discarded", std::move(discarded)},
+                  {"sequences", std::move(sequences)},
+                  {"unknown", intake.counters().unknown},
+                  {"unknown_samples", intake.explain_unknown()},
+                  {"wrong_length", intake.counters().wrong_length},
+                  {"not_json", intake.counters().not_json},
+                  {"target_disabled", intake.counters().target_disabled}};
+}
+
+}  // namespace groundgate::gateway

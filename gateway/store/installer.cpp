@@ -1,0 +1,218 @@
+#include "gateway/store/installer.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "accessors/json_writer.hpp"
+#include "accessors/value_text.hpp"
+#include "targets/stored/definition_json.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+using accessors::Array;
+using accessors::Object;
+using accessors::to_json;
+using accessors::Value;
+using targets::Packet;
+using targets::PacketKind;
+
+Array to_array(const std::vector<std::string>& words) {
+    return {words.begin(), words.end()};
+}
+
+std::vector<std::string> item_names(const Packet& packet) {
+    std::vector<std::string> names(targets::receipt_item_names.begin(), targets::receipt_item_names.end());
+    for (const targets::Item& item : packet.items) {
+        if (!item.hidden) {
+            names.push_back(item.name);
+        }
+    }
+    return names;
+}
+
+Value target_to_json(const targets::Target& target) {
+    Array group_names;
+    for (const targets::LimitsGroup& group : target.limits_groups) {
+        group_names.emplace_back(group.name);
+    }
+    return Object{{"name", target.name},
+                  {"folder_name", target.folder_name.empty() ? Value() : target.folder_name},
+                  {"ignored_parameters", to_array(target.ignored_parameters)},
+                  {"ignored_items", to_array(target.ignored_items)},
+                  {"limits_groups", std::move(group_names)},
+                  {"plugin", {}},
+                  {"updated_at", wall_time().nanoseconds}};
+}
+
+Value interface_to_json(const targets::Interface& interface) {
+    Value json = Object{{"name", interface.name}, {"config_params", to_array(interface.words)}};
+    std::set<std::string> all_names;
+    for (const auto& [direction, mapped] :
+         {std::pair("cmd", &interface.command_targets), std::pair("tlm", &interface.telemetry_targets)}) {
+        Array names;
+        Object enabled;
+        for (const targets::MappedTarget& target : *mapped) {
+            all_names.insert(target.name);
+            names.emplace_back(target.name);
+            enabled.push_back({target.name, target.enabled});
+        }
+        json.member(fmt::format("{}_target_names", direction)) = std::move(names);
+        json.member(fmt::format("{}_target_enabled", direction)) = std::move(enabled);
+    }
+    json.member("target_names") = Array(all_names.begin(), all_names.end());
+    json.member("connect_on_startup") = interface.connect_on_startup;
+    json.member("auto_reconnect") = interface.auto_reconnect;
+    json.member("reconnect_delay") = interface.reconnect_delay;
+    json.member("disable_disconnect") = interface.disable_disconnect;
+    const auto add_line = [](Array& lines, std::string_view first, const std::vector<std::string>& rest) {
+        auto& words = lines.emplace_back(Array{first}).become<Array>();
+        words.insert(words.end(), rest.begin(), rest.end());
+    };
+    Array options;
+    for (const targets::OptionLine& option : interface.options) {
+        add_line(options, option.name, option.values);
+    }
+    Array protocols;
+    for (const targets::ProtocolLine& line : interface.protocols) {
+        add_line(protocols, !line.writes ? "READ" : line.reads ? "READ_WRITE" : "WRITE", line.words);
+    }
+    json.member("options") = std::move(options);
+    json.member("protocols") = std::move(protocols);
+    json.member("plugin") = {};
+    json.member("updated_at") = wall_time().nanoseconds;
+    return json;
+}
+
+std::set<std::string> limits_sets_of(const targets::Catalog& catalog) {
+    std::set<std::string> names{std::string(targets::default_limits_set)};
+    for (const Packet* packet : catalog.packets()) {
+        for (const targets::Item& item : packet->items) {
+            for (const targets::LimitsBands& bands : item.limits.sets) {
+                names.insert(bands.set);
+            }
+        }
+    }
+    return names;
+}
+
+}  // namespace
+
+Installer::Installer(Store& store, const targets::Plugin& plugin, std::string version, Events events)
+    : store_(store),
+      plugin_(plugin),
+      version_(std::move(version)),
+      events_(std::move(events)),
+      connection_(store.loop, store.connection(store.tables, "tables", [this] { check_installed(); })) {}
+
+void Installer::check_installed() {
+    connection_.send(request({"HGET", store_.keys.installed(), store_.gateway_id}), 1, [this](Reply version) {
+        if (!accept(version)) {
+            return;
+        }
+        if (version.text() != version_) {
+            install();
+        }
+        for (const targets::Target& target : plugin_.catalog->targets()) {
+            read_counts(target, PacketKind::telemetry);
+            read_counts(target, PacketKind::command);
+        }
+        // The mark goes only after the rest is known to have been taken.
+        connection_.send(request({"PING"}), 1, [this](Reply) {
+            send({"HSET", store_.keys.installed(), store_.gateway_id, version_});
+            has_counts_ = true;
+            events_.on_installed();
+        });
+    });
+}
+
+void Installer::install() {
+    const Keys& keys = store_.keys;
+    for (const targets::Target& target : plugin_.catalog->targets()) {
+        install_target(target);
+    }
+    for (const targets::Interface& interface : plugin_.interfaces) {
+        send({"HSET", keys.interfaces(), interface.name, to_json(interface_to_json(interface))});
+    }
+    for (const std::string& name : limits_sets_of(*plugin_.catalog)) {
+        send({"HSETNX", keys.limits_sets(), name, name == targets::default_limits_set ? "true" : "false"});
+    }
+    send({"PUBLISH", keys.definitions_channel(store_.tables.database), version_});
+}
+
+void Installer::install_target(const targets::Target& target) {
+    const Keys& keys = store_.keys;
+    for (const PacketKind kind : {PacketKind::telemetry, PacketKind::command}) {
+        Object definitions;
+        for (const Packet& packet : target.packets(kind)) {
+            definitions.push_back({packet.name, to_json(definition_to_json(packet))});
+        }
+        replace_hash(keys.definitions(kind, target.name), definitions);
+    }
+    install_item_indexes(target);
+    for (const targets::LimitsGroup& group : target.limits_groups) {
+        send({"HSET", keys.limits_groups(), group.name, to_json(group.items)});
+    }
+    send({"HSET", keys.targets(), target.name, to_json(target_to_json(target))});
+}
+
+void Installer::install_item_indexes(const targets::Target& target) {
+    const Keys& keys = store_.keys;
+    std::map<std::string, Array> packets_by_item;
+    for (const Packet& packet : target.telemetry) {
+        Object nulls;
+        for (const std::string& name : item_names(packet)) {
+            packets_by_item[name].emplace_back(packet.name);
+            nulls.push_back({name, {}});
+        }
+        send({"HSETNX", keys.current_values(target.name), packet.name, to_json(nulls)});
+    }
+    const std::string all_items = keys.all_items(target.name);
+    send({"DEL", all_items});
+    Object index;
+    for (auto& [name, packets] : packets_by_item) {
+        send({"ZADD", all_items, "0", name});
+        index.push_back({name, std::move(packets)});
+    }
+    send({"SET", keys.packets_by_item(target.name), to_json(index)});
+}
+
+void Installer::replace_hash(const std::string& key, const Object& fields) {
+    send({"MULTI"});
+    send({"DEL", key});
+    for (const auto& [field, value] : fields) {
+        send({"HSET", key, field, value.text()});
+    }
+    send({"EXEC"});
+}
+
+void Installer::read_counts(const targets::Target& target, PacketKind kind) {
+    if (has_counts_) {
+        return;
+    }
+    connection_.send(request({"HGETALL", store_.keys.counts(kind, target.name)}), 1,
+                     [this, &target, kind](Reply counts) {
+                         for (std::size_t index = 0; accept(counts) && index < counts.size(); index += 2) {
+                             const Packet* packet = target.packets(kind).find(counts[index].text());
+                             const auto count = accessors::parse_integer(counts[index + 1].text());
+                             if (packet != nullptr && count > 0) {
+                                 events_.on_count(*packet, static_cast<std::uint64_t>(*count));
+                             }
+                         }
+                     });
+}
+
+void Installer::send(Words words) {
+    connection_.send(request(words), 1, [this](Reply reply) { accept(reply); });
+}
+
+bool Installer::accept(Reply reply) {
+    if (reply.is_error()) {
+        connection_.fail(reply);
+    }
+    return !reply.is_error();
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "targets/model/packet.hpp"
+
+namespace groundgate::gateway {
+
+/// The name of everything that groundgate keeps in Redis. docs/redis.md describes each.
+class Keys {
+public:
+    using PacketKind = targets::PacketKind;
+
+    explicit Keys(std::string scope) : scope_(std::move(scope)) {}
+
+    const std::string& scope() const { return scope_; }
+
+    // COSMOS's streams.
+    std::string raw_stream(PacketKind kind, std::string_view target, std::string_view packet) const {
+        return fmt::format("{}__{}__{{{}}}__{}", scope_, by_kind(kind, "TELEMETRY", "COMMAND"), target, packet);
+    }
+    std::string decoded_stream(PacketKind kind, std::string_view target, std::string_view packet) const {
+        return fmt::format("{}__{}__{{{}}}__{}", scope_, by_kind(kind, "DECOM", "DECOMCMD"), target, packet);
+    }
+    std::string requests(std::string_view target) const { return fmt::format("{{{}__CMD}}TARGET__{}", scope_, target); }
+    std::string acks(std::string_view target) const { return fmt::format("{{{}__ACKCMD}}TARGET__{}", scope_, target); }
+    std::string limits_events() const { return scope_ + "__openc3_limits_events"; }
+    std::string log_messages() const { return scope_ + "__openc3_log_messages"; }
+
+    // COSMOS's tables.
+    std::string current_values(std::string_view target) const { return fmt::format("{}__tlm__{}", scope_, target); }
+    std::string counts(PacketKind kind, std::string_view target) const {
+        return fmt::format("{}__{}__{{{}}}", scope_, by_kind(kind, "TELEMETRYCNTS", "COMMANDCNTS"), target);
+    }
+    std::string definitions(PacketKind kind, std::string_view target) const {
+        return fmt::format("{}__{}__{}", scope_, by_kind(kind, "openc3tlm", "openc3cmd"), target);
+    }
+    std::string all_items(std::string_view target) const {
+        return definitions(PacketKind::telemetry, target) + "__allitems";
+    }
+    std::string packets_by_item(std::string_view target) const {
+        return fmt::format("{}__{}__item_to_packet_map", scope_, target);
+    }
+    std::string targets() const { return scope_ + "__openc3_targets"; }
+    std::string interfaces() const { return scope_ + "__openc3_interfaces"; }
+    std::string interface_status() const { return scope_ + "__openc3_interface_status"; }
+    std::string current_limits() const { return scope_ + "__current_limits"; }
+    std::string limits_sets() const { return scope_ + "__limits_sets"; }
+    std::string limits_groups() const { return scope_ + "__limits_groups"; }
+
+    // Our own.
+    std::string positions(std::string_view target) const {
+        return fmt::format("{}__groundgate__position__{{{}}}", scope_, target);
+    }
+    std::string installed() const { return scope_ + "__groundgate__installed"; }
+
+    // Channels, which name the database because Redis shares them among all.
+    std::string control_channel(int database) const {
+        return fmt::format("{}__groundgate__control__{}", scope_, database);
+    }
+    std::string definitions_channel(int database) const {
+        return fmt::format("{}__groundgate__definitions__{}", scope_, database);
+    }
+
+private:
+    static std::string_view by_kind(PacketKind kind, std::string_view telemetry, std::string_view command) {
+        return kind == PacketKind::telemetry ? telemetry : command;
+    }
+
+    std::string scope_;
+};
+
+}  // namespace groundgate::gateway

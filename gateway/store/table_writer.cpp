@@ -1,0 +1,65 @@
+#include "gateway/store/table_writer.hpp"
+
+namespace groundgate::gateway {
+
+TableWriter::Cell& TableWriter::cell(const std::string& key, const std::string& field) {
+    return cells_.try_emplace({key, field}, Cell{.key = key, .field = field}).first->second;
+}
+
+std::string& TableWriter::rewrite(Cell& cell) {
+    cell.used = true;
+    cell.value.clear();
+    mark(cell);
+    return cell.value;
+}
+
+void TableWriter::rewrite_all() {
+    unanswered_flushes_ = 0;
+    for (auto& [name, cell] : cells_) {
+        if (cell.used) {
+            mark(cell);
+        }
+    }
+}
+
+void TableWriter::mark(Cell& cell) {
+    if (!std::exchange(cell.dirty, true)) {
+        dirty_.push_back(&cell);
+    }
+}
+
+void TableWriter::flush(Connection& connection, const Callback& on_answered) {
+    constexpr int most_unanswered = 4;
+    if (dirty_.empty() || unanswered_flushes_ >= most_unanswered || !connection.is_ready()) {
+        return;
+    }
+    requests_.clear();
+    for (Cell* cell : dirty_) {
+        cell->dirty = false;
+        if (cell->value.empty()) {
+            append_request(requests_, {"HDEL", cell->key, cell->field});
+        } else {
+            append_request(requests_, {"HSET", cell->key, cell->field, cell->value});
+        }
+    }
+    ++unanswered_flushes_;
+    connection.send(requests_, dirty_.size(),
+                    [this, &connection, &on_answered, left = dirty_.size()](Reply reply) mutable {
+                        if (reply.is_passing_error()) {
+                            connection.fail(reply);
+                            return;
+                        }
+                        if (reply.is_error()) {
+                            log_.warn(refusals_, "Redis refused a current value, count or status: {}", reply.text());
+                        }
+                        if (--left == 0) {
+                            --unanswered_flushes_;
+                            if (!dirty_.empty()) {
+                                on_answered();
+                            }
+                        }
+                    });
+    dirty_.clear();
+}
+
+}  // namespace groundgate::gateway

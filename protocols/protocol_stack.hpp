@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "protocols/protocol.hpp"
+
+namespace groundgate::protocols {
+
+/// Receives what a stack makes of the bytes. A packet is valid only during the call.
+class PacketSink {
+public:
+    virtual ~PacketSink() = default;
+    virtual void on_packet(ByteView packet) = 0;
+    virtual void on_drop(const Drop& drop) = 0;
+};
+
+enum class Direction { read, write, read_write };
+
+/// The protocols of one connection, with their buffers. With none, each read is a packet.
+class ProtocolStack {
+public:
+    /// The first added is nearest the wire.
+    void add(std::unique_ptr<Protocol> protocol, Direction direction = Direction::read_write);
+
+    /// Delivers every packet that `bytes` completes. False if the stream fell out of step: the buffers are then empty,
+    /// and the connection has to start again.
+    [[nodiscard]] bool read(ByteView bytes, PacketSink& sink);
+    /// Ends the stream. What is still buffered is reported as orphaned.
+    void reset(PacketSink& sink);
+
+    /// Fills in what lies inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
+    Bytes write(Bytes& packet) const;
+
+private:
+    struct Layer {
+        std::unique_ptr<Protocol> protocol;
+        Direction direction;
+        Bytes pending;
+    };
+
+    bool read_from(std::size_t depth, ByteView bytes, PacketSink& sink);
+
+    std::vector<Layer> layers_;
+};
+
+}  // namespace groundgate::protocols

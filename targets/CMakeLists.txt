@@ -1,0 +1,34 @@
+groundgate_library(targets
+  commands/command_buffer.cpp
+  commands/command_builder.cpp
+  commands/command_request.cpp
+  commands/command_text.cpp
+  commands/hazards.cpp
+  conversions/polynomial.cpp
+  conversions/unix_time.cpp
+  language/conversion_keywords.cpp
+  language/definition_file.cpp
+  language/item_declarations.cpp
+  language/item_keywords.cpp
+  language/keyword.cpp
+  language/literals.cpp
+  language/packet_checks.cpp
+  language/packet_keywords.cpp
+  language/plugin_file.cpp
+  language/plugin_loader.cpp
+  language/statement_reader.cpp
+  language/target_folder.cpp
+  language/text_file.cpp
+  language/variables.cpp
+  model/catalog.cpp
+  model/diagnostics.cpp
+  model/format_string.cpp
+  model/item.cpp
+  model/limits.cpp
+  model/packet.cpp
+  packets/identifier.cpp
+  packets/packet_decoder.cpp
+  packets/packet_reader.cpp
+  packets/receipt_items.cpp
+  stored/definition_json.cpp)
+target_link_libraries(groundgate_targets PUBLIC groundgate::accessors)

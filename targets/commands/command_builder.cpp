@@ -1,0 +1,235 @@
+#include "targets/commands/command_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "targets/commands/command_buffer.hpp"
+#include "targets/commands/hazards.hpp"
+#include "targets/packets/packet_reader.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::ValueError;
+
+class Builder {
+public:
+    Builder(const Packet& command, const CommandRequest& request)
+        : command_(command), request_(request), buffer_(command), built_{.definition = &command} {}
+
+    BuiltCommand build() {
+        const std::vector<const Item*> given = given_parameters();
+        for (const Item& parameter : command_.items) {
+            if (std::ranges::find(given, &parameter) == given.end()) {
+                write_default(parameter);
+            }
+        }
+        for (std::size_t index = 0; index < given.size(); ++index) {
+            write_given(*given[index], request_.parameters[index].value);
+        }
+        built_.bytes = buffer_.bytes();
+        if (built_.bytes.empty()) {
+            throw CommandError(fmt::format("Command '{}' has no bytes to send", command_.full_name()));
+        }
+        built_.hazard = find_hazard(command_, built_.bytes);
+        built_.messages_disabled = built_.messages_disabled || command_.messages_disabled;
+        return std::move(built_);
+    }
+
+private:
+    std::vector<const Item*> given_parameters() const {
+        std::vector<const Item*> given;
+        for (const auto& [name, value] : request_.parameters) {
+            const Item& parameter = find_parameter(command_, name);
+            if (std::ranges::find(given, &parameter) != given.end()) {
+                throw CommandError(fmt::format("{} is given twice", label(parameter)));
+            }
+            given.push_back(&parameter);
+        }
+        return given;
+    }
+
+    void write_default(const Item& parameter) {
+        if (parameter.required) {
+            throw CommandError(
+                fmt::format("Required command parameter '{} {}' not given", command_.full_name(), parameter.name));
+        }
+        if (command_.command_template && !parameter.key.empty()) {
+            return;
+        }
+        const Value& value = parameter.default_value;
+        const bool may_be_a_name = value.get_if<std::string>() != nullptr && parameter.state_of(value) == nullptr;
+        const State* named = may_be_a_name ? parameter.state_named(value.text()) : nullptr;
+        write(parameter, named != nullptr ? named->value : value, false);
+    }
+
+    void write_given(const Item& parameter, const Value& given) {
+        const Value value = resolve(parameter, given);
+        if (request_.range_check) {
+            check_range(parameter, value);
+        }
+        write(parameter, value, request_.raw);
+    }
+
+    /// `given`, with state names turned into their values.
+    Value resolve(const Item& parameter, const Value& given) {
+        if (parameter.states.empty()) {
+            return given;
+        }
+        if (parameter.field.array_bits && given.get_if<Array>() != nullptr) {
+            Array elements;
+            for (const Value& element : given.elements()) {
+                elements.push_back(resolve(parameter, element));
+            }
+            return elements;
+        }
+        const State* by_value = parameter.state_of(given);
+        const State* by_name = request_.raw ? nullptr : parameter.state_named(plain_text(given));
+        if (by_name != nullptr && by_name->value.is_null()) {
+            throw CommandError(fmt::format("{} = {} stands for no one value", label(parameter), by_name->name));
+        }
+        if (given.is_number() && by_name != nullptr && by_value != nullptr && !(by_name->value == given)) {
+            throw CommandError(
+                fmt::format("{} = {} is the name of one state and the value of the state {}; to mean "
+                            "the name, give it as text",
+                            label(parameter), by_name->name, by_value->name));
+        }
+        const State* state = by_name != nullptr ? by_name : by_value;
+        if (state == nullptr && request_.range_check) {
+            std::vector<std::string> choices;
+            for (const State& choice : parameter.states) {
+                choices.push_back(request_.raw ? quote_value(choice.value) : choice.name);
+            }
+            throw CommandError(fmt::format("{} = {} not one of {}", label(parameter), shown(parameter, given),
+                                           accessors::join(choices, ", ")));
+        }
+        built_.messages_disabled = built_.messages_disabled || (state != nullptr && state->messages_disabled);
+        return by_name != nullptr ? by_name->value : given;
+    }
+
+    void check_range(const Item& parameter, const Value& value) const {
+        const bool takes_text = parameter.default_value.to_bytes() && parameter.states.empty();
+        if (parameter.field.array_bits || takes_text) {
+            return;
+        }
+        const bool above = parameter.minimum.is_null() || std::is_gteq(compare_numbers(value, parameter.minimum));
+        const bool below = parameter.maximum.is_null() || std::is_lteq(compare_numbers(value, parameter.maximum));
+        if (!above || !below) {
+            const std::string_view quote = value.to_bytes() ? "'" : "";
+            throw CommandError(fmt::format("{} = {}{}{} not in valid range of {} to {}", label(parameter), quote,
+                                           shown(parameter, value), quote, quote_value(parameter.minimum),
+                                           quote_value(parameter.maximum)));
+        }
+    }
+
+    void write(const Item& parameter, const Value& value, bool raw) {
+        try {
+            buffer_.write(parameter, raw ? value : buffer_.convert(parameter, value));
+        } catch (const ValueError& error) {
+            throw CommandError(fmt::format("{}: {}", label(parameter),
+                                           parameter.obfuscate ? "the value cannot be written" : error.what()));
+        }
+        if (parameter.write_conversion && !raw && !parameter.obfuscate) {
+            built_.unconverted.push_back({parameter.name, value});
+        }
+    }
+
+    std::string label(const Item& parameter) const {
+        return fmt::format("Command parameter '{} {}'", command_.full_name(), parameter.name);
+    }
+
+    static std::string shown(const Item& parameter, const Value& value) {
+        return parameter.obfuscate ? "*****" : quote_value(value);
+    }
+
+    const Packet& command_;
+    const CommandRequest& request_;
+    CommandBuffer buffer_;
+    BuiltCommand built_;
+};
+
+void check_sendable(const Packet& command) {
+    const std::string_view obstacle = command.disabled            ? "is disabled"
+                                      : command.is_virtual        ? "is VIRTUAL, and cannot be sent"
+                                      : command.validator.empty() ? ""
+                                                                  : "needs a VALIDATOR that groundgate cannot run";
+    if (!obstacle.empty()) {
+        throw CommandError(fmt::format("Command '{}' {}", command.full_name(), obstacle));
+    }
+}
+
+/// Whether `command` has ID parameters, and `bytes` hold all their values.
+bool has_identity_of(const Packet& command, PacketBytes& bytes) {
+    bool has_identifier = false;
+    Value value;
+    for (const Item& parameter : command.items) {
+        if (parameter.is_identifier()) {
+            bytes.read(parameter, value);
+            if (!(value == parameter.id_value)) {
+                return false;
+            }
+            has_identifier = true;
+        }
+    }
+    return has_identifier;
+}
+
+}  // namespace
+
+BuiltCommand build_command(const Packet& command, const CommandRequest& request) {
+    check_sendable(command);
+    try {
+        return Builder(command, request).build();
+    } catch (const ValueError& error) {
+        throw CommandError(fmt::format("Command '{}': {}", command.full_name(), error.what()));
+    }
+}
+
+BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request) {
+    const Packet& command = find_command(catalog, request.target_name, request.command_name);
+    BuiltCommand built = build_command(command, request);
+    if (request.parameters.empty() || std::ranges::none_of(command.items, &Item::is_identifier)) {
+        return built;
+    }
+    thread_local PacketBytes bytes;
+    bytes.assign(built.bytes);
+    if (has_identity_of(command, bytes)) {
+        return built;
+    }
+    for (const Packet& other : catalog.find(command.target_name)->commands) {
+        if (!other.is_identifiable() || !has_identity_of(other, bytes)) {
+            continue;
+        }
+        const std::string identity = fmt::format("ID parameters make it the command {}", other.full_name());
+        if (other.disabled || other.restricted || !other.validator.empty()) {
+            throw CommandError(
+                fmt::format("Command '{}': its {}, which cannot be sent", command.full_name(), identity));
+        }
+        if (const auto hazard = built.hazard ? std::nullopt : find_hazard(other, built.bytes)) {
+            built.hazard = fmt::format("Its {}: {}", identity, *hazard);
+        }
+    }
+    return built;
+}
+
+Bytes obfuscated(const Packet& command, ByteView bytes) {
+    if (std::ranges::none_of(command.items, &Item::obfuscate)) {
+        return Bytes(bytes);
+    }
+    CommandBuffer buffer(command, bytes);
+    for (const Item& parameter : command.items) {
+        if (parameter.obfuscate) {
+            const DataType type = parameter.field.array_bits ? DataType::array : parameter.field.type;
+            buffer.write(parameter, type == DataType::array      ? Value(Array{})
+                                    : type == DataType::object   ? Value(Object{})
+                                    : parameter.field.is_bytes() ? Value("")
+                                                                 : Value(0));
+        }
+    }
+    return buffer.bytes();
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "targets/commands/command_request.hpp"
+
+namespace groundgate::targets {
+
+struct BuiltCommand {
+    const Packet* definition = nullptr;
+    Bytes bytes;
+    std::optional<std::string> hazard;  ///< Why it needs confirming, if it does.
+    bool messages_disabled = false;
+    /// The parameters that went through a write conversion, as they were before it.
+    Object unconverted;
+};
+
+/// Checks the request and makes its bytes. Throws CommandError.
+BuiltCommand build_command(const Packet& command, const CommandRequest& request);
+
+/// The same, and if the request changed ID parameters so that the bytes are another command's, that command's hazards
+/// and restrictions count too.
+BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request);
+
+/// `bytes` with the OBFUSCATE parameters blanked, for the record.
+Bytes obfuscated(const Packet& command, ByteView bytes);
+
+}  // namespace groundgate::targets

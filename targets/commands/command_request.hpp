@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "targets/model/catalog.hpp"
+
+namespace groundgate::targets {
+
+/// A command as someone asked for it.
+struct CommandRequest {
+    std::string target_name;  ///< In upper case, as is the next.
+    std::string command_name;
+    Object parameters;
+    bool range_check = true;
+    bool raw = false;  ///< Skip state names and write conversions.
+};
+
+/// Why a command is not sent, in words for its sender.
+class CommandError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Throws CommandError, which suggests the nearest name.
+const Packet& find_command(const Catalog& catalog, std::string_view target_name, std::string_view command_name);
+CommandError unknown_command(std::string_view target_name, std::string_view command_name, std::string_view suggestion);
+/// Nothing here can give the approval that a RESTRICTED command needs.
+void refuse_if_restricted(const Packet& command);
+const Item& find_parameter(const Packet& command, std::string_view name);
+
+}  // namespace groundgate::targets

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <array>
+
+#include "accessors/text.hpp"
+#include "targets/language/definition_context.hpp"
+#include "targets/language/literals.hpp"
+#include "targets/language/text_file.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::to_upper;
+using Context = DefinitionContext;
+using enum PacketKind;
+
+void open(Packet* packet, Context& context) {
+    context.open_packet = packet;
+    context.open_item = nullptr;
+    context.open_group = nullptr;
+}
+
+// The target named on the line is ignored, as in COSMOS: one folder may be loaded under several names.
+template <PacketKind Kind>
+void start_packet(const Statement& statement, Context& context) {
+    Packet packet{.kind = Kind,
+                  .target_name = context.target.name,
+                  .name = name_arg(statement, 1, "packet"),
+                  .where = statement.where,
+                  .order = byte_order_arg(statement, 2),
+                  .description = statement.arg_or_empty(3)};
+    PacketList& packets = context.target.packets(Kind);
+    if (packets.find(packet.name) != nullptr) {
+        context.warnings.add(statement.where, "{} is defined again, which replaces it", packet.full_name());
+    }
+    open(&packets.add(std::move(packet)), context);
+}
+
+template <PacketKind Kind>
+void select_packet(const Statement& statement, Context& context) {
+    PacketList& packets = context.target.packets(Kind);
+    open(packets.find(to_upper(statement.arg(1))), context);
+    if (context.open_packet == nullptr) {
+        throw ConfigError(statement.where, "{} has no {} '{}' so far{}", context.target.name,
+                          Kind == command ? "command" : "telemetry packet", statement.arg(1),
+                          did_you_mean_one_of(statement.arg(1), packets));
+    }
+}
+
+template <PacketKind Kind>
+void select_item(const Statement& statement, Context& context) {
+    Packet& packet = context.packet(statement, Kind);
+    const auto found = packet.item_positions.find(to_upper(statement.arg(0)));
+    if (found == packet.item_positions.end()) {
+        throw ConfigError(statement.where, "{} has no item '{}'{}", packet.full_name(), statement.arg(0),
+                          did_you_mean_one_of(statement.arg(0), packet.items));
+    }
+    context.open_item = &packet.items[found->second];
+}
+
+template <PacketKind Kind>
+void delete_item(const Statement& statement, Context& context) {
+    select_item<Kind>(statement, context);
+    context.open_packet->remove(to_upper(statement.arg(0)));
+    context.open_item = nullptr;
+}
+
+void start_limits_group(const Statement& statement, Context& context) {
+    open(nullptr, context);
+    auto& groups = context.target.limits_groups;
+    const std::string name = to_upper(statement.arg(0));
+    const auto found = std::ranges::find(groups, name, &LimitsGroup::name);
+    context.open_group = found != groups.end() ? &*found : &groups.emplace_back(LimitsGroup{.name = name});
+}
+
+void add_to_limits_group(const Statement& statement, Context& context) {
+    if (context.open_group == nullptr) {
+        throw ConfigError(statement.where, "LIMITS_GROUP_ITEM must follow a LIMITS_GROUP line");
+    }
+    context.open_group->items.emplace_back(
+        Array{to_upper(statement.arg(0)), to_upper(statement.arg(1)), to_upper(statement.arg(2))});
+}
+
+void set_accessor(const Statement& statement, Context& context) {
+    const std::string name = accessors::class_key(statement.arg(0));
+    if (name != "BINARYACCESSOR" && name != "JSONACCESSOR") {
+        throw ConfigError(statement.where, "the accessor '{}' is not supported; BinaryAccessor and JsonAccessor are",
+                          statement.arg(0));
+    }
+    context.packet(statement).accessor = name == "JSONACCESSOR" ? Accessor::json : Accessor::binary;
+}
+
+void set_template(const Statement& statement, Context& context) {
+    auto& content = context.packet(statement).command_template;
+    if (statement.keyword == "TEMPLATE") {
+        content = statement.arg(0);
+    } else if (statement.keyword == "TEMPLATE_BASE64") {
+        content = accessors::from_base64(statement.arg(0));
+        if (!content) {
+            throw ConfigError(statement.where, "the template is not base64");
+        }
+    } else {
+        namespace fs = std::filesystem;
+        const fs::path path = context.file.parent_path() / statement.arg(0);
+        std::error_code ignored;
+        const fs::path from_plugin = fs::relative(path, context.plugin_folder, ignored);
+        if (from_plugin.empty() || *from_plugin.begin() == "..") {
+            throw ConfigError(statement.where, "{} lies outside the plugin", statement.arg(0));
+        }
+        content = read_file(path, statement.where);
+    }
+}
+
+template <bool Packet::* Flag>
+void set_flag(const Statement& statement, Context& context) {
+    context.packet(statement).*Flag = true;
+}
+
+void set_hidden(const Statement& statement, Context& context) {
+    (context.open_item != nullptr ? context.open_item->hidden : context.packet(statement).hidden) = true;
+}
+
+void add_meta(const Statement& statement, Context& context) {
+    Object& meta = context.open_item != nullptr ? context.open_item->meta : context.packet(statement).meta;
+    const std::string name = to_upper(statement.arg(0));
+    const std::vector<std::string> values = statement.args_from(1);
+    std::erase_if(meta, [&name](const accessors::Member& member) { return member.key == name; });
+    meta.push_back({name, Array(values.begin(), values.end())});
+}
+
+void set_hazardous(const Statement& statement, Context& context) {
+    context.packet(statement).hazard = statement.arg_or_empty(0);
+}
+
+void set_validator(const Statement& statement, Context& context) {
+    Packet& packet = context.packet(statement, command);
+    packet.validator = statement.arg(0);
+    context.warnings.add(statement.where, "groundgate cannot run a VALIDATOR, so {} will be refused",
+                         packet.full_name());
+}
+
+void skip_telemetry_code(const Statement& statement, Context& context) {
+    context.packet(statement, telemetry);
+    context.warnings.add(statement.where, "{} is not supported, and is not run", statement.keyword);
+}
+
+void require_command(const Statement& statement, Context& context) {
+    context.packet(statement, command);
+}
+
+constexpr std::string_view packet_usage = "<target> <name> <BIG_ENDIAN|LITTLE_ENDIAN> [description]";
+
+constexpr auto keywords = std::to_array<Keyword<Context>>({
+    {"TELEMETRY", packet_usage, 3, 4, start_packet<telemetry>},
+    {"COMMAND", packet_usage, 3, 4, start_packet<command>},
+    {"SELECT_TELEMETRY", "<target> <name>", 2, 2, select_packet<telemetry>},
+    {"SELECT_COMMAND", "<target> <name>", 2, 2, select_packet<command>},
+    {"SELECT_ITEM", "<name>", 1, 1, select_item<telemetry>},
+    {"SELECT_PARAMETER", "<name>", 1, 1, select_item<command>},
+    {"DELETE_ITEM", "<name>", 1, 1, delete_item<telemetry>},
+    {"DELETE_PARAMETER", "<name>", 1, 1, delete_item<command>},
+    {"LIMITS_GROUP", "<name>", 1, 1, start_limits_group},
+    {"LIMITS_GROUP_ITEM", "<target> <packet> <item>", 3, 3, add_to_limits_group},
+    {"ACCESSOR", "<class>", 1, any_number, set_accessor},
+    {"TEMPLATE", "<text>", 1, 1, set_template},
+    {"TEMPLATE_BASE64", "<text>", 1, 1, set_template},
+    {"TEMPLATE_FILE", "<path>", 1, 1, set_template},
+    {"ALLOW_SHORT", "", 0, 0, set_flag<&Packet::allow_short>},
+    {"IGNORE_OVERLAP", "", 0, 0, set_flag<&Packet::ignore_overlap>},
+    {"CATCHALL", "", 0, 0, set_flag<&Packet::catch_all>},
+    {"RESTRICTED", "", 0, 0, set_flag<&Packet::restricted>},
+    {"DISABLED", "", 0, 0, set_flag<&Packet::disabled>},
+    {"VIRTUAL", "", 0, 0, set_flag<&Packet::is_virtual>},
+    {"SUBPACKET", "", 0, 0, set_flag<&Packet::subpacket>},
+    {"DISABLE_MESSAGES", "", 0, 0, set_flag<&Packet::messages_disabled>},
+    {"HIDDEN", "", 0, 0, set_hidden},
+    {"META", "<name> [values...]", 1, any_number, add_meta},
+    {"HAZARDOUS", "[why]", 0, 1, set_hazardous},
+    {"VALIDATOR", "<class> [arguments...]", 1, any_number, set_validator},
+    {"PROCESSOR", "<name> <class> [arguments...]", 2, any_number, skip_telemetry_code},
+    {"SUBPACKETIZER", "<class> [arguments...]", 1, any_number, skip_telemetry_code},
+    {"LIMITS_RESPONSE", "<class> [arguments...]", 1, any_number, skip_telemetry_code},
+    {"RESPONSE", "<target> <packet>", 2, 2, require_command},
+    {"ERROR_RESPONSE", "<target> <packet>", 2, 2, require_command},
+    {"SCREEN", "<target> <screen>", 2, 2, require_command},
+    {"RELATED_ITEM", "<target> <packet> <item>", 3, 3, require_command},
+});
+
+}  // namespace
+
+DefinitionKeywords packet_keywords() {
+    return keywords;
+}
+
+}  // namespace groundgate::targets

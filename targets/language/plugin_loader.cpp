@@ -1,0 +1,104 @@
+#include "targets/language/plugin_loader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "accessors/text.hpp"
+#include "targets/language/literals.hpp"
+#include "targets/language/packet_checks.hpp"
+#include "targets/language/plugin_file.hpp"
+#include "targets/language/target_folder.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> target_folders(const fs::path& plugin_folder) {
+    std::vector<std::string> names;
+    if (fs::is_directory(plugin_folder / "targets")) {
+        for (const fs::directory_entry& entry : fs::directory_iterator(plugin_folder / "targets")) {
+            if (const std::string name = entry.path().filename().string(); entry.is_directory() && name[0] != '.') {
+                names.push_back(name);
+            }
+        }
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+/// Stands in for a missing plugin.txt: each folder is a target of its own name.
+PluginFile imply_plugin_file(const fs::path& folder, const Variables& variables) {
+    PluginFile file{.variables = variables};
+    for (const std::string& name : target_folders(folder)) {
+        const Statement line{.where = SourceLocation::of_file((folder / "targets" / name).string()), .args = {{name}}};
+        file.targets.push_back({.where = line.where, .folder_name = name, .name = name_arg(line, 0, "target")});
+    }
+    if (file.targets.empty()) {
+        throw ConfigError(SourceLocation::of_file(folder.string()), "{}",
+                          fs::is_directory(folder) ? "this is not a plugin: it has no plugin.txt and no targets/"
+                                                   : "there is no such folder");
+    }
+    return file;
+}
+
+std::string find_folder(const TargetLine& line, const std::vector<std::string>& folders) {
+    if (std::ranges::binary_search(folders, line.folder_name)) {
+        return line.folder_name;
+    }
+    // A plugin written on a file system that ignores case.
+    const auto found = std::ranges::find(folders, accessors::to_upper(line.folder_name), accessors::to_upper);
+    if (found == folders.end()) {
+        throw ConfigError(line.where, "there is no folder targets/{}{}", line.folder_name,
+                          did_you_mean(line.folder_name, {folders.begin(), folders.end()}));
+    }
+    return *found;
+}
+
+void check_mappings(const Interface& interface, const Catalog& catalog, Warnings& warnings) {
+    for (const auto* mapped : {&interface.telemetry_targets, &interface.command_targets}) {
+        for (const MappedTarget& target : *mapped) {
+            if (catalog.find(target.name) == nullptr) {
+                throw ConfigError(target.where, "there is no TARGET {}{}", target.name,
+                                  did_you_mean_one_of(target.name, catalog.targets()));
+            }
+        }
+    }
+    if (interface.telemetry_targets.empty() && interface.command_targets.empty()) {
+        warnings.add(interface.where, "{} has no MAP_TARGET, so all that it reads is UNKNOWN", interface.name);
+    }
+}
+
+Plugin load(const fs::path& folder, const Variables& overrides) {
+    Plugin plugin;
+    PluginFile file = fs::exists(folder / "plugin.txt")
+                          ? read_plugin_file(folder / "plugin.txt", overrides, plugin.warnings)
+                          : imply_plugin_file(folder, overrides);
+    const std::vector<std::string> folders = target_folders(folder);
+    accessors::JsonPathCache paths;
+    std::vector<Target> targets;
+    for (const TargetLine& line : file.targets) {
+        Target& target = targets.emplace_back(Target{.name = line.name, .folder_name = find_folder(line, folders)});
+        file.variables["target_name"] = line.name;
+        read_target_folder(folder, line.uses_templates ? &file.variables : nullptr, target, plugin.warnings);
+        complete_target(target, paths, plugin.warnings);
+    }
+    plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
+    plugin.interfaces = std::move(file.interfaces);
+    for (const Interface& interface : plugin.interfaces) {
+        check_mappings(interface, *plugin.catalog, plugin.warnings);
+    }
+    return plugin;
+}
+
+}  // namespace
+
+Plugin load_plugin(const fs::path& folder, const Variables& overrides) {
+    try {
+        return load(folder, overrides);
+    } catch (const fs::filesystem_error& error) {
+        throw ConfigError(SourceLocation::of_file(error.path1().string()), "{}", error.code().message());
+    }
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,154 @@
+#include "targets/language/statement_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "accessors/text.hpp"
+#include "targets/language/text_file.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::trim;
+
+constexpr std::size_t max_joined_lines = 1000;
+
+struct Line {
+    std::vector<Token> tokens;
+    bool has_comment = false;
+    bool has_open_quote = false;
+};
+
+/// Also takes the no-break spaces that come with text pasted from a web page.
+std::size_t space_size(std::string_view text) {
+    return text.starts_with("\xC2\xA0") ? 2 : !text.empty() && accessors::is_space(text.front()) ? 1 : 0;
+}
+
+std::size_t closing_quote(std::string_view text) {
+    for (std::size_t index = 1; index < text.size(); index += text[index] == '\\' ? 2 : 1) {
+        if (text[index] == text.front()) {
+            return index;
+        }
+    }
+    return std::string_view::npos;
+}
+
+Line tokenise(std::string_view text, const SourceLocation& where) {
+    Line line;
+    while (!text.empty()) {
+        std::size_t size = space_size(text);
+        const bool starts_quoted = text.front() == '"' || text.front() == '\'';
+        if (size > 0) {
+            text.remove_prefix(size);
+        } else if (text.front() == '#' && (line.tokens.empty() || !text.starts_with("#{"))) {
+            line.has_comment = true;
+            break;
+        } else if (const std::size_t end = starts_quoted ? closing_quote(text) : text.npos; end != text.npos) {
+            line.tokens.push_back({.text = std::string(text.substr(1, end - 1)), .quoted = true});
+            text.remove_prefix(end + 1);
+        } else if (text.starts_with("“") || text.starts_with("‘") || text.starts_with("„")) {
+            throw ConfigError(where, "{} is a typographic quote; write \" or '", text.substr(0, 3));
+        } else {
+            while (size < text.size() && space_size(text.substr(size)) == 0) {
+                ++size;
+            }
+            line.has_open_quote = line.has_open_quote || starts_quoted;
+            line.tokens.push_back({.text = std::string(text.substr(0, size))});
+            text.remove_prefix(size);
+        }
+    }
+    return line;
+}
+
+/// Whether the tokens end in a quoted string and then `\` or `+`.
+bool ends_in_splice(const std::vector<Token>& tokens) {
+    return tokens.size() >= 2 && !tokens.back().quoted && (tokens.back().text == "\\" || tokens.back().text == "+") &&
+           tokens[tokens.size() - 2].quoted;
+}
+
+}  // namespace
+
+std::vector<std::string> Statement::args_from(std::size_t first) const {
+    std::vector<std::string> words;
+    for (std::size_t index = first; index < args.size(); ++index) {
+        words.push_back(arg(index));
+    }
+    return words;
+}
+
+StatementReader::StatementReader(const std::filesystem::path& path, const Variables* variables, Warnings& warnings)
+    : text_(read_text_file(path)),
+      where_(SourceLocation::of_file(path.string())),
+      variables_(variables),
+      warnings_(warnings) {}
+
+std::optional<Statement> StatementReader::next() {
+    std::vector<Token> tokens;
+    while (tokens.empty() && position_ < text_.size()) {
+        read_tokens(tokens);
+    }
+    if (tokens.empty()) {
+        return std::nullopt;
+    }
+    while (ends_in_splice(tokens)) {
+        const std::string separator = tokens.back().text == "+" ? "\n" : "";
+        tokens.pop_back();
+        const std::size_t opening = tokens.size();
+        read_tokens(tokens);
+        if (tokens.size() == opening || !tokens[opening].quoted) {
+            throw ConfigError(where_, "the line before continues a string, so this one must start with a quote");
+        }
+        tokens[opening - 1].text += separator + tokens[opening].text;
+        tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(opening));
+    }
+    std::string keyword = accessors::to_upper(tokens.front().text);
+    tokens.erase(tokens.begin());
+    return Statement{.where = where_, .keyword = std::move(keyword), .args = std::move(tokens)};
+}
+
+std::string StatementReader::take_block(const Statement& opening, std::string_view end_keyword) {
+    std::string block;
+    while (const auto line = next_line()) {
+        if (accessors::equal_ignoring_case(trim(line->substr(0, line->find('#'))), end_keyword)) {
+            return block;
+        }
+        block.append(*line) += '\n';
+    }
+    throw ConfigError(opening.where, "{} has no {}", opening.keyword, end_keyword);
+}
+
+std::optional<std::string_view> StatementReader::next_line() {
+    if (position_ >= text_.size()) {
+        return std::nullopt;
+    }
+    const std::string_view rest = std::string_view(text_).substr(position_);
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    position_ += line.size() + 1;
+    ++where_.line;
+    return line;
+}
+
+std::string StatementReader::next_rendered_line() {
+    const std::string_view line = trim(next_line().value_or(""));
+    return variables_ == nullptr || line.starts_with('#') ? std::string(line)
+                                                          : substitute_variables(line, *variables_, where_);
+}
+
+void StatementReader::read_tokens(std::vector<Token>& tokens) {
+    std::string text = next_rendered_line();
+    Line line = tokenise(text, where_);
+    for (std::size_t joined = 1; !line.has_comment && text.ends_with('&'); ++joined) {
+        if (joined == max_joined_lines) {
+            throw ConfigError(where_, "& joins at most {} lines", max_joined_lines);
+        }
+        text.pop_back();
+        text += next_rendered_line();
+        line = tokenise(text, where_);
+    }
+    if (line.has_open_quote) {
+        warnings_.add(where_, "a quote is not closed, so it is read as part of a word");
+    }
+    std::ranges::move(line.tokens, std::back_inserter(tokens));
+}
+
+}  // namespace groundgate::targets

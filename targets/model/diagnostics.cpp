@@ -1,0 +1,63 @@
+#include "targets/model/diagnostics.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "accessors/text.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+/// Insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view left, std::string_view right) {
+    std::vector<std::size_t> older(right.size() + 1);
+    std::vector<std::size_t> previous = older;
+    std::vector<std::size_t> row = older;
+    std::iota(row.begin(), row.end(), 0);
+    for (std::size_t i = 0; i < left.size(); ++i) {
+        older.swap(previous);
+        previous.swap(row);
+        row[0] = i + 1;
+        for (std::size_t j = 0; j < right.size(); ++j) {
+            row[j + 1] = std::min({row[j] + 1, previous[j + 1] + 1, previous[j] + (left[i] == right[j] ? 0 : 1)});
+            if (i > 0 && j > 0 && left[i] == right[j - 1] && left[i - 1] == right[j]) {
+                row[j + 1] = std::min(row[j + 1], older[j - 1] + 1);
+            }
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+SourceLocation SourceLocation::of_file(std::string name) {
+    return {.file = std::make_shared<const std::string>(std::move(name))};
+}
+
+std::string SourceLocation::prefix(std::string_view message) const {
+    constexpr std::size_t longest = 1000;
+    // Messages quote the file, which can hold anything.
+    const std::string safe = accessors::printable(message, longest);
+    if (!file) {
+        return std::string(safe);
+    }
+    const std::string name = accessors::printable(*file, longest);
+    return line > 0 ? fmt::format("{}:{}: {}", name, line, safe) : fmt::format("{}: {}", name, safe);
+}
+
+std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates) {
+    constexpr std::size_t longest_compared = 64;
+    const std::string wanted = accessors::to_upper(word.substr(0, longest_compared));
+    std::string_view nearest;
+    std::size_t distance_to_beat = std::max<std::size_t>(wanted.size() / 3, 1) + 1;
+    for (const std::string_view candidate : candidates) {
+        const std::size_t distance = edit_distance(wanted, accessors::to_upper(candidate.substr(0, longest_compared)));
+        if (distance < distance_to_beat) {
+            distance_to_beat = distance;
+            nearest = candidate;
+        }
+    }
+    return nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest);
+}
+
+}  // namespace groundgate::targets

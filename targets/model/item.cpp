@@ -1,0 +1,31 @@
+#include "targets/model/item.hpp"
+
+#include <algorithm>
+
+#include "accessors/text.hpp"
+
+namespace groundgate::targets {
+
+const State* Item::state_of(const Value& value) const {
+    if (value.is_null()) {
+        return nullptr;
+    }
+    const State* any = nullptr;
+    for (const State& state : states) {
+        if (state.value == value) {
+            return &state;
+        }
+        if (any == nullptr && state.value.is_null()) {
+            any = &state;
+        }
+    }
+    return any;
+}
+
+const State* Item::state_named(std::string_view state_name) const {
+    const auto found = std::ranges::find_if(
+        states, [state_name](const State& state) { return accessors::equal_ignoring_case(state.name, state_name); });
+    return found != states.end() ? &*found : nullptr;
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,71 @@
+#include "targets/model/limits.hpp"
+
+#include <array>
+
+#include "accessors/value_text.hpp"
+
+namespace groundgate::targets {
+
+std::string_view name_of(LimitsState state) {
+    constexpr std::array<std::string_view, 11> names{"",          "GREEN",      "YELLOW",     "RED",         "BLUE",
+                                                     "GREEN_LOW", "GREEN_HIGH", "YELLOW_LOW", "YELLOW_HIGH", "RED_LOW",
+                                                     "RED_HIGH"};
+    return names[static_cast<std::size_t>(state)];
+}
+
+bool is_red(LimitsState state) {
+    return name_of(state).starts_with("RED");
+}
+
+bool is_yellow(LimitsState state) {
+    return name_of(state).starts_with("YELLOW");
+}
+
+LimitsState LimitsBands::classify(const Value& number) const {
+    // Wide enough for every 64-bit integer.
+    const auto* whole = number.get_if<Integer>();
+    const long double value = whole != nullptr ? static_cast<long double>(*whole) : *number.get_if<double>();
+    if (!(value > red_low)) {
+        return LimitsState::red_low;
+    }
+    if (value <= yellow_low) {
+        return LimitsState::yellow_low;
+    }
+    if (value >= red_high) {
+        return LimitsState::red_high;
+    }
+    if (value >= yellow_high) {
+        return LimitsState::yellow_high;
+    }
+    if (!green) {
+        return LimitsState::green;
+    }
+    if (value >= green->high) {
+        return LimitsState::green_high;
+    }
+    return value <= green->low ? LimitsState::green_low : LimitsState::blue;
+}
+
+std::string LimitsBands::describe(LimitsState state) const {
+    using accessors::plain_text;
+    switch (state) {
+        case LimitsState::red_low:
+            return plain_text(red_low);
+        case LimitsState::yellow_low:
+            return plain_text(yellow_low);
+        case LimitsState::yellow_high:
+            return plain_text(yellow_high);
+        case LimitsState::red_high:
+            return plain_text(red_high);
+        case LimitsState::green_low:
+            return plain_text(yellow_low) + " to " + plain_text(green->low);
+        case LimitsState::green_high:
+            return plain_text(green->high) + " to " + plain_text(yellow_high);
+        case LimitsState::blue:
+            return plain_text(green->low) + " to " + plain_text(green->high);
+        default:
+            return plain_text(yellow_low) + " to " + plain_text(yellow_high);
+    }
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "targets/model/vocabulary.hpp"
+
+namespace groundgate::targets {
+
+inline constexpr std::string_view default_limits_set = "DEFAULT";
+
+enum class LimitsState : std::uint8_t {
+    none,
+    // The colours that a STATE can have.
+    green,
+    yellow,
+    red,
+    // Where a number lies among its limits, as does `green`.
+    blue,
+    green_low,
+    green_high,
+    yellow_low,
+    yellow_high,
+    red_low,
+    red_high,
+};
+
+/// Empty for `none`.
+std::string_view name_of(LimitsState state);
+bool is_red(LimitsState state);
+bool is_yellow(LimitsState state);
+
+/// An item's thresholds in one limits set.
+struct LimitsBands {
+    struct Green {
+        double low;
+        double high;
+    };
+
+    std::string set;
+    double red_low;
+    double yellow_low;
+    double yellow_high;
+    double red_high;
+    std::optional<Green> green;
+
+    /// A value on a boundary takes the worse side, and NaN is RED_LOW.
+    LimitsState classify(const Value& number) const;
+    /// The threshold that was crossed, as in `50.0`, or the band that the value is in, as in `-10.0 to 40.0`.
+    std::string describe(LimitsState state) const;
+};
+
+struct Limits {
+    bool enabled = false;
+    std::int64_t persistence = 1;
+    std::vector<LimitsBands> sets;  ///< DEFAULT is first.
+};
+
+/// The limits state of one item, which changes only once enough samples in a row have left it.
+class LimitsMonitor {
+public:
+    LimitsState state() const { return state_; }
+
+    void observe(LimitsState sample, std::int64_t persistence) {
+        dissenting_ = sample == state_ ? 0 : dissenting_ + 1;
+        if (dissenting_ >= persistence) {
+            state_ = sample;
+            dissenting_ = 0;
+        }
+    }
+
+private:
+    LimitsState state_ = LimitsState::none;
+    std::int64_t dissenting_ = 0;
+};
+
+}  // namespace groundgate::targets

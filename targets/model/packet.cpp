@@ -1,0 +1,60 @@
+#include "targets/model/packet.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace groundgate::targets {
+namespace {
+
+void index_items(Packet& packet) {
+    for (std::size_t position = 0; position < packet.items.size(); ++position) {
+        packet.item_positions[packet.items[position].name] = position;
+    }
+}
+
+}  // namespace
+
+const Item* Packet::find(std::string_view item_name) const {
+    const auto found = item_positions.find(item_name);
+    return found != item_positions.end() ? &items[found->second] : nullptr;
+}
+
+Item& Packet::add(Item item) {
+    remove(item.name);
+    if (const Field& field = item.field; field.bit_offset < 0) {
+        tail_bits = std::max(tail_bits, -field.bit_offset);
+    } else {
+        head_bits = std::max(head_bits, field.bit_offset + std::max<std::int64_t>(field.total_bits(), 0));
+    }
+    item_positions.emplace(item.name, items.size());
+    return items.emplace_back(std::move(item));
+}
+
+void Packet::remove(std::string_view item_name) {
+    if (const auto found = item_positions.find(item_name); found != item_positions.end()) {
+        items.erase(items.begin() + static_cast<std::ptrdiff_t>(found->second));
+        item_positions.erase(found);
+        index_items(*this);
+    }
+}
+
+void Packet::sort_items() {
+    // Items are large, so their positions are sorted and each is moved once.
+    std::vector<std::size_t> positions(items.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    std::ranges::sort(positions, {}, [this](std::size_t position) {
+        const Item& item = items[position];
+        return std::tuple(!item.is_derived(), item.field.bit_offset < 0, item.field.bit_offset, position);
+    });
+    std::vector<Item> sorted;
+    sorted.reserve(items.size());
+    for (const std::size_t position : positions) {
+        sorted.push_back(std::move(items[position]));
+    }
+    items = std::move(sorted);
+    index_items(*this);
+}
+
+}  // namespace groundgate::targets

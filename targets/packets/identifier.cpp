@@ -1,0 +1,178 @@
+#include "targets/packets/identifier.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+std::vector<const Item*> identifiers_of(const Packet& packet) {
+    std::vector<const Item*> items;
+    for (const Item& item : packet.items) {
+        if (item.is_identifier()) {
+            items.push_back(&item);
+        }
+    }
+    return items;
+}
+
+/// The same for any two lists of items that read the same values from the same bytes.
+std::string layout_key(const std::vector<const Item*>& items) {
+    std::string key;
+    for (const Item* item : items) {
+        const Field& field = item->field;
+        key += item->path ? fmt::format("{} {};", static_cast<const void*>(item->path.get()), name_of(field.type))
+                          : fmt::format("{} {} {} {};", field.bit_offset, field.bit_size, name_of(field.type),
+                                        name_of(field.order));
+    }
+    return key;
+}
+
+/// Whether the packets agree on their ID items, names included. COSMOS then resolves ties in another way.
+bool identified_alike(const std::vector<const Packet*>& packets) {
+    std::set<std::string> kinds;
+    for (const Packet* packet : packets) {
+        const std::vector<const Item*> items = identifiers_of(*packet);
+        std::string kind = layout_key(items);
+        for (const Item* item : items) {
+            kind += fmt::format("{} {} {};", item->key.empty() ? item->name : item->key, item->field.bit_offset,
+                                item->field.bit_size);
+        }
+        if (!items.empty()) {
+            kinds.insert(std::move(kind));
+        }
+    }
+    return kinds.size() <= 1;
+}
+
+void append_key(std::string& key, const Value& value) {
+    if (const auto* whole = value.get_if<Integer>(); whole != nullptr && static_cast<std::int64_t>(*whole) == *whole) {
+        const auto bytes = std::bit_cast<std::array<char, 8>>(static_cast<std::int64_t>(*whole));
+        key.append(1, '#').append(bytes.data(), bytes.size());
+    } else if (const auto bytes = value.to_bytes()) {
+        accessors::append_integer(key += '$', static_cast<Integer>(bytes->size()));
+        key.append(1, ':').append(*bytes);
+    } else {
+        accessors::append_json(key += '=', value);
+        key += ';';
+    }
+}
+
+/// 1 for a match, 0 for a value that could not be read, and in between for one that is merely wrong.
+double closeness_of(const Value& seen, const Value& wanted) {
+    if (seen.is_null() || seen == wanted) {
+        return seen.is_null() ? 0 : 1;
+    }
+    const double distance = std::abs(seen.to_double().value_or(0) - wanted.to_double().value_or(0));
+    return 0.2 + (std::isnan(distance) ? 0 : 0.1 / (1 + distance));
+}
+
+}  // namespace
+
+Identifier::Identifier(const PacketList& packets) {
+    for (const Packet& packet : packets) {
+        if (packet.is_identifiable()) {
+            packets_.push_back(&packet);
+        }
+    }
+    const bool alike = identified_alike(packets_);
+    NameIndex layout_positions;
+    for (; reachable_ < packets_.size(); ++reachable_) {
+        const std::vector<const Item*> items = identifiers_of(*packets_[reachable_]);
+        if (items.empty()) {
+            catch_all_ = packets_[reachable_];
+            if (!alike || reachable_ == 0) {
+                break;
+            }
+            continue;
+        }
+        const auto [entry, is_new] = layout_positions.try_emplace(layout_key(items), layouts_.size());
+        if (is_new) {
+            layouts_.push_back(
+                {.items = items, .values = std::vector<Value>(items.size()), .first_position = reachable_});
+        }
+        std::string key;
+        for (const Item* item : items) {
+            append_key(key, item->id_value);
+        }
+        NameIndex& positions = layouts_[entry->second].positions;
+        if (alike || !positions.contains(key)) {
+            positions[key] = reachable_;
+        }
+    }
+}
+
+const Packet* Identifier::identify(PacketBytes& bytes) {
+    std::size_t best = reachable_;
+    for (Layout& layout : layouts_) {
+        if (layout.first_position > best) {
+            break;
+        }
+        key_.clear();
+        std::size_t read = 0;
+        for (; read < layout.items.size(); ++read) {
+            bytes.read(*layout.items[read], layout.values[read]);
+            if (layout.values[read].is_null()) {
+                break;
+            }
+            append_key(key_, layout.values[read]);
+        }
+        if (read == layout.items.size()) {
+            const auto found = layout.positions.find(key_);
+            best = std::min(best, found != layout.positions.end() ? found->second : best);
+        }
+    }
+    return best < reachable_ ? packets_[best] : catch_all_;
+}
+
+Identifier::Mismatch Identifier::explain(PacketBytes& bytes) const {
+    Mismatch best;
+    for (const Packet* packet : packets_) {
+        const std::vector<const Item*> items = identifiers_of(*packet);
+        const bool is_json = packet->accessor == Accessor::json;
+        std::vector<std::string> seen;
+        std::vector<std::string> wanted;
+        double closeness = is_json == bytes.looks_like_json() ? 1 : 0;
+        for (const Item* item : items) {
+            Value value;
+            bytes.read(*item, value);
+            closeness += closeness_of(value, item->id_value) / static_cast<double>(items.size());
+            seen.push_back(value.is_null() ? "no " + item->name : item->name + " = " + quote_value(value));
+            wanted.push_back(item->name + " = " + quote_value(item->id_value));
+        }
+        if (closeness > best.closeness) {
+            const std::string found = is_json && !bytes.is_json() ? fmt::format("not JSON ({})", bytes.json_problem())
+                                                                  : "saw " + accessors::join(seen, ", ");
+            best = {closeness, fmt::format("{}; the nearest definition is {}, which has {}", found, packet->full_name(),
+                                           accessors::join(wanted, ", "))};
+        }
+    }
+    return best;
+}
+
+const Packet* IdentifierChain::identify(PacketBytes& bytes) const {
+    for (Identifier* identifier : identifiers_) {
+        if (const Packet* packet = identifier->identify(bytes)) {
+            return packet;
+        }
+    }
+    return nullptr;
+}
+
+std::string IdentifierChain::explain(PacketBytes& bytes) const {
+    Identifier::Mismatch best{.reason = "no telemetry is defined for it to match"};
+    for (const Identifier* identifier : identifiers_) {
+        if (Identifier::Mismatch mismatch = identifier->explain(bytes); mismatch.closeness > best.closeness) {
+            best = std::move(mismatch);
+        }
+    }
+    return best.reason;
+}
+
+}  // namespace groundgate::targets

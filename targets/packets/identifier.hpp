@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "targets/model/catalog.hpp"
+#include "targets/packets/packet_reader.hpp"
+
+namespace groundgate::targets {
+
+/// Tells which of a target's packets some bytes are, with one hash look-up for each distinct layout of ID items.
+class Identifier {
+public:
+    explicit Identifier(const PacketList& packets);
+
+    /// Null if none matches.
+    const Packet* identify(PacketBytes& bytes);
+
+    struct Mismatch {
+        double closeness = -1;  ///< For choosing among targets. Higher is nearer.
+        std::string reason;
+    };
+    /// Why identify() found nothing. This tries every packet, so it is not for each of a flood.
+    Mismatch explain(PacketBytes& bytes) const;
+
+private:
+    struct Layout {
+        std::vector<const Item*> items;  ///< As the first packet that has this layout defines them.
+        std::vector<Value> values;
+        std::size_t first_position;
+        NameIndex positions;  ///< By the key made of the ID values.
+    };
+
+    std::vector<const Packet*> packets_;
+    std::vector<Layout> layouts_;
+    /// Packets from here on are hidden by a catch-all, or there are none.
+    std::size_t reachable_ = 0;
+    const Packet* catch_all_ = nullptr;
+    std::string key_;
+};
+
+/// Tries several targets in order, as an interface does with those that it maps.
+class IdentifierChain {
+public:
+    void add(Identifier& identifier) { identifiers_.push_back(&identifier); }
+
+    const Packet* identify(PacketBytes& bytes) const;
+    /// The ID values seen, and the definition that they come nearest to.
+    std::string explain(PacketBytes& bytes) const;
+
+private:
+    std::vector<Identifier*> identifiers_;
+};
+
+}  // namespace groundgate::targets

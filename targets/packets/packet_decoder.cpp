@@ -1,0 +1,155 @@
+#include "targets/packets/packet_decoder.hpp"
+
+#include <algorithm>
+
+#include "accessors/json_writer.hpp"
+#include "accessors/value_text.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+std::string key_if(bool present, const Item& item, std::string_view suffix) {
+    return present && !item.hidden ? "," + accessors::to_json(item.name + std::string(suffix)) + ":" : "";
+}
+
+/// Writes `value` by `append_one`, element by element if it is an array, and with a state's name for its value.
+template <typename AppendOne>
+void append_elements(std::string& out, const Item& item, const Value& value, const AppendOne& append_one) {
+    if (const auto* elements = value.get_if<Array>()) {
+        out += '[';
+        for (const Value& element : *elements) {
+            out += &element == elements->data() ? "" : ",";
+            append_elements(out, item, element, append_one);
+        }
+        out += ']';
+    } else if (const State* state = item.state_of(value)) {
+        accessors::append_json_text(out, state->name);
+    } else if (value.is_null()) {
+        out += "null";
+    } else {
+        append_one(value);
+    }
+}
+
+}  // namespace
+
+std::string LimitsChange::message() const {
+    const State* state = item->state_of(*value);
+    const std::string text =
+        fmt::format("{} = {} is {}", item->name, state != nullptr ? state->name : quote_value(*value),
+                    after == LimitsState::none ? "without a colour" : name_of(after));
+    return item->limits.sets.empty() ? text : fmt::format("{} ({})", text, item->limits.sets.front().describe(after));
+}
+
+PacketDecoder::PacketDecoder(const Packet& packet) : packet_(packet) {
+    const bool is_command = packet.kind == PacketKind::command;
+    slots_.reserve(packet.items.size());
+    for (const Item& item : packet.items) {
+        const Slot& slot = slots_.emplace_back(Slot{.item = &item, .key = key_if(true, item, "")});
+        const bool has_converted = !item.states.empty() || (item.read_conversion && !item.is_derived()) ||
+                                   (is_command && item.write_conversion);
+        const bool has_formatted = item.format || (item.units && !is_command);
+        if (has_converted || has_formatted || item.limits.enabled) {
+            dressings_.push_back({.slot = &slot,
+                                  .converted_key = key_if(has_converted, item, "__C"),
+                                  .formatted_key = key_if(has_formatted, item, "__F"),
+                                  .limits_key = key_if(item.limits.enabled, item, "__L")});
+        }
+        if (item.name == "PACKET_TIME") {
+            time_slot_ = &slot;
+        }
+    }
+}
+
+void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt) {
+    const PacketReader reader(packet_, bytes);
+    for (Slot& slot : slots_) {
+        reader.read_raw(*slot.item, slot.raw);
+    }
+    changes_.clear();
+    for (Dressing& dressing : dressings_) {
+        dressing.converted = &reader.convert(*dressing.slot->item, dressing.slot->raw, dressing.storage);
+        if (dressing.slot->item->limits.enabled) {
+            check_limits(dressing);
+        }
+    }
+    Value storage;
+    const Time* own_time =
+        time_slot_ != nullptr ? reader.convert(*time_slot_->item, time_slot_->raw, storage).get_if<Time>() : nullptr;
+    packet_time_ = own_time != nullptr ? *own_time : receipt.time;
+    receipt_items_.set(packet_time_, receipt);
+}
+
+void PacketDecoder::set_converted(std::string_view item_name, const Value& value) {
+    for (Dressing& dressing : dressings_) {
+        if (dressing.slot->item->name == item_name) {
+            dressing.converted = &(dressing.storage = value);
+        }
+    }
+}
+
+void PacketDecoder::check_limits(Dressing& dressing) {
+    const Item& item = *dressing.slot->item;
+    const Value& value = *dressing.converted;
+    const LimitsState before = dressing.monitor.state();
+    if (!item.limits.sets.empty() && value.is_number()) {
+        dressing.monitor.observe(item.limits.sets.front().classify(value), item.limits.persistence);
+    } else if (!item.states.empty() && !value.is_null() && value.get_if<Array>() == nullptr) {
+        const State* state = item.state_of(value);
+        dressing.monitor.observe(state != nullptr ? state->color : LimitsState::none, 1);
+    }
+    if (dressing.monitor.state() != before) {
+        changes_.push_back({.item = &item, .before = before, .after = dressing.monitor.state(), .value = &value});
+    }
+}
+
+void PacketDecoder::append_json(std::string& out) {
+    receipt_items_.append_raw(out += '{');
+    for (const Slot& slot : slots_) {
+        if (!slot.key.empty()) {
+            accessors::append_json(out += slot.key, slot.raw);
+        }
+    }
+    receipt_items_.append_formatted(out);
+    for (const Dressing& dressing : dressings_) {
+        const Item& item = *dressing.slot->item;
+        if (!dressing.converted_key.empty()) {
+            append_elements(out += dressing.converted_key, item, *dressing.converted,
+                            [&](const Value& value) { accessors::append_json(out, value); });
+        }
+        if (!dressing.formatted_key.empty()) {
+            append_elements(out += dressing.formatted_key, item, *dressing.converted,
+                            [&](const Value& value) { append_formatted(out, item, value); });
+        }
+        if (!dressing.limits_key.empty() && dressing.monitor.state() != LimitsState::none) {
+            accessors::append_json_text(out += dressing.limits_key, name_of(dressing.monitor.state()));
+        }
+    }
+    out += '}';
+}
+
+void PacketDecoder::append_formatted(std::string& out, const Item& item, const Value& value) {
+    text_.clear();
+    if (item.format) {
+        item.format->append(text_, value);
+    } else {
+        append_plain_text(text_, value);
+    }
+    if (item.units) {
+        (text_ += ' ') += item.units->symbol;
+    }
+    accessors::append_json_text(out, text_);
+}
+
+ExpectedSize::ExpectedSize(const Packet& packet) {
+    if (packet.accessor != Accessor::binary || packet.items.empty()) {
+        return;
+    }
+    smallest_ = packet.allow_short ? 0 : packet.defined_bytes();
+    const auto is_open_ended = [](const Item& item) { return item.field.is_open_ended(); };
+    if (packet.tail_bits == 0 && std::ranges::none_of(packet.items, is_open_ended)) {
+        largest_ = packet.defined_bytes();
+    }
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "targets/model/vocabulary.hpp"
+
+namespace groundgate::targets {
+
+/// What is known of a packet besides its bytes.
+struct Receipt {
+    Time time;
+    std::uint64_t count = 0;
+};
+
+/// Writes the JSON members for the five items that every packet has.
+class ReceiptItems {
+public:
+    void set(Time packet_time, const Receipt& receipt);
+
+    /// With no comma before the first.
+    void append_raw(std::string& out) const;
+    /// With a comma before the first.
+    void append_formatted(std::string& out) const;
+
+private:
+    /// Kept from packet to packet, since all the packets of one read share their time of receipt.
+    struct TimeText {
+        Time time;
+        std::string seconds;
+        std::string fixed_seconds;
+        std::string formatted;
+
+        void set(Time new_time);
+    };
+
+    TimeText packet_time_;
+    TimeText received_time_;
+    std::uint64_t count_ = 0;
+};
+
+}  // namespace groundgate::targets

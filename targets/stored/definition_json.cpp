@@ -1,0 +1,258 @@
+#include "targets/stored/definition_json.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "accessors/text.hpp"
+#include "targets/conversions/polynomial.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::ValueError;
+
+/// The flags that appear only when they are set.
+constexpr std::array<std::pair<std::string_view, bool Packet::*>, 8> packet_flags{{
+    {"messages_disabled", &Packet::messages_disabled},
+    {"disabled", &Packet::disabled},
+    {"hidden", &Packet::hidden},
+    {"virtual", &Packet::is_virtual},
+    {"restricted", &Packet::restricted},
+    {"subpacket", &Packet::subpacket},
+    {"short_buffer_allowed", &Packet::allow_short},
+    {"ignore_overlap", &Packet::ignore_overlap},
+}};
+
+void set_if(bool present, Value& object, std::string_view key, Value value) {
+    if (present) {
+        object.member(key) = std::move(value);
+    }
+}
+
+Value states_to_json(const Item& item) {
+    Object states;
+    for (const State& state : item.states) {
+        Value json = Object{{"value", state.value.is_null() ? "ANY" : state.value}};
+        set_if(state.color != LimitsState::none, json, "color", name_of(state.color));
+        set_if(state.hazard.has_value(), json, "hazardous", state.hazard.value_or(""));
+        set_if(state.messages_disabled, json, "messages_disabled", true);
+        states.push_back({state.name, std::move(json)});
+    }
+    return states;
+}
+
+Value limits_to_json(const Limits& limits) {
+    Value json = Object{{"enabled", limits.enabled}};
+    set_if(!limits.sets.empty(), json, "persistence_setting", limits.persistence);
+    for (const LimitsBands& bands : limits.sets) {
+        Value& set = json.member(bands.set) = Object{{"red_low", bands.red_low},
+                                                     {"yellow_low", bands.yellow_low},
+                                                     {"yellow_high", bands.yellow_high},
+                                                     {"red_high", bands.red_high}};
+        if (bands.green) {
+            set.member("green_low") = bands.green->low;
+            set.member("green_high") = bands.green->high;
+        }
+    }
+    return json;
+}
+
+Value item_to_json(const Item& item) {
+    const Field& field = item.field;
+    Value json = Object{{"name", item.name},
+                        {"key", item.key.empty() ? item.name : item.key},
+                        {"bit_offset", field.bit_offset},
+                        {"bit_size", field.bit_size},
+                        {"data_type", name_of(field.type)},
+                        {"endianness", name_of(field.order)},
+                        {"overflow", name_of(field.overflow)},
+                        {"overlap", item.overlap},
+                        {"hidden", item.hidden},
+                        {"description", item.description},
+                        {"required", item.required},
+                        {"minimum", item.minimum},
+                        {"maximum", item.maximum},
+                        {"limits", limits_to_json(item.limits)}};
+    set_if(field.array_bits.has_value(), json, "array_size", field.array_bits.value_or(0));
+    set_if(item.is_identifier(), json, "id_value", item.id_value);
+    set_if(!item.default_value.is_null(), json, "default", item.default_value);
+    set_if(!item.states.empty(), json, "states", states_to_json(item));
+    set_if(item.obfuscate, json, "obfuscate", true);
+    set_if(!item.meta.empty(), json, "meta", item.meta);
+    if (item.format) {
+        json.member("format_string") = item.format->text();
+    }
+    if (item.units) {
+        json.member("units") = item.units->symbol;
+        json.member("units_full") = item.units->name;
+    }
+    if (item.read_conversion) {
+        json.member("read_conversion") = item.read_conversion->describe();
+    }
+    if (item.write_conversion) {
+        json.member("write_conversion") = item.write_conversion->describe();
+    }
+    return json;
+}
+
+void add_receipt_items(const Packet& packet, Array& items) {
+    struct Kind {
+        std::string_view conversion, type;
+        int bits;
+        std::string_view description;
+    };
+    constexpr std::array<Kind, receipt_item_names.size()> kinds{{
+        {"PacketTimeSecondsConversion", "FLOAT", 64, "Packet time, in seconds since 1970"},
+        {"PacketTimeFormattedConversion", "STRING", 0, "Packet time, in UTC"},
+        {"ReceivedTimeSecondsConversion", "FLOAT", 64, "Time of receipt, in seconds since 1970"},
+        {"ReceivedTimeFormattedConversion", "STRING", 0, "Time of receipt, in UTC"},
+        {"ReceivedCountConversion", "UINT", 32, "Packets of this type so far"},
+    }};
+    for (std::size_t index = 0; index < kinds.size(); ++index) {
+        const Kind& kind = kinds[index];
+        Value& json = items.emplace_back(item_to_json({.name = std::string(receipt_item_names[index]),
+                                                       .field = {.type = DataType::derived, .order = packet.order},
+                                                       .description = std::string(kind.description)}));
+        set_if(kind.type == "FLOAT", json, "format_string", "%0.6f");
+        json.member("read_conversion") =
+            Object{{"class", kind.conversion}, {"converted_type", kind.type}, {"converted_bit_size", kind.bits}};
+    }
+}
+
+template <typename Enum, std::size_t Count>
+Enum enum_from_json(const Value& json, std::string_view key, const std::array<std::string_view, Count>& names) {
+    const auto found = std::ranges::find(names, json[key].text());
+    if (found == names.end()) {
+        throw ValueError(fmt::format("'{}' is not a known {}", accessors::printable(json[key].text()), key));
+    }
+    return static_cast<Enum>(found - names.begin());
+}
+
+std::shared_ptr<Conversion> conversion_from_json(const Value& json) {
+    if (json.is_null()) {
+        return nullptr;
+    }
+    if (auto polynomial = PolynomialConversion::from_description(json)) {
+        return polynomial;
+    }
+    return std::make_shared<UnsupportedConversion>(std::string(json["class"].text()));
+}
+
+Item item_from_json(const Value& json) {
+    Item item{.name = std::string(json["name"].text())};
+    item.field = {.bit_offset = json["bit_offset"].integer(),
+                  .bit_size = json["bit_size"].integer(),
+                  .type = enum_from_json<DataType>(json, "data_type", accessors::data_type_names),
+                  .order = enum_from_json<ByteOrder>(json, "endianness", accessors::byte_order_names),
+                  .overflow = enum_from_json<accessors::Overflow>(json, "overflow", accessors::overflow_names)};
+    if (!json["array_size"].is_null()) {
+        item.field.array_bits = json["array_size"].integer();
+    }
+    item.key = json["key"].text() == item.name ? "" : json["key"].text();
+    item.id_value = json["id_value"];
+    item.read_conversion = conversion_from_json(json["read_conversion"]);
+    item.write_conversion = conversion_from_json(json["write_conversion"]);
+    for (const auto& [name, state] : json["states"].members()) {
+        const Value& hazard = state["hazardous"];
+        item.states.push_back({.name = name,
+                               .value = state["value"].text() == "ANY" ? Value() : state["value"],
+                               .hazard = hazard.is_null() ? std::nullopt : std::optional<std::string>(hazard.text()),
+                               .messages_disabled = state["messages_disabled"].is_true()});
+    }
+    if (!json["units"].is_null()) {
+        item.units = {.name = std::string(json["units_full"].text()), .symbol = std::string(json["units"].text())};
+    }
+    item.minimum = json["minimum"];
+    item.maximum = json["maximum"];
+    item.default_value = json["default"];
+    item.required = json["required"].is_true();
+    item.obfuscate = json["obfuscate"].is_true();
+    item.hidden = json["hidden"].is_true();
+    item.description = json["description"].text();
+    return item;
+}
+
+Accessor accessor_from_json(const Value& json) {
+    const std::string name = accessors::class_key(json["accessor"].text());
+    if (name != "BINARYACCESSOR" && name != "JSONACCESSOR") {
+        throw ValueError(
+            fmt::format("the accessor '{}' is not supported", accessors::printable(json["accessor"].text())));
+    }
+    return name == "JSONACCESSOR" ? Accessor::json : Accessor::binary;
+}
+
+}  // namespace
+
+Value definition_to_json(const Packet& packet) {
+    Array items;
+    Array obfuscated;
+    for (const Item& item : packet.items) {
+        items.push_back(item_to_json(item));
+        if (item.obfuscate) {
+            obfuscated.emplace_back(item.name);
+        }
+    }
+    add_receipt_items(packet, items);
+    Value json = Object{{"target_name", packet.target_name},
+                        {"packet_name", packet.name},
+                        {"endianness", name_of(packet.order)},
+                        {"description", packet.description},
+                        {"accessor", packet.accessor == Accessor::json ? "JsonAccessor" : "BinaryAccessor"},
+                        {"obfuscated_items", std::move(obfuscated)},
+                        // Not COSMOS's: deleted items leave room that the others do not show.
+                        {"defined_length", packet.defined_bytes()}};
+    for (const auto& [key, flag] : packet_flags) {
+        set_if(packet.*flag, json, key, true);
+    }
+    set_if(packet.hazard.has_value(), json, "hazardous", true);
+    set_if(!packet.hazard.value_or("").empty(), json, "hazardous_description", packet.hazard.value_or(""));
+    set_if(!packet.validator.empty(), json, "validator", packet.validator);
+    set_if(!packet.meta.empty(), json, "meta", packet.meta);
+    if (packet.command_template) {
+        json.member("template") = accessors::to_base64(*packet.command_template);
+    }
+    json.member("items") = std::move(items);
+    return json;
+}
+
+Packet definition_from_json(const Value& json, PacketKind kind) {
+    Packet packet{.kind = kind,
+                  .target_name = std::string(json["target_name"].text()),
+                  .name = std::string(json["packet_name"].text()),
+                  .order = enum_from_json<ByteOrder>(json, "endianness", accessors::byte_order_names),
+                  .accessor = accessor_from_json(json),
+                  .description = std::string(json["description"].text()),
+                  .validator = std::string(json["validator"].text())};
+    for (const auto& [key, flag] : packet_flags) {
+        packet.*flag = json[key].is_true();
+    }
+    if (json["hazardous"].is_true()) {
+        packet.hazard = json["hazardous_description"].text();
+    }
+    if (!json["template"].is_null() && !(packet.command_template = accessors::from_base64(json["template"].text()))) {
+        throw ValueError("the template is not base64");
+    }
+    accessors::JsonPathCache paths;
+    for (const Value& entry : json["items"].elements()) {
+        if (std::ranges::count(receipt_item_names, entry["name"].text()) > 0) {
+            continue;
+        }
+        Item item = item_from_json(entry);
+        if (packet.accessor == Accessor::json) {
+            item.path = paths.compile(item.key.empty() ? item.name : item.key);
+            item.field.bit_offset = item.field.bit_size = 0;
+            item.field.array_bits = item.field.array_bits ? std::optional<std::int64_t>(0) : std::nullopt;
+        } else if (const auto problem = layout_problem(item.field)) {
+            throw ValueError(fmt::format("{}: {}", accessors::printable(item.name), *problem));
+        }
+        packet.add(std::move(item));
+    }
+    const auto stated_bytes =
+        std::clamp<std::int64_t>(json["defined_length"].integer(), 0, accessors::max_packet_bytes);
+    packet.head_bits = std::max(packet.head_bits, stated_bytes * 8 - packet.tail_bits);
+    packet.sort_items();
+    return packet;
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,29 @@
+groundgate_library(simulator
+  simulator/instrument.cpp
+  simulator/session.cpp
+  simulator/simulator.cpp
+  simulator/step_control.cpp)
+target_link_libraries(groundgate_simulator PUBLIC groundgate::gateway)
+
+include(demo/embed_plugin.cmake)
+
+add_executable(groundgate
+  cli/check.cpp
+  cli/cmd.cpp
+  cli/command_sender.cpp
+  cli/decode.cpp
+  cli/demo.cpp
+  cli/encode.cpp
+  cli/framing.cpp
+  cli/main.cpp
+  cli/plugin_options.cpp
+  cli/redis_options.cpp
+  cli/run.cpp
+  cli/sim.cpp
+  cli/status.cpp
+  cli/terminal.cpp
+  cli/tlm.cpp
+  ${demo_plugin_source})
+target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(groundgate PRIVATE groundgate::gateway groundgate::simulator CLI11::CLI11)
+set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

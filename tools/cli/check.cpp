@@ -1,0 +1,70 @@
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "tools/cli/plugin_options.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+using accessors::Array;
+using accessors::Object;
+
+Object sizes_of(const targets::PacketList& packets) {
+    Object sizes;
+    for (const targets::Packet& packet : packets) {
+        sizes.push_back({packet.name, Object{{"items", packet.items.size()}, {"bytes", packet.defined_bytes()}}});
+    }
+    return sizes;
+}
+
+std::string json_report(const targets::Plugin& plugin) {
+    Object by_target;
+    for (const targets::Target& target : plugin.catalog->targets()) {
+        if (target.name != targets::unknown_name) {
+            by_target.push_back({target.name, Object{{"telemetry", sizes_of(target.telemetry)},
+                                                     {"commands", sizes_of(target.commands)}}});
+        }
+    }
+    const std::vector<std::string>& warnings = plugin.warnings.messages;
+    return accessors::to_json(
+               Object{{"targets", std::move(by_target)}, {"warnings", Array(warnings.begin(), warnings.end())}}) +
+           "\n";
+}
+
+std::string names_of(const std::vector<targets::MappedTarget>& mapped) {
+    std::vector<std::string> names;
+    names.reserve(mapped.size());
+    for (const targets::MappedTarget& target : mapped) {
+        names.push_back(target.name);
+    }
+    return names.empty() ? "-" : accessors::join(names, " ");
+}
+
+std::string text_report(const LoadedPlugin& loaded) {
+    std::vector<Row> target_rows{{"TARGET", "PACKETS", "COMMANDS"}};
+    for (const targets::Target& target : loaded.plugin.catalog->targets()) {
+        if (target.name != targets::unknown_name) {
+            target_rows.push_back(
+                {target.name, std::to_string(target.telemetry.size()), std::to_string(target.commands.size())});
+        }
+    }
+    std::vector<Row> link_rows{{"INTERFACE", "ADDRESS", "READS", "COMMANDS"}};
+    for (const gateway::LinkConfig& link : loaded.links) {
+        link_rows.push_back({link.name(), link.obstacle.empty() ? link.address() : "(will not start)",
+                             names_of(link.interface->telemetry_targets), names_of(link.interface->command_targets)});
+    }
+    const std::size_t warnings = loaded.plugin.warnings.messages.size();
+    return fmt::format("{}\n{}\nThe plugin loads, with {} warning{}.\n", format_table(target_rows),
+                       loaded.links.empty() ? "There is no INTERFACE.\n" : format_table(link_rows), warnings,
+                       warnings == 1 ? "" : "s");
+}
+
+}  // namespace
+
+int check(const CheckOptions& options) {
+    const LoadedPlugin loaded(options.plugin);
+    print(options.json ? json_report(loaded.plugin) : text_report(loaded));
+    return 0;
+}
+
+}  // namespace groundgate::tools

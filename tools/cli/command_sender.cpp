@@ -1,0 +1,151 @@
+#include "tools/cli/command_sender.hpp"
+
+#include <algorithm>
+
+#include "gateway/commands/request_fields.hpp"
+#include "gateway/control_channel.hpp"
+#include "tools/cli/stream_entries.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+using accessors::Value;
+using gateway::Clock;
+using gateway::Outcome;
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_pipelined = 256;
+constexpr std::size_t most_pipelined_bytes = std::size_t{1} << 20;
+/// Well inside a link's queue, so that a slow instrument slows us down and has nothing refused.
+constexpr std::size_t most_unanswered_requests = 1024;
+
+}  // namespace
+
+CommandSender::CommandSender(const RedisPlace& place, gateway::Duration timeout)
+    : place_(place), client_(place.streams), timeout_(timeout) {}
+
+std::vector<std::string> CommandSender::require_gateways(const std::set<std::string>& target_names) {
+    const gateway::Answers asked =
+        ask_gateways(client_, place_.streams, place_.keys, "targets", std::clamp<gateway::Duration>(timeout_, 1s, 3s));
+    std::vector<std::string> obstacles;
+    for (const std::string& target : target_names) {
+        const auto reader = std::ranges::find_if(
+            asked.answers, [&target](const Value& answer) { return answer["targets"][target]["reading"].is_true(); });
+        if (reader == asked.answers.end()) {
+            throw std::runtime_error(fmt::format("no gateway is reading the commands of {}{}; nothing was sent", target,
+                                                 asked.silent > 0 ? " (one is connected, but does not answer)" : ""));
+        }
+        if (const std::string_view obstacle = (*reader)["targets"][target]["obstacle"].text(); !obstacle.empty()) {
+            obstacles.emplace_back(obstacle);
+        }
+    }
+    return obstacles;
+}
+
+void CommandSender::send_and_wait(const gateway::CommandOrder& order, std::size_t line) {
+    send(order, line);
+    flush();
+    await_acks(0);
+}
+
+void CommandSender::send(const gateway::CommandOrder& order, std::size_t line) {
+    if (order.request.target_name != target_) {
+        switch_target(order.request.target_name);
+    }
+    if (unsent_lines_.empty() && !unanswered_.empty()) {
+        // A refusal that is already known stops the rest.
+        read_acks({});
+        await_acks(window_);
+    }
+    append_request_entry(unsent_, place_.keys.requests(target_), order);
+    unsent_lines_.push_back(line);
+    if (unsent_lines_.size() >= most_pipelined || unsent_.size() >= most_pipelined_bytes) {
+        flush();
+    }
+}
+
+/// Each target has its own stream, so order between targets holds only if one is finished before the next begins.
+void CommandSender::switch_target(const std::string& target) {
+    flush();
+    await_acks(0);
+    target_ = target;
+    ack_offset_ = newest_id(client_, place_.keys.acks(target));
+}
+
+void CommandSender::flush() {
+    if (unsent_lines_.empty()) {
+        return;
+    }
+    last_line_offered_ = unsent_lines_.back();
+    try {
+        const accessors::Array ids = client_.pipeline(unsent_, unsent_lines_.size());
+        for (std::size_t index = 0; index < ids.size(); ++index) {
+            unanswered_.emplace(gateway::StreamId::parse(ids[index].text()), unsent_lines_[index]);
+        }
+    } catch (const gateway::RedisError& error) {
+        give_up(error.what());
+    }
+    // Large requests fill the link's queue long before their number does.
+    const bool is_bulky = unsent_.size() >= most_pipelined_bytes;
+    window_ = is_bulky ? 0 : most_unanswered_requests - most_pipelined;
+    unsent_.clear();
+    unsent_lines_.clear();
+}
+
+void CommandSender::await_acks(std::size_t most_unanswered) {
+    gateway::Instant deadline = Clock::now() + timeout_;
+    while (unanswered_.size() > most_unanswered) {
+        if (read_acks(std::clamp<gateway::Duration>(deadline - Clock::now(), 1ms, 1s))) {
+            deadline = Clock::now() + timeout_;
+        } else if (Clock::now() >= deadline) {
+            give_up(fmt::format("no ack came in {} s", gateway::to_seconds(timeout_)));
+        } else if (!gateway_is_connected()) {
+            read_acks({});
+            if (unanswered_.size() > most_unanswered) {
+                give_up("the gateway went away before it answered");
+            }
+        }
+    }
+}
+
+/// True if any of our requests was answered.
+bool CommandSender::read_acks(gateway::Duration patience) {
+    const std::string stream = place_.keys.acks(target_);
+    const std::size_t before = unanswered_.size();
+    Value reply;
+    try {
+        reply = patience < 1ms ? client_.call({"XREAD", "COUNT", "4096", "STREAMS", stream, ack_offset_})
+                               : client_.call({"XREAD", "COUNT", "4096", "BLOCK", std::to_string(patience / 1ms),
+                                               "STREAMS", stream, ack_offset_},
+                                              patience);
+    } catch (const gateway::RedisError& error) {
+        give_up(error.what());
+    }
+    for (const StreamEntry& ack : entries_of(reply)) {
+        ack_offset_ = ack.id;
+        const auto request = unanswered_.find(gateway::StreamId::parse(ack.field("id")));
+        if (request == unanswered_.end()) {
+            continue;
+        }
+        if (const Outcome outcome = Outcome::from_result(ack.field("result")); outcome.kind != Outcome::Kind::written) {
+            throw SendFailure(request->second, outcome);
+        }
+        unanswered_.erase(request);
+    }
+    return unanswered_.size() < before;
+}
+
+bool CommandSender::gateway_is_connected() {
+    try {
+        return count_gateways(client_, place_.streams, place_.keys) > 0;
+    } catch (const gateway::RedisError& error) {
+        give_up(error.what());
+    }
+}
+
+void CommandSender::give_up(std::string_view reason) const {
+    throw SendFailure(unanswered_.empty() ? unsent_lines_.front() : unanswered_.begin()->second,
+                      Outcome::uncertain(reason));
+}
+
+}  // namespace groundgate::tools

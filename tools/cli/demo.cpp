@@ -1,0 +1,110 @@
+#include <unistd.h>
+
+#include <fstream>
+#include <optional>
+
+#include "accessors/json_document.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "gateway/io/log.hpp"
+#include "gateway/redis/connection.hpp"
+#include "tools/cli/redis_options.hpp"
+#include "tools/cli/run.hpp"
+#include "tools/demo/plugin_files.hpp"
+#include "tools/simulator/simulator.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+void write_plugin(const fs::path& folder) {
+    for (const PluginFile& file : demo_plugin_files()) {
+        fs::create_directories((folder / file.path).parent_path());
+        if (!(std::ofstream(folder / file.path) << file.content << std::flush)) {
+            throw std::runtime_error("cannot write " + (folder / file.path).string());
+        }
+    }
+}
+
+std::string suggestions(const RunOptions& options) {
+    const fs::path own = fs::read_symlink("/proc/self/exe");
+    const std::string from_here = own.lexically_relative(fs::current_path()).string();
+    const std::string program = from_here.starts_with("..") ? own.string() : "./" + from_here;
+    std::string place = options.redis.data_directory.empty() ? "" : " --data-dir " + options.redis.data_directory;
+    if (!options.redis.url.empty() && !parse_url(options.redis.url).password.empty()) {
+        place = " --redis URL";
+    }
+    return fmt::format(
+        "\nTwo simulated instruments are running. In another terminal, try:\n\n"
+        "  {0} cmd{1} \"INST SET_HEATER with SETPOINT 40\"\n"
+        "  {0} cmd{1} \"INST SET_MODE with MODE SCIENCE\"\n"
+        "  {0} cmd{1} \"INST OPEN_COVER\"    # hazardous: it needs --confirm\n"
+        "  {0} cmd{1} \"INST2 POINT with AZIMUTH 90, ELEVATION 30\"\n"
+        "  {0} cmd{1} \"INST START_STREAM with RATE 50000\"\n"
+        "  {0} tlm{1} INST HEALTH_STATUS --follow\n"
+        "  {0} status{1}\n\n"
+        "Their definitions are in {2}. Ctrl-C stops the demo.\n\n",
+        program, place, options.plugin.folder);
+}
+
+/// Prints a few current values each second, read back from Redis as any other program would.
+class Ticker {
+public:
+    Ticker(gateway::EventLoop& loop, const gateway::RedisUrl& redis, gateway::Keys keys)
+        : keys_(std::move(keys)),
+          connection_(loop, {.url = redis, .on_ready = [this] { timer_.start(1s); }, .on_fault = [](const auto&) {}}),
+          timer_(loop, [this] { ask(); }) {
+        connection_.open();
+    }
+
+private:
+    void ask() {
+        line_.clear();
+        connection_.send(
+            gateway::request({"HGET", keys_.current_values("INST"), "HEALTH_STATUS"}), 1,
+            [this](gateway::Reply json) { add(json, "INST", {"MODE", "COVER", "DETECTOR_TEMP", "RADIATOR_TEMP"}); });
+        connection_.send(gateway::request({"HGET", keys_.current_values("INST2"), "POINTING"}), 1,
+                         [this](gateway::Reply json) {
+                             add(json, "  |  INST2", {"AZIMUTH"});
+                             gateway::write_unless_stalled(STDOUT_FILENO, accessors::printable(line_) + "\n");
+                             timer_.start(1s);
+                         });
+    }
+
+    void add(gateway::Reply json, std::string_view title, std::initializer_list<std::string> items) {
+        const accessors::Value values = accessors::parse_json(json.text()).value_or(accessors::Value());
+        line_ += title;
+        for (const std::string& item : items) {
+            const accessors::Value& formatted = values[item + "__F"];
+            const std::string_view limits = values[item + "__L"].text();
+            line_ += fmt::format("  {} {}{}", item, plain_text(formatted.is_null() ? values[item + "__C"] : formatted),
+                                 limits.empty() || limits == "GREEN" ? "" : fmt::format(" [{}]", limits));
+        }
+    }
+
+    gateway::Keys keys_;
+    gateway::Connection connection_;
+    gateway::Timer timer_;
+    std::string line_;
+};
+
+}  // namespace
+
+int demo(RunOptions options) {
+    gateway::EventLoop loop;
+    const gateway::DataDirectory directory(data_directory_of(options.redis));
+    const simulator::Simulator instruments(loop, {.inst_port = 0, .inst2_port = 0});
+    options.plugin = {.folder = directory.path() / "demo-plugin",
+                      .variables = {fmt::format("inst_port={}", instruments.inst_port()),
+                                    fmt::format("inst2_port={}", instruments.inst2_port())}};
+    write_plugin(options.plugin.folder);
+    std::optional<Ticker> ticker;
+    return serve(loop, directory, options, [&](const gateway::RedisUrl& redis) {
+        gateway::write_unless_stalled(STDERR_FILENO, suggestions(options));
+        ticker.emplace(loop, redis, gateway::Keys(parse_scope(options.redis.scope)));
+    });
+}
+
+}  // namespace groundgate::tools

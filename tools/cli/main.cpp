@@ -1,0 +1,217 @@
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include "tools/cli/subcommands.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+/// CLI11's own range check lets NaN through.
+CLI::Validator between(double lowest, double highest) {
+    const auto check = [=](const std::string& text) {
+        double number = 0;
+        const bool fits = CLI::detail::lexical_cast(text, number) && number >= lowest && number <= highest;
+        return fits ? "" : fmt::format("must be a number from {} to {}, not '{}'", lowest, highest, text);
+    };
+    return {check, ""};
+}
+
+class CommandLine {
+public:
+    CommandLine() {
+        app_.set_version_flag("--version", "groundgate " GROUNDGATE_VERSION);
+        app_.footer("Start with:  groundgate demo\nEach subcommand has its own --help.");
+        app_.require_subcommand(1);
+        add_gateway_subcommands();
+        add_cmd();
+        add_readers();
+        add_plugin_tools();
+        add_stream_tools();
+        add_sim();
+    }
+
+    int run(int argc, char** argv) {
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return app_.exit(error) == 0 ? 0 : usage_status;
+        }
+        return action_();
+    }
+
+private:
+    template <typename Options>
+    struct Subcommand {
+        CLI::App& app;
+        Options& options;
+
+        template <typename Field>
+        CLI::Option* option(const std::string& name, Field& field, const std::string& type, const std::string& help) {
+            return app.add_option(name, field, help)->type_name(type);
+        }
+    };
+
+    template <typename Options, typename Entry>
+    Subcommand<Options> add(const std::string& name, const std::string& summary, const std::string& example,
+                            Entry entry) {
+        const auto options = std::make_shared<Options>();
+        CLI::App& subcommand = *app_.add_subcommand(name, summary);
+        subcommand.footer("Example:\n  " + example);
+        subcommand.callback([this, options, entry] { action_ = [options, entry] { return entry(*options); }; });
+        return {subcommand, *options};
+    }
+
+    static CLI::Option* add_plugin(CLI::App& app, PluginOptions& plugin, const std::string& name = "plugin") {
+        app.add_option("--var", plugin.variables, "Set one of the plugin's VARIABLEs")
+            ->type_name("NAME=VALUE")
+            ->allow_extra_args(false);
+        return app.add_option(name, plugin.folder, "A folder with plugin.txt, or with only targets/")->type_name("DIR");
+    }
+
+    static void add_redis(CLI::App& app, RedisOptions& redis, const std::string& without_it) {
+        app.add_option("--redis", redis.url,
+                       "redis://[[user]:password@]host[:port][/database]. Without it, " + without_it)
+            ->type_name("URL")
+            ->envname("GROUNDGATE_REDIS");
+        app.add_option("--streams-redis", redis.streams_url, "A second server for the streams, as COSMOS has")
+            ->type_name("URL")
+            ->envname("GROUNDGATE_STREAMS_REDIS");
+        app.add_option("--scope", redis.scope, "What every key starts with (DEFAULT)")->type_name("NAME");
+        app.add_option("--data-dir", redis.data_directory, "The gateway's folder ($XDG_STATE_HOME/groundgate)")
+            ->type_name("DIR");
+    }
+
+    static void add_gateway_options(Subcommand<RunOptions> sub) {
+        add_redis(sub.app, sub.options.redis, "a private server starts");
+        sub.option("--retention", sub.options.retention_seconds, "SECONDS", "How long stream entries are kept (600)")
+            ->check(between(1, 1e8));
+        sub.option("--retention-mb", sub.options.retention_megabytes, "MB", "The streams' memory budget in Redis (256)")
+            ->check(between(1, 1e7));
+        sub.app.add_option("--http", "There is no HTTP server, so this takes only 'off'")
+            ->check(CLI::IsMember({"off"}));
+    }
+
+    void add_gateway_subcommands() {
+        add_gateway_options(
+            add<RunOptions>("demo", "Run the gateway on two simulated instruments", "groundgate demo", demo));
+        auto sub = add<RunOptions>("run", "Run the gateway", "groundgate run my-plugin --redis redis://127.0.0.1:6379",
+                                   tools::run);
+        add_plugin(sub.app, sub.options.plugin)->required();
+        add_gateway_options(sub);
+    }
+
+    template <typename Options>
+    static void add_command_text(Subcommand<Options> sub, const std::string& help) {
+        sub.option("command", sub.options.words, "TEXT", "\"TARGET COMMAND with NAME VALUE, NAME 'text'\"" + help);
+        sub.app.add_flag("--raw", sub.options.raw, "Give values as they go on the wire: no state names or conversions");
+        sub.app.add_flag("--no-range-check", sub.options.no_range_check, "Waive the checks of ranges and states");
+    }
+
+    void add_cmd() {
+        auto sub = add<CmdOptions>("cmd", "Send a command, and wait for its outcome",
+                                   "groundgate cmd \"INST SET_HEATER with SETPOINT 30\"", cmd);
+        CmdOptions& options = sub.options;
+        add_command_text(sub, ", or - for one command a line on standard input");
+        sub.option("--file", options.file, "FILE", "One command a line. All are checked before any is sent");
+        sub.app.add_flag("--confirm", options.confirm, "Send it even if it is hazardous");
+        sub.app.add_flag("--dry-run", options.dry_run, "Check it and show its bytes, but send nothing");
+        sub.app.add_flag("--no-wait", options.no_wait, "Fire and forget");
+        sub.option("--timeout", options.timeout, "SECONDS", "How long to wait for each outcome (30). 0 is --no-wait")
+            ->check(between(0, 86400));
+        sub.option("--interval", options.interval, "SECONDS", "Pause between commands")->check(between(0, 86400));
+        add_redis(sub.app, options.redis, "the running gateway's");
+    }
+
+    void add_readers() {
+        auto values = add<TlmOptions>("tlm", "Show current values", "groundgate tlm INST HEALTH_STATUS --follow", tlm);
+        values.option("target", values.options.target, "NAME", "")->required();
+        values.option("packet", values.options.packet, "NAME", "Without it, every packet of the target");
+        values.option("item", values.options.item, "NAME", "Without it, every item of the packet");
+        values.app.add_flag("-f,--follow", values.options.follow, "Keep showing them as they change");
+        values.app.add_flag("--json", values.options.json, "One line of JSON a packet");
+        add_redis(values.app, values.options.redis, "the running gateway's");
+
+        auto state = add<StatusOptions>("status", "Show links, rates, backlog and losses", "groundgate status", status);
+        state.app.add_flag("--json", state.options.json, "As JSON");
+        add_redis(state.app, state.options.redis, "the running gateway's");
+    }
+
+    void add_plugin_tools() {
+        auto checker =
+            add<CheckOptions>("check", "Load a plugin and report on it", "groundgate check my-plugin", check);
+        add_plugin(checker.app, checker.options.plugin)->required();
+        checker.app.add_flag("--json", checker.options.json, "As JSON");
+
+        auto encoder = add<EncodeOptions>("encode", "Show a command's bytes in hexadecimal",
+                                          "groundgate encode my-plugin \"INST SET_MODE with MODE SAFE\"", encode);
+        add_plugin(encoder.app, encoder.options.plugin)->required();
+        add_command_text(encoder, "");
+        encoder.app.add_flag("--json", encoder.options.json, "Read one JSON request a line, and reply with one each");
+    }
+
+    static void add_stream_options(Subcommand<StreamOptions> sub) {
+        sub.option("file", sub.options.file, "FILE", "Without it, standard input");
+        sub.option("--protocol", sub.options.protocols, "WORDS",
+                   "As in \"LENGTH 32 16 7\". The first is nearest the wire")
+            ->allow_extra_args(false);
+        sub.option("--target", sub.options.target, "NAME", "The target, whose interface's protocols are the default");
+    }
+
+    void add_stream_tools() {
+        auto decoder = add<StreamOptions>("decode", "Decode captured bytes into one line of JSON a packet",
+                                          "groundgate decode my-plugin capture.bin --target INST", decode);
+        add_plugin(decoder.app, decoder.options.plugin)->required();
+        add_stream_options(decoder);
+        decoder.app.add_flag("--hex", decoder.options.hex, "Read one packet a line, in hexadecimal")
+            ->excludes("--protocol");
+
+        for (auto sub : {add<StreamOptions>("deframe", "Cut bytes into packets: one a line, in hexadecimal",
+                                            "groundgate deframe --protocol \"LENGTH 32 16 7\" capture.bin", deframe),
+                         add<StreamOptions>("frame", "Turn packets, one a line in hexadecimal, into bytes for the wire",
+                                            "echo 7b7d | groundgate frame --plugin my-plugin --target INST2", frame)}) {
+            add_stream_options(sub);
+            add_plugin(sub.app, sub.options.plugin, "--plugin");
+        }
+    }
+
+    void add_sim() {
+        auto sub = add<SimOptions>("sim", "Play the demo plugin's two instruments", "groundgate sim --stepped", sim);
+        SimOptions& options = sub.options;
+        sub.option("--host", options.host, "ADDRESS", "Where to listen (127.0.0.1)");
+        sub.option("--inst-port", options.inst_port, "PORT", "For INST (7778). Port 0 takes a free one");
+        sub.option("--inst2-port", options.inst2_port, "PORT", "For INST2 (7780)");
+        sub.option("--housekeeping", options.housekeeping_rate, "HZ", "Reports a second (2). 0 for none")
+            ->check(between(0, 10000));
+        sub.app.add_flag("--stepped", options.stepped, "Move the clock only on a line step(SECONDS) to the step port");
+        sub.option("--step-port", options.step_port, "PORT", "For --stepped (7779)");
+    }
+
+    CLI::App app_{"A ground-station command and telemetry gateway.", "groundgate"};
+    std::function<int()> action_;
+};
+
+}  // namespace
+}  // namespace groundgate::tools
+
+int main(int argc, char** argv) {
+    using namespace groundgate::tools;
+    try {
+        const int exit_status = CommandLine().run(argc, argv);
+        flush_output();
+        return exit_status;
+    } catch (const UsageError& error) {
+        complain(error.what());
+        return usage_status;
+    } catch (const std::exception& error) {
+        complain(error.what());
+        return failure_status;
+    }
+}

@@ -1,0 +1,41 @@
+#include "tools/cli/plugin_options.hpp"
+
+#include "accessors/text.hpp"
+#include "targets/language/plugin_loader.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+targets::Variables parse_variables(const std::vector<std::string>& assignments) {
+    targets::Variables variables;
+    for (const std::string& assignment : assignments) {
+        const std::size_t equals = assignment.find('=');
+        if (equals == 0 || equals == std::string::npos) {
+            throw UsageError(fmt::format("--var takes NAME=VALUE, not '{}'", assignment));
+        }
+        variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    }
+    return variables;
+}
+
+}  // namespace
+
+LoadedPlugin::LoadedPlugin(const PluginOptions& options)
+    : plugin(targets::load_plugin(options.folder, parse_variables(options.variables))),
+      links(gateway::read_link_configs(plugin)) {
+    for (const std::string& warning : plugin.warnings.messages) {
+        complain("warning: " + warning);
+    }
+}
+
+const targets::Target& LoadedPlugin::target(std::string_view name) const {
+    const targets::Target* found = plugin.catalog->find(accessors::to_upper(name));
+    if (found == nullptr) {
+        throw std::runtime_error(fmt::format("the plugin has no target '{}'{}", name,
+                                             targets::did_you_mean_one_of(name, plugin.catalog->targets())));
+    }
+    return *found;
+}
+
+}  // namespace groundgate::tools

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "gateway/links/link_config.hpp"
+#include "targets/model/plugin.hpp"
+#include "tools/cli/subcommands.hpp"
+
+namespace groundgate::tools {
+
+/// The plugin that the command line names, with its interfaces checked. Its warnings go to standard error.
+struct LoadedPlugin {
+    explicit LoadedPlugin(const PluginOptions& options);
+    LoadedPlugin(const LoadedPlugin&) = delete;
+    LoadedPlugin& operator=(const LoadedPlugin&) = delete;
+
+    /// Ignores case. Throws, with the nearest name.
+    const targets::Target& target(std::string_view name) const;
+
+    targets::Plugin plugin;
+    std::vector<gateway::LinkConfig> links;
+};
+
+}  // namespace groundgate::tools

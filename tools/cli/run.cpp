@@ -1,0 +1,82 @@
+#include "tools/cli/run.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <optional>
+
+#include "gateway/gateway.hpp"
+#include "gateway/io/random_token.hpp"
+#include "gateway/redis/private_server.hpp"
+#include "tools/cli/plugin_options.hpp"
+#include "tools/cli/redis_options.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+/// Each link takes a descriptor or two, and the usual soft limit is 1,024.
+void raise_descriptor_limit() {
+    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        ::setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+}  // namespace
+
+int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
+          const std::function<void(const gateway::RedisUrl&)>& on_ready) {
+    std::signal(SIGPIPE, SIG_IGN);
+    raise_descriptor_limit();
+    // From here on, a signal waits for the loop to run.
+    gateway::Callback stop;
+    loop.on_termination([&stop] { stop(); });
+
+    const LoadedPlugin loaded(options.plugin);
+    gateway::DataDirectory::Address address{options.redis.url, options.redis.streams_url,
+                                            parse_scope(options.redis.scope)};
+    std::optional<gateway::PrivateServer> private_redis;
+    if (address.redis.empty()) {
+        constexpr std::size_t password_bytes = 16;
+        address.redis = private_redis.emplace(directory.path(), gateway::random_token(password_bytes)).url();
+    }
+    const gateway::RedisUrl redis = parse_url(address.redis);
+    const auto streams = address.streams_redis.empty() ? std::nullopt : std::optional(parse_url(address.streams_redis));
+    // A password that was entrusted to us is not left on disk.
+    if ((private_redis || redis.password.empty()) && (!streams || streams->password.empty())) {
+        directory.write_address(address);
+    }
+    if (private_redis) {
+        complain(fmt::format("A private Redis runs on {0}. Reach it with:  redis-cli -u \"$(head -1 '{1}')\"",
+                             redis.endpoint.text(), directory.address_path().string()));
+    }
+
+    gateway::Log log;
+    int exit_status = 0;
+    gateway::Gateway service(
+        loop, log, loaded.plugin, loaded.links,
+        gateway::GatewayOptions{.redis = redis,
+                                .streams_redis = streams,
+                                .scope = address.scope,
+                                .gateway_id = directory.gateway_id(),
+                                .retention = {.age = gateway::from_seconds(options.retention_seconds),
+                                              .bytes = options.retention_megabytes * 1'000'000},
+                                .on_ready = [&] { on_ready(redis); },
+                                .on_stopped =
+                                    [&](bool clean) {
+                                        exit_status = clean ? 0 : 1;
+                                        loop.stop();
+                                    }});
+    stop = [&service] { service.stop(); };
+    loop.run();
+    return exit_status;
+}
+
+int run(const RunOptions& options) {
+    gateway::EventLoop loop;
+    const gateway::DataDirectory directory(data_directory_of(options.redis));
+    return serve(loop, directory, options, [](const gateway::RedisUrl&) {});
+}
+
+}  // namespace groundgate::tools

@@ -1,0 +1,121 @@
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "gateway/control_channel.hpp"
+#include "tools/cli/redis_options.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+using accessors::Value;
+
+double number(const Value& value) {
+    return value.to_double().value_or(0);
+}
+
+std::string link_table(const Value& links) {
+    std::vector<Row> rows{{"LINK", "STATE", "PACKETS/S", "KB/S", "PACKETS", "COMMANDS", "ADDRESS"}};
+    for (const Value& link : links.elements()) {
+        rows.push_back({plain_text(link["name"]), plain_text(link["state"]),
+                        fmt::format("{:.1f}", number(link["packets_per_s"])),
+                        fmt::format("{:.1f}", number(link["bytes_per_s"]) / 1000), plain_text(link["packets_in"]),
+                        plain_text(link["commands_out"]), plain_text(link["address"])});
+    }
+    return format_table(rows);
+}
+
+/// Collects a row for each thing that has gone wrong.
+class Troubles {
+public:
+    void add_link(const Value& link) {
+        source_ = link["name"].text();
+        if (!link["problem"].text().empty()) {
+            add(plain_text(link["problem"]));
+        }
+        if (link["paused"].is_true()) {
+            add("not reading until Redis catches up");
+        }
+        for (const auto& [reason, drops] : link["discarded"].members()) {
+            count(drops["bytes"], fmt::format("bytes discarded, in {} places: {}", drops["times"].integer(), reason));
+        }
+        for (const Value& apid : link["sequences"].elements()) {
+            count(apid["missing"], fmt::format("packets missing from APID {}, in {} gaps", apid["apid"].integer(),
+                                               apid["gaps"].integer()));
+            count(apid["backsteps"],
+                  fmt::format("sequence counts of APID {} stood still or went back", apid["apid"].integer()));
+        }
+        count(link["wrong_length"], "packets of the wrong length");
+        count(link["not_json"], "JSON packets that could not be parsed");
+        count(link["target_disabled"], "packets dropped for a DISABLED target");
+        count(link["unknown"], "unknown packets");
+        for (const Value& sample : link["unknown_samples"].elements()) {
+            add(fmt::format("  {} bytes, starting {}: {}", sample["size"].integer(), sample["hex"].text(),
+                            sample["reason"].text()));
+        }
+    }
+
+    void add_redis(const Value& redis) {
+        source_ = "Redis";
+        count(redis["faults"], fmt::format("connection faults; the last: {}", redis["last_fault"].text()));
+        count(redis["entries_refused"], "stream entries refused");
+        count(redis["log_lines_dropped"], "log lines left out of the log stream");
+    }
+
+    std::string text() const { return rows_.empty() ? "No losses.\n" : format_table(rows_); }
+
+private:
+    void add(std::string trouble) { rows_.push_back({source_, std::move(trouble)}); }
+
+    void count(const Value& how_many, std::string_view what) {
+        if (how_many.integer() > 0) {
+            add(fmt::format("{} {}", how_many.integer(), what));
+        }
+    }
+
+    std::string source_;
+    std::vector<Row> rows_;
+};
+
+std::string describe(const Value& gateway) {
+    const Value& redis = gateway["redis"];
+    const Value& commands = gateway["commands"];
+    Troubles troubles;
+    for (const Value& link : gateway["links"].elements()) {
+        troubles.add_link(link);
+    }
+    troubles.add_redis(redis);
+    const std::vector<Row> summary{
+        {"Gateway", fmt::format("process {}, up {:.0f} s", gateway["pid"].integer(), number(gateway["uptime_s"]))},
+        {"Redis", fmt::format("{}{}, streams hold about {:.1f} of {:.0f} MB", redis["url"].text(),
+                              redis["connected"].is_true() ? "" : " (not publishing)",
+                              number(redis["retained_bytes"]) / 1e6, number(redis["retention_bytes"]) / 1e6)},
+        {"Backlog", fmt::format("{} waiting, {:.3f} s behind; {} published", redis["waiting"].integer(),
+                                number(redis["lag_s"]), redis["published"].integer())},
+        {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
+                                 commands["refused"].integer(), commands["uncertain"].integer())}};
+    return fmt::format("{}\n{}\n{}", format_table(summary), link_table(gateway["links"]), troubles.text());
+}
+
+}  // namespace
+
+int status(const StatusOptions& options) {
+    const RedisPlace place(options.redis);
+    gateway::BlockingClient client(place.streams);
+    const gateway::Answers asked = ask_gateways(client, place.streams, place.keys, "status", std::chrono::seconds(3));
+    if (options.json) {
+        print(accessors::to_json(accessors::Object{{"gateways", asked.answers}}) + "\n");
+    } else {
+        for (const Value& gateway : asked.answers) {
+            print((&gateway == asked.answers.data() ? "" : "\n") + describe(gateway));
+        }
+    }
+    if (asked.silent > 0) {
+        complain("a gateway is connected to Redis, but does not answer");
+    } else if (asked.answers.empty()) {
+        complain(fmt::format("no gateway is running on {} in the scope {}", place.streams.shown(), place.keys.scope()));
+    }
+    return asked.silent == 0 && !asked.answers.empty() ? 0 : 1;
+}
+
+}  // namespace groundgate::tools

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// Each subcommand's options, and its entry point. That returns the exit status, or throws: UsageError gives status 2,
+// and anything else 1.
+namespace groundgate::tools {
+
+class UsageError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+struct PluginOptions {
+    std::string folder;
+    std::vector<std::string> variables;  ///< NAME=VALUE
+};
+
+/// What is empty is found through the data directory, or has its default.
+struct RedisOptions {
+    std::string url;
+    std::string streams_url;
+    std::string scope;
+    std::string data_directory;
+};
+
+struct RunOptions {
+    PluginOptions plugin;
+    RedisOptions redis;
+    double retention_seconds = 600;
+    std::uint64_t retention_megabytes = 256;
+};
+int run(const RunOptions& options);
+int demo(RunOptions options);
+
+struct CmdOptions {
+    RedisOptions redis;
+    std::vector<std::string> words;
+    std::string file;
+    double timeout = 30;
+    double interval = 0;
+    bool no_wait = false;
+    bool confirm = false;
+    bool dry_run = false;
+    bool raw = false;
+    bool no_range_check = false;
+};
+int cmd(const CmdOptions& options);
+
+struct TlmOptions {
+    RedisOptions redis;
+    std::string target;
+    std::string packet;
+    std::string item;
+    bool follow = false;
+    bool json = false;
+};
+int tlm(const TlmOptions& options);
+
+struct StatusOptions {
+    RedisOptions redis;
+    bool json = false;
+};
+int status(const StatusOptions& options);
+
+struct CheckOptions {
+    PluginOptions plugin;
+    bool json = false;
+};
+int check(const CheckOptions& options);
+
+/// For `decode`, `deframe` and `frame`.
+struct StreamOptions {
+    PluginOptions plugin;
+    std::string file = "-";
+    std::string target;
+    std::vector<std::string> protocols;
+    bool hex = false;
+};
+int decode(const StreamOptions& options);
+int deframe(const StreamOptions& options);
+int frame(const StreamOptions& options);
+
+struct EncodeOptions {
+    PluginOptions plugin;
+    std::vector<std::string> words;
+    bool json = false;
+    bool raw = false;
+    bool no_range_check = false;
+};
+int encode(const EncodeOptions& options);
+
+struct SimOptions {
+    std::string host = "127.0.0.1";
+    std::uint16_t inst_port = 7778;
+    std::uint16_t inst2_port = 7780;
+    std::uint16_t step_port = 7779;
+    std::uint32_t housekeeping_rate = 2;
+    bool stepped = false;
+};
+int sim(const SimOptions& options);
+
+}  // namespace groundgate::tools

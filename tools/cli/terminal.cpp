@@ -1,0 +1,132 @@
+#include "tools/cli/terminal.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "accessors/text.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+std::size_t width_of(std::string_view text) {
+    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+    if (!text.empty()) {
+        std::fwrite(text.data(), 1, text.size(), stdout);
+    }
+}
+
+void flush_output() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    }
+}
+
+void complain(std::string_view message) noexcept {
+    constexpr std::size_t longest = 4000;
+    std::fflush(stdout);
+    std::fprintf(stderr, "%s\n", accessors::printable(message, longest).c_str());
+}
+
+bool output_is_terminal() {
+    return ::isatty(STDOUT_FILENO) != 0;
+}
+
+std::string format_table(const std::vector<Row>& rows, std::string_view indent) {
+    constexpr std::size_t longest_cell = 400;
+    // One long cell should not push a whole column off the screen.
+    constexpr std::size_t widest_column = 48;
+    std::vector<Row> cells = rows;
+    std::vector<std::size_t> widths;
+    for (Row& row : cells) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            row[column] = accessors::printable(row[column], longest_cell);
+            widths[column] = std::max(widths[column], std::min(width_of(row[column]), widest_column));
+        }
+    }
+    std::string text;
+    for (const Row& row : cells) {
+        std::string line(indent);
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            line.append(row[column]).append(2 + widths[column] - std::min(widths[column], width_of(row[column])), ' ');
+        }
+        text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
+    }
+    return text;
+}
+
+Input::Input(const std::string& path) : name_(path == "-" ? "stdin" : path), buffer_(std::size_t{64} << 10, '\0') {
+    descriptor_ = path == "-" ? STDIN_FILENO : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ < 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
+    }
+}
+
+Input::~Input() {
+    if (descriptor_ != STDIN_FILENO) {
+        ::close(descriptor_);
+    }
+}
+
+accessors::ByteView Input::read() {
+    flush_output();
+    const ssize_t size = ::read(descriptor_, buffer_.data(), buffer_.size());
+    if (size < 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
+    }
+    return {buffer_.data(), static_cast<std::size_t>(size)};
+}
+
+accessors::Bytes Input::read_all(std::size_t limit) {
+    accessors::Bytes content;
+    for (accessors::ByteView piece = read(); !piece.empty(); piece = read()) {
+        if (content.append(piece).size() > limit) {
+            throw std::runtime_error(fmt::format("{} is larger than the limit of {} bytes", name_, limit));
+        }
+    }
+    return content;
+}
+
+bool Input::for_each_line(const std::function<void(std::string_view)>& handle) {
+    constexpr std::size_t longest_line = 4 * accessors::max_packet_bytes;
+    bool all_handled = true;
+    std::size_t number = 0;
+    const auto take = [&](std::string_view line) {
+        line.remove_prefix(++number == 1 && line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+        try {
+            if (line = accessors::trim(line); !line.empty()) {
+                handle(line);
+            }
+        } catch (const std::runtime_error& error) {
+            complain(fmt::format("{}:{}: {}", name_, number, error.what()));
+            all_handled = false;
+        }
+    };
+    std::string line;
+    for (accessors::ByteView piece = read(); !piece.empty(); piece = read()) {
+        for (std::size_t end = piece.find('\n'); end != piece.npos; end = piece.find('\n')) {
+            take(line.append(piece.substr(0, end)));
+            line.clear();
+            piece.remove_prefix(end + 1);
+        }
+        if (line.append(piece).size() > longest_line) {
+            throw std::runtime_error(
+                fmt::format("{}:{}: a line has at most {} bytes", name_, number + 1, longest_line));
+        }
+    }
+    take(line);
+    return all_handled;
+}
+
+}  // namespace groundgate::tools

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "accessors/bytes.hpp"
+
+// Results go to standard output, and all else to standard error.
+namespace groundgate::tools {
+
+void print(std::string_view text);
+/// Throws if the output could not be written.
+void flush_output();
+/// One line on standard error, with control codes made harmless.
+void complain(std::string_view message) noexcept;
+bool output_is_terminal();
+
+using Row = std::vector<std::string>;
+/// Left-aligned columns of printable text.
+std::string format_table(const std::vector<Row>& rows, std::string_view indent = "");
+
+/// A file, or standard input for `-`. Output is flushed before each read, so a pipeline sees results as they come.
+class Input {
+public:
+    explicit Input(const std::string& path);
+    Input(const Input&) = delete;
+    Input& operator=(const Input&) = delete;
+    ~Input();
+
+    const std::string& name() const { return name_; }
+    /// Empty at the end. Valid until the next call.
+    accessors::ByteView read();
+    /// Throws if there is more than `limit`.
+    accessors::Bytes read_all(std::size_t limit);
+
+    /// Calls `handle` for each line that is not blank, without its white space. If that throws, the error is reported
+    /// with the line's number and reading goes on. False if any did.
+    bool for_each_line(const std::function<void(std::string_view)>& handle);
+
+private:
+    std::string name_;
+    int descriptor_ = 0;
+    accessors::Bytes buffer_;
+};
+
+}  // namespace groundgate::tools

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <map>
+#include <thread>
+
+#include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "gateway/io/clock.hpp"
+#include "tools/cli/redis_options.hpp"
+#include "tools/cli/stream_entries.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+using accessors::to_upper;
+using accessors::Value;
+using namespace std::chrono_literals;
+
+constexpr auto telemetry = targets::PacketKind::telemetry;
+
+/// Formatted if it has that, else converted, else raw. A conversion that gave null is not passed off as the raw value.
+std::string shown_value(const Value& values, const std::string& item) {
+    for (const std::string& key : {item + "__F", item + "__C", item}) {
+        if (std::ranges::count(values.members(), key, &accessors::Member::key) > 0) {
+            return values[key].is_null() ? "-" : quote_value(values[key]);
+        }
+    }
+    return "-";
+}
+
+std::string heading(const targets::Packet& packet, const Value& values) {
+    const auto received = values["RECEIVED_TIMESECONDS"].to_double();
+    if (!received) {
+        return packet.full_name() + "  (not received yet)";
+    }
+    const double age = static_cast<double>(gateway::wall_time().nanoseconds) / 1e9 - *received;
+    return fmt::format("{}  #{}  received {} UTC{}", packet.full_name(), values["RECEIVED_COUNT"].integer(),
+                       values["RECEIVED_TIMEFORMATTED"].text(), age >= 10 ? fmt::format(", {:.0f} s ago", age) : "");
+}
+
+class Viewer {
+public:
+    explicit Viewer(const TlmOptions& options)
+        : options_(options),
+          target_(to_upper(options.target)),
+          item_(to_upper(options.item)),
+          place_(options.redis),
+          definitions_(place_),
+          tables_(place_.tables),
+          packets_(options.packet.empty() ? definitions_.packet_names(telemetry, target_)
+                                          : std::vector{to_upper(options.packet)}) {
+        if (packets_.empty()) {
+            throw std::runtime_error(fmt::format("{} has no telemetry", target_));
+        }
+    }
+
+    void show_current() {
+        std::string text;
+        for (const std::string& packet : packets_) {
+            const Value json = tables_.call({"HGET", place_.keys.current_values(target_), packet});
+            text += (options_.json || text.empty() ? "" : "\n") + render(packet, json.text());
+        }
+        constexpr std::string_view clear_screen = "\x1B[H\x1B[2J";
+        if (options_.follow && !options_.json) {
+            text = output_is_terminal() ? std::string(clear_screen) + text : text + "\n";
+        }
+        print(text);
+        flush_output();
+    }
+
+    /// JSON is for programs, and has every packet. A table is for people, and is redrawn a few times a second.
+    [[noreturn]] void follow() {
+        gateway::BlockingClient streams(place_.streams);
+        std::map<std::string, std::string, std::less<>> offsets;
+        for (const std::string& packet : packets_) {
+            const std::string stream = place_.keys.decoded_stream(telemetry, target_, packet);
+            offsets[stream] = newest_id(streams, stream);
+        }
+        show_current();
+        while (true) {
+            const Value reply = read_after(streams, offsets);
+            for (const StreamEntry& entry : entries_of(reply)) {
+                offsets.find(entry.stream)->second =
+                    options_.json ? std::string(entry.id) : newest_id(streams, entry.stream);
+                if (options_.json) {
+                    print(render(std::string(entry.field("packet_name")), entry.field("json_data")));
+                }
+            }
+            flush_output();
+            // A terminal is redrawn in a silence too, to show the values' age.
+            if (!options_.json && (!reply.is_null() || output_is_terminal())) {
+                show_current();
+                std::this_thread::sleep_for(200ms);
+            }
+        }
+    }
+
+private:
+    Value read_after(gateway::BlockingClient& streams,
+                     const std::map<std::string, std::string, std::less<>>& offsets) const {
+        std::vector<std::string_view> words{"XREAD", "COUNT", options_.json ? "1000" : "1", "BLOCK", "5000", "STREAMS"};
+        for (const auto& [stream, offset] : offsets) {
+            words.emplace_back(stream);
+        }
+        for (const auto& [stream, offset] : offsets) {
+            words.emplace_back(offset);
+        }
+        std::string request;
+        gateway::append_request(request, words);
+        return std::move(streams.pipeline(request, 1, 5s).front());
+    }
+
+    std::string render(const std::string& packet_name, std::string_view json) {
+        const auto packet = definitions_.find({telemetry, target_, packet_name});
+        const std::vector<std::string> items = items_to_show(*packet);
+        Value values = accessors::parse_json(json).value_or(accessors::Object{});
+        if (options_.json) {
+            std::erase_if(values.become<accessors::Object>(), [this](const accessors::Member& member) {
+                return !item_.empty() && member.key.substr(0, member.key.find("__")) != item_;
+            });
+            return accessors::to_json(accessors::Object{
+                       {"target_name", target_}, {"packet_name", packet_name}, {"values", std::move(values)}}) +
+                   "\n";
+        }
+        std::vector<Row> rows;
+        rows.reserve(items.size());
+        for (const std::string& item : items) {
+            rows.push_back({item, shown_value(values, item), std::string(values[item + "__L"].text())});
+        }
+        return accessors::printable(heading(*packet, values), 1000) + "\n" + format_table(rows, "  ");
+    }
+
+    std::vector<std::string> items_to_show(const targets::Packet& packet) const {
+        std::vector<std::string> names;
+        for (const targets::Item& item : packet.items) {
+            if (!item.hidden) {
+                names.push_back(item.name);
+            }
+        }
+        if (item_.empty()) {
+            return names;
+        }
+        if (std::ranges::count(names, item_) + std::ranges::count(targets::receipt_item_names, item_) == 0) {
+            throw std::runtime_error(fmt::format("Item '{} {}' does not exist{}", packet.full_name(), item_,
+                                                 targets::did_you_mean(item_, {names.begin(), names.end()})));
+        }
+        return {item_};
+    }
+
+    const TlmOptions& options_;
+    std::string target_;
+    std::string item_;
+    RedisPlace place_;
+    StoredDefinitions definitions_;
+    gateway::BlockingClient tables_;
+    std::vector<std::string> packets_;
+};
+
+}  // namespace
+
+int tlm(const TlmOptions& options) {
+    Viewer viewer(options);
+    if (options.follow) {
+        viewer.follow();
+    }
+    viewer.show_current();
+    return 0;
+}
+
+}  // namespace groundgate::tools

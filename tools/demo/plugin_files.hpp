@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace groundgate::tools {
+
+struct PluginFile {
+    std::string_view path;  ///< From the plugin's folder.
+    std::string_view content;
+};
+
+/// The files of `plugin/`, which the build embeds.
+std::vector<PluginFile> demo_plugin_files();
+
+}  // namespace groundgate::tools
