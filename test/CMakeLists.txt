@@ -1,0 +1,35 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_executable(unit_tests
+  accessors/binary_test.cpp
+  accessors/json_test.cpp
+  accessors/text_test.cpp
+  gateway/definition_cache_test.cpp
+  gateway/journal_test.cpp
+  gateway/throttle_test.cpp
+  gateway/url_test.cpp
+  gateway/write_queue_test.cpp
+  protocols/length_protocol_test.cpp
+  protocols/sequence_tracker_test.cpp
+  support/plugin_folder.cpp
+  targets/command_builder_test.cpp
+  targets/command_text_test.cpp
+  targets/format_string_test.cpp
+  targets/identifier_test.cpp
+  targets/language_test.cpp
+  targets/packet_decoder_test.cpp
+  tools/session_test.cpp)
+# The code under test stays optimised; optimising the tests would only lengthen the build.
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE groundgate::gateway groundgate::simulator GTest::gmock GTest::gtest_main)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+# These drive the executable. The system's Python comes first, since the packages are installed for it.
+find_program(GROUNDGATE_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB pytest_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS conformance/test_*.py integration/test_*.py)
+foreach(file IN LISTS pytest_files)
+  add_test(NAME ${file} COMMAND ${GROUNDGATE_PYTHON} -B -m pytest -q -p no:cacheprovider ${file}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${file} PROPERTIES ENVIRONMENT GROUNDGATE=$<TARGET_FILE:groundgate> TIMEOUT 900)
+endforeach()

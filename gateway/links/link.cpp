@@ -111,6 +111,7 @@ void Link::resume_reading() {
 void Link::wait_for_input() {
     paused_ = !receiver_.has_room();
     if (paused_) {
+        log_.warn(pause_messages_, "{}: not reading until Redis catches up", config_.name());
         return;
     }
     client_.input()->when_readable([this] {

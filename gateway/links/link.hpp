@@ -106,6 +106,7 @@ private:
     LinkCounters counters_;
     Throttle connection_messages_{10};
     Throttle drop_messages_;
+    Throttle pause_messages_{1};
 };
 
 }  // namespace groundgate::gateway

@@ -165,7 +165,16 @@ void Connection::read() {
         return;
     }
     heard_at_ = Clock::now();
-    redisReaderFeed(reader_.get(), transfer.bytes.data(), transfer.bytes.size());
+    // hiredis moves all its unread input after each KiB that it consumes, so it is fed little at a time.
+    constexpr std::size_t slice_bytes = 2048;
+    const std::uint64_t closings = closings_;
+    for (std::size_t start = 0; start < transfer.bytes.size() && closings == closings_; start += slice_bytes) {
+        parse(transfer.bytes.substr(start, slice_bytes));
+    }
+}
+
+void Connection::parse(std::string_view bytes) {
+    redisReaderFeed(reader_.get(), bytes.data(), bytes.size());
     for (const std::uint64_t closings = closings_; closings == closings_;) {
         void* parsed = nullptr;
         if (redisReaderGetReply(reader_.get(), &parsed) != REDIS_OK) {

@@ -66,6 +66,7 @@ private:
     void kill_namesakes(Reply client_list);
     void become_ready();
     void read();
+    void parse(std::string_view bytes);
     void dispatch(Reply reply);
     void check_silence();
 

@@ -40,7 +40,7 @@ std::vector<std::string_view> split_at_commas(std::string_view text) {
     std::vector<std::string_view> parts;
     std::size_t start = 0;
     int depth = 0;
-    for (std::size_t index = 0; index < text.size(); ++index) {
+    for (std::size_t index = 0; index < text.size() && depth >= 0; ++index) {
         const char character = text[index];
         if (is_quote(character)) {
             index = closing_quote(text, index);

@@ -1,0 +1,58 @@
+import contextlib
+
+import lab
+import pytest
+from harness import Gateway, Instrument, Process, Redis
+
+
+class Bench(contextlib.ExitStack):
+    """Makes the parts of a test, and ends them after it."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+        self.plugin = folder / "plugin"
+
+    def new_redis(self):
+        return self.enter_context(contextlib.closing(Redis(self.folder)))
+
+    def new_instrument(self, **options):
+        return self.enter_context(contextlib.closing(Instrument(**options)))
+
+    def own(self, process):
+        self.callback(process.kill)
+        return process
+
+    def spawn(self, *command, **variables):
+        return self.own(Process(*command, **variables))
+
+    def write_plugin(self, interfaces="", definitions=lab.DEFINITIONS):
+        (self.plugin / "targets/LAB/cmd_tlm").mkdir(parents=True, exist_ok=True)
+        (self.plugin / "targets/LAB/cmd_tlm/lab.txt").write_text(definitions)
+        (self.plugin / "plugin.txt").write_text(f"TARGET LAB LAB\n{interfaces}")
+        return self.plugin
+
+    def run(self, url, *flags, plugin=None, **variables):
+        return self.own(Gateway(plugin or self.plugin, url, self.folder / "data", *flags, **variables))
+
+    def connect(self, redis, *flags, definitions=lab.DEFINITIONS, variables=None, **interface):
+        """A gateway with one link, once that is up."""
+        instrument = self.new_instrument()
+        self.write_plugin(lab.interface(instrument.port, **interface), definitions)
+        gateway = self.run(redis.url, *flags, **(variables or {}))
+        gateway.wait_for("LAB_INT: connected")
+        return gateway, instrument.accept()
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(tmp_path) as parts:
+        yield parts
+
+
+@pytest.fixture
+def redis(bench):
+    server = bench.new_redis()
+    yield server
+    denied = [entry for entry in server.client.acl_log() if entry["reason"] != "auth"]
+    assert denied == [], "groundgate asked for more than COSMOS's ACL allows"

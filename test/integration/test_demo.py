@@ -1,0 +1,91 @@
+"""The demo plugin against the simulator, whose clock the tests step."""
+
+import json
+import socket
+
+import pytest
+from harness import GROUNDGATE, HOST, PATIENCE, ROOT, groundgate, strict_json
+
+
+@pytest.fixture
+def stepped(bench, redis):
+    """The gateway, and step(seconds)."""
+    simulator = bench.spawn(GROUNDGATE, "sim", "--stepped", "--inst-port=0", "--inst2-port=0", "--step-port=0")
+    ports = json.loads(simulator.wait_for("step_port"))
+    variables = [f"--var={name}={ports[name]}" for name in ("inst_port", "inst2_port")]
+    gateway = bench.run(redis.url, *variables, plugin=ROOT / "tools/demo/plugin")
+    gateway.wait_for(": connected", times=2)
+    control = bench.enter_context(socket.create_connection((HOST, ports["step_port"]), PATIENCE))
+    replies = bench.enter_context(control.makefile())
+
+    def step(seconds):
+        control.sendall(f"step({seconds})\n".encode())
+        return json.loads(replies.readline())
+
+    assert step(0)["INST"]["clients"] == 1
+    return gateway, step
+
+
+def test_the_stream_runs_at_its_rate_from_start_to_stop(stepped, redis):
+    gateway, step = stepped
+    assert gateway.tool("cmd", "INST START_STREAM with RATE 1000").returncode == 0
+    assert gateway.tool("cmd", "INST2 START_STREAM with RATE 10, PACKET_TYPES BOTH").returncode == 0
+    reply = step(2)
+    assert reply["INST"]["sent"] == {"HEALTH_STATUS": 4, "THROUGHPUT_STATUS": 2000}
+    assert reply["INST2"]["sent"] == {"POINTING": 4, "POWER": 4, "THROUGHPUT_JSON": 10, "THROUGHPUT_STATUS": 10}
+    streamed = redis.values("THROUGHPUT_STATUS", 2000, "INST")
+    assert [values["SEQ"] for values in streamed] == list(range(1, 2001))
+    assert streamed[-1]["PACKET_RATE__F"] == "1000.0 Hz" and streamed[-1]["PACKET_TIMESECONDS"] == 1_800_000_002
+    assert [values["SEQ"] for values in redis.values("THROUGHPUT_JSON", 10, "INST2")] == list(range(1, 11))
+
+    script = "INST STOP_STREAM\nINST RESET_STATS\nINST GET_STATS\nINST GET_STATS_NO_MSG\n"
+    assert gateway.tool("cmd", "-", stdin=script).returncode == 0
+    assert step(0.25)["INST"] == {"clients": 1, "commands": 4, "sent": {"THROUGHPUT_STATUS": 2}, "bytes": 112}
+    last = redis.values("THROUGHPUT_STATUS", 2002, "INST")[-1]
+    assert (last["SEQ"], last["COMMANDS"], last["WANTED_RATE"]) == (2, 2, 0)
+    assert "No losses." in gateway.tool("status").stdout
+    assert "error" in step(-1)
+
+
+def test_commands_change_the_housekeeping(stepped, redis):
+    gateway, step = stepped
+    script = "INST SET_HEATER with SETPOINT 40\nINST OPEN_COVER\nINST2 POINT with AZIMUTH 90\n"
+    assert gateway.tool("cmd", "-", "--confirm", stdin=script).returncode == 0
+    step(60)
+    health = redis.values("HEALTH_STATUS", 120, "INST")[-1]
+    assert (health["COVER__C"], health["DETECTOR_TEMP__L"], health["ACCEPTED"]) == ("OPEN", "YELLOW_HIGH", 2)
+    pointing = redis.values("POINTING", 120, "INST2")
+    assert (pointing[0]["STATUS__C"], pointing[-1]["STATUS__C"], pointing[-1]["AZIMUTH"]) == ("SLEWING", "TRACKING", 90)
+
+
+def test_housekeeping_crosses_its_limits_now_and_then(stepped, redis):
+    step = stepped[1]
+    step(300)
+    states = [values.get("RADIATOR_TEMP__L") for values in redis.values("HEALTH_STATUS", 600, "INST")]
+    assert {"YELLOW_HIGH", "RED_HIGH"} < set(states) and states.count("GREEN") > 400
+
+
+def test_tlm_shows_current_values_and_follows_them(bench, stepped, redis):
+    gateway, step = stepped
+    assert "not received yet" in gateway.tool("tlm", "inst").stdout
+    follower = bench.spawn(GROUNDGATE, "tlm", "INST", "HEALTH_STATUS", "MODE", "--follow", "--json", *gateway.place)
+    follower.wait_for('"MODE":null')
+    step(1)
+    assert strict_json(follower.wait_for("STANDBY", times=2)) == {
+        "target_name": "INST",
+        "packet_name": "HEALTH_STATUS",
+        "values": {"MODE": 1, "MODE__C": "STANDBY", "MODE__L": "GREEN"},
+    }
+    redis.wait_for_link("INST_INT", rxcnt=2)
+    rows = [line.split() for line in gateway.tool("tlm", "INST", "HEALTH_STATUS").stdout.splitlines()]
+    assert ["MODE", "STANDBY", "GREEN"] in rows and ["SETPOINT", "20.0", "C"] in rows
+    assert "did you mean MODE?" in gateway.tool("tlm", "INST", "HEALTH_STATUS", "MDOE").stderr
+
+
+def test_the_demo_shows_live_values_that_a_command_changes(bench):
+    demo = bench.spawn(GROUNDGATE, "demo", "--data-dir", bench.folder)
+    demo.wait_for("MODE STANDBY")
+    assert groundgate("cmd", "INST SET_MODE with MODE SCIENCE", "--data-dir", bench.folder).returncode == 0
+    demo.wait_for("MODE SCIENCE  COVER CLOSED")
+    assert demo.stop() == 0
+    assert not demo.matching("warning")

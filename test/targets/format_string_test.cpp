@@ -1,0 +1,42 @@
+#include "targets/model/format_string.hpp"
+
+#include <cmath>
+
+#include <gmock/gmock.h>
+
+namespace groundgate::targets {
+namespace {
+
+std::string apply(std::string_view format, const Value& value) {
+    std::string text;
+    FormatString(format).append(text, value);
+    return text;
+}
+
+TEST(FormatString, AdaptsToTheValue) {
+    EXPECT_EQ(apply("%d", -2.9), "-2");
+    EXPECT_EQ(apply("%.1f", 7), "7.0");
+    EXPECT_EQ(apply("%lu", 18446744073709551615ULL), "18446744073709551615");
+    EXPECT_EQ(apply("%x", -1), "-1");
+    EXPECT_EQ(apply("%d", std::nan("")), "nan");
+    EXPECT_EQ(apply("%5d", "12"), "   12");
+}
+
+TEST(FormatString, FollowsPrintfInItsFlags) {
+    EXPECT_EQ(apply("%#010x", 255), "0x000000ff");
+    EXPECT_EQ(apply("%08b", 5), "00000101");
+    EXPECT_EQ(apply("%+08.2f%%", 1.005), "+0001.00%");
+    EXPECT_EQ(apply("%#.3g", 2.0), "2.00");
+    EXPECT_EQ(apply("%-4.2s|", "°C/s"), "°C  |");
+    EXPECT_EQ(apply("%c", 65), "A");
+    EXPECT_EQ(apply("%.256f", 1e308).size(), 309U + 1 + 256);
+}
+
+TEST(FormatString, RefusesWhatPrintfCouldBeHarmedBy) {
+    for (const char* format : {"%n", "%d %d", "%100000000d", "%*d", "%.999f"}) {
+        EXPECT_THROW(FormatString{format}, accessors::ValueError) << format;
+    }
+}
+
+}  // namespace
+}  // namespace groundgate::targets
