@@ -193,6 +193,9 @@ PluginFile read_plugin_file(const std::filesystem::path& path, const Variables& 
             refuse_unknown_keyword(*statement, top_level_keywords, modifiers);
         }
     }
+    if (file.targets.empty()) {
+        warnings.add(SourceLocation::of_file(path.string()), "there is no TARGET");
+    }
     return file;
 }
 
