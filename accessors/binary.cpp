@@ -93,7 +93,7 @@ std::uint64_t float_pattern(const Field& field, const Value& value) {
 }
 
 Bytes content_of(const Field& field, const Value& value) {
-    if (!value.to_bytes() && !(field.type == DataType::string && value.is_number())) {
+    if (!value.to_bytes() && (field.type != DataType::string || !value.is_number())) {
         refuse_type(field, value);
     }
     return plain_text(value);

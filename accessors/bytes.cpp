@@ -31,7 +31,8 @@ std::optional<Bytes> from_hex(std::string_view text) {
     Bytes bytes;
     for (; text.size() >= 2; text = trim(text.substr(2))) {
         std::uint8_t byte = 0;
-        if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) {
+        const char* const first = &text.front();
+        if (std::from_chars(first, first + 2, byte, 16).ptr != first + 2) {
             return std::nullopt;
         }
         bytes += static_cast<char>(byte);

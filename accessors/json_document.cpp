@@ -5,7 +5,11 @@
 #include <new>
 #include <utility>
 
+#include <fmt/core.h>
 #include <simdjson.h>
+
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
 
 namespace groundgate::accessors {
 namespace {
@@ -19,23 +23,35 @@ constexpr std::array<std::pair<std::string_view, double>, 3> non_finite_words{{
     {"-Infinity", -std::numeric_limits<double>::infinity()},
 }};
 
-/// `text` with Python's bare words for non-finite floats in Ruby's form, which is legal JSON.
-std::string wrap_bare_words(std::string_view text) {
+/// The size of the number that starts `text`, and whether it is an integer that may not fit in 64 bits.
+std::pair<std::size_t, bool> scan_number(std::string_view text) {
+    constexpr std::size_t safe_digits = 18;
+    const std::string_view number = text.substr(0, text.find_first_not_of("0123456789+-.eE"));
+    return {number.size(), number.size() > safe_digits && number.find_first_of(".eE") == std::string_view::npos};
+}
+
+/// `text` with what simdjson refuses, bare non-finite floats and very long integers, in `json_class` objects.
+std::string wrap_awkward_numbers(std::string_view text) {
     std::string result;
     bool in_string = false;
     while (!text.empty()) {
         std::size_t taken = in_string && text.front() == '\\' ? 2 : 1;
         in_string = in_string != (text.front() == '"');
-        std::string_view after;
+        std::string_view kind;
+        if (!in_string && (is_digit(text.front()) || text.front() == '-')) {
+            const auto [size, is_long] = scan_number(text);
+            taken = size;
+            kind = is_long ? "Integer" : "";
+        }
         for (const auto& [word, number] : non_finite_words) {
             if (!in_string && text.starts_with(word)) {
-                result += R"({"json_class":"Float","raw":")";
-                after = R"("})";
+                kind = "Float";
                 taken = word.size();
             }
         }
-        result.append(text.substr(0, taken)).append(after);
-        text.remove_prefix(std::min(taken, text.size()));
+        const std::string_view token = text.substr(0, taken);
+        result += kind.empty() ? std::string(token) : fmt::format(R"({{"json_class":"{}","raw":"{}"}})", kind, token);
+        text.remove_prefix(token.size());
     }
     return result;
 }
@@ -51,6 +67,8 @@ void unwrap(Value& object) {
                 return;
             }
         }
+    } else if (kind == "Integer") {
+        object = parse_number(raw.text());
     } else if (kind == "String" && raw.get_if<Array>() != nullptr) {
         Blob blob;
         for (const Value& byte : raw.elements()) {
@@ -114,6 +132,11 @@ void convert(element source, Value& out) {
     }
 }
 
+bool is_number_error(simdjson::error_code error) {
+    // Later versions have a code of their own for long integers.
+    return error == simdjson::NUMBER_ERROR || std::string_view(simdjson::error_message(error)).starts_with("BIGINT");
+}
+
 JsonDocument& scratch_document() {
     thread_local JsonDocument document;
     return document;
@@ -147,7 +170,7 @@ bool JsonDocument::parse(ByteView text) {
         return true;
     }
     const bool has_bare_words = text.find("NaN") != ByteView::npos || text.find("Infinity") != ByteView::npos;
-    return has_bare_words && attempt(wrap_bare_words(text));
+    return (has_bare_words || is_number_error(parser_->error)) && attempt(wrap_awkward_numbers(text));
 }
 
 std::string_view JsonDocument::problem() const {
@@ -161,7 +184,7 @@ std::string_view JsonDocument::problem() const {
         case simdjson::DEPTH_ERROR:
             return "it nests too deeply";
         case simdjson::NUMBER_ERROR:
-            return "a number is malformed or needs more than 64 bits";
+            return "a number is malformed or too large for a double";
         default:
             return "it is malformed or cut short";
     }

@@ -58,7 +58,7 @@ Value parse_number(std::string_view text) {
         return *whole;
     }
     const bool negative = take_sign(text);
-    if (text.empty() || !(is_digit(text.front()) || text.front() == '.') || !is_digit(text.back())) {
+    if (text.empty() || (!is_digit(text.front()) && text.front() != '.') || !is_digit(text.back())) {
         return {};
     }
     double real = 0;

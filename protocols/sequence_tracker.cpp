@@ -25,11 +25,12 @@ SequenceTracker::Gap SequenceTracker::observe(ByteView packet) {
     if (is_first || skipped == 0) {
         return {};
     }
+    const bool stood_still = skipped == count_modulus - 1;
+    counts.gaps += stood_still ? 0 : 1;
     if (skipped >= count_modulus / 2) {
         ++counts.backsteps;
         return {};
     }
-    ++counts.gaps;
     counts.missing += skipped;
     return {.apid = apid, .missing = skipped};
 }

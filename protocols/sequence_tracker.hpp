@@ -12,8 +12,9 @@ class SequenceTracker {
 public:
     struct Counts {
         std::uint64_t gaps = 0;
-        std::uint64_t missing = 0;    ///< The packets that the gaps skipped.
-        std::uint64_t backsteps = 0;  ///< Counts that stood still or went back: repeats, or a restarted instrument.
+        std::uint64_t missing = 0;  ///< The packets that the gaps skipped, where that is known.
+        /// Counts that stood still or seemed to go back: a repeat, a restart, or a gap of 8,192 or more.
+        std::uint64_t backsteps = 0;
         std::uint16_t last = 0;
     };
 

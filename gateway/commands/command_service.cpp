@@ -14,9 +14,9 @@ using targets::CommandError;
 
 /// The sender's wording is kept, as in COSMOS, unless it could show a secret.
 std::string text_for_record(const CommandOrder& order, const targets::Packet& command) {
-    const bool has_secret = std::ranges::any_of(command.items, &targets::Item::obfuscate);
-    return order.text.empty() || has_secret ? as_script_call(describe_request(command, order.request), order.request)
-                                            : order.text;
+    return order.text.empty() || command.has_secrets()
+               ? as_script_call(describe_request(command, order.request), order.request)
+               : order.text;
 }
 
 std::string names_of(const std::vector<Link*>& links) {
@@ -51,7 +51,7 @@ std::string CommandService::obstacle_to(const std::string& target) const {
     }
 }
 
-void CommandService::submit(const CommandOrder& order, Done done) {
+void CommandService::submit(const CommandOrder& order, const Done& done) {
     try {
         targets::BuiltCommand command = build_command(catalog_, order.request);
         std::string text = text_for_record(order, *command.definition);
@@ -110,8 +110,8 @@ void CommandService::write(const CommandOrder& order, targets::BuiltCommand comm
             done(Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason)));
             return;
         }
-        if (written == Written::part) {
-            done(Outcome::uncertain(fmt::format("only part of {} was written to {}: {}", text, link_name, reason)));
+        if (written == Written::perhaps_some) {
+            done(Outcome::uncertain(fmt::format("{} was being written to {}: {}", text, link_name, reason)));
             return;
         }
         journal_.append({.packet_index = command.definition->index,

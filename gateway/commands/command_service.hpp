@@ -29,7 +29,7 @@ public:
     std::string obstacle_to(const std::string& target) const;
 
     /// Calls `done` exactly once, perhaps before returning.
-    void submit(const CommandOrder& order, Done done);
+    void submit(const CommandOrder& order, const Done& done);
 
 private:
     /// These two throw CommandError.

@@ -1,7 +1,9 @@
 #include "gateway/io/tcp_socket.hpp"
 
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include <array>
 #include <thread>
@@ -189,9 +191,20 @@ bool TcpSocket::peer_has_closed() const {
     return ::poll(&request, 1, 0) > 0;
 }
 
-void TcpSocket::limit_unsent(int bytes, Duration patience) {
-    set_option(state_->socket, SOL_SOCKET, SO_SNDBUF, bytes);
+void TcpSocket::transmit_promptly(Duration patience) {
+    set_option(state_->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1);
     set_option(state_->socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(patience / 1ms));
+}
+
+std::size_t TcpSocket::untransmitted() const {
+    int size = 0;
+    ::ioctl(state_->socket.native_handle(), SIOCOUTQNSD, &size);
+    return size;
+}
+
+void TcpSocket::abort_on_close() {
+    const linger at_once{.l_onoff = 1, .l_linger = 0};
+    ::setsockopt(state_->socket.native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
 struct TcpListener::State {

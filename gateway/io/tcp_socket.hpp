@@ -46,8 +46,13 @@ public:
 
     /// Whether the peer has closed or reset the connection, even behind bytes that are still unread.
     bool peer_has_closed() const;
-    /// Bounds what the system holds for a peer that does not take it: how much, and for how long.
-    void limit_unsent(int bytes, Duration patience);
+    /// Makes the socket writable only once all that it was given has been transmitted, and ends the connection if the
+    /// peer leaves that unacknowledged for `patience`.
+    void transmit_promptly(Duration patience);
+    /// What the system has taken but not yet transmitted.
+    std::size_t untransmitted() const;
+    /// Makes closing reset the connection, so that what is untransmitted never goes out.
+    void abort_on_close();
 
 private:
     friend class TcpListener;

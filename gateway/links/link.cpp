@@ -90,6 +90,9 @@ void Link::close(LinkState next, const std::string& reason) {
     state_ = next;
     problem_ = reason;
     paused_ = false;
+    if (queue_.has_bytes_in_system()) {
+        client_.output()->abort_on_close();
+    }
     client_.close();
     reconnect_timer_.cancel();
     read_timer_.cancel();
@@ -185,6 +188,10 @@ void Link::write(accessors::ByteView frame, WriteQueue::Done done) {
 }
 
 void Link::flush() {
+    if (queue_.has_bytes_in_system() && !client_.output()->peer_has_closed()) {
+        queue_.note_untransmitted(client_.output()->untransmitted());
+        on_change_();
+    }
     const auto deadline = queue_.next_deadline();
     if (!deadline) {
         return;
@@ -199,13 +206,14 @@ void Link::flush() {
         fail_after_reading("closed by the other end");
         return;
     }
-    const TcpSocket::Transfer transfer = socket.write(queue_.unwritten());
+    const TcpSocket::Transfer transfer = socket.write(queue_.next_bytes());
     if (!transfer.failure.empty()) {
         fail_after_reading(transfer.failure);
         return;
     }
     counters_.bytes_out += transfer.bytes.size();
-    queue_.advance(transfer.bytes.size());
+    queue_.hand_over(transfer.bytes.size());
+    queue_.note_untransmitted(socket.untransmitted());
     if (const auto next = queue_.next_deadline()) {
         socket.when_writable([this] { flush(); });
         write_timer_.start_at(*next);

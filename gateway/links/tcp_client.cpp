@@ -41,10 +41,8 @@ void TcpClient::open_input() {
 
 void TcpClient::finish_opening() {
     if (output() != nullptr) {
-        // What the system holds has been reported as written, so it must not be much, nor be held for long.
-        constexpr int most_unsent_bytes = 64 << 10;
         constexpr std::chrono::seconds least_patience(20);
-        output()->limit_unsent(most_unsent_bytes, std::max<Duration>(config_.write_timeout, least_patience));
+        output()->transmit_promptly(std::max<Duration>(config_.write_timeout, least_patience));
     }
     if (output() == &output_) {
         watch_output();

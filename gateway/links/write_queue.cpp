@@ -10,10 +10,24 @@ void WriteQueue::push(accessors::ByteView frame, Instant deadline, Done done) {
     frames_.push_back({.size = frame.size(), .left = frame.size(), .deadline = deadline, .done = std::move(done)});
 }
 
-void WriteQueue::advance(std::size_t size) {
-    taken_ += size;
-    if (taken_ >= buffer_.size() - taken_) {
-        buffer_.erase(0, std::exchange(taken_, 0));
+accessors::ByteView WriteQueue::next_bytes() const {
+    constexpr std::size_t batch_bytes = 1024;
+    std::size_t size = 0;
+    for (const Frame& frame : frames_) {
+        if (size > 0 && size + frame.left > batch_bytes) {
+            break;
+        }
+        size += frame.left;
+    }
+    return has_bytes_in_system() ? "" : accessors::ByteView(buffer_).substr(transmitted_, size);
+}
+
+void WriteQueue::note_untransmitted(std::size_t untransmitted) {
+    std::size_t size = handed_over_ - std::min(handed_over_, untransmitted);
+    handed_over_ -= size;
+    transmitted_ += size;
+    if (transmitted_ >= buffer_.size() - transmitted_) {
+        buffer_.erase(0, std::exchange(transmitted_, 0));
     }
     while (size > 0) {
         Frame& frame = frames_.front();
@@ -30,9 +44,11 @@ void WriteQueue::advance(std::size_t size) {
 
 void WriteQueue::abandon(std::string_view reason) {
     buffer_.clear();
-    taken_ = 0;
+    transmitted_ = 0;
+    std::size_t in_system = std::exchange(handed_over_, 0);
     for (const Frame& frame : std::exchange(frames_, {})) {
-        frame.done(frame.left < frame.size ? Written::part : Written::none, reason);
+        frame.done(frame.left < frame.size || in_system > 0 ? Written::perhaps_some : Written::none, reason);
+        in_system -= std::min(in_system, frame.left);
     }
 }
 

@@ -11,8 +11,8 @@
 
 namespace groundgate::gateway {
 
-/// How much of a frame the link took.
-enum class Written { all, part, none };
+/// How much of a frame was transmitted.
+enum class Written { all, perhaps_some, none };
 
 /// The frames waiting for a link, in order. Each gets exactly one result.
 class WriteQueue {
@@ -23,13 +23,18 @@ public:
     static constexpr std::size_t max_bytes = 2 * accessors::max_packet_bytes;
 
     bool has_room(std::size_t size) const {
-        return frames_.size() < max_frames && unwritten().size() + size <= max_bytes;
+        return frames_.size() < max_frames && buffer_.size() - transmitted_ + size <= max_bytes;
     }
     void push(accessors::ByteView frame, Instant deadline, Done done);
 
-    accessors::ByteView unwritten() const { return accessors::ByteView(buffer_).substr(taken_); }
-    /// The link has taken this much more.
-    void advance(std::size_t size);
+    /// What to hand to the system next: the rest of one frame, or a few small ones, since what it holds when a link
+    /// fails is uncertain.
+    accessors::ByteView next_bytes() const;
+    /// The system has taken this much more.
+    void hand_over(std::size_t size) { handed_over_ += size; }
+    /// Of what the system has taken, it has transmitted all but this much.
+    void note_untransmitted(std::size_t untransmitted);
+    bool has_bytes_in_system() const { return handed_over_ > 0; }
     /// The link will take no more. Nothing is kept for a later connection.
     void abandon(std::string_view reason);
 
@@ -45,7 +50,8 @@ private:
     };
 
     accessors::Bytes buffer_;
-    std::size_t taken_ = 0;
+    std::size_t transmitted_ = 0;
+    std::size_t handed_over_ = 0;  ///< Beyond what is transmitted.
     std::deque<Frame> frames_;
 };
 

@@ -11,7 +11,7 @@
 #include "gateway/redis/resp.hpp"
 #include "gateway/redis/url.hpp"
 
-struct redisReader;
+struct redisReader;  // NOLINT(readability-identifier-naming)
 
 namespace groundgate::gateway {
 

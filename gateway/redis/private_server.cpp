@@ -95,7 +95,8 @@ std::string PrivateServer::start(const std::string& configuration) {
     Pipe input;
     Pipe output;
     const pid_t parent = ::getpid();
-    if (::write(input.writing(), configuration.data(), configuration.size()) < 0 || (process_ = ::fork()) < 0) {
+    process_ = ::write(input.writing(), configuration.data(), configuration.size()) < 0 ? -1 : ::fork();
+    if (process_ < 0) {
         return std::generic_category().message(errno);
     }
     if (process_ == 0) {

@@ -115,7 +115,7 @@ accessors::Value Reply::to_value() const {
 StreamId StreamId::parse(std::string_view text) {
     StreamId id;
     const char* const end = text.data() + text.size();
-    if (const char* dash = std::from_chars(text.data(), end, id.milliseconds).ptr; dash != end) {
+    if (const char* dash = std::from_chars(end - text.size(), end, id.milliseconds).ptr; dash != end) {
         std::from_chars(dash + 1, end, id.sequence);
     }
     return id;

@@ -9,7 +9,7 @@
 
 #include "accessors/value.hpp"
 
-struct redisReply;
+struct redisReply;  // NOLINT(readability-identifier-naming)
 
 // Requests are appended to the caller's buffer, which costs a quarter of what hiredis's formatting does.
 namespace groundgate::gateway {

@@ -101,6 +101,7 @@ void Retention::trim_to_budget() {
     // Going a little under the budget spreads the cost of this pass over many entries.
     const std::uint64_t goal = limits_.bytes - limits_.bytes / marks_per_stream;
     std::vector<Stream*> heap;
+    heap.reserve(streams_.size());
     for (auto& [key, stream] : streams_) {
         heap.push_back(&stream);
     }

@@ -199,7 +199,7 @@ void Publisher::confirm(Reply exec) {
     }
 }
 
-void Publisher::retire(std::deque<Transaction>::iterator transaction) {
+void Publisher::retire(const std::deque<Transaction>::iterator& transaction) {
     constexpr std::size_t most_spare_buffers = 4;
     confirmed_ += transaction->records;
     unconfirmed_bytes_ -= transaction->size();

@@ -61,7 +61,7 @@ private:
     void build_batch();
     void send_body(const Transaction& transaction);
     void confirm(Reply exec);
-    void retire(std::deque<Transaction>::iterator transaction);
+    void retire(const std::deque<Transaction>::iterator& transaction);
     Position first_unconfirmed() const;
 
     Store& store_;

@@ -31,9 +31,16 @@ void prepare_for_json(Value& value) {
 }
 
 bool has_declared_type(const Field& field, const Value& value) {
-    switch (field.array_bits ? DataType::array : field.type) {
+    if (field.array_bits) {
+        return value.get_if<Array>() != nullptr && std::ranges::all_of(value.elements(), [&](const Value& element) {
+                   return has_declared_type({.type = field.type}, element);
+               });
+    }
+    switch (field.type) {
         case DataType::boolean:
-            return value.get_if<bool>() != nullptr || value.is_number();
+            return value.get_if<bool>() != nullptr;
+        case DataType::string:
+            return value.to_bytes() && accessors::is_utf8(value.text());
         case DataType::array:
             return value.get_if<Array>() != nullptr;
         case DataType::object:

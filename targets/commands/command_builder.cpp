@@ -100,6 +100,7 @@ private:
         const State* state = by_name != nullptr ? by_name : by_value;
         if (state == nullptr && request_.range_check) {
             std::vector<std::string> choices;
+            choices.reserve(parameter.states.size());
             for (const State& choice : parameter.states) {
                 choices.push_back(request_.raw ? quote_value(choice.value) : choice.name);
             }
@@ -196,14 +197,18 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
     }
     thread_local PacketBytes bytes;
     bytes.assign(built.bytes);
-    if (has_identity_of(command, bytes)) {
-        return built;
-    }
+    // While its own ID values hold, only a command that has those and more can be mistaken for it.
+    const auto identifiers = [](const Packet& packet) {
+        return std::ranges::count_if(packet.items, &Item::is_identifier);
+    };
+    const auto to_exceed = has_identity_of(command, bytes) ? identifiers(command) : 0;
     for (const Packet& other : catalog.find(command.target_name)->commands) {
-        if (!other.is_identifiable() || !has_identity_of(other, bytes)) {
+        const bool is_guarded = other.hazard || other.disabled || other.restricted;
+        if ((to_exceed > 0 && !is_guarded) || !other.is_identifiable() || identifiers(other) <= to_exceed ||
+            !has_identity_of(other, bytes)) {
             continue;
         }
-        const std::string identity = fmt::format("ID parameters make it the command {}", other.full_name());
+        const std::string identity = fmt::format("parameters make it the command {}", other.full_name());
         if (other.disabled || other.restricted || !other.validator.empty()) {
             throw CommandError(
                 fmt::format("Command '{}': its {}, which cannot be sent", command.full_name(), identity));
@@ -216,7 +221,7 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
 }
 
 Bytes obfuscated(const Packet& command, ByteView bytes) {
-    if (std::ranges::none_of(command.items, &Item::obfuscate)) {
+    if (!command.has_secrets()) {
         return Bytes(bytes);
     }
     CommandBuffer buffer(command, bytes);
@@ -225,6 +230,7 @@ Bytes obfuscated(const Packet& command, ByteView bytes) {
             const DataType type = parameter.field.array_bits ? DataType::array : parameter.field.type;
             buffer.write(parameter, type == DataType::array      ? Value(Array{})
                                     : type == DataType::object   ? Value(Object{})
+                                    : type == DataType::boolean  ? Value(false)
                                     : parameter.field.is_bytes() ? Value("")
                                                                  : Value(0));
         }

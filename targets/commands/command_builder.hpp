@@ -19,7 +19,7 @@ struct BuiltCommand {
 /// Checks the request and makes its bytes. Throws CommandError.
 BuiltCommand build_command(const Packet& command, const CommandRequest& request);
 
-/// The same, and if the request changed ID parameters so that the bytes are another command's, that command's hazards
+/// The same, and if the parameters make the bytes another command's, that command's hazards
 /// and restrictions count too.
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request);
 

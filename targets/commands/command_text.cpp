@@ -85,7 +85,17 @@ Value bare_word_value(const Item& parameter, std::string_view word) {
         return word;
     }
     if (Value number = accessors::parse_number(word); !number.is_null()) {
-        return number;
+        // As a number, a name such as 01 or 1.50 would lose its spelling.
+        const State* named = parameter.state_named(word);
+        if (named == nullptr || named->value == number) {
+            return number;
+        }
+        if (const State* valued = parameter.state_of(number); valued != nullptr && !valued->value.is_null()) {
+            throw CommandError(
+                fmt::format("{} {} is the name of one state and the value of the state {}; to mean the name, quote it",
+                            parameter.name, word, valued->name));
+        }
+        return word;
     }
     if (parameter.state_named(word) == nullptr) {
         if (const auto flag = accessors::parse_boolean(word)) {
@@ -107,7 +117,10 @@ Value parse_value(const Item& parameter, std::string_view text, std::size_t dept
         return unquote(text);
     }
     if (text.front() == '{' || text.front() == '[') {
-        if (auto document = accessors::parse_json(text)) {
+        // JSON would respell the bare words of a text array.
+        const bool has_bare_text =
+            parameter.field.is_bytes() && text.find('"') == std::string_view::npos && text != "[]";
+        if (auto document = has_bare_text ? std::nullopt : accessors::parse_json(text)) {
             return std::move(*document);
         }
         if (text.front() == '{' || text.back() != ']') {

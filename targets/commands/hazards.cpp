@@ -34,10 +34,15 @@ const State* hazardous_state(const Packet& command, const Item& parameter, ByteV
     Value raw;
     Value storage;
     reader.read_raw(parameter, raw);
-    const Value& converted = reader.convert(parameter, raw, storage);
+    const Value& readable = reader.convert(parameter, raw, storage);
+    const Value& converted = readable.is_null() ? raw : readable;
     for (const State& state : parameter.states) {
         if (!state.hazard) {
             continue;
+        }
+        // A DERIVED parameter leaves nothing to read back, so it cannot be shown to be safe.
+        if (parameter.is_derived() && raw.is_null()) {
+            return &state;
         }
         const Value sent = state.value.is_null() ? Value() : as_sent(command, parameter, state, content);
         if (any_element(parameter, converted,

@@ -73,19 +73,23 @@ Value identifier_value(const Statement& statement, const Field& field, const Val
     return field.type == DataType::floating ? Value(*declared.to_double()) : declared;
 }
 
-void place_at_end(const Statement& statement, const Packet& packet, Field& field) {
+void place_at_end(const Statement& statement, const Packet& packet, Field& field, Warnings& warnings) {
     if (field.type == DataType::derived) {
         return;
     }
     field.bit_offset = packet.head_bits + packet.tail_bits;
-    const bool leaves_its_byte = field.bit_offset % 8 + field.bit_size > 8;
-    if (packet.accessor == Accessor::binary && !field.array_bits && field.is_little_endian_bit_field() &&
-        field.bit_size > 8 && leaves_its_byte) {
-        throw ConfigError(statement.where,
-                          "a little-endian bit field of over 8 bits cannot be appended; give the offset of its most "
-                          "significant bit with {}",
-                          statement.keyword.substr(std::string_view("APPEND_").size()));
+    if (packet.accessor != Accessor::binary || field.array_bits || !field.is_little_endian_bit_field() ||
+        field.bit_offset % 8 + field.bit_size <= 8) {
+        return;
     }
+    const std::string advice = "give the offset of its most significant bit with " +
+                               statement.keyword.substr(std::string_view("APPEND_").size());
+    // COSMOS loads such telemetry, if the field is small. In a command it would overwrite another parameter.
+    if (field.bit_size > 8 || packet.kind == PacketKind::command) {
+        throw ConfigError(statement.where, "a little-endian bit field that leaves its byte cannot be appended; {}",
+                          advice);
+    }
+    warnings.add(statement.where, "this little-endian bit field continues into the byte before it; {}", advice);
 }
 
 void declare_item(const Statement& statement, DefinitionContext& context) {
@@ -124,7 +128,7 @@ void declare_item(const Statement& statement, DefinitionContext& context) {
                              item.description, item.name);
     }
     if (form.appends) {
-        place_at_end(statement, packet, field);
+        place_at_end(statement, packet, field, context.warnings);
     } else {
         field.bit_offset = integer_arg(statement, 1, "bit offset");
     }

@@ -29,6 +29,13 @@ void complete_binary_item(Item& item, Warnings& warnings) {
     if (const auto bytes = item.id_value.to_bytes(); bytes && field.type == DataType::string) {
         item.id_value = std::string(bytes->substr(0, bytes->find('\0')));
     }
+    if (const auto bytes = item.id_value.to_bytes(); bytes && field.bit_size > 0) {
+        const auto room = static_cast<std::size_t>(field.bit_size / 8);
+        if (bytes->size() > room || (field.type == DataType::block && bytes->size() < room)) {
+            warnings.add(item.where, "the ID value has {} bytes and its item {}, so it matches nothing", bytes->size(),
+                         room);
+        }
+    }
     if (const auto* whole = item.id_value.get_if<Integer>()) {
         const auto range = integer_range(field.bit_size == 1 ? DataType::unsigned_int : field.type, field.bit_size);
         if (*whole < range.lowest || *whole > range.highest) {
@@ -46,15 +53,20 @@ void complete_json_item(Item& item, accessors::JsonPathCache& paths) {
     }
 }
 
-void check_parameter(const Item& item) {
-    if (!item.field.is_number() || item.field.array_bits || item.write_conversion) {
+void check_parameter(const Item& item, Warnings& warnings) {
+    if (std::is_gt(compare_numbers(item.minimum, item.maximum))) {
+        warnings.add(item.where, "the minimum of {} is above its maximum, so no value can be given for it", item.name);
+    }
+    const bool may_take_text = dynamic_cast<const UnsupportedConversion*>(item.write_conversion.get()) != nullptr;
+    if (!item.field.is_number() || item.field.array_bits || may_take_text) {
         return;
     }
+    const bool needs_integers = item.field.is_integer() && !item.write_conversion;
     for (const Value* value : {&item.minimum, &item.maximum, &item.default_value}) {
-        const bool fits = item.field.is_integer() ? value->get_if<Integer>() != nullptr : value->is_number();
+        const bool fits = needs_integers ? value->get_if<Integer>() != nullptr : value->is_number();
         if (!fits && !value->is_null() && item.state_named(value->text()) == nullptr) {
             throw ConfigError(item.where, "the minimum, maximum and default of {} must be {}, not '{}'", item.name,
-                              item.field.is_integer() ? "integers" : "numbers", quote_value(*value));
+                              needs_integers ? "integers" : "numbers", quote_value(*value));
         }
     }
 }
@@ -106,6 +118,22 @@ void warn_of_overlaps(const Packet& packet, Warnings& warnings) {
     }
 }
 
+void check_json_template(const Packet& command, Warnings& warnings) {
+    accessors::JsonDocument document;
+    if (!document.parse(*command.command_template)) {
+        throw ConfigError(command.where, "the template of {} is not JSON: {}", command.full_name(), document.problem());
+    }
+    for (const Item& item : command.items) {
+        Value value;
+        if (item.is_identifier() && !item.key.empty()) {
+            document.read(*item.path, value);
+            if (value.is_null()) {
+                warnings.add(item.where, "the template lacks {}, so the command goes without its ID", item.key);
+            }
+        }
+    }
+}
+
 void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& warnings) {
     const bool is_binary = packet.accessor == Accessor::binary;
     for (Item& item : packet.items) {
@@ -114,14 +142,16 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
         } else {
             complete_json_item(item, paths);
         }
-        check_parameter(item);
+        check_parameter(item, warnings);
+        if (item.name == "PACKET_TIME" && !item.read_conversion) {
+            warnings.add(item.where, "PACKET_TIME needs unix_time_conversion.rb to become the packet's time");
+        }
     }
     if (is_binary && packet.defined_bytes() > accessors::max_packet_bytes) {
         throw ConfigError(packet.where, "a packet has at most {} bytes", accessors::max_packet_bytes);
     }
-    if (!is_binary && packet.kind == PacketKind::command &&
-        !accessors::parse_json(packet.command_template.value_or("{}"))) {
-        throw ConfigError(packet.where, "the template of {} is not JSON", packet.full_name());
+    if (!is_binary && packet.kind == PacketKind::command && packet.command_template) {
+        check_json_template(packet, warnings);
     }
     packet.sort_items();
     for (const Item& item : packet.items) {

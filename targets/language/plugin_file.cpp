@@ -169,13 +169,14 @@ Variables read_variables(const std::filesystem::path& path, const Variables& ove
             variables[statement->arg(0)] = accessors::join(statement->args_from(1), " ");
         }
     }
+    variables.try_emplace("scope", "DEFAULT");
     for (const auto& [name, value] : overrides) {
         if (!variables.contains(name)) {
             refuse_unknown_variable(name, variables, SourceLocation::of_file(path.string()));
         }
         variables[name] = value;
     }
-    variables.try_emplace("scope", "DEFAULT");
+
     return variables;
 }
 

@@ -37,9 +37,9 @@ SourceLocation SourceLocation::of_file(std::string name) {
 std::string SourceLocation::prefix(std::string_view message) const {
     constexpr std::size_t longest = 1000;
     // Messages quote the file, which can hold anything.
-    const std::string safe = accessors::printable(message, longest);
+    std::string safe = accessors::printable(message, longest);
     if (!file) {
-        return std::string(safe);
+        return safe;
     }
     const std::string name = accessors::printable(*file, longest);
     return line > 0 ? fmt::format("{}:{}: {}", name, line, safe) : fmt::format("{}: {}", name, safe);

@@ -16,6 +16,10 @@ void index_items(Packet& packet) {
 
 }  // namespace
 
+bool Packet::has_secrets() const {
+    return std::ranges::any_of(items, &Item::obfuscate);
+}
+
 const Item* Packet::find(std::string_view item_name) const {
     const auto found = item_positions.find(item_name);
     return found != item_positions.end() ? &items[found->second] : nullptr;

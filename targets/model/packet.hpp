@@ -56,6 +56,8 @@ struct Packet {
     std::size_t defined_bytes() const { return static_cast<std::size_t>((head_bits + tail_bits + 7) / 8); }
     bool is_identifiable() const { return !is_virtual && !subpacket; }
 
+    bool has_secrets() const;
+
     /// The name is in upper case.
     const Item* find(std::string_view item_name) const;
 

@@ -46,7 +46,7 @@ void PacketReader::read_raw(const Item& item, Value& out) const {
 
 const Value& PacketReader::convert(const Item& item, const Value& raw, Value& storage) const {
     if (!item.read_conversion || item.is_derived() || raw.is_null()) {
-        return raw;
+        return raw;  // NOLINT(bugprone-return-const-ref-from-parameter): copying would allocate.
     }
     if (const auto* elements = raw.get_if<Array>()) {
         auto& results = storage.become<Array>();

@@ -78,6 +78,7 @@ Value item_to_json(const Item& item) {
     set_if(item.is_identifier(), json, "id_value", item.id_value);
     set_if(!item.default_value.is_null(), json, "default", item.default_value);
     set_if(!item.states.empty(), json, "states", states_to_json(item));
+    set_if(item.key == item.name, json, "has_key", true);
     set_if(item.obfuscate, json, "obfuscate", true);
     set_if(!item.meta.empty(), json, "meta", item.meta);
     if (item.format) {
@@ -149,7 +150,7 @@ Item item_from_json(const Value& json) {
     if (!json["array_size"].is_null()) {
         item.field.array_bits = json["array_size"].integer();
     }
-    item.key = json["key"].text() == item.name ? "" : json["key"].text();
+    item.key = json["key"].text() == item.name && !json["has_key"].is_true() ? "" : json["key"].text();
     item.id_value = json["id_value"];
     item.read_conversion = conversion_from_json(json["read_conversion"]);
     item.write_conversion = conversion_from_json(json["write_conversion"]);
@@ -230,8 +231,11 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
     if (json["hazardous"].is_true()) {
         packet.hazard = json["hazardous_description"].text();
     }
-    if (!json["template"].is_null() && !(packet.command_template = accessors::from_base64(json["template"].text()))) {
-        throw ValueError("the template is not base64");
+    if (!json["template"].is_null()) {
+        packet.command_template = accessors::from_base64(json["template"].text());
+        if (!packet.command_template) {
+            throw ValueError("the template is not base64");
+        }
     }
     accessors::JsonPathCache paths;
     for (const Value& entry : json["items"].elements()) {

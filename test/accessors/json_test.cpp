@@ -48,7 +48,8 @@ TEST(JsonPath, WritingCreatesWhatIsMissingButReplacesNoOtherKind) {
 }
 
 TEST(JsonDocument, KeepsTheLastDigitOf64BitIntegers) {
-    constexpr std::string_view json = "[9007199254740993,18446744073709551615,-9223372036854775808]";
+    constexpr std::string_view json =
+        "[9007199254740993,18446744073709551615,-9223372036854775809,100000000000000000000,1.5]";
     EXPECT_EQ(to_json(*parse_json(json)), json);
 }
 

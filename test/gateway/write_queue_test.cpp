@@ -13,17 +13,18 @@ using testing::IsEmpty;
 TEST(WriteQueue, GivesEachFrameOneTrueResultAndKeepsNoneForLater) {
     WriteQueue queue;
     std::vector<Written> results;
-    for (const char* frame : {"one", "two", "three"}) {
+    for (const char* frame : {"one", "two", "three", "four"}) {
         queue.push(frame, {}, [&](Written written, std::string_view) { results.push_back(written); });
     }
-    queue.advance(2);
+    queue.hand_over(7);
+    queue.note_untransmitted(5);
     EXPECT_THAT(results, IsEmpty());
-    queue.advance(2);
-    EXPECT_EQ(queue.unwritten(), "wothree");
+    EXPECT_EQ(queue.next_bytes(), "");
+    queue.note_untransmitted(3);
     queue.abandon("reset");
     queue.abandon("again");
-    EXPECT_THAT(results, ElementsAre(Written::all, Written::part, Written::none));
-    EXPECT_EQ(queue.unwritten(), "");
+    EXPECT_THAT(results, ElementsAre(Written::all, Written::perhaps_some, Written::perhaps_some, Written::none));
+    EXPECT_EQ(queue.next_bytes(), "");
 }
 
 TEST(WriteQueue, IsBoundedInFramesAndInBytes) {

@@ -3,6 +3,7 @@
 Every wait is for an event. PATIENCE only bounds how long a broken test hangs.
 """
 
+import contextlib
 import json
 import os
 import signal
@@ -203,8 +204,9 @@ class Instrument:
     def receive(self, size=None):
         """Exactly `size` bytes, or all until the gateway closes the link."""
         data = bytearray()
-        while len(data) != size and (piece := self.link.recv(size - len(data) if size else 1 << 20)):
-            data += piece
+        with contextlib.suppress(ConnectionResetError):
+            while len(data) != size and (piece := self.link.recv(size - len(data) if size else 1 << 20)):
+                data += piece
         return bytes(data)
 
     def hang_up(self):

@@ -71,9 +71,26 @@ TEST(Hazards, FollowTheIdentityThatTheBytesHave) {
         COMMAND LAB BARRED BIG_ENDIAN
           DISABLED
           APPEND_ID_PARAMETER OP 8 UINT 3 3 3)";
-    EXPECT_EQ(build(commands, {{"OP", 2}}).hazard, "Its ID parameters make it the command LAB FIRE: Burns");
+    EXPECT_EQ(build(commands, {{"OP", 2}}).hazard, "Its parameters make it the command LAB FIRE: Burns");
     EXPECT_THAT(error_of([&] { build(commands, {{"OP", 3}}); }), HasSubstr("LAB BARRED, which cannot be sent"));
     EXPECT_EQ(build(commands, {{"OP", 4}}).hazard, std::nullopt);
+}
+
+TEST(Hazards, OfAMoreSpecificCommandCountToo) {
+    const std::string commands = R"(APPEND_ID_PARAMETER OP 8 UINT 8 8 8
+        APPEND_PARAMETER SUB 8 UINT 0 255 0
+        COMMAND LAB PYRO BIG_ENDIAN
+          HAZARDOUS
+          APPEND_ID_PARAMETER OP 8 UINT 8 8 8
+          APPEND_ID_PARAMETER SUB 8 UINT 9 9 9)";
+    EXPECT_TRUE(build(commands, {{"SUB", 9}}).hazard);
+    EXPECT_FALSE(build(commands, {{"SUB", 8}}).hazard);
+}
+
+TEST(Hazards, AreAssumedWhereAStateCannotBeReadBack) {
+    EXPECT_TRUE(build("APPEND_PARAMETER OP 8 UINT 1 1 1\nPARAMETER M 0 0 DERIVED 0 1 0\nSTATE KILL 1 HAZARDOUS",
+                      {{"M", "KILL"}})
+                    .hazard);
 }
 
 TEST(Commands, Keep64BitIntegersAndAllByteValues) {
@@ -123,7 +140,7 @@ TEST(JsonCommands, HoldOnlyWhatAnInstrumentCanParse) {
         "$.on";
     EXPECT_EQ(build(json, {{"ON", "true"}}).bytes, R"({"v":1.0,"on":true})");
     EXPECT_THAT(error_of([&] { build(json, {{"V", HUGE_VAL}}); }), HasSubstr("JSON has no way to write inf"));
-    EXPECT_THAT(error_of([&] { build(json, {{"ON", "perhaps"}}); }), HasSubstr("cannot be written as BOOL"));
+    EXPECT_THAT(error_of([&] { build(json, {{"ON", 1}}); }), HasSubstr("cannot be written as BOOL"));
 }
 
 }  // namespace

@@ -30,6 +30,14 @@ TEST(CommandText, ReadsABareWordByItsParametersType) {
     EXPECT_EQ(parameters_of("LAB C with N '5', KEY '0x00'"), R"({"N":"5","KEY":"0x00"})");
 }
 
+TEST(CommandText, DoesNotRespellAStatesNameAsANumber) {
+    const Plugin plugin =
+        load_lab("COMMAND LAB C BIG_ENDIAN\nAPPEND_PARAMETER CH 8 UINT 0 1 0\nSTATE 01 0\nSTATE 02 1");
+    const Packet& command = find_command(*plugin.catalog, "LAB", "C");
+    EXPECT_THROW(CommandText("LAB C with CH 01").to_request(command), CommandError);
+    EXPECT_EQ(CommandText("LAB C with CH 02").to_request(command).parameters.at(0).value, "02");
+}
+
 TEST(CommandText, KeepsCommasInsideQuotesAndBrackets) {
     EXPECT_EQ(parameters_of(R"(LAB C with TEXT 'a, it\'s with', LIST [0x10, ON], N 1)"),
               R"({"TEXT":"a, it's with","LIST":[16,"ON"],"N":1})");

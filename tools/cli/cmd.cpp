@@ -1,6 +1,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <thread>
 
@@ -64,6 +66,15 @@ private:
     std::vector<Line> lines_;
 };
 
+/// The exit status speaks of the commands alone: a failure to print must not look like a failure to send.
+void announce(std::string_view line) {
+    print(line);
+    if (std::fflush(stdout) != 0) {
+        std::clearerr(stdout);
+        complain(accessors::trim(line));
+    }
+}
+
 std::string user_name() {
     const passwd* user = ::getpwuid(::getuid());
     return user != nullptr ? user->pw_name : "anonymous";
@@ -102,7 +113,8 @@ public:
         if (options_.dry_run) {
             for (const Script::Line& line : script_.lines()) {
                 const Checked command = check(line);
-                print(fmt::format("would send: {}  {}\n", command.shown, accessors::to_hex(command.bytes)));
+                print(fmt::format("would send: {}  {}{}\n", command.shown, accessors::to_hex(command.bytes),
+                                  command.is_blanked ? "  (OBFUSCATE parameters blanked)" : ""));
             }
             return 0;
         }
@@ -114,6 +126,7 @@ private:
         gateway::CommandOrder order;
         accessors::Bytes bytes;
         std::string shown;
+        bool is_blanked;
     };
 
     /// The gateway makes the same checks. Making them here explains a mistake before anything is sent.
@@ -132,7 +145,10 @@ private:
         }
         std::string shown = describe_request(*definition, order.request);
         order.text = as_script_call(shown, order.request);
-        return {.order = std::move(order), .bytes = obfuscated(*definition, built.bytes), .shown = std::move(shown)};
+        return {.order = std::move(order),
+                .bytes = obfuscated(*definition, built.bytes),
+                .shown = std::move(shown),
+                .is_blanked = definition->has_secrets()};
     }
 
     bool check_all() {
@@ -173,7 +189,8 @@ private:
             sender.flush();
             if (!waits_) {
                 const std::size_t count = script_.lines().size();
-                print(fmt::format("queued: {}\n", script_.is_file() ? fmt::format("{} commands", count) : last_shown_));
+                announce(
+                    fmt::format("queued: {}\n", script_.is_file() ? fmt::format("{} commands", count) : last_shown_));
             }
             return true;
         } catch (const SendFailure& failure) {
@@ -199,8 +216,7 @@ private:
         last_shown_ = std::move(command.shown);
         if (waits_) {
             sender.send_and_wait(command.order, line.number);
-            print(fmt::format("written: {}\n", last_shown_));
-            flush_output();
+            announce(fmt::format("written: {}\n", last_shown_));
         } else {
             sender.send(command.order, line.number);
         }
@@ -219,6 +235,7 @@ private:
 }  // namespace
 
 int cmd(const CmdOptions& options) {
+    std::signal(SIGPIPE, SIG_IGN);
     return CommandRun(options).run();
 }
 

@@ -72,10 +72,11 @@ private:
 
 ProtocolStack standalone_stack(const StreamOptions& options, Direction direction) {
     std::optional<LoadedPlugin> loaded;
-    if (!options.plugin.folder.empty()) {
+    if (options.plugin.folder.empty() != options.target.empty()) {
+        throw UsageError("--plugin and --target go together");
+    }
+    if (!options.target.empty()) {
         loaded.emplace(options.plugin);
-    } else if (!options.target.empty()) {
-        throw UsageError("--target needs --plugin");
     }
     return choose_stack(options, loaded ? &*loaded : nullptr, direction);
 }

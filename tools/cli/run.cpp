@@ -33,7 +33,9 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
     gateway::Callback stop;
     loop.on_termination([&stop] { stop(); });
 
-    const LoadedPlugin loaded(options.plugin);
+    PluginOptions plugin = options.plugin;
+    plugin.variables.push_back("scope=" + parse_scope(options.redis.scope));
+    const LoadedPlugin loaded(plugin);
     gateway::DataDirectory::Address address{options.redis.url, options.redis.streams_url,
                                             parse_scope(options.redis.scope)};
     std::optional<gateway::PrivateServer> private_redis;

@@ -43,7 +43,7 @@ public:
             count(apid["missing"], fmt::format("packets missing from APID {}, in {} gaps", apid["apid"].integer(),
                                                apid["gaps"].integer()));
             count(apid["backsteps"],
-                  fmt::format("sequence counts of APID {} stood still or went back", apid["apid"].integer()));
+                  fmt::format("repeats, restarts or gaps of unknown size in APID {}", apid["apid"].integer()));
         }
         count(link["wrong_length"], "packets of the wrong length");
         count(link["not_json"], "JSON packets that could not be parsed");
