@@ -3,6 +3,7 @@ project(groundgate VERSION 0.1.0 LANGUAGES CXX)
 
 option(GROUNDGATE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GROUNDGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GROUNDGATE_FUZZ "Build for libFuzzer, which needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,8 +19,9 @@ find_package(fmt CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(Threads REQUIRED)
-# These two have no CMake target that is the same in every version.
+# These have no CMake target that is the same in every version.
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 
 # Fused multiply-add would round polynomials differently from one processor to the next.
@@ -29,6 +31,10 @@ if(GROUNDGATE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(GROUNDGATE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # One library a folder, as groundgate::NAME. Includes are written from the top of the tree.

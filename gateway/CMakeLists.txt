@@ -1,24 +1,43 @@
 groundgate_library(gateway
   commands/command_service.cpp
+  commands/directives.cpp
+  commands/redis_clock.cpp
   commands/request_fields.cpp
   commands/request_reader.cpp
-  control_channel.cpp
+  commands/trim_watch.cpp
+  control/control_channel.cpp
+  control/control_socket.cpp
+  control/gateway_client.cpp
   data_directory.cpp
   gateway.cpp
+  gateway_answers.cpp
   io/event_loop.cpp
+  io/file.cpp
+  io/line_server.cpp
   io/log.cpp
-  io/tcp_socket.cpp
+  io/socket.cpp
+  io/worker.cpp
+  journal/definitions.cpp
   journal/journal.cpp
+  journal/journal_scan.cpp
+  journal/journal_state.cpp
+  journal/record.cpp
+  journal/request_ledger.cpp
+  journal/segment_reader.cpp
+  journal/segment_store.cpp
   links/link.cpp
   links/link_config.cpp
   links/tcp_client.cpp
+  links/wire_tap.cpp
   links/write_queue.cpp
   redis/blocking_client.cpp
   redis/connection.cpp
   redis/private_server.cpp
   redis/resp.cpp
   redis/url.cpp
-  status.cpp
+  stations/stations.cpp
+  stations/status.cpp
+  store/adjustments.cpp
   store/definition_cache.cpp
   store/installer.cpp
   store/log_stream.cpp
@@ -26,9 +45,12 @@ groundgate_library(gateway
   store/redis_definitions.cpp
   store/retention.cpp
   store/table_writer.cpp
+  telemetry/current_values.cpp
   telemetry/entry_encoder.cpp
   telemetry/intake.cpp
-  telemetry/publisher.cpp)
+  telemetry/publication.cpp
+  telemetry/publisher.cpp
+  telemetry/type_decoder.cpp)
 target_link_libraries(groundgate_gateway
-  PUBLIC groundgate::protocols groundgate::targets
-  PRIVATE Boost::headers PkgConfig::hiredis Threads::Threads)
+  PUBLIC groundgate::protocols groundgate::targets Threads::Threads
+  PRIVATE Boost::headers PkgConfig::hiredis PkgConfig::xxhash)

@@ -4,12 +4,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <system_error>
 
 #include <fmt/core.h>
 
+#include "accessors/text.hpp"
 #include "gateway/io/random_token.hpp"
 
 namespace groundgate::gateway {
@@ -20,8 +22,15 @@ namespace fs = std::filesystem;
 constexpr std::string_view address_file = "address";
 constexpr std::string_view id_file = "gateway-id";
 
-[[noreturn]] void fail(std::string_view action, const fs::path& path, int error = errno) {
-    throw std::system_error(error, std::generic_category(), fmt::format("cannot {} {}", action, path.string()));
+constexpr std::string_view inhibits_file = "inhibited";
+
+fs::path created(const fs::path& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error) {
+        throw std::system_error(error, "cannot create the data directory " + path.string());
+    }
+    return fs::absolute(path);
 }
 
 std::string first_line(const fs::path& path) {
@@ -29,20 +38,6 @@ std::string first_line(const fs::path& path) {
     std::ifstream file(path);
     std::getline(file, line);
     return line;
-}
-
-/// A reader finds the whole file or none.
-void write_private_file(const fs::path& path, const std::string& line) {
-    const fs::path draft = path.string() + ".new";
-    const int file = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (file < 0) {
-        fail("write", draft);
-    }
-    const std::string text = line + "\n";
-    const bool is_whole = ::write(file, text.data(), text.size()) == static_cast<ssize_t>(text.size());
-    if (::close(file) != 0 || !is_whole || ::rename(draft.c_str(), path.c_str()) != 0) {
-        fail("write", path);
-    }
 }
 
 }  // namespace
@@ -66,45 +61,45 @@ std::optional<DataDirectory::Address> DataDirectory::read_address(const fs::path
     return address.redis.empty() ? std::nullopt : std::optional(address);
 }
 
-DataDirectory::DataDirectory(const fs::path& path) : path_(fs::absolute(path)) {
-    std::error_code error;
-    fs::create_directories(path_, error);
-    if (error) {
-        fail("create the data directory", path_, error.value());
+DataDirectory::DataDirectory(const fs::path& path) : folder_(created(path), O_RDONLY | O_DIRECTORY) {
+    if (::flock(folder_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+        throw std::runtime_error(
+            fmt::format("another gateway is using {}; stop it, or give another --data-dir", folder_.path().string()));
     }
-    lock_ = ::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock_ < 0) {
-        fail("open", path_);
-    }
-    try {
-        if (::flock(lock_, LOCK_EX | LOCK_NB) != 0) {
-            throw std::runtime_error(
-                fmt::format("another gateway is using {}; stop it, or give another --data-dir", path_.string()));
-        }
-        fs::remove(address_path());
-        gateway_id_ = first_line(path_ / id_file);
-        if (gateway_id_.empty() || gateway_id_.find_first_not_of("0123456789abcdef") != std::string::npos) {
-            gateway_id_ = random_token();
-            write_private_file(path_ / id_file, gateway_id_);
-        }
-    } catch (...) {
-        ::close(lock_);
-        throw;
+    fs::remove(address_path());
+    gateway_id_ = first_line(folder_.path() / id_file);
+    if (gateway_id_.empty() || gateway_id_.find_first_not_of("0123456789abcdef") != std::string::npos) {
+        gateway_id_ = random_token();
+        replace_file(folder_.path() / id_file, gateway_id_ + "\n", true);
     }
 }
 
 DataDirectory::~DataDirectory() {
     std::error_code ignored;
     fs::remove(address_path(), ignored);
-    ::close(lock_);
+}
+
+fs::path DataDirectory::stream_logs(std::string interface) const {
+    std::ranges::replace(interface, '/', '_');
+    return path() / "streams" / (interface.starts_with('.') ? "_" + interface : interface);
+}
+
+std::set<std::string> DataDirectory::read_inhibits() const {
+    const std::vector<std::string> names =
+        accessors::split_words(fs::exists(path() / inhibits_file) ? read_whole_file(path() / inhibits_file) : "");
+    return {names.begin(), names.end()};
+}
+
+void DataDirectory::write_inhibits(const std::set<std::string>& interfaces) const {
+    replace_file(path() / inhibits_file, accessors::join({interfaces.begin(), interfaces.end()}, "\n") + "\n", true);
 }
 
 fs::path DataDirectory::address_path() const {
-    return path_ / address_file;
+    return path() / address_file;
 }
 
 void DataDirectory::write_address(const Address& address) const {
-    write_private_file(address_path(), fmt::format("{}\n{}\n{}", address.redis, address.scope, address.streams_redis));
+    replace_file(address_path(), fmt::format("{}\n{}\n{}\n", address.redis, address.scope, address.streams_redis));
 }
 
 }  // namespace groundgate::gateway

@@ -2,7 +2,10 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
+
+#include "gateway/io/file.hpp"
 
 namespace groundgate::gateway {
 
@@ -26,16 +29,21 @@ public:
     DataDirectory& operator=(const DataDirectory&) = delete;
     ~DataDirectory();
 
-    const std::filesystem::path& path() const { return path_; }
+    const std::filesystem::path& path() const { return folder_.path(); }
+    static std::filesystem::path journal_in(const std::filesystem::path& path) { return path / "journal"; }
+    std::filesystem::path stream_logs(std::string interface) const;
     /// Made when the folder is first used.
     const std::string& gateway_id() const { return gateway_id_; }
     std::filesystem::path address_path() const;
     /// A line for each part. Only this user can read it, and it is removed at the end.
     void write_address(const Address& address) const;
 
+    /// The interfaces whose commands are inhibited.
+    std::set<std::string> read_inhibits() const;
+    void write_inhibits(const std::set<std::string>& interfaces) const;
+
 private:
-    std::filesystem::path path_;
-    int lock_ = -1;
+    File folder_;
     std::string gateway_id_;
 };
 

@@ -1,115 +1,105 @@
 #include "gateway/gateway.hpp"
 
-#include <unistd.h>
-
 #include <utility>
 
-#include "gateway/io/random_token.hpp"
-
 namespace groundgate::gateway {
+namespace {
 
 using accessors::Array;
 using accessors::Object;
 using accessors::Value;
 using namespace std::chrono_literals;
 
-Gateway::Station::Station(Gateway& gateway, const LinkConfig& config)
-    : intake(*config.interface, gateway.recognition_, gateway.journal_, gateway.store_.log),
-      link(gateway.store_.loop, gateway.store_.log, config, intake,
-           [this, &gateway] {
-               status.update();
-               gateway.publisher_.wake();
-           }),
-      status(gateway.store_, gateway.tables_, link, [&gateway] { gateway.publisher_.wake(); }) {}
+constexpr std::size_t most_waiting_reloads = 64;
 
-Gateway::Gateway(EventLoop& loop, Log& log, const targets::Plugin& plugin, const std::vector<LinkConfig>& links,
-                 GatewayOptions options)
-    : plugin_(plugin),
-      options_(std::move(options)),
+Array to_array(const std::vector<std::string>& words) {
+    return {words.begin(), words.end()};
+}
+
+}  // namespace
+
+Setup::Setup(targets::Plugin loaded)
+    : links(read_link_configs(loaded)),
+      plugin(std::make_shared<const targets::Plugin>(std::move(loaded))),
+      draft(*plugin) {}
+
+Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setup setup, GatewayOptions options)
+    : options_(std::move(options)),
       store_{.loop = loop,
              .log = log,
              .keys = Keys(options_.scope),
              .tables = options_.redis,
              .streams = options_.streams_redis.value_or(options_.redis),
              .has_two_servers = options_.streams_redis.has_value(),
-             .gateway_id = options_.gateway_id,
+             .gateway_id = directory.gateway_id(),
              .on_fault = [this](const RedisFault& fault) { on_redis_fault(fault); },
-             .warnings = Throttle(1)},
-      outbox_(store_),
-      retention_(loop, outbox_, options_.retention),
-      log_stream_(store_, outbox_, retention_),
-      tables_(log),
-      journal_(random_token(), plugin.catalog->packets().size()),
-      installer_(store_, plugin, journal_.id(),
-                 {.on_count = [this](const targets::Packet& packet,
-                                     std::uint64_t count) { journal_.resume_count(packet.index, count); },
-                  .on_installed = [this] { on_installed(); }}),
-      publisher_({store_, *plugin.catalog, journal_, retention_, tables_, installer_.connection()},
-                 [this] {
-                     for (Station& station : stations_) {
-                         station.link.resume_reading();
-                     }
-                 }),
-      recognition_(*plugin.catalog),
-      commands_(*plugin.catalog, journal_, log, [this] { publisher_.wake(); }),
-      requests_({store_, *plugin.catalog, commands_, outbox_, retention_}, [this] { start_links_when_ready(); }),
-      control_(
-          store_, outbox_, [this](std::string_view question) { return answer(question); },
-          [this] { start_links_when_ready(); }),
-      stop_timer_(loop, [this] { continue_stopping(); }) {
-    for (const LinkConfig& config : links) {
-        commands_.add_link(stations_.emplace_back(*this, config).link);
-    }
-    installer_.connection().open();
+             .on_flush = [this] { publication_.reconnect(); }},
+      journal_(loop, log, disk_, DataDirectory::journal_in(directory.path()), options_.journal,
+               setup.draft.definitions),
+      publication_(store_, journal_, options_.retention,
+                   {.on_installed = [this] { on_installed(); }, .on_room = [this] { stations_.resume_reading(); }}),
+      log_stream_(store_, publication_.outbox(), publication_.retention()),
+      stations_(store_, publication_, directory),
+      commands_(log, journal_, publication_, stations_, options_.policy),
+      directives_(stations_, publication_, commands_),
+      requests_({store_, journal_, publication_, commands_, directives_}, options_.max_command_age,
+                [this] { on_listening(); }),
+      control_channel_(store_, publication_.outbox(), std::bind_front(&Gateway::answer, this),
+                       [this] { on_listening(); }),
+      control_socket_(loop, directory.path(), std::bind_front(&Gateway::answer, this)),
+      start_timer_(loop, [this] { start_links(); }),
+      stop_timer_(loop, [this] { continue_stopping(); }),
+      loader_(loop),
+      install_timer_(loop, [this] {
+          for (const Callback& next : std::exchange(awaiting_install_, {})) {
+              next();
+          }
+      }) {
+    apply(std::move(setup));
+    // Links wait for Redis, so that whoever sees one connected can command it. But telemetry must not wait for long.
+    start_timer_.start(2s);
+}
+
+Stations::Changes Gateway::apply(Setup setup) {
+    publication_.use(std::move(setup.plugin), std::move(setup.draft));
+    return stations_.apply(setup.links);
 }
 
 void Gateway::on_installed() {
-    if (store_.has_two_servers) {
-        tables_.rewrite_all();
-        publisher_.wake();
-    }
-    if (!std::exchange(installed_, true) && phase_ == Phase::starting) {
-        outbox_.open();
-        publisher_.open();
-        requests_.open();
-        control_.open();
-        survey_streams();
-    }
-}
-
-void Gateway::survey_streams() {
-    const Keys& keys = store_.keys;
-    for (const targets::Packet* packet : plugin_.catalog->packets()) {
-        retention_.survey(keys.raw_stream(packet->kind, packet->target_name, packet->name));
-        retention_.survey(keys.decoded_stream(packet->kind, packet->target_name, packet->name));
-    }
-    for (const std::string& target : requests_.target_names()) {
-        retention_.survey(keys.acks(target));
-    }
-    retention_.survey(keys.limits_events());
-    retention_.survey(keys.log_messages());
-}
-
-/// Links come last, so that whoever sees one connected can send it a command.
-void Gateway::start_links_when_ready() {
-    if (!requests_.is_reading() || !control_.is_listening()) {
+    if (phase_ == Phase::stopping) {
         return;
     }
-    if (phase_ == Phase::running) {
+    requests_.read_current_streams();
+    if (!std::exchange(has_been_installed_, true)) {
+        control_channel_.open();
+    }
+    if (!awaiting_install_.empty() && requests_.is_reading()) {
+        install_timer_.start(0s);
+    }
+}
+
+void Gateway::on_listening() {
+    if (!requests_.is_reading() || !control_channel_.is_listening()) {
+        return;
+    }
+    if (!awaiting_install_.empty()) {
+        install_timer_.start(0s);
+    } else if (has_been_ready_) {
         store_.log.info("connected to Redis again");
     }
-    if (phase_ != Phase::starting) {
-        return;
+    if (!std::exchange(has_been_ready_, true)) {
+        store_.log.info("ready: publishing to {}, scope {}", store_.streams.shown(), options_.scope);
+        start_links();
+        options_.on_ready();
     }
-    phase_ = Phase::running;
-    store_.log.info("ready: publishing to {}, scope {}", store_.streams.shown(), options_.scope);
-    for (Station& station : stations_) {
-        if (station.link.config().interface->connect_on_startup) {
-            station.link.connect();
-        }
-        station.status.update();
+}
+
+void Gateway::start_links() {
+    start_timer_.cancel();
+    if (phase_ == Phase::starting) {
+        phase_ = Phase::running;
+        stations_.start();
     }
-    options_.on_ready();
 }
 
 void Gateway::on_redis_fault(const RedisFault& fault) {
@@ -119,85 +109,105 @@ void Gateway::on_redis_fault(const RedisFault& fault) {
         phase_ = Phase::stopped;
         store_.log.error("cannot use {}", fault.reason);
         options_.on_stopped(false);
-    } else if (redis_messages_.admit()) {
+        return;
+    }
+    if (redis_messages_.admit()) {
         store_.log.warn("{}; trying again", fault.reason);
+    }
+    start_links();
+}
+
+void Gateway::reload(const Answer& answer) {
+    if (awaiting_load_.size() >= most_waiting_reloads) {
+        answer(Object{{"error", "too many reloads are waiting"}});
+        return;
+    }
+    awaiting_load_.push_back(answer);
+    if (!is_loading_) {
+        load_for_reload();
     }
 }
 
+/// A load that is under way may have read a file before it was changed, so later callers get one of their own.
+void Gateway::load_for_reload() {
+    struct Result {
+        std::optional<Setup> setup;
+        std::string error;
+    };
+    const auto result = std::make_shared<Result>();
+    is_loading_ = true;
+    loader_.run(
+        [result, load = options_.load_plugin] {
+            try {
+                result->setup.emplace(load());
+            } catch (const std::exception& error) {
+                result->error = error.what();
+            }
+        },
+        [this, result, callers = std::exchange(awaiting_load_, {})] {
+            const auto tell = [callers](const Value& outcome) {
+                for (const Answer& answer : callers) {
+                    answer(outcome);
+                }
+            };
+            if (!result->setup || phase_ >= Phase::stopping) {
+                const std::string error = result->setup ? "the gateway is stopping" : result->error;
+                store_.log.error("reload refused, so the definitions stay as they were: {}", error);
+                tell(Object{{"error", error}});
+            } else {
+                const std::vector<std::string> warnings = result->setup->plugin->warnings.messages;
+                const Stations::Changes changes = apply(std::move(*result->setup));
+                for (const std::string& warning : warnings) {
+                    store_.log.warn("{}", warning);
+                }
+                const Value outcome = Object{{"added", to_array(changes.added)},
+                                             {"changed", to_array(changes.changed)},
+                                             {"removed", to_array(changes.removed)},
+                                             {"warnings", to_array(warnings)}};
+                // A caller goes on to use the definitions in Redis, so it is told once they are there, if Redis is.
+                awaiting_install_.emplace_back([this, tell, outcome] {
+                    store_.log.info("reloaded the definitions");
+                    tell(outcome);
+                });
+                install_timer_.start(publication_.publisher().is_connected() ? 10s : 0s);
+            }
+            is_loading_ = false;
+            if (!awaiting_load_.empty()) {
+                load_for_reload();
+            }
+        });
+}
+
 void Gateway::stop() {
-    if (phase_ != Phase::starting && phase_ != Phase::running) {
+    if (phase_ >= Phase::stopping) {
         return;
     }
-    phase_ = Phase::draining;
+    phase_ = Phase::stopping;
     store_.log.info("stopping");
     requests_.close();
-    control_.close();
-    for (Station& station : stations_) {
-        station.link.disconnect("the gateway is stopping");
-        station.status.remove();
-    }
-    tables_.rewrite(tables_.cell(store_.keys.installed(), store_.gateway_id));
-    progress_at_ = Clock::now();
+    control_channel_.close();
+    stations_.stop();
+    journal_.flush();
+    publication_.wake();
+    stop_deadline_ = Clock::now() + 3s;
     continue_stopping();
 }
 
 void Gateway::continue_stopping() {
-    const std::uint64_t waiting = publisher_.records_waiting();
-    if (std::exchange(progress_, waiting) != waiting) {
-        progress_at_ = Clock::now();
-    }
-    if (waiting == 0 && phase_ == Phase::draining) {
-        phase_ = Phase::tidying;
-        publisher_.forget_positions(outbox_);
-    }
-    // What is left besides packets is not worth waiting for a Redis that is away.
-    const bool is_tidy =
-        (outbox_.is_empty() || !outbox_.is_connected()) && (tables_.is_idle() || !publisher_.is_connected());
-    if ((waiting > 0 || !is_tidy) && Clock::now() - progress_at_ < 3s) {
+    Publisher& publisher = publication_.publisher();
+    if (!publication_.is_idle() && publication_.outbox().is_connected() && Clock::now() < stop_deadline_) {
         stop_timer_.start(1ms);
         return;
     }
-    if (waiting > 0) {
-        store_.log.error("{} packets and command records were not written to Redis", waiting);
-    }
     phase_ = Phase::stopped;
-    options_.on_stopped(waiting == 0);
-}
-
-Value Gateway::answer(std::string_view question) const {
-    Object commanded;
-    for (const std::string& target : requests_.target_names()) {
-        commanded.push_back(
-            {target, Object{{"reading", requests_.is_reading()}, {"obstacle", commands_.obstacle_to(target)}}});
+    const std::uint64_t waiting = publisher.backlog().packets;
+    journal_.close();
+    const bool is_safe = journal_.segments().health().problem.empty();
+    if (waiting > 0) {
+        store_.log.warn("{} packets were not written to Redis; {}", waiting,
+                        is_safe ? "the next run publishes them from the journal" : "the journal may lack them too");
     }
-    Value result = Object{{"id", store_.gateway_id}, {"targets", std::move(commanded)}};
-    if (question != "status") {
-        return result;
-    }
-    const auto oldest = publisher_.oldest_waiting();
-    const double lag = oldest ? static_cast<double>(wall_time().nanoseconds - oldest->nanoseconds) / 1e9 : 0;
-    result.member("pid") = ::getpid();
-    result.member("uptime_s") = to_seconds(Clock::now() - started_at_);
-    result.member("redis") = Object{{"url", store_.streams.shown()},
-                                    {"connected", publisher_.is_connected()},
-                                    {"faults", redis_faults_},
-                                    {"last_fault", last_redis_fault_},
-                                    {"published", publisher_.records_confirmed()},
-                                    {"waiting", publisher_.records_waiting()},
-                                    {"waiting_bytes", journal_.bytes_held()},
-                                    {"lag_s", std::max(lag, 0.0)},
-                                    {"entries_refused", publisher_.entries_refused()},
-                                    {"log_lines_dropped", log_stream_.dropped()},
-                                    {"retained_bytes", retention_.bytes()},
-                                    {"retention_bytes", retention_.limits().bytes}};
-    const RequestReader::Counters& outcomes = requests_.counters();
-    result.member("commands") =
-        Object{{"written", outcomes.written}, {"refused", outcomes.refused}, {"uncertain", outcomes.uncertain}};
-    auto& links = result.member("links").become<Array>();
-    for (const Station& station : stations_) {
-        links.push_back(describe_link(station.link, station.intake));
-    }
-    return result;
+    options_.on_stopped(is_safe || waiting == 0);
 }
 
 }  // namespace groundgate::gateway

@@ -1,82 +1,93 @@
 #pragma once
 
-#include <deque>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "gateway/commands/command_service.hpp"
 #include "gateway/commands/request_reader.hpp"
-#include "gateway/control_channel.hpp"
-#include "gateway/status.hpp"
-#include "gateway/store/installer.hpp"
+#include "gateway/control/control_channel.hpp"
+#include "gateway/control/control_socket.hpp"
 #include "gateway/store/log_stream.hpp"
-#include "gateway/telemetry/intake.hpp"
-#include "gateway/telemetry/publisher.hpp"
 
 namespace groundgate::gateway {
+
+/// A plugin, loaded and checked.
+struct Setup {
+    explicit Setup(targets::Plugin loaded);
+
+    std::vector<LinkConfig> links;
+    std::shared_ptr<const targets::Plugin> plugin;
+    DefinitionsDraft draft;
+};
 
 struct GatewayOptions {
     RedisUrl redis;
     std::optional<RedisUrl> streams_redis;
     std::string scope;
-    std::string gateway_id;
     RetentionLimits retention;
-    Callback on_ready;  ///< Requests are being read, and the links have started.
-    std::function<void(bool clean)>
-        on_stopped;  ///< Not clean if it could not start, or had to leave something unwritten.
+    JournalLimits journal;
+    CommandPolicy policy;
+    Duration max_command_age;
+    std::function<targets::Plugin()> load_plugin;  ///< For a reload, on another thread. Throws std::runtime_error.
+    Callback on_ready;                             ///< Redis is there, and requests are being read.
+    std::function<void(bool clean)> on_stopped;    ///< Not clean if it could not start, or has lost something.
 };
 
-/// Joins the parts, and starts and stops them in order.
+/// Joins the parts, starts and stops them in order, and answers the tools.
 class Gateway {
 public:
-    /// `plugin` and `links` must outlive it.
-    Gateway(EventLoop& loop, Log& log, const targets::Plugin& plugin, const std::vector<LinkConfig>& links,
-            GatewayOptions options);
+    /// Throws std::runtime_error.
+    Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setup setup, GatewayOptions options);
 
-    /// Stops taking packets and requests, and writes what is waiting. It gives up if Redis takes nothing for 3 s.
+    /// Loads the plugin again, and swaps it in if it is sound.
+    void reload(const Answer& answer);
+    /// Stops taking packets and requests, and gives Redis a few seconds to take what is waiting.
     void stop();
 
 private:
-    /// A link, with what belongs to it alone.
-    struct Station {
-        Station(Gateway& gateway, const LinkConfig& config);
+    enum class Phase { starting, running, stopping, stopped };
 
-        Intake intake;
-        Link link;
-        InterfaceStatus status;
-    };
-
+    Stations::Changes apply(Setup setup);
+    void load_for_reload();
     void on_installed();
-    void survey_streams();
-    void start_links_when_ready();
+    void on_listening();
+    void start_links();
     void on_redis_fault(const RedisFault& fault);
     void continue_stopping();
-    accessors::Value answer(std::string_view question) const;
 
-    const targets::Plugin& plugin_;
+    // In gateway_answers.cpp.
+    void answer(const accessors::Value& question, const Answer& reply);
+    accessors::Value describe_targets() const;
+    accessors::Value describe_status();
+    accessors::Value control_link(const accessors::Value& question);
+
     GatewayOptions options_;
     Store store_;
-    Outbox outbox_;
-    Retention retention_;
-    LogStream log_stream_;
-    TableWriter tables_;
+    Disk disk_;
     Journal journal_;
-    Installer installer_;
-    Publisher publisher_;
-    Recognition recognition_;
+    Publication publication_;
+    LogStream log_stream_;
+    Stations stations_;
     CommandService commands_;
+    Directives directives_;
     RequestReader requests_;
-    ControlChannel control_;
-    std::deque<Station> stations_;
+    ControlChannel control_channel_;
+    ControlSocket control_socket_;
+    Timer start_timer_;
     Timer stop_timer_;
+    Worker loader_;
 
-    enum class Phase { starting, running, draining, tidying, stopped };
     Phase phase_ = Phase::starting;
-    bool installed_ = false;
+    bool has_been_installed_ = false;
+    bool has_been_ready_ = false;
+    bool is_loading_ = false;
+    std::vector<Answer> awaiting_load_;
+    std::vector<Callback> awaiting_install_;
+    Timer install_timer_;
     Instant started_at_ = Clock::now();
-    Instant progress_at_;
-    std::uint64_t progress_ = 0;
+    Instant stop_deadline_;
     std::uint64_t redis_faults_ = 0;
     std::string last_redis_fault_;
     Throttle redis_messages_{1};

@@ -10,6 +10,14 @@ void ProtocolStack::add(std::unique_ptr<Protocol> protocol, Direction direction)
     layers_.push_back({.protocol = std::move(protocol), .direction = direction});
 }
 
+void ProtocolStack::reverse_directions() {
+    for (Layer& layer : layers_) {
+        if (layer.direction != Direction::read_write) {
+            layer.direction = layer.direction == Direction::read ? Direction::write : Direction::read;
+        }
+    }
+}
+
 bool ProtocolStack::read(ByteView bytes, PacketSink& sink) {
     const bool in_step = bytes.empty() || read_from(0, bytes, sink);
     if (!in_step) {

@@ -23,6 +23,9 @@ public:
     /// The first added is nearest the wire.
     void add(std::unique_ptr<Protocol> protocol, Direction direction = Direction::read_write);
 
+    /// Makes this the far end of the link, which reads what this end writes.
+    void reverse_directions();
+
     /// Delivers every packet that `bytes` completes. False if the stream fell out of step: the buffers are then empty,
     /// and the connection has to start again.
     [[nodiscard]] bool read(ByteView bytes, PacketSink& sink);

@@ -24,11 +24,13 @@ groundgate_library(targets
   model/diagnostics.cpp
   model/format_string.cpp
   model/item.cpp
+  model/item_inputs.cpp
   model/limits.cpp
   model/packet.cpp
   packets/identifier.cpp
   packets/packet_decoder.cpp
   packets/packet_reader.cpp
   packets/receipt_items.cpp
+  stored/catalog_json.cpp
   stored/definition_json.cpp)
 target_link_libraries(groundgate_targets PUBLIC groundgate::accessors)

@@ -1,10 +1,19 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+add_library(test_support OBJECT fuzz/targets.cpp support/plugin_folder.cpp)
+target_link_libraries(test_support PUBLIC groundgate::gateway)
+
+if(GROUNDGATE_FUZZ)
+  add_executable(fuzzer fuzz/main.cpp)
+  target_link_libraries(fuzzer PRIVATE test_support -fsanitize=fuzzer)
+endif()
+
 add_executable(unit_tests
   accessors/binary_test.cpp
   accessors/json_test.cpp
   accessors/text_test.cpp
+  fuzz/seeds_test.cpp
   gateway/definition_cache_test.cpp
   gateway/journal_test.cpp
   gateway/throttle_test.cpp
@@ -12,17 +21,19 @@ add_executable(unit_tests
   gateway/write_queue_test.cpp
   protocols/length_protocol_test.cpp
   protocols/sequence_tracker_test.cpp
-  support/plugin_folder.cpp
   targets/command_builder_test.cpp
   targets/command_text_test.cpp
   targets/format_string_test.cpp
   targets/identifier_test.cpp
   targets/language_test.cpp
   targets/packet_decoder_test.cpp
+  tools/selection_test.cpp
   tools/session_test.cpp)
 # The code under test stays optimised; optimising the tests would only lengthen the build.
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE groundgate::gateway groundgate::simulator GTest::gmock GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
+target_link_libraries(unit_tests
+  PRIVATE test_support groundgate::recording groundgate::simulator GTest::gmock GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 # These drive the executable. The system's Python comes first, since the packages are installed for it.

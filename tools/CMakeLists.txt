@@ -5,6 +5,14 @@ groundgate_library(simulator
   simulator/step_control.cpp)
 target_link_libraries(groundgate_simulator PUBLIC groundgate::gateway)
 
+groundgate_library(recording
+  recording/csv_export.cpp
+  recording/line_export.cpp
+  recording/mcap_export.cpp
+  recording/mcap_writer.cpp
+  recording/selection.cpp)
+target_link_libraries(groundgate_recording PUBLIC groundgate::gateway)
+
 include(demo/embed_plugin.cmake)
 
 add_executable(groundgate
@@ -14,16 +22,22 @@ add_executable(groundgate
   cli/decode.cpp
   cli/demo.cpp
   cli/encode.cpp
+  cli/export.cpp
   cli/framing.cpp
+  cli/gateways.cpp
+  cli/link.cpp
   cli/main.cpp
   cli/plugin_options.cpp
   cli/redis_options.cpp
+  cli/reload.cpp
+  cli/replay.cpp
   cli/run.cpp
+  cli/selection_options.cpp
   cli/sim.cpp
   cli/status.cpp
   cli/terminal.cpp
   cli/tlm.cpp
   ${demo_plugin_source})
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(groundgate PRIVATE groundgate::gateway groundgate::simulator CLI11::CLI11)
+target_link_libraries(groundgate PRIVATE groundgate::recording groundgate::simulator CLI11::CLI11)
 set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

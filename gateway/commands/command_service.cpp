@@ -10,41 +10,44 @@
 namespace groundgate::gateway {
 namespace {
 
+using targets::BuiltCommand;
 using targets::CommandError;
 
-/// The sender's wording is kept, as in COSMOS, unless it could show a secret.
-std::string text_for_record(const CommandOrder& order, const targets::Packet& command) {
-    return order.text.empty() || command.has_secrets()
-               ? as_script_call(describe_request(command, order.request), order.request)
-               : order.text;
-}
+constexpr std::string_view commands_are_off = "Not sent: the gateway runs with --no-commands";
 
-std::string names_of(const std::vector<Link*>& links) {
+std::string names_of(const std::vector<Station*>& stations) {
     std::vector<std::string> names;
-    names.reserve(links.size());
-    for (const Link* link : links) {
-        names.push_back(link->config().name());
+    names.reserve(stations.size());
+    for (const Station* station : stations) {
+        names.push_back(station->name());
     }
     return accessors::join(names, ", ");
 }
 
 }  // namespace
 
-CommandService::CommandService(const targets::Catalog& catalog, Journal& journal, Log& log, Callback on_recorded)
-    : catalog_(catalog), journal_(journal), log_(log), on_recorded_(std::move(on_recorded)) {}
-
-void CommandService::add_link(Link& link) {
-    const LinkConfig& config = link.config();
-    for (const targets::MappedTarget& target : config.interface->command_targets) {
-        if (target.enabled && (config.write_to || !config.obstacle.empty())) {
-            links_by_target_[target.name].push_back(&link);
-        }
+RequestNote CommandService::note_of(const CommandOrder& order) const {
+    constexpr std::size_t longest_text = 4000;
+    const targets::CommandRequest& request = order.request;
+    const targets::Target* target = publication_.definitions()->catalog->find(request.target_name);
+    const targets::Packet* command = target != nullptr ? target->commands.find(request.command_name) : nullptr;
+    std::string text = order.text;
+    // The sender's own wording is kept, as in COSMOS, unless it could show a secret.
+    if (command == nullptr || order.buffer) {
+        text = fmt::format("{} {}{}", request.target_name, request.command_name,
+                           order.buffer ? fmt::format(", as {} ready-made bytes", order.buffer->size()) : "");
+    } else if (text.empty() || command->has_secrets()) {
+        text = as_script_call(describe_request(*command, request), request);
     }
+    return {.name = order.name,
+            .target = accessors::printable(request.target_name),
+            .user = order.username,
+            .text = accessors::printable(text, longest_text)};
 }
 
 std::string CommandService::obstacle_to(const std::string& target) const {
     try {
-        choose_link(target);
+        choose_station(target);
         return "";
     } catch (const CommandError& error) {
         return error.what();
@@ -52,79 +55,172 @@ std::string CommandService::obstacle_to(const std::string& target) const {
 }
 
 void CommandService::submit(const CommandOrder& order, const Done& done) {
+    RequestNote note = note_of(order);
     try {
-        targets::BuiltCommand command = build_command(catalog_, order.request);
-        std::string text = text_for_record(order, *command.definition);
-        refuse_if_restricted(*command.definition);
-        if (command.hazard && order.hazardous_check) {
-            // COSMOS's Python client needs exactly three lines.
-            std::ranges::replace(*command.hazard, '\n', ' ');
-            throw CommandError(fmt::format("{}{}\n{}", Outcome::hazardous_prefix, *command.hazard, text));
+        BuiltCommand command = build(order);
+        check_allowed(order, command, note.text);
+        Station& station = choose_station(order.request.target_name);
+        accessors::Bytes frame;
+        try {
+            frame = station.link.frame(command.bytes);
+            command.bytes = obfuscated(*command.definition, command.bytes);
+        } catch (const std::runtime_error& error) {
+            throw CommandError(fmt::format("Not sent: {} cannot frame it: {}", station.name(), error.what()));
         }
-        // Telemetry stops at the journal's capacity; commands must still get through, but not without end.
-        if (journal_.bytes_held() > 2 * journal_.capacity()) {
-            throw CommandError("Not sent: Redis is too far behind for the command to be recorded");
-        }
-        write(order, std::move(command), std::move(text), done);
+        command.messages_disabled = command.messages_disabled || !order.log_message;
+        write(note, station, frame, std::move(command), done);
     } catch (const CommandError& error) {
-        done(Outcome::refused(error.what()));
+        conclude(std::move(note), Outcome::refused(error.what()), done);
     }
 }
 
-Link& CommandService::choose_link(const std::string& target) const {
-    const auto found = links_by_target_.find(target);
-    if (found == links_by_target_.end()) {
+void CommandService::submit_raw(RequestNote note, Station& station, accessors::ByteView bytes, const Done& done) {
+    try {
+        if (policy_.no_commands || !policy_.allow_raw) {
+            throw CommandError(std::string(policy_.no_commands
+                                               ? commands_are_off
+                                               : "Not sent: raw writes need a gateway that runs with --allow-raw"));
+        }
+        if (stations_.is_inhibited(station)) {
+            throw CommandError("Not sent: commands are inhibited on " + station.name());
+        }
+        if (!station.link.can_write()) {
+            throw CommandError("Interface not connected: " + station.name());
+        }
+        if (bytes.empty() || bytes.size() > accessors::max_packet_bytes) {
+            throw CommandError(
+                fmt::format("Malformed request: raw must have 1 to {} bytes", accessors::max_packet_bytes));
+        }
+        const targets::Packet& unknown = publication_.definitions()->catalog->unknown(targets::PacketKind::command);
+        write(note, station, bytes, {.definition = &unknown, .bytes = accessors::Bytes(bytes)}, done);
+    } catch (const CommandError& error) {
+        conclude(std::move(note), Outcome::refused(error.what()), done);
+    }
+}
+
+BuiltCommand CommandService::build(const CommandOrder& order) const {
+    const targets::Catalog& catalog = *publication_.definitions()->catalog;
+    const targets::CommandRequest& request = order.request;
+    const targets::Target* target = catalog.find(request.target_name);
+    if (!order.buffer || target == nullptr) {
+        return build_command(catalog, request);
+    }
+    BuiltCommand command = identify_command(*target, *order.buffer, request.command_name);
+    if (command.definition == nullptr && !policy_.allow_raw) {
+        throw CommandError(fmt::format(
+            "Not sent: the bytes are no command of {}, and raw writes need a gateway that runs with --allow-raw",
+            target->name));
+    }
+    if (command.definition == nullptr) {
+        command.definition = &catalog.unknown(targets::PacketKind::command);
+    }
+    return command;
+}
+
+void CommandService::check_allowed(const CommandOrder& order, const BuiltCommand& command,
+                                   const std::string& text) const {
+    const targets::Packet& definition = *command.definition;
+    if (definition.target_name != targets::unknown_name && publication_.adjustments().is_disabled(definition)) {
+        throw CommandError(fmt::format("Command '{}' is disabled", definition.full_name()));
+    }
+    if (definition.restricted && !policy_.allow_restricted) {
+        throw targets::restricted_command(definition);
+    }
+    if (command.hazard && order.hazardous_check) {
+        // COSMOS's Python client needs exactly three lines.
+        std::string why = *command.hazard;
+        std::ranges::replace(why, '\n', ' ');
+        throw CommandError(fmt::format("{}{}\n{}", Outcome::hazardous_prefix, why, text));
+    }
+}
+
+Station& CommandService::choose_station(const std::string& target) const {
+    if (policy_.no_commands) {
+        throw CommandError(std::string(commands_are_off));
+    }
+    std::vector<Station*> stations = stations_.commanding(target);
+    const auto narrow = [&stations](std::string_view otherwise, const auto& is_out) {
+        if (std::ranges::all_of(stations, is_out)) {
+            throw CommandError(std::string(otherwise) + names_of(stations));
+        }
+        std::erase_if(stations, is_out);
+    };
+    if (stations.empty()) {
         throw CommandError(fmt::format("Not sent: no interface commands the target {}", target));
     }
-    std::vector<Link*> connected;
-    std::ranges::copy_if(found->second, std::back_inserter(connected), &Link::can_write);
-    if (connected.empty()) {
-        throw CommandError("Interface not connected: " + names_of(found->second));
-    }
-    if (connected.size() > 1) {
+    narrow("Not sent: the target is disabled on ",
+           [&target](const Station* station) { return station->uncommanded_targets.contains(target); });
+    narrow("Not sent: commands are inhibited on ",
+           [this](const Station* station) { return stations_.is_inhibited(*station); });
+    narrow("Interface not connected: ", [](const Station* station) { return !station->link.can_write(); });
+    if (stations.size() > 1) {
         throw CommandError(
             fmt::format("Not sent: ambiguous, since {} is commanded by more than one connected interface: {}", target,
-                        names_of(connected)));
+                        names_of(stations)));
     }
-    return *connected.front();
+    return *stations.front();
 }
 
-void CommandService::write(const CommandOrder& order, targets::BuiltCommand command, std::string text,
+void CommandService::write(const RequestNote& note, Station& station, accessors::ByteView frame, BuiltCommand command,
                            const Done& done) {
-    const targets::Packet& definition = *command.definition;
-    Link& link = choose_link(definition.target_name);
-    const std::string& link_name = link.config().name();
-    accessors::Bytes frame;
-    try {
-        frame = link.frame(command.bytes);
-        command.bytes = obfuscated(definition, command.bytes);
-    } catch (const std::runtime_error& error) {
-        throw CommandError(fmt::format("Not sent: {} cannot frame it: {}", link_name, error.what()));
+    // Telemetry stops at the journal's cap. Commands must still get through, but not without end.
+    const SegmentStore& segments = journal_.segments();
+    if (segments.bytes_after(segments.released()) > 2 * segments.limits().bytes) {
+        throw CommandError("Not sent: the journal is full");
     }
-    std::string extra = accessors::to_json(
-        accessors::Object{{"cmd_string", text}, {"username", order.username}, {"interface_name", link_name}});
-    const bool logs = order.log_message && !command.messages_disabled;
-    link.write(frame, [this, &link_name, done, logs, command = std::move(command), extra = std::move(extra),
-                       text = std::move(text), user = order.username](Written written, std::string_view reason) {
-        if (written == Written::none) {
-            done(Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason)));
+    // Without this record, a crash could later make a command that was sent look as if it was not.
+    journal_.append_request(note);
+    if (!journal_.flush()) {
+        throw CommandError("Not sent: it cannot be journaled: " + segments.health().problem);
+    }
+    station.link.write(frame, [this, note, done, command = std::move(command), link_name = station.name(),
+                               link = station.intake.link_index(),
+                               definitions = publication_.definitions()](Written written, std::string_view reason) {
+        if (written != Written::all) {
+            conclude(note,
+                     written == Written::none
+                         ? Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason))
+                         : Outcome::uncertain(fmt::format("it was being written to {}: {}", link_name, reason)),
+                     done);
             return;
         }
-        if (written == Written::perhaps_some) {
-            done(Outcome::uncertain(fmt::format("{} was being written to {}: {}", text, link_name, reason)));
-            return;
-        }
-        journal_.append({.packet_index = command.definition->index,
-                         .time = wall_time(),
-                         .bytes = command.bytes,
-                         .extra = extra,
-                         .unconverted = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)});
-        done(Outcome::written());
-        on_recorded_();
-        if (logs) {
-            log_.write({.message = text, .user = user});
+        bytes_.assign(command.bytes);
+        publication_.add(definitions,
+                         {.link = link,
+                          .packet_index = command.definition->index,
+                          .time = wall_time(),
+                          .bytes = command.bytes,
+                          .extra = accessors::to_json(accessors::Object{
+                              {"cmd_string", note.text}, {"username", note.user}, {"interface_name", link_name}}),
+                          .unconverted = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)},
+                         bytes_);
+        ++counters_.written;
+        conclude(note, Outcome::written(), done);
+        if (!command.messages_disabled) {
+            log_.write({.message = note.text, .user = note.user});
         }
     });
+}
+
+void CommandService::conclude(RequestNote note, const Outcome& outcome, const Done& done) {
+    note.result = outcome.result;
+    journal_.append_request(note);
+    journal_.flush();
+    done(outcome);
+    publication_.wake();
+    if (outcome.kind == Outcome::Kind::written) {
+        return;
+    }
+    const bool is_refusal = outcome.kind == Outcome::Kind::refused;
+    ++(is_refusal ? counters_.refused : counters_.uncertain);
+    std::string reason = outcome.result.substr(
+        0, outcome.result.starts_with(Outcome::hazardous_prefix) ? outcome.result.rfind('\n') : std::string::npos);
+    std::ranges::replace(reason, '\n', ' ');
+    log_.write(
+        {.level = is_refusal ? Level::warn : Level::error,
+         .message = fmt::format("{} request {}{}{}: {}", note.target, note.name.id.text(),
+                                note.text.empty() ? "" : ", " + note.text + ",", is_refusal ? " refused" : "", reason),
+         .user = note.user});
 }
 
 }  // namespace groundgate::gateway

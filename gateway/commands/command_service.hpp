@@ -2,45 +2,64 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <string>
-#include <vector>
 
 #include "gateway/commands/outcome.hpp"
-#include "gateway/io/log.hpp"
-#include "gateway/journal/journal.hpp"
-#include "gateway/links/link.hpp"
+#include "gateway/stations/stations.hpp"
 #include "targets/commands/command_builder.hpp"
 
 namespace groundgate::gateway {
 
-/// The one way to a link: checks a command, picks its interface, writes it and records it.
+/// What `run` was told to allow.
+struct CommandPolicy {
+    bool no_commands = false;
+    bool allow_raw = false;
+    bool allow_restricted = false;
+};
+
+/// The one way to a link: checks a command, picks its interface, journals it, writes it and records its outcome.
 class CommandService {
 public:
     using Done = std::function<void(const Outcome&)>;
 
-    /// `on_recorded` follows each addition to the journal.
-    CommandService(const targets::Catalog& catalog, Journal& journal, Log& log, Callback on_recorded);
+    struct Counters {
+        std::uint64_t written = 0;
+        std::uint64_t refused = 0;
+        std::uint64_t uncertain = 0;
+    };
 
-    /// Makes `link` a way to the targets that its interface commands.
-    void add_link(Link& link);
+    CommandService(Log& log, Journal& journal, Publication& publication, const Stations& stations, CommandPolicy policy)
+        : log_(log), journal_(journal), publication_(publication), stations_(stations), policy_(policy) {}
 
+    // Each calls `done` exactly once, perhaps before returning, and only once the outcome is in the journal.
+    void submit(const CommandOrder& order, const Done& done);
+    /// Writes bytes with no definition, no checks on them and no framing.
+    void submit_raw(RequestNote note, Station& station, accessors::ByteView bytes, const Done& done);
+    /// For a request that writes nothing.
+    void conclude(RequestNote note, const Outcome& outcome, const Done& done);
+
+    /// Who asked for what, without any secret.
+    RequestNote note_of(const CommandOrder& order) const;
     /// Why no command to `target` could be sent just now, or nothing.
     std::string obstacle_to(const std::string& target) const;
-
-    /// Calls `done` exactly once, perhaps before returning.
-    void submit(const CommandOrder& order, const Done& done);
+    const CommandPolicy& policy() const { return policy_; }
+    const Counters& counters() const { return counters_; }
 
 private:
-    /// These two throw CommandError.
-    Link& choose_link(const std::string& target) const;
-    void write(const CommandOrder& order, targets::BuiltCommand command, std::string text, const Done& done);
+    // These throw CommandError.
+    targets::BuiltCommand build(const CommandOrder& order) const;
+    void check_allowed(const CommandOrder& order, const targets::BuiltCommand& command, const std::string& text) const;
+    Station& choose_station(const std::string& target) const;
+    void write(const RequestNote& note, Station& station, accessors::ByteView frame, targets::BuiltCommand command,
+               const Done& done);
 
-    const targets::Catalog& catalog_;
-    Journal& journal_;
     Log& log_;
-    Callback on_recorded_;
-    std::map<std::string, std::vector<Link*>> links_by_target_;
+    Journal& journal_;
+    Publication& publication_;
+    const Stations& stations_;
+    CommandPolicy policy_;
+    targets::PacketBytes bytes_;
+    Counters counters_;
 };
 
 }  // namespace groundgate::gateway

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "gateway/journal/request_ledger.hpp"
 #include "targets/commands/command_request.hpp"
 
 namespace groundgate::gateway {
 
 /// A command request, with who made it and how.
 struct CommandOrder {
+    RequestName name;
     targets::CommandRequest request;
+    std::optional<accessors::Bytes> buffer;  ///< Ready-made bytes, in place of the parameters.
     bool hazardous_check = true;
     bool log_message = true;
     std::string text;  ///< The sender's own wording, for the record. May be empty.

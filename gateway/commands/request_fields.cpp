@@ -35,7 +35,7 @@ bool read_flag(const FieldLookup& field, std::string_view name, bool fallback) {
 accessors::Object read_parameters(const FieldLookup& field) {
     const auto text = field("cmd_params");
     if (!text) {
-        refuse(field("cmd_buffer") ? "cmd_buffer is not supported; send cmd_params" : "it has no cmd_params");
+        refuse("it has no cmd_params");
     }
     if (text->size() > max_parameters_bytes) {
         refuse(fmt::format("cmd_params has over {} bytes", max_parameters_bytes));
@@ -56,11 +56,17 @@ accessors::Object read_parameters(const FieldLookup& field) {
 
 CommandOrder read_request_fields(const FieldLookup& field) {
     constexpr std::size_t longest_text = 2000;
+    const auto buffer = field("cmd_params") ? std::nullopt : field("cmd_buffer");
+    if (buffer && (buffer->empty() || buffer->size() > accessors::max_packet_bytes)) {
+        refuse(fmt::format("cmd_buffer must have 1 to {} bytes", accessors::max_packet_bytes));
+    }
     return {.request = {.target_name = read_name(field, "target_name"),
-                        .command_name = read_name(field, "cmd_name"),
-                        .parameters = read_parameters(field),
+                        .command_name =
+                            buffer ? accessors::to_upper(field("cmd_name").value_or("")) : read_name(field, "cmd_name"),
+                        .parameters = buffer ? accessors::Object{} : read_parameters(field),
                         .range_check = read_flag(field, "range_check", true),
                         .raw = read_flag(field, "raw", false)},
+            .buffer = std::optional<accessors::Bytes>(buffer),
             .hazardous_check = read_flag(field, "hazardous_check", true),
             .log_message = read_flag(field, "log_message", true),
             .text = printable(field("cmd_string").value_or(""), longest_text),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "accessors/text.hpp"
 #include "gateway/commands/request_fields.hpp"
@@ -23,20 +24,43 @@ Connection::Options blocking(Connection::Options options) {
 
 }  // namespace
 
-RequestReader::RequestReader(const Parts& parts, Callback on_reading)
+RequestReader::Source::Source(RequestReader& reader, std::string owner_name, bool for_interface, const std::string& key)
+    : owner(std::move(owner_name)),
+      is_interface(for_interface),
+      requests(reader.publication_.retention().stream(key)),
+      acks(reader.publication_.retention().stream(is_interface ? reader.store_.keys.directive_acks(owner)
+                                                               : reader.store_.keys.acks(owner))),
+      trim_watch(reader.store_, reader.outbox_, key) {
+    reader.publication_.retention().survey(acks.key);
+}
+
+RequestReader::RequestReader(const Parts& parts, Duration max_age, Callback on_reading)
     : store_(parts.store),
+      journal_(parts.journal),
+      publication_(parts.publication),
+      outbox_(publication_.outbox()),
       commands_(parts.commands),
-      outbox_(parts.outbox),
-      retention_(parts.retention),
+      directives_(parts.directives),
+      max_age_(max_age),
       on_reading_(std::move(on_reading)),
-      connection_(store_.loop, blocking(store_.connection(store_.streams, "requests", [this] { prepare(); }))) {
-    for (const targets::Target& target : parts.catalog.targets()) {
-        if (target.name != targets::unknown_name) {
-            const std::string key = store_.keys.requests(target.name);
-            sources_.try_emplace(key, Source{.target = target.name,
-                                             .requests = retention_.stream(key),
-                                             .acks = retention_.stream(store_.keys.acks(target.name))});
+      connection_(store_.loop, blocking(store_.connection(store_.streams, "requests", [this] { prepare(); }))),
+      clock_(outbox_) {
+    outbox_.on_room([this] { keep_reads_waiting(); });
+}
+
+void RequestReader::read_current_streams() {
+    const std::size_t before = sources_.size();
+    for (const targets::Target& target : publication_.definitions()->catalog->targets()) {
+        if (const std::string key = store_.keys.requests(target.name); target.name != targets::unknown_name) {
+            sources_.try_emplace(key, *this, target.name, false, key);
         }
+    }
+    for (const std::string& interface : publication_.definitions()->links) {
+        const std::string key = store_.keys.directives(interface);
+        sources_.try_emplace(key, *this, interface, true, key);
+    }
+    if (std::exchange(is_open_, true) && sources_.size() == before) {
+        return;
     }
     std::vector<std::string_view> words{"XREADGROUP",     "GROUP", group, consumer, "COUNT",
                                         entries_per_read, "BLOCK", "0",   "STREAMS"};
@@ -44,74 +68,89 @@ RequestReader::RequestReader(const Parts& parts, Callback on_reading)
         words.emplace_back(key);
     }
     words.insert(words.end(), sources_.size(), ">");
+    read_request_.clear();
     append_request(read_request_, words);
-    outbox_.on_room([this] { keep_reads_waiting(); });
+    connection_.open();
 }
 
-std::vector<std::string> RequestReader::target_names() const {
-    std::vector<std::string> names;
-    names.reserve(sources_.size());
+std::uint64_t RequestReader::trimmed() const {
+    std::uint64_t total = 0;
     for (const auto& [key, source] : sources_) {
-        names.push_back(source.target);
+        total += source.trim_watch.trimmed();
     }
-    return names;
+    return total;
 }
 
 void RequestReader::prepare() {
     reading_ = false;
     reads_waiting_ = 0;
     unprepared_ = sources_.size();
-    for (auto& [key, source] : sources_) {
-        prepare_source(source);
+    clock_.set_through(connection_);
+    for (auto& entry : sources_) {
+        ask(request({"XREVRANGE", entry.second.acks.key, "+", "-", "COUNT", "100"}),
+            [this, &source = entry.second](Reply latest_acks) {
+                create_group(source, latest_acks);
+                note_state(source);
+                settle_unacked(source, {});
+            });
     }
     if (sources_.empty()) {
         start_reading();
     }
 }
 
-void RequestReader::prepare_source(Source& source) {
+/// A new group starts after the requests that another program, such as COSMOS, has answered.
+void RequestReader::create_group(Source& source, Reply latest_acks) {
+    StreamId answered;
+    for (std::size_t index = 0; index < latest_acks.size(); ++index) {
+        answered = std::max(answered, StreamId::parse(latest_acks[index][1].field("id").text()));
+    }
+    connection_.send(request({"XGROUP", "CREATE", source.requests.key, group, answered.text(), "MKSTREAM"}), 1,
+                     [this](Reply reply) {
+                         if (reply.is_error() && !reply.text().starts_with("BUSYGROUP")) {
+                             connection_.fail(reply);
+                         }
+                     });
+}
+
+void RequestReader::note_state(Source& source) {
     const std::string& key = source.requests.key;
-    // With no group, what is in the stream at our start was another program's to answer.
-    const std::string start = source.inherited ? std::max(*source.inherited, source.taken).text() : "$";
-    connection_.send(request({"XGROUP", "CREATE", key, group, start, "MKSTREAM"}), 1, [this](Reply reply) {
-        if (reply.is_error() && !reply.text().starts_with("BUSYGROUP")) {
-            connection_.fail(reply);
-        }
-    });
-    ask(request({"XINFO", "GROUPS", key}), [&source](Reply groups) {
-        for (std::size_t index = 0; index < groups.size() && !source.inherited; ++index) {
-            if (groups[index].field("name").text() == group) {
-                source.inherited = StreamId::parse(groups[index].field("last-delivered-id").text());
+    connection_.send(request({"MULTI"}) + request({"XINFO", "GROUPS", key}) + request({"XINFO", "STREAM", key}) +
+                         request({"HGET", store_.keys.requests_counted(), key}),
+                     4);
+    ask(request({"EXEC"}), [&source](Reply state) {
+        StreamId delivered;
+        for (std::size_t index = 0; index < state[0].size(); ++index) {
+            if (state[0][index].field("name").text() == group) {
+                delivered = StreamId::parse(state[0][index].field("last-delivered-id").text());
             }
         }
+        source.inherited = source.inherited.value_or(delivered);
+        source.waiting = StreamId::parse(state[1].field("last-generated-id").text());
+        source.trim_watch.start(delivered, state[1], state[2].text());
     });
-    settle_unacked(source, {});
 }
 
 /// Answers the requests that were handed to an earlier connection and never acked.
 void RequestReader::settle_unacked(Source& source, StreamId after) {
-    const std::string& key = source.requests.key;
-    ask(request({"XREADGROUP", "GROUP", group, consumer, "COUNT", entries_per_read, "STREAMS", key, after.text()}),
-        [this, &source, &key](Reply reply) {
+    ask(request({"XREADGROUP", "GROUP", group, consumer, "COUNT", entries_per_read, "STREAMS", source.requests.key,
+                 after.text()}),
+        [this, &source](Reply reply) {
             const Reply entries = reply[0][1];
             for (std::size_t index = 0; index < entries.size(); ++index) {
-                refuse_waiting(source, StreamId::parse(entries[index][0].text()));
+                take(source, entries[index], true);
             }
             if (entries.size() > 0) {
                 settle_unacked(source, StreamId::parse(entries[entries.size() - 1][0].text()));
-                return;
+            } else if (--unprepared_ == 0) {
+                start_reading();
             }
-            ask(request({"XREVRANGE", key, "+", "-", "COUNT", "1"}), [this, &source](Reply newest) {
-                source.waiting = StreamId::parse(newest[0][0].text());
-                if (--unprepared_ == 0) {
-                    start_reading();
-                }
-            });
         });
 }
 
 void RequestReader::start_reading() {
     reading_ = true;
+    journal_.clear_doubt();
     keep_reads_waiting();
     on_reading_();
 }
@@ -123,7 +162,9 @@ void RequestReader::keep_reads_waiting() {
                 Source& source = sources_.find(streams[stream][0].text())->second;
                 const Reply entries = streams[stream][1];
                 for (std::size_t index = 0; index < entries.size(); ++index) {
-                    take(source, entries[index]);
+                    const StreamId id = StreamId::parse(entries[index][0].text());
+                    source.trim_watch.note_delivered(id);
+                    take(source, entries[index], id <= source.waiting);
                 }
             }
             --reads_waiting_;
@@ -132,67 +173,83 @@ void RequestReader::keep_reads_waiting() {
     }
 }
 
-void RequestReader::take(Source& source, Reply entry) {
-    const StreamId id = StreamId::parse(entry[0].text());
+void RequestReader::take(Source& source, Reply entry, bool is_waiting) {
+    const RequestName name{source.requests.key, StreamId::parse(entry[0].text())};
+    if (!source.answering.insert(name.id).second) {
+        return;
+    }
     const Reply fields = entry[1];
     std::size_t size = 0;
     for (std::size_t index = 1; index < fields.size(); index += 2) {
         size += fields[index].text().size();
     }
-    retention_.added(source.requests, id, Retention::entry_cost(size));
-    if (id <= source.waiting) {
-        refuse_waiting(source, id);
+    publication_.retention().added(source.requests, name.id, Retention::entry_cost(size));
+    const CommandService::Done done = [this, &source, id = name.id](const Outcome& outcome) {
+        acknowledge(source, id, outcome);
+    };
+
+    const RequestLedger::Recollection known = journal_.state().requests.recall(name);
+    if (known.knowledge == RequestLedger::Knowledge::answered) {
+        done(Outcome::from_result(known.result));
         return;
     }
-    source.taken = id;
-    const auto done = [this, &source, id](const Outcome& outcome) { acknowledge(source, id, outcome); };
-    CommandOrder order;
+    std::optional<Outcome> outcome = bar(source, known, name.id, is_waiting);
+    RequestNote note{
+        .name = name, .target = source.owner, .user = accessors::printable(fields.field("username").text())};
+    if (source.is_interface && !outcome) {
+        directives_.apply(std::move(note), fields, done);
+        return;
+    }
+    std::optional<CommandOrder> order;
     try {
-        order = read_request_fields([fields](std::string_view name) {
-            const Reply value = fields.field(name);
+        order = read_request_fields([fields](std::string_view field) {
+            const Reply value = fields.field(field);
             return value.is_nil() ? std::nullopt : std::optional(value.text());
         });
+        order->name = name;
+        if (order->request.target_name != source.owner) {
+            throw targets::CommandError(
+                fmt::format("Malformed request: it names the target '{}', but is in the stream of {}",
+                            accessors::printable(order->request.target_name), source.owner));
+        }
     } catch (const targets::CommandError& error) {
-        done(Outcome::refused(error.what()));
-        return;
+        outcome = outcome.value_or(Outcome::refused(error.what()));
     }
-    if (order.request.target_name == source.target) {
-        commands_.submit(order, done);
+    if (outcome) {
+        commands_.conclude(order ? commands_.note_of(*order) : std::move(note), *outcome, done);
     } else {
-        done(Outcome::refused(fmt::format("Malformed request: it names the target '{}', but is in the stream of {}",
-                                          accessors::printable(order.request.target_name), source.target)));
+        commands_.submit(*order, done);
     }
 }
 
-void RequestReader::refuse_waiting(Source& source, StreamId id) {
-    if (id <= source.inherited.value_or(StreamId{})) {
-        acknowledge(source, id, Outcome::uncertain("a gateway read this request and stopped before it answered"));
-    } else if (id > source.taken) {
-        source.taken = id;
-        acknowledge(source, id, Outcome::refused("Not sent: no gateway was reading requests when this one was made"));
+std::optional<Outcome> RequestReader::bar(const Source& source, const RequestLedger::Recollection& known, StreamId id,
+                                          bool is_waiting) {
+    using enum RequestLedger::Knowledge;
+    if (known.knowledge == begun) {
+        return Outcome::uncertain("the gateway stopped while it was being written");
     }
-    // Otherwise this run has taken it already, and its ack is written or on its way.
+    if (is_waiting && (known.knowledge == forgotten || (journal_.state().in_doubt && id <= source.inherited))) {
+        return Outcome::uncertain("a gateway had read this request, and the journal no longer tells what became of it");
+    }
+    if (is_waiting) {
+        return Outcome::refused("Not sent: the gateway was not taking requests when this one came");
+    }
+    if (const Duration age = clock_.age_of(id); age > max_age_) {
+        clock_.doubt();
+        return Outcome::refused(
+            fmt::format("Not sent: it is {:.1f} s old, and the limit is {} s", to_seconds(age), to_seconds(max_age_)));
+    }
+    return std::nullopt;
 }
 
 void RequestReader::acknowledge(Source& source, StreamId id, const Outcome& outcome) {
-    const std::string request_id = id.text();
-    outbox_.add(request({"XADD", source.acks.key, "*", "result", outcome.result, "id", request_id}),
+    outbox_.add(request({"XADD", source.acks.key, "*", "result", outcome.result, "id", id.text()}),
                 [this, &source, id, cost = Retention::entry_cost(outcome.result.size())](Reply ack_id) {
-                    retention_.added(source.acks, StreamId::parse(ack_id.text()), cost);
+                    publication_.retention().added(source.acks, StreamId::parse(ack_id.text()), cost);
                     // Only now: a request that has left the group's pending list is never looked at again.
-                    outbox_.add(request({"XACK", source.requests.key, group, id.text()}));
+                    outbox_.add(request({"XACK", source.requests.key, group, id.text()}),
+                                [&source, id](Reply) { source.answering.erase(id); });
                 });
-    if (outcome.kind == Outcome::Kind::written) {
-        ++counters_.written;
-    } else if (outcome.kind == Outcome::Kind::uncertain) {
-        ++counters_.uncertain;
-        store_.log.error("{} request {}: {}", source.target, request_id, outcome.result);
-    } else {
-        ++counters_.refused;
-        std::string reason = outcome.result;
-        std::ranges::replace(reason, '\n', ' ');
-        store_.log.warn(refusal_messages_, "{} request {} refused: {}", source.target, request_id, reason);
-    }
 }
 
 void RequestReader::ask(const std::string& request, ReplyHandler handler) {

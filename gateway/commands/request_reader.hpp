@@ -3,83 +3,86 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "gateway/commands/command_service.hpp"
-#include "gateway/store/outbox.hpp"
-#include "gateway/store/retention.hpp"
-#include "gateway/store/store.hpp"
+#include "gateway/commands/directives.hpp"
+#include "gateway/commands/redis_clock.hpp"
+#include "gateway/commands/trim_watch.hpp"
 
 namespace groundgate::gateway {
 
-/// Reads each target's request stream through a consumer group, and acks every request that it reads.
+/// Reads the request streams of the targets and the interfaces through a consumer group, and acks every request.
 ///
-/// A request that was already waiting when the connection was made is never sent, since its sender may have given up
-/// long ago. The group remembers, across runs, which requests were read and which of those were acked.
+/// A request that was already waiting when the connection was made is never carried out, nor is one that is too old:
+/// its sender may have given up long ago. The group remembers which requests have no ack, and the journal what became
+/// of them.
 class RequestReader {
 public:
-    struct Counters {
-        std::uint64_t written = 0;
-        std::uint64_t refused = 0;
-        std::uint64_t uncertain = 0;
-    };
-
     struct Parts {
         Store& store;
-        const targets::Catalog& catalog;
+        Journal& journal;
+        Publication& publication;
         CommandService& commands;
-        Outbox& outbox;
-        Retention& retention;
+        Directives& directives;
     };
 
     /// `on_reading` is called each time that new requests start to be taken.
-    RequestReader(const Parts& parts, Callback on_reading);
+    RequestReader(const Parts& parts, Duration max_age, Callback on_reading);
 
-    void open() { connection_.open(); }
+    /// Adds the streams of the publication's definitions, and connects afresh if any is new. Those of earlier
+    /// definitions are still read, so that their requests are refused and not left to wait.
+    void read_current_streams();
     void close() { connection_.close(); }
 
     bool is_reading() const { return connection_.is_ready() && reading_; }
-    std::vector<std::string> target_names() const;
-    const Counters& counters() const { return counters_; }
+    std::uint64_t trimmed() const;
 
 private:
     struct Source {
-        std::string target;
+        Source(RequestReader& reader, std::string owner_name, bool for_interface, const std::string& key);
+
+        std::string owner;
+        bool is_interface;
         Retention::Stream& requests;
         Retention::Stream& acks;
-        /// The newest request that the group had read when this run began.
-        std::optional<StreamId> inherited;
-        /// The newest request that this run has taken.
-        StreamId taken;
-        /// The newest request when the connection was made.
-        StreamId waiting;
+        TrimWatch trim_watch;
+        std::optional<StreamId> inherited;  ///< The newest request that the group had handed out when this run began.
+        StreamId waiting;                   ///< The newest request when the connection was made.
+        std::set<StreamId> answering;       ///< Taken by this run, and not yet known to be acked.
     };
 
     void prepare();
-    void prepare_source(Source& source);
+    void create_group(Source& source, Reply latest_acks);
+    void note_state(Source& source);
     void settle_unacked(Source& source, StreamId after);
     void start_reading();
     void keep_reads_waiting();
-    void take(Source& source, Reply entry);
-    void refuse_waiting(Source& source, StreamId id);
+    void take(Source& source, Reply entry, bool is_waiting);
+    /// The outcome of a request that must not be carried out, if it is one.
+    std::optional<Outcome> bar(const Source& source, const RequestLedger::Recollection& known, StreamId id,
+                               bool is_waiting);
     void acknowledge(Source& source, StreamId id, const Outcome& outcome);
     /// Sends a request whose error ends the connection.
     void ask(const std::string& request, ReplyHandler handler);
 
     Store& store_;
-    CommandService& commands_;
+    Journal& journal_;
+    Publication& publication_;
     Outbox& outbox_;
-    Retention& retention_;
+    CommandService& commands_;
+    Directives& directives_;
+    Duration max_age_;
     Callback on_reading_;
     Connection connection_;
+    RedisClock clock_;
     std::map<std::string, Source, std::less<>> sources_;  ///< By the request stream's key.
     std::string read_request_;
     std::size_t unprepared_ = 0;
     std::size_t reads_waiting_ = 0;
+    bool is_open_ = false;
     bool reading_ = false;
-    Counters counters_;
-    Throttle refusal_messages_{100};
 };
 
 }  // namespace groundgate::gateway

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
@@ -22,7 +22,7 @@ struct EventLoop::Context {
 
     boost::asio::io_context io{1};
     boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running{io.get_executor()};
-    std::optional<boost::asio::signal_set> signals;
+    std::list<boost::asio::signal_set> signals;
     std::shared_ptr<Door> door = std::make_shared<Door>();
 };
 

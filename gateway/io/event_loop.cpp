@@ -10,7 +10,20 @@
 
 namespace groundgate::gateway {
 
+namespace {
+
 namespace asio = boost::asio;
+
+void watch(asio::signal_set& signals, Callback handler) {
+    signals.async_wait([&signals, handler = std::move(handler)](boost::system::error_code error, int) {
+        if (!error) {
+            watch(signals, handler);
+            handler();
+        }
+    });
+}
+
+}  // namespace
 
 EventLoop::EventLoop() : context_(std::make_unique<Context>()) {
     context_->door->io = &context_->io;
@@ -44,15 +57,15 @@ void EventLoop::poll() {
 }
 
 void EventLoop::on_termination(Callback handler) {
-    if (!context_->signals) {
-        context_->signals.emplace(context_->io, SIGINT, SIGTERM);
-    }
-    context_->signals->async_wait([this, handler = std::move(handler)](boost::system::error_code error, int) {
-        if (!error) {
-            on_termination(handler);
-            handler();
-        }
-    });
+    watch(context_->signals.emplace_back(context_->io, SIGINT, SIGTERM), std::move(handler));
+}
+
+void EventLoop::on_hangup(Callback handler) {
+    watch(context_->signals.emplace_back(context_->io, SIGHUP), std::move(handler));
+}
+
+void EventLoop::post(Callback work) {
+    asio::post(context_->io, std::move(work));
 }
 
 struct Timer::State {

@@ -31,6 +31,10 @@ public:
 
     /// Calls `handler` on each SIGINT and SIGTERM.
     void on_termination(Callback handler);
+    void on_hangup(Callback handler);
+
+    /// The only member that another thread may call.
+    void post(Callback work);
 
     Context& context() { return *context_; }
 

@@ -1,84 +1,138 @@
 #include "gateway/journal/journal.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
 #include <utility>
+
+#include "accessors/json_writer.hpp"
 
 namespace groundgate::gateway {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 
-/// Followed by the bytes, `extra` and `unconverted`.
-struct Header {
-    std::int64_t time;
-    std::uint64_t count;
-    std::uint32_t packet_index;
-    std::uint32_t bytes_size;
-    std::uint32_t extra_size;
-    std::uint32_t unconverted_size;
-};
+fs::path created(const fs::path& folder) {
+    fs::create_directories(folder);
+    return folder;
+}
+
+bool file_holds(const fs::path& path, const std::string& text) {
+    try {
+        return read_whole_file(path) == text;
+    } catch (const std::system_error&) {
+        return false;
+    }
+}
 
 }  // namespace
 
-Journal::Journal(std::string id, std::size_t packet_types, std::size_t capacity)
-    : id_(std::move(id)), capacity_(capacity), counts_(packet_types) {}
-
-void Journal::resume_count(std::uint32_t packet_index, std::uint64_t count) {
-    counts_[packet_index] = std::max(counts_[packet_index], count);
-}
-
-void Journal::append(const Record& record) {
-    const std::size_t size = sizeof(Header) + record.bytes.size() + record.extra.size() + record.unconverted.size();
-    if (chunks_.empty() || chunks_.back().bytes.size() + size > chunks_.back().bytes.capacity()) {
-        chunks_.push_back({.start = end_, .bytes = std::exchange(spare_, {})});
-        chunks_.back().bytes.clear();
-        chunks_.back().bytes.reserve(std::max(size, chunk_bytes));
+Journal::Journal(EventLoop& loop, Log& log, Disk& disk, const fs::path& folder, JournalLimits limits,
+                 const SharedDefinitions& at_hand)
+    : folder_(created(folder)),
+      archive_(folder_, at_hand),
+      recovery_(recover(folder_, archive_, log)),
+      segments_(loop, log, disk, folder_, limits),
+      tidy_timer_(loop, [this] { tidy(); }) {
+    for (const auto& [start, size] : std::exchange(recovery_.damage, {})) {
+        segments_.report_damage(start, size);
     }
-    const auto header = std::bit_cast<std::array<char, sizeof(Header)>>(
-        Header{.time = record.time.nanoseconds,
-               .count = ++counts_[record.packet_index],
-               .packet_index = record.packet_index,
-               .bytes_size = static_cast<std::uint32_t>(record.bytes.size()),
-               .extra_size = static_cast<std::uint32_t>(record.extra.size()),
-               .unconverted_size = static_cast<std::uint32_t>(record.unconverted.size())});
-    std::string& out = chunks_.back().bytes;
-    out.append(header.data(), header.size()).append(record.bytes).append(record.extra).append(record.unconverted);
-    end_ += size;
-    ++appended_;
+    write_checkpoint(true);
+    run_start_ = {segments_.end().segment, 0};
+    segments_.release(std::min(state_.published, run_start_));
+    tidy();
 }
 
-std::optional<Record> Journal::read(Position& position) const {
-    if (position >= end_) {
-        return std::nullopt;
+void Journal::keep(DefinitionsDraft draft) {
+    current_definitions_ = draft.definitions->id;
+    state_.last_segment_by_definitions[current_definitions_] = segments_.end().segment;
+    if (segments_.flush()) {
+        archive_.pin_only(draft.definitions);
+    } else {
+        archive_.pin(draft.definitions);
     }
-    const Chunk& chunk = *std::prev(std::ranges::upper_bound(chunks_, position, {}, &Chunk::start));
-    std::string_view rest = std::string_view(chunk.bytes).substr(position - chunk.start);
-    const auto take = [&rest, &position](std::size_t size) {
-        position += size;
-        return std::exchange(rest, rest.substr(size)).substr(0, size);
-    };
-    Header header{};
-    const std::string_view header_bytes = take(sizeof header);
-    std::memcpy(&header, header_bytes.data(), header_bytes.size());
-    return Record{.packet_index = header.packet_index,
-                  .time = {header.time},
-                  .count = header.count,
-                  .bytes = take(header.bytes_size),
-                  .extra = take(header.extra_size),
-                  .unconverted = take(header.unconverted_size)};
+    if (const fs::path path = definitions_path(folder_, current_definitions_); !file_holds(path, draft.text)) {
+        segments_.add_file(path, std::move(draft.text));
+        segments_.flush();
+    }
 }
 
-void Journal::release(Position position) {
-    released_ = std::max(released_, position);
-    while (chunks_.size() > 1 && chunks_[1].start <= released_) {
-        if (chunks_.front().bytes.capacity() == chunk_bytes) {
-            spare_ = std::move(chunks_.front().bytes);
+bool Journal::raise_count(const Definitions& definitions, std::uint32_t packet_index, std::uint64_t count) {
+    std::uint64_t& own = state_.type(definitions, packet_index).count;
+    return std::exchange(own, std::max(own, count)) < count;
+}
+
+void Journal::append_packet(const Definitions& definitions, Record& record) {
+    JournalState::Type& type = state_.type(definitions, record.packet_index);
+    record.definitions = definitions.id;
+    record.count = record.count != 0 ? record.count : type.count + 1;
+    state_.note_packet(type, record, append(record));
+}
+
+void Journal::append_request(const RequestNote& note) {
+    const std::string json = to_json(note.to_json());
+    Record record{.kind = RecordKind::request, .time = wall_time(), .bytes = json};
+    state_.note_request(note, append(record));
+}
+
+Position Journal::append(Record& record) {
+    if (segments_.needs_new_segment(record.time)) {
+        write_checkpoint(true);
+    }
+    record.serial = state_.serial;
+    return segments_.append(record);
+}
+
+void Journal::clear_doubt() {
+    if (std::exchange(state_.in_doubt, false)) {
+        write_checkpoint(false);
+        flush();
+    }
+}
+
+void Journal::close() {
+    write_checkpoint(false);
+    segments_.close();
+}
+
+void Journal::write_checkpoint(bool starts_segment) {
+    state_.published = std::max(state_.published, segments_.released());
+    const std::string json = state_.checkpoint();
+    const Record record{.kind = RecordKind::checkpoint, .time = wall_time(), .serial = state_.serial, .bytes = json};
+    if (starts_segment) {
+        segments_.start_segment(record);
+    } else {
+        segments_.append(record);
+    }
+}
+
+/// The age limit has to hold while nothing is appended, too.
+void Journal::tidy() {
+    if (segments_.needs_new_segment(wall_time())) {
+        write_checkpoint(true);
+        flush();
+    }
+    segments_.delete_expired();
+    std::erase_if(state_.last_segment_by_definitions, [this](const auto& use) {
+        std::error_code ignored;
+        const bool is_unused =
+            use.second < segments_.begin().segment && current_definitions_ != 0 && use.first != current_definitions_;
+        if (is_unused) {
+            fs::remove(definitions_path(folder_, use.first), ignored);
         }
-        chunks_.pop_front();
+        return is_unused;
+    });
+    tidy_timer_.start(std::clamp<Duration>(segments_.limits().age / 8, 1s, 1h));
+}
+
+std::map<std::string, Position> Journal::last_by_target() const {
+    std::map<std::string, Position> positions;
+    for (const auto& [name, type] : state_.types.all()) {
+        if (type.last != Position{}) {
+            Position& last = positions[name.substr(2, name.find(' ', 2) - 2)];
+            last = std::max(last, type.last);
+        }
     }
+    return positions;
 }
 
 }  // namespace groundgate::gateway

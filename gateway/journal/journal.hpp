@@ -1,70 +1,62 @@
 #pragma once
 
-#include <cstdint>
-#include <deque>
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
-#include "accessors/value.hpp"
+#include "gateway/journal/definitions.hpp"
+#include "gateway/journal/journal_state.hpp"
+#include "gateway/journal/segment_store.hpp"
 
 namespace groundgate::gateway {
 
-/// A place in a journal, in bytes from its start.
-using Position = std::uint64_t;
-
-/// A packet that was received, or a command that was written.
-struct Record {
-    std::uint32_t packet_index = 0;  ///< In the catalog.
-    accessors::Time time;
-    std::uint64_t count = 0;  ///< Its `received_count`. The journal assigns it.
-    accessors::ByteView bytes;
-    std::string_view extra;        ///< A JSON object, or nothing.
-    std::string_view unconverted;  ///< For a command: a JSON object of values before their write conversions.
-};
-
-/// Every packet and command in order, from when it is accepted until Redis has confirmed it. It is held in memory.
+/// Every packet and every request, in order, on disk. Redis is a view of it.
 class Journal {
 public:
-    /// Links stop reading while this much is held, which slows their instruments through TCP.
-    static constexpr std::size_t default_capacity = std::size_t{64} << 20;
+    /// Creates `folder` if need be, and carries on from what is in it. `at_hand` spares reading those definitions from
+    /// their file, which may be damaged. Throws std::runtime_error.
+    Journal(EventLoop& loop, Log& log, Disk& disk, const std::filesystem::path& folder, JournalLimits limits,
+            const SharedDefinitions& at_hand = nullptr);
 
-    Journal(std::string id, std::size_t packet_types, std::size_t capacity = default_capacity);
+    /// Keeps a version of the definitions. This must precede any record of them.
+    void keep(DefinitionsDraft draft);
 
-    /// Tells this journal's positions from another's.
-    const std::string& id() const { return id_; }
+    /// Makes a packet type's counts carry on from `count`, if that is higher. False if it is not.
+    bool raise_count(const Definitions& definitions, std::uint32_t packet_index, std::uint64_t count);
+    /// Gives the record its count, unless it has one. Takes it even when full.
+    void append_packet(const Definitions& definitions, Record& record);
+    void append_request(const RequestNote& note);
+    /// Every request that an earlier run may have begun has now been answered.
+    void clear_doubt();
 
-    /// Makes a packet type's counts carry on from an earlier run's.
-    void resume_count(std::uint32_t packet_index, std::uint64_t count);
-    /// Takes a record even when full.
-    void append(const Record& record);
+    /// Writes what was appended, so that it survives the process. False while the disk is failing.
+    bool flush() { return segments_.flush(); }
+    /// For an orderly stop.
+    void close();
 
-    /// The record at `position`, which moves on to the next. The record is valid until the journal changes.
-    std::optional<Record> read(Position& position) const;
-    /// Frees what lies before `position`.
-    void release(Position position);
-
-    Position end() const { return end_; }
-    std::uint64_t records_appended() const { return appended_; }
-    std::size_t bytes_held() const { return end_ - released_; }
-    std::size_t capacity() const { return capacity_; }
-    bool is_full() const { return bytes_held() >= capacity_; }
+    SegmentStore& segments() { return segments_; }
+    const SegmentStore& segments() const { return segments_; }
+    DefinitionsArchive& archive() { return archive_; }
+    const JournalState& state() const { return state_; }
+    /// Where this run's records begin.
+    Position run_start() const { return run_start_; }
+    /// Where each target's last record is.
+    std::map<std::string, Position> last_by_target() const;
 
 private:
-    struct Chunk {
-        Position start;
-        std::string bytes;
-    };
+    Position append(Record& record);
+    void write_checkpoint(bool starts_segment);
+    void tidy();
 
-    std::string id_;
-    std::size_t capacity_;
-    std::vector<std::uint64_t> counts_;
-    std::deque<Chunk> chunks_;
-    std::string spare_;  ///< A freed chunk's storage, so that a steady flow allocates nothing.
-    Position released_ = 0;
-    Position end_ = 0;
-    std::uint64_t appended_ = 0;
+    std::filesystem::path folder_;
+    DefinitionsArchive archive_;
+    Recovery recovery_;
+    JournalState& state_ = recovery_.state;
+    SegmentStore segments_;
+    Position run_start_;
+    std::uint64_t current_definitions_ = 0;
+    Timer tidy_timer_;
 };
 
 }  // namespace groundgate::gateway

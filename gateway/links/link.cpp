@@ -9,10 +9,12 @@ std::string_view name_of(LinkState state) {
     return state == LinkState::connected ? "CONNECTED" : state == LinkState::attempting ? "ATTEMPTING" : "DISCONNECTED";
 }
 
-Link::Link(EventLoop& loop, Log& log, const LinkConfig& config, PacketReceiver& receiver, Callback on_change)
+Link::Link(EventLoop& loop, Log& log, const LinkConfig& config, PacketReceiver& receiver, WireTap& tap,
+           Callback on_change)
     : log_(log),
       config_(config),
       receiver_(receiver),
+      tap_(tap),
       on_change_(std::move(on_change)),
       client_(loop, config,
               {.on_open = [this] { on_open(); },
@@ -33,6 +35,7 @@ void Link::connect() {
 }
 
 void Link::disconnect(const std::string& reason) {
+    read_what_has_arrived();
     if (state_ != LinkState::disconnected) {
         close(LinkState::disconnected, reason);
     }
@@ -42,6 +45,7 @@ void Link::on_open() {
     state_ = LinkState::connected;
     problem_.clear();
     ++counters_.connections;
+    tap_.start_connection();
     if (connection_messages_.admit()) {
         log_.info("{}: connected to {}{}", config_.name(), config_.address(), connection_messages_.note());
     }
@@ -55,17 +59,18 @@ void Link::on_open() {
     on_change_();
 }
 
-void Link::fail_after_reading(const std::string& reason) {
+void Link::read_what_has_arrived() {
     // Enough for the system's buffer, but not for ever if the instrument keeps sending.
     constexpr int most_reads = 128;
-    if (state_ != LinkState::connected || client_.input() == nullptr) {
-        fail(reason);
-        return;
-    }
-    for (int reads = 0; reads < most_reads && read();) {
+    for (int reads = 0; state_ == LinkState::connected && client_.input() != nullptr && reads < most_reads && read();) {
         ++reads;
     }
-    if (state_ == LinkState::connected) {
+}
+
+void Link::fail_after_reading(const std::string& reason) {
+    const LinkState before = state_;
+    read_what_has_arrived();
+    if (state_ == before) {
         fail(reason);
     }
 }
@@ -128,7 +133,7 @@ void Link::wait_for_input() {
 }
 
 bool Link::read() {
-    const TcpSocket::Transfer transfer = client_.input()->read();
+    const Socket::Transfer transfer = client_.input()->read();
     if (!transfer.failure.empty()) {
         fail(transfer.failure);
     }
@@ -140,6 +145,7 @@ bool Link::read() {
     counters_.packet_rate.sample(counters_.packets_in, heard_at_);
     counters_.byte_rate.sample(counters_.bytes_in, heard_at_);
     counters_.bytes_in += transfer.bytes.size();
+    tap_.record(WireTap::Direction::read, transfer.bytes);
     if (!stack_.read(transfer.bytes, *this)) {
         fail("the stream is out of step, and has no sync pattern to find the next packet by");
         return false;
@@ -179,9 +185,18 @@ void Link::write(accessors::ByteView frame, WriteQueue::Done done) {
         done(Written::none, can_write() ? "too many commands are waiting for the link" : "it is not connected");
         return;
     }
-    queue_.push(frame, Clock::now() + config_.write_timeout,
+    const Instant now = Clock::now();
+    const Instant turn = std::max(now, gap_ends_at_) + config_.command_gap * static_cast<int>(queue_.size());
+    if (turn - now > std::max(config_.write_timeout, config_.command_gap)) {
+        done(Written::none, "its turn, by COMMAND_GAP, would come after the write timeout");
+        return;
+    }
+    queue_.push(frame, turn + config_.write_timeout,
                 [this, done = std::move(done)](Written written, std::string_view reason) {
                     counters_.packets_out += written == Written::all ? 1 : 0;
+                    if (written != Written::none) {
+                        gap_ends_at_ = Clock::now() + config_.command_gap;
+                    }
                     done(written, reason);
                 });
     flusher_.schedule();
@@ -196,7 +211,7 @@ void Link::flush() {
     if (!deadline) {
         return;
     }
-    TcpSocket& socket = *client_.output();
+    Socket& socket = *client_.output();
     if (Clock::now() >= *deadline) {
         fail_after_reading(fmt::format("a write took over {} s", to_seconds(config_.write_timeout)));
         return;
@@ -206,7 +221,13 @@ void Link::flush() {
         fail_after_reading("closed by the other end");
         return;
     }
-    const TcpSocket::Transfer transfer = socket.write(queue_.next_bytes());
+    const bool is_paced = config_.command_gap > Duration::zero();
+    if (is_paced && !queue_.is_mid_frame() && Clock::now() < gap_ends_at_) {
+        write_timer_.start_at(gap_ends_at_);
+        return;
+    }
+    const Socket::Transfer transfer = socket.write(queue_.next_bytes(is_paced));
+    tap_.record(WireTap::Direction::write, transfer.bytes);
     if (!transfer.failure.empty()) {
         fail_after_reading(transfer.failure);
         return;

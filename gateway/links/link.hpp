@@ -9,6 +9,7 @@
 #include "gateway/io/rate_meter.hpp"
 #include "gateway/links/link_config.hpp"
 #include "gateway/links/tcp_client.hpp"
+#include "gateway/links/wire_tap.hpp"
 #include "gateway/links/write_queue.hpp"
 #include "protocols/protocol_stack.hpp"
 
@@ -48,19 +49,21 @@ public:
 class Link final : private protocols::PacketSink {
 public:
     /// `on_change` follows each change of state and each read or write.
-    Link(EventLoop& loop, Log& log, const LinkConfig& config, PacketReceiver& receiver, Callback on_change);
+    Link(EventLoop& loop, Log& log, const LinkConfig& config, PacketReceiver& receiver, WireTap& tap,
+         Callback on_change);
 
     /// Does nothing unless disconnected.
     void connect();
-    /// Works in every state.
+    /// Works in every state. What has already arrived is read first.
     void disconnect(const std::string& reason);
     void resume_reading();
 
     bool can_write() const { return state_ == LinkState::connected && config_.write_to; }
     /// Fills in what the protocols put inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
     accessors::Bytes frame(accessors::Bytes& packet) const { return stack_.write(packet); }
-    /// A frame goes out on this connection within the write timeout, or never.
+    /// A frame goes out on this connection within the write timeout of its turn, or never.
     void write(accessors::ByteView frame, WriteQueue::Done done);
+    void cancel_waiting_frames(std::string_view reason) { queue_.cancel_waiting(reason); }
 
     const LinkConfig& config() const { return config_; }
     LinkState state() const { return state_; }
@@ -75,6 +78,7 @@ private:
     void on_drop(const protocols::Drop& drop) override;
 
     void on_open();
+    void read_what_has_arrived();
     /// Takes what has already arrived, and then fails.
     void fail_after_reading(const std::string& reason);
     void fail(const std::string& reason);
@@ -89,6 +93,7 @@ private:
     Log& log_;
     const LinkConfig& config_;
     PacketReceiver& receiver_;
+    WireTap& tap_;
     Callback on_change_;
     TcpClient client_;
     protocols::ProtocolStack stack_;
@@ -102,6 +107,7 @@ private:
     std::string problem_;
     bool paused_ = false;
     Instant heard_at_;
+    Instant gap_ends_at_;
     accessors::Time read_time_;
     LinkCounters counters_;
     Throttle connection_messages_{10};

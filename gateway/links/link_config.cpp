@@ -85,6 +85,19 @@ void read_options(LinkConfig& config, targets::Warnings& warnings) {
     for (const targets::OptionLine& option : config.interface->options) {
         if (option.name == "UPDATE_INTERVAL" || option.name == "OPTIMIZE_THROUGHPUT") {
             config.update_interval = read_seconds(option.values.front(), "interval", option.where);
+        } else if (option.name == "COMMAND_GAP") {
+            config.command_gap = read_seconds(option.values.front(), "gap", option.where).value_or(Duration{});
+        } else if (option.name == "STORED_TELEMETRY") {
+            const auto flag = accessors::parse_boolean(option.values.front());
+            if (!flag) {
+                throw ConfigError(option.where, "STORED_TELEMETRY takes TRUE or FALSE, not '{}'",
+                                  option.values.front());
+            }
+            config.carries_stored_telemetry = *flag;
+        } else if (const std::string hint = targets::did_you_mean(option.name, {"COMMAND_GAP", "STORED_TELEMETRY"});
+                   !hint.empty()) {
+            // Running without a safeguard that was asked for is worse than not running.
+            throw ConfigError(option.where, "there is no option {}{}", option.name, hint);
         } else if (option.name != "SYNC_PACKET_COUNT_DELAY_SECONDS") {  // Counts are always current.
             warnings.add(option.where, "the option {} is not supported, and has no effect{}", option.name,
                          targets::did_you_mean(option.name, {"UPDATE_INTERVAL", "OPTIMIZE_THROUGHPUT"}));
@@ -99,6 +112,26 @@ std::string LinkConfig::address() const {
         return fmt::format("{} (commands) and {} (telemetry)", write_to->text(), read_from->port);
     }
     return read_from ? read_from->text() : write_to ? write_to->text() : "";
+}
+
+std::string LinkConfig::signature() const {
+    const targets::Interface& block = *interface;
+    std::string text =
+        fmt::format("{}\n{} {} {} {} {}", accessors::join(block.words, "\t"), block.connect_on_startup,
+                    block.auto_reconnect, block.disable_disconnect, block.log_stream, block.reconnect_delay);
+    for (const auto* mapped : {&block.telemetry_targets, &block.command_targets}) {
+        text += '\n';
+        for (const targets::MappedTarget& target : *mapped) {
+            text += fmt::format("{} {}\t", target.name, target.enabled);
+        }
+    }
+    for (const targets::ProtocolLine& line : block.protocols) {
+        text += fmt::format("\n{} {} {}", line.reads, line.writes, accessors::join(line.words, "\t"));
+    }
+    for (const targets::OptionLine& option : block.options) {
+        text += fmt::format("\n{} {}", option.name, accessors::join(option.values, "\t"));
+    }
+    return text;
 }
 
 protocols::ProtocolStack LinkConfig::make_stack() const {
@@ -119,7 +152,8 @@ protocols::ProtocolStack LinkConfig::make_stack() const {
 std::vector<LinkConfig> read_link_configs(targets::Plugin& plugin) {
     std::vector<LinkConfig> configs;
     for (const targets::Interface& interface : plugin.interfaces) {
-        LinkConfig& config = configs.emplace_back(LinkConfig{.interface = &interface});
+        LinkConfig& config =
+            configs.emplace_back(LinkConfig{.interface = std::make_shared<const targets::Interface>(interface)});
         read_class(config);
         config.protocols.insert(config.protocols.end(), interface.protocols.begin(), interface.protocols.end());
         try {

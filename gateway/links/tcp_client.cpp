@@ -21,7 +21,7 @@ void TcpClient::close() {
     output_.close();
 }
 
-void TcpClient::connect(TcpSocket& socket, const Endpoint& peer, Callback then) {
+void TcpClient::connect(Socket& socket, const Endpoint& peer, Callback then) {
     socket.connect(peer, [this, &peer, then = std::move(then)](const std::string& failure) {
         if (failure.empty()) {
             then();
@@ -53,7 +53,7 @@ void TcpClient::finish_opening() {
 /// Reads the command socket, and discards what comes, only to notice its end without spending a command on that.
 void TcpClient::watch_output() {
     output_.when_readable([this] {
-        if (const TcpSocket::Transfer transfer = output_.read(); transfer.failure.empty()) {
+        if (const Socket::Transfer transfer = output_.read(); transfer.failure.empty()) {
             watch_output();
         } else {
             events_.on_failure("command socket: " + transfer.failure);

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/socket.hpp"
 #include "gateway/links/link_config.hpp"
 
 namespace groundgate::gateway {
@@ -23,19 +23,19 @@ public:
     void close();
 
     /// Null for a direction that is turned off.
-    TcpSocket* input() { return config_.read_from ? &input_ : nullptr; }
-    TcpSocket* output() { return config_.shares_socket() ? &input_ : config_.write_to ? &output_ : nullptr; }
+    Socket* input() { return config_.read_from ? &input_ : nullptr; }
+    Socket* output() { return config_.shares_socket() ? &input_ : config_.write_to ? &output_ : nullptr; }
 
 private:
-    void connect(TcpSocket& socket, const Endpoint& peer, Callback then);
+    void connect(Socket& socket, const Endpoint& peer, Callback then);
     void open_input();
     void finish_opening();
     void watch_output();
 
     const LinkConfig& config_;
     Events events_;
-    TcpSocket input_;
-    TcpSocket output_;
+    Socket input_;
+    Socket output_;
 };
 
 }  // namespace groundgate::gateway

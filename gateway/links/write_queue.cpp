@@ -10,11 +10,11 @@ void WriteQueue::push(accessors::ByteView frame, Instant deadline, Done done) {
     frames_.push_back({.size = frame.size(), .left = frame.size(), .deadline = deadline, .done = std::move(done)});
 }
 
-accessors::ByteView WriteQueue::next_bytes() const {
+accessors::ByteView WriteQueue::next_bytes(bool one_frame) const {
     constexpr std::size_t batch_bytes = 1024;
     std::size_t size = 0;
     for (const Frame& frame : frames_) {
-        if (size > 0 && size + frame.left > batch_bytes) {
+        if (size > 0 && (one_frame || size + frame.left > batch_bytes)) {
             break;
         }
         size += frame.left;
@@ -49,6 +49,20 @@ void WriteQueue::abandon(std::string_view reason) {
     for (const Frame& frame : std::exchange(frames_, {})) {
         frame.done(frame.left < frame.size || in_system > 0 ? Written::perhaps_some : Written::none, reason);
         in_system -= std::min(in_system, frame.left);
+    }
+}
+
+void WriteQueue::cancel_waiting(std::string_view reason) {
+    auto waiting = frames_.begin();
+    std::size_t kept = 0;
+    for (; waiting != frames_.end() && (waiting->left < waiting->size || kept < handed_over_); ++waiting) {
+        kept += waiting->left;
+    }
+    const std::deque<Frame> cancelled(waiting, frames_.end());
+    frames_.erase(waiting, frames_.end());
+    buffer_.resize(transmitted_ + kept);
+    for (const Frame& frame : cancelled) {
+        frame.done(Written::none, reason);
     }
 }
 

@@ -29,7 +29,7 @@ public:
 
     /// What to hand to the system next: the rest of one frame, or a few small ones, since what it holds when a link
     /// fails is uncertain.
-    accessors::ByteView next_bytes() const;
+    accessors::ByteView next_bytes(bool one_frame = false) const;
     /// The system has taken this much more.
     void hand_over(std::size_t size) { handed_over_ += size; }
     /// Of what the system has taken, it has transmitted all but this much.
@@ -37,6 +37,11 @@ public:
     bool has_bytes_in_system() const { return handed_over_ > 0; }
     /// The link will take no more. Nothing is kept for a later connection.
     void abandon(std::string_view reason);
+    /// The same, but only for the frames that have not begun to go out.
+    void cancel_waiting(std::string_view reason);
+    bool is_mid_frame() const {
+        return has_bytes_in_system() || (!frames_.empty() && frames_.front().left < frames_.front().size);
+    }
 
     std::size_t size() const { return frames_.size(); }
     std::optional<Instant> next_deadline() const;

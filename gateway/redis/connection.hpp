@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "gateway/io/event_loop.hpp"
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/socket.hpp"
 #include "gateway/redis/resp.hpp"
 #include "gateway/redis/url.hpp"
 
@@ -71,7 +71,7 @@ private:
     void check_silence();
 
     Options options_;
-    TcpSocket socket_;
+    Socket socket_;
     Timer retry_timer_;
     Timer silence_timer_;
     Deferred flusher_;

@@ -16,7 +16,7 @@
 
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/socket.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -51,7 +51,7 @@ private:
 
 std::uint16_t free_port() {
     EventLoop loop;
-    return TcpListener(loop, {.host = "127.0.0.1"}, nullptr).port();
+    return Listener(loop, {.host = "127.0.0.1"}, nullptr).port();
 }
 
 [[noreturn]] void become_server(pid_t parent, int input, int output) {

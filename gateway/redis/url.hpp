@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/socket.hpp"
 
 namespace groundgate::gateway {
 

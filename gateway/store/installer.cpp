@@ -100,12 +100,19 @@ std::set<std::string> limits_sets_of(const targets::Catalog& catalog) {
 
 }  // namespace
 
-Installer::Installer(Store& store, const targets::Plugin& plugin, std::string version, Events events)
+Installer::Installer(Store& store, Adjustments& adjustments, Events events)
     : store_(store),
-      plugin_(plugin),
-      version_(std::move(version)),
+      adjustments_(adjustments),
       events_(std::move(events)),
-      connection_(store.loop, store.connection(store.tables, "tables", [this] { check_installed(); })) {}
+      connection_(store.loop, store.connection(store.tables, "tables", [this] { check_installed(); })),
+      watcher_(store, connection_, adjustments) {}
+
+void Installer::install(std::shared_ptr<const targets::Plugin> plugin, std::uint64_t version) {
+    plugin_ = std::move(plugin);
+    version_ = fmt::format("{:016x}", version);
+    // Replies that are on their way are about the definitions before these.
+    connection_.open();
+}
 
 void Installer::check_installed() {
     connection_.send(request({"HGET", store_.keys.installed(), store_.gateway_id}), 1, [this](Reply version) {
@@ -113,49 +120,57 @@ void Installer::check_installed() {
             return;
         }
         if (version.text() != version_) {
-            install();
+            install_definitions();
         }
-        for (const targets::Target& target : plugin_.catalog->targets()) {
+        install_the_rest();
+        for (const targets::Target& target : plugin_->catalog->targets()) {
             read_counts(target, PacketKind::telemetry);
             read_counts(target, PacketKind::command);
         }
         // The mark goes only after the rest is known to have been taken.
-        connection_.send(request({"PING"}), 1, [this](Reply) {
+        watcher_.start(plugin_->catalog, [this] {
             send({"HSET", store_.keys.installed(), store_.gateway_id, version_});
-            has_counts_ = true;
             events_.on_installed();
         });
     });
 }
 
-void Installer::install() {
-    const Keys& keys = store_.keys;
-    for (const targets::Target& target : plugin_.catalog->targets()) {
+void Installer::install_definitions() {
+    for (const targets::Target& target : plugin_->catalog->targets()) {
         install_target(target);
     }
-    for (const targets::Interface& interface : plugin_.interfaces) {
+    send({"PUBLISH", store_.keys.definitions_channel(store_.tables.database), version_});
+}
+
+void Installer::install_the_rest() {
+    const Keys& keys = store_.keys;
+    for (const targets::Target& target : plugin_->catalog->targets()) {
+        for (const targets::LimitsGroup& group : target.limits_groups) {
+            send({"HSET", keys.limits_groups(), group.name, to_json(group.items)});
+        }
+        send({"HSET", keys.targets(), target.name, to_json(target_to_json(target))});
+    }
+    for (const targets::Interface& interface : plugin_->interfaces) {
         send({"HSET", keys.interfaces(), interface.name, to_json(interface_to_json(interface))});
     }
-    for (const std::string& name : limits_sets_of(*plugin_.catalog)) {
-        send({"HSETNX", keys.limits_sets(), name, name == targets::default_limits_set ? "true" : "false"});
+    for (const std::string& name : limits_sets_of(*plugin_->catalog)) {
+        send({"HSETNX", keys.limits_sets(), name, name == adjustments_.limits_set() ? "true" : "false"});
     }
-    send({"PUBLISH", keys.definitions_channel(store_.tables.database), version_});
 }
 
 void Installer::install_target(const targets::Target& target) {
-    const Keys& keys = store_.keys;
     for (const PacketKind kind : {PacketKind::telemetry, PacketKind::command}) {
         Object definitions;
         for (const Packet& packet : target.packets(kind)) {
-            definitions.push_back({packet.name, to_json(definition_to_json(packet))});
+            Value json = definition_to_json(packet);
+            if (kind == PacketKind::command && adjustments_.is_disabled(packet)) {
+                json.member("disabled") = true;
+            }
+            definitions.push_back({packet.name, to_json(json)});
         }
-        replace_hash(keys.definitions(kind, target.name), definitions);
+        replace_hash(store_.keys.definitions(kind, target.name), definitions);
     }
     install_item_indexes(target);
-    for (const targets::LimitsGroup& group : target.limits_groups) {
-        send({"HSET", keys.limits_groups(), group.name, to_json(group.items)});
-    }
-    send({"HSET", keys.targets(), target.name, to_json(target_to_json(target))});
 }
 
 void Installer::install_item_indexes(const targets::Target& target) {
@@ -189,9 +204,6 @@ void Installer::replace_hash(const std::string& key, const Object& fields) {
 }
 
 void Installer::read_counts(const targets::Target& target, PacketKind kind) {
-    if (has_counts_) {
-        return;
-    }
     connection_.send(request({"HGETALL", store_.keys.counts(kind, target.name)}), 1,
                      [this, &target, kind](Reply counts) {
                          for (std::size_t index = 0; accept(counts) && index < counts.size(); index += 2) {

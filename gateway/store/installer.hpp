@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
+#include "gateway/store/adjustments.hpp"
 #include "gateway/store/store.hpp"
 #include "targets/model/plugin.hpp"
 
@@ -13,20 +15,24 @@ namespace groundgate::gateway {
 class Installer {
 public:
     struct Events {
-        /// Before the first `on_installed`: how many of a packet Redis has counted in earlier runs.
+        /// Before `on_installed`: how many of a packet Redis has counted.
         std::function<void(const targets::Packet&, std::uint64_t)> on_count;
         Callback on_installed;
     };
 
-    /// `version` tells this run's definitions from any others that the same gateway has installed.
-    Installer(Store& store, const targets::Plugin& plugin, std::string version, Events events);
+    Installer(Store& store, Adjustments& adjustments, Events events);
+
+    /// Connects, afresh if need be. Definitions that Redis already has in this `version` stay as other tools have left
+    /// them.
+    void install(std::shared_ptr<const targets::Plugin> plugin, std::uint64_t version);
 
     /// To the server that holds the tables.
     Connection& connection() { return connection_; }
 
 private:
     void check_installed();
-    void install();
+    void install_definitions();
+    void install_the_rest();
     void read_counts(const targets::Target& target, targets::PacketKind kind);
     void send(Words words);
     /// Gives a hash exactly these fields, with no moment in which a reader finds it empty.
@@ -36,11 +42,12 @@ private:
     bool accept(Reply reply);
 
     Store& store_;
-    const targets::Plugin& plugin_;
-    std::string version_;
+    Adjustments& adjustments_;
     Events events_;
     Connection connection_;
-    bool has_counts_ = false;
+    AdjustmentWatcher watcher_;
+    std::shared_ptr<const targets::Plugin> plugin_;
+    std::string version_;
 };
 
 }  // namespace groundgate::gateway

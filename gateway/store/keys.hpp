@@ -28,6 +28,12 @@ public:
     }
     std::string requests(std::string_view target) const { return fmt::format("{{{}__CMD}}TARGET__{}", scope_, target); }
     std::string acks(std::string_view target) const { return fmt::format("{{{}__ACKCMD}}TARGET__{}", scope_, target); }
+    std::string directives(std::string_view interface) const {
+        return fmt::format("{{{}__CMD}}INTERFACE__{}", scope_, interface);
+    }
+    std::string directive_acks(std::string_view interface) const {
+        return fmt::format("{{{}__ACKCMD}}INTERFACE__{}", scope_, interface);
+    }
     std::string limits_events() const { return scope_ + "__openc3_limits_events"; }
     std::string log_messages() const { return scope_ + "__openc3_log_messages"; }
 
@@ -49,6 +55,7 @@ public:
     std::string interfaces() const { return scope_ + "__openc3_interfaces"; }
     std::string interface_status() const { return scope_ + "__openc3_interface_status"; }
     std::string current_limits() const { return scope_ + "__current_limits"; }
+    std::string limits_settings() const { return scope_ + "__current_limits_settings"; }
     std::string limits_sets() const { return scope_ + "__limits_sets"; }
     std::string limits_groups() const { return scope_ + "__limits_groups"; }
 
@@ -56,6 +63,7 @@ public:
     std::string positions(std::string_view target) const {
         return fmt::format("{}__groundgate__position__{{{}}}", scope_, target);
     }
+    std::string requests_counted() const { return scope_ + "__groundgate__requests_counted"; }
     std::string installed() const { return scope_ + "__groundgate__installed"; }
 
     // Channels, which name the database because Redis shares them among all.

@@ -25,6 +25,7 @@ LogStream::LogStream(Store& store, Outbox& outbox, Retention& retention)
       stream_(retention.stream(store.keys.log_messages())),
       service_name_(store.keys.scope() + "__GROUNDGATE"),
       host_name_(host_name()) {
+    retention.survey(stream_.key);
     log_.set_listener([this](const LogEntry& entry) { write(entry); });
 }
 

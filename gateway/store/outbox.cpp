@@ -32,8 +32,9 @@ void Outbox::receive(Reply reply) {
     entries_.pop_front();
     if (reply.is_error()) {
         store_.log.warn(refusals_, "Redis refused a write: {}", reply.text());
-    } else if (entry.on_reply) {
-        entry.on_reply(reply);
+    }
+    if (entry.on_reply) {
+        entry.on_reply(reply.is_error() ? Reply() : reply);
     }
     if (was_full && !is_full() && on_room_) {
         on_room_();

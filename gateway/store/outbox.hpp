@@ -17,7 +17,7 @@ public:
     explicit Outbox(Store& store);
 
     void open() { connection_.open(); }
-    /// `on_reply` is not called for an error, which is logged.
+    /// An error that trying again would not mend is logged, and `on_reply` then gets nil.
     void add(std::string request, ReplyHandler on_reply = nullptr);
 
     bool is_connected() const { return connection_.is_ready(); }

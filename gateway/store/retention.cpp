@@ -22,6 +22,9 @@ Retention::Stream& Retention::stream(const std::string& key) {
 }
 
 void Retention::added(Stream& stream, StreamId last, std::uint64_t bytes) {
+    if (last == StreamId{}) {
+        return;
+    }
     const Instant now = Clock::now();
     Mark* open = stream.marks.empty() ? nullptr : &stream.marks.back();
     if (open != nullptr && open->bytes < stream.bytes / marks_per_stream &&
@@ -41,6 +44,9 @@ void Retention::survey(const std::string& key) {
             return;
         }
         outbox_.add(request({"XINFO", "STREAM", key}), [this, key, bytes = usage.integer()](Reply info) {
+            if (info.is_nil()) {
+                return;
+            }
             adopt(stream(key), StreamId::parse(info.field("first-entry")[0].text()),
                   StreamId::parse(info.field("last-entry")[0].text()), bytes);
         });

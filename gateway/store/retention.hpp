@@ -42,6 +42,7 @@ public:
     /// What Redis spends on an entry whose values have this many bytes: its headers, and the allocator's rounding.
     static std::uint64_t entry_cost(std::size_t value_bytes) { return value_bytes + value_bytes / 6 + 48; }
 
+    /// An ID of 0-0, as from a write that was refused, adds nothing.
     void added(Stream& stream, StreamId last, std::uint64_t bytes);
     /// Asks Redis what the stream holds: for entries that an earlier run wrote, or whose IDs were lost.
     void survey(const std::string& key);

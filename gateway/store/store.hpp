@@ -22,7 +22,8 @@ struct Store {
     bool has_two_servers = false;
     std::string gateway_id;  ///< The same from one run to the next.
     std::function<void(const RedisFault&)> on_fault;
-    Throttle warnings;
+    Callback on_flush;  ///< Redis has been emptied, with our connections still up.
+    Throttle warnings{1};
 
     /// For the connection that plays `role`. Each role has at most one at a time.
     Connection::Options connection(const RedisUrl& server, std::string_view role, Callback on_ready) {

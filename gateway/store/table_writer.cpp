@@ -28,9 +28,14 @@ void TableWriter::mark(Cell& cell) {
     }
 }
 
-void TableWriter::flush(Connection& connection, const Callback& on_answered) {
+bool TableWriter::can_flush(const Connection& connection) {
     constexpr int most_unanswered = 4;
-    if (dirty_.empty() || unanswered_flushes_ >= most_unanswered || !connection.is_ready()) {
+    is_held_back_ = unanswered_flushes_ >= most_unanswered;
+    return connection.is_ready() && !is_held_back_;
+}
+
+void TableWriter::flush(Connection& connection, const Callback& on_answered) {
+    if (dirty_.empty()) {
         return;
     }
     requests_.clear();
@@ -54,7 +59,7 @@ void TableWriter::flush(Connection& connection, const Callback& on_answered) {
                         }
                         if (--left == 0) {
                             --unanswered_flushes_;
-                            if (!dirty_.empty()) {
+                            if (is_held_back_) {
                                 on_answered();
                             }
                         }

@@ -31,7 +31,8 @@ public:
     /// For a new connection: what the last one was given may not have arrived, or Redis may have lost it.
     void rewrite_all();
 
-    /// Sends what has changed, unless Redis is too far behind. Then `on_answered` says when to try again.
+    /// False while Redis is too far behind. The last flush's `on_answered` then says when to try again.
+    bool can_flush(const Connection& connection);
     void flush(Connection& connection, const Callback& on_answered);
     bool is_idle() const { return dirty_.empty() && unanswered_flushes_ == 0; }
 
@@ -43,6 +44,7 @@ private:
     std::vector<Cell*> dirty_;
     std::string requests_;
     int unanswered_flushes_ = 0;
+    bool is_held_back_ = false;
     Throttle refusals_;
 };
 

@@ -1,42 +1,59 @@
 #pragma once
 
-#include <memory>
 #include <string>
-#include <vector>
 
 #include "gateway/store/store.hpp"
-#include "gateway/store/table_writer.hpp"
 #include "gateway/telemetry/transaction.hpp"
-#include "targets/model/catalog.hpp"
-#include "targets/packets/packet_decoder.hpp"
+#include "gateway/telemetry/type_decoder.hpp"
 
 namespace groundgate::gateway {
 
-/// Decodes a journal's records, in order, into what COSMOS's readers expect: stream entries and limits events in a
-/// transaction; current values, counts and limits states in the tables.
+/// Decodes a journal's records, in order, into the stream entries and limits events that COSMOS's readers expect.
 class EntryEncoder {
 public:
-    EntryEncoder(Store& store, const targets::Catalog& catalog, Retention& retention, TableWriter& tables);
-    ~EntryEncoder();
+    EntryEncoder(const Keys& keys, Retention& retention, const Adjustments& adjustments)
+        : keys_(keys), retention_(retention), adjustments_(adjustments) {}
 
-    void encode(const Record& record, Transaction& transaction);
+    void encode(const SharedDefinitions& definitions, const Record& record, Transaction& transaction);
+    /// Forgets the limits states, for starting again from an earlier place.
+    void reset() { types_ = {}; }
 
 private:
-    struct PacketType;
+    /// One of a packet type's two streams.
+    class EntryStream {
+    public:
+        explicit EntryStream(Retention::Stream& stream);
 
-    PacketType& type_of(const Record& record);
-    void encode_telemetry(PacketType& type, const Record& record, Transaction& transaction);
-    void encode_command(PacketType& type, const Record& record, Transaction& transaction);
-    void encode_limits_change(const PacketType& type, const targets::LimitsChange& change, Transaction& transaction);
+        /// `fields` are the six that precede the payload, and the payload's name.
+        void add(Transaction& transaction, std::string_view fields, std::string_view payload, std::string_view extra);
 
-    Store& store_;
-    const targets::Catalog& catalog_;
+    private:
+        Retention::Stream& stream_;
+        std::string head_;
+        std::size_t addition_ = 0;  ///< Where it was among the last transaction's additions.
+    };
+
+    struct Type {
+        EntryStream raw;
+        EntryStream decoded;
+        std::string names;  ///< The fields that are the same in all its telemetry entries.
+        bool is_unknown;
+        TypeDecoder decoder;
+    };
+
+    void encode_telemetry(Type& type, const targets::PacketDecoder& values, const Record& record,
+                          Transaction& transaction);
+    void encode_command(Type& type, const Record& record, Transaction& transaction);
+    void encode_event(const targets::Packet& packet, const targets::LimitsChange& change, accessors::Time time,
+                      Transaction& transaction);
+
+    const Keys& keys_;
     Retention& retention_;
-    TableWriter& tables_;
-    std::vector<std::unique_ptr<PacketType>> types_;  ///< By packet, from when one is first seen.
+    const Adjustments& adjustments_;
+    ByPacketType<Type> types_;
     targets::PacketBytes bytes_;
-    std::string scratch_;
-    Throttle limits_messages_{100};
+    std::string fields_;
+    std::string json_;
 };
 
 }  // namespace groundgate::gateway

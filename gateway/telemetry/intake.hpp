@@ -3,12 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "gateway/io/log.hpp"
-#include "gateway/journal/journal.hpp"
 #include "gateway/links/link.hpp"
+#include "gateway/telemetry/publication.hpp"
 #include "protocols/sequence_tracker.hpp"
 #include "targets/model/plugin.hpp"
 #include "targets/packets/identifier.hpp"
@@ -18,9 +19,9 @@ namespace groundgate::gateway {
 
 /// What the intakes of all links share, so that it is built once however many carry a target.
 struct Recognition {
-    explicit Recognition(const targets::Catalog& definitions);
+    explicit Recognition(SharedDefinitions version);
 
-    const targets::Catalog& catalog;
+    SharedDefinitions definitions;
     std::map<std::string, targets::Identifier> identifiers;  ///< By target.
     std::vector<targets::ExpectedSize> sizes;                ///< By packet.
     targets::PacketBytes bytes;
@@ -36,11 +37,18 @@ public:
         std::uint64_t target_disabled = 0;  ///< The only ones that are not published.
     };
 
-    Intake(const targets::Interface& interface, Recognition& recognition, Journal& journal, Log& log);
+    Intake(const LinkConfig& config, Publication& publication, Log& log);
+
+    /// This must precede the first packet. `recognition` must last until the next call.
+    void use(Recognition& recognition);
+    void enable(const std::string& target, bool enabled);
 
     void receive(accessors::ByteView packet, accessors::Time time) override;
-    bool has_room() const override { return !journal_.is_full(); }
+    bool has_room() const override { return publication_.has_room(); }
+    /// Takes a packet that was made up, and whose identity is known.
+    void inject(const targets::Packet& definition, Record record);
 
+    std::uint16_t link_index() const { return link_index_; }
     const Counters& counters() const { return counters_; }
     const protocols::SequenceTracker& sequences() const { return sequences_; }
     /// The last few unknown packets that differ in their reason, newest first: `reason`, `size` and `hex`.
@@ -55,12 +63,14 @@ private:
     const targets::Packet& note_unknown(accessors::ByteView packet);
     void check_content(const targets::Packet& definition, std::size_t size);
 
+    const LinkConfig& config_;
     const std::string& link_name_;
-    Recognition& recognition_;
-    Journal& journal_;
+    Publication& publication_;
     Log& log_;
+    Recognition* recognition_ = nullptr;
+    std::uint16_t link_index_ = 0;
     targets::IdentifierChain identifiers_;
-    std::vector<std::string> disabled_targets_;
+    std::set<std::string> disabled_targets_;
     protocols::SequenceTracker sequences_;
     Counters counters_;
     std::array<Sample, 8> unknown_samples_;

@@ -4,10 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "gateway/journal/journal.hpp"
+#include "gateway/journal/record.hpp"
 #include "gateway/store/retention.hpp"
 
 namespace groundgate::gateway {
+
+struct Transaction;
+
+/// How far one target's records have got.
+struct TargetProgress {
+    std::string position_key;
+    Position confirmed;              ///< Redis has those before this.
+    Position built;                  ///< Those before this are confirmed, or in a transaction.
+    Position stored;                 ///< What Redis said when it was last asked.
+    Transaction* filling = nullptr;  ///< While a batch is being built.
+};
 
 /// One target's share of a batch, as requests that are ready to send, and to send again.
 struct Transaction {
@@ -18,9 +29,9 @@ struct Transaction {
         std::size_t last_entry = 0;  ///< Among all the entries.
     };
 
-    const std::string* position_key = nullptr;  ///< One for each target, so it also tells targets apart.
-    Position start = 0;                         ///< Of its first record.
-    Position end = 0;                           ///< Of its last.
+    TargetProgress* target = nullptr;
+    Position start;  ///< Of its first record.
+    Position end;    ///< Of its last.
     std::size_t records = 0;
 
     /// Limits events. Their stream is not the target's, so they go before the MULTI.

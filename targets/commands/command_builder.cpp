@@ -8,6 +8,7 @@
 #include "accessors/value_text.hpp"
 #include "targets/commands/command_buffer.hpp"
 #include "targets/commands/hazards.hpp"
+#include "targets/packets/packet_decoder.hpp"
 #include "targets/packets/packet_reader.hpp"
 
 namespace groundgate::targets {
@@ -216,6 +217,41 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
         if (const auto hazard = built.hazard ? std::nullopt : find_hazard(other, built.bytes)) {
             built.hazard = fmt::format("Its {}: {}", identity, *hazard);
         }
+    }
+    return built;
+}
+
+BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_view preferred) {
+    PacketBytes content;
+    content.assign(bytes);
+    std::vector<const Packet*> matches;
+    std::vector<const Packet*> without_identity;
+    for (const Packet& command : target.commands) {
+        const bool could_be = command.is_identifiable() &&
+                              (command.accessor == Accessor::json ? content.is_json()
+                                                                  : ExpectedSize(command).allows(bytes.size()) &&
+                                                                        bytes.size() >= command.defined_bytes());
+        if (command.is_identifiable() && has_identity_of(command, content)) {
+            if (!could_be && (command.hazard || command.name == preferred)) {
+                throw CommandError(fmt::format("These {} bytes have the ID of '{}', but not its length", bytes.size(),
+                                               command.full_name()));
+            }
+            if (could_be) {
+                matches.push_back(&command);
+            }
+        } else if (could_be && std::ranges::none_of(command.items, &Item::is_identifier)) {
+            without_identity.push_back(&command);
+        }
+    }
+    BuiltCommand built{.bytes = Bytes(bytes)};
+    for (const Packet* command : matches.empty() ? without_identity : matches) {
+        check_sendable(*command);
+        // The record and the restrictions follow the definition, so a guarded one wins.
+        const bool is_settled = built.definition != nullptr && built.definition->restricted;
+        if (built.definition == nullptr || (!is_settled && (command->restricted || command->name == preferred))) {
+            built.definition = command;
+        }
+        built.hazard = built.hazard ? built.hazard : find_hazard(*command, bytes);
     }
     return built;
 }

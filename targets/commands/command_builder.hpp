@@ -23,6 +23,10 @@ BuiltCommand build_command(const Packet& command, const CommandRequest& request)
 /// and restrictions count too.
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request);
 
+/// Finds which of the target's commands ready-made bytes are, and whether any that they could be is hazardous.
+/// `preferred` settles a tie. The definition is null if they are none. Throws CommandError.
+BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_view preferred);
+
 /// `bytes` with the OBFUSCATE parameters blanked, for the record.
 Bytes obfuscated(const Packet& command, ByteView bytes);
 

@@ -24,11 +24,9 @@ CommandError unknown_command(std::string_view target_name, std::string_view comm
                                     printable(command_name), suggestion)};
 }
 
-void refuse_if_restricted(const Packet& command) {
-    if (command.restricted) {
-        throw CommandError(fmt::format("Command '{}' is RESTRICTED, and needs an approval that groundgate cannot give",
-                                       command.full_name()));
-    }
+CommandError restricted_command(const Packet& command) {
+    return CommandError{fmt::format(
+        "Command '{}' is RESTRICTED, and the gateway was not started with --allow-restricted", command.full_name())};
 }
 
 const Item& find_parameter(const Packet& command, std::string_view name) {

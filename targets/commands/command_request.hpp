@@ -26,8 +26,7 @@ public:
 /// Throws CommandError, which suggests the nearest name.
 const Packet& find_command(const Catalog& catalog, std::string_view target_name, std::string_view command_name);
 CommandError unknown_command(std::string_view target_name, std::string_view command_name, std::string_view suggestion);
-/// Nothing here can give the approval that a RESTRICTED command needs.
-void refuse_if_restricted(const Packet& command);
+CommandError restricted_command(const Packet& command);
 const Item& find_parameter(const Packet& command, std::string_view name);
 
 }  // namespace groundgate::targets

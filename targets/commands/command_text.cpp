@@ -176,10 +176,13 @@ std::string describe_request(const Packet& command, const CommandRequest& reques
     std::string text = command.full_name();
     std::string_view separator = " with ";
     for (const auto& [name, value] : request.parameters) {
-        const Item& parameter = find_parameter(command, name);
-        const std::string_view quote = value.get_if<std::string>() != nullptr && !parameter.obfuscate ? "'" : "";
-        text += fmt::format("{}{} {}{}{}", separator, parameter.name, quote,
-                            parameter.obfuscate ? "*****" : quote_value(value), quote);
+        // A misspelt name may have been meant for a secret.
+        const std::string upper_name = accessors::to_upper(name);
+        const Item* parameter = command.find(upper_name);
+        const bool is_secret = parameter != nullptr ? parameter->obfuscate : command.has_secrets();
+        const std::string_view quote = value.get_if<std::string>() != nullptr && !is_secret ? "'" : "";
+        text += fmt::format("{}{} {}{}{}", separator, printable(upper_name), quote,
+                            is_secret ? "*****" : quote_value(value), quote);
         separator = ", ";
     }
     return text;

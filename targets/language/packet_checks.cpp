@@ -9,6 +9,7 @@
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
 #include "accessors/value_text.hpp"
+#include "targets/model/item_inputs.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -71,31 +72,6 @@ void check_parameter(const Item& item, Warnings& warnings) {
     }
 }
 
-void tie_inputs(const Packet& packet, const Item& item, Conversion* conversion) {
-    for (ItemInput& input : conversion != nullptr ? conversion->inputs() : std::span<ItemInput>()) {
-        const Item* source = packet.find(input.name);
-        if (source == nullptr) {
-            throw ConfigError(item.where, "the conversion of {} reads '{}', which is not an item of {}{}", item.name,
-                              input.name, packet.full_name(), did_you_mean_one_of(input.name, packet.items));
-        }
-        input.index = source - packet.items.data();
-    }
-}
-
-/// Follows what reading `item` reads in turn. A cycle runs out of steps like any other excess.
-void check_input_steps(const Packet& packet, const Item& origin, const Item& item, int& steps) {
-    constexpr int max_steps = 256;
-    for (const ItemInput& input : item.read_conversion ? item.read_conversion->inputs() : std::span<ItemInput>()) {
-        if (++steps > max_steps) {
-            throw ConfigError(origin.where, "the conversion of {} depends on itself, or on over {} other reads",
-                              origin.name, max_steps);
-        }
-        if (const Item& source = packet.items[input.index]; input.converted || source.is_derived()) {
-            check_input_steps(packet, origin, source, steps);
-        }
-    }
-}
-
 void warn_of_overlaps(const Packet& packet, Warnings& warnings) {
     const Item* furthest = nullptr;
     std::int64_t end = 0;
@@ -154,14 +130,7 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
         check_json_template(packet, warnings);
     }
     packet.sort_items();
-    for (const Item& item : packet.items) {
-        tie_inputs(packet, item, item.read_conversion.get());
-        tie_inputs(packet, item, item.write_conversion.get());
-    }
-    for (const Item& item : packet.items) {
-        int steps = 0;
-        check_input_steps(packet, item, item, steps);
-    }
+    tie_conversions(packet);
     if (is_binary && !packet.ignore_overlap) {
         warn_of_overlaps(packet, warnings);
     }

@@ -99,9 +99,12 @@ void set_reconnect_delay(const Statement& statement, Context& context) {
     context.interface(statement).reconnect_delay = seconds;
 }
 
-void skip_stream_log(const Statement& statement, Context& context) {
-    context.interface(statement);
-    context.warnings.add(statement.where, "LOG_STREAM is not supported, so the raw bytes are not recorded");
+void set_stored_limits(const Statement& statement, Context& context) {
+    if (context.block != Block::target) {
+        throw ConfigError(statement.where, "STORED_LIMITS_MODE must follow a TARGET line");
+    }
+    context.file.targets.back().stored_limits =
+        static_cast<StoredLimits>(choice_arg(statement, 0, "mode", stored_limits_names));
 }
 
 constexpr auto top_level_keywords = std::to_array<Keyword<Context>>({
@@ -129,31 +132,17 @@ constexpr auto modifiers = std::to_array<Keyword<Context>>({
     {"DONT_RECONNECT", "", 0, 0, set_flag<&Interface::auto_reconnect, false>},
     {"DISABLE_DISCONNECT", "", 0, 0, set_flag<&Interface::disable_disconnect, true>},
     {"RECONNECT_DELAY", "<seconds>", 1, 1, set_reconnect_delay},
-    {"LOG_STREAM", "", 0, any_number, skip_stream_log},
+    {"LOG_STREAM", "", 0, any_number, set_flag<&Interface::log_stream, true>},
+    {"STORED_LIMITS_MODE", "<PROCESS|LOG|DISABLE>", 1, 1, set_stored_limits},
 });
 
 /// How COSMOS stores and deploys a target or an interface. None of it bears on packets.
 bool is_deployment_setting(std::string_view keyword) {
-    constexpr auto names = std::to_array<std::string_view>({"BUFFER_DEPTH",
-                                                            "LOG_CYCLE_TIME",
-                                                            "LOG_CYCLE_SIZE",
-                                                            "LOG_RETAIN_TIME",
-                                                            "DECOM_RETAIN_TIME",
-                                                            "DECOM_FLUSH_PERIOD",
-                                                            "CLEANUP_POLL_TIME",
-                                                            "TARGET_MICROSERVICE",
-                                                            "PACKET",
-                                                            "SHARD",
-                                                            "DB_SHARD",
-                                                            "STORED_LIMITS_MODE",
-                                                            "DONT_LOG",
-                                                            "SECRET",
-                                                            "ENV",
-                                                            "PORT",
-                                                            "WORK_DIR",
-                                                            "CMD",
-                                                            "CONTAINER",
-                                                            "ROUTE_PREFIX"});
+    constexpr auto names = std::to_array<std::string_view>(
+        {"BUFFER_DEPTH", "LOG_CYCLE_TIME", "LOG_CYCLE_SIZE", "LOG_RETAIN_TIME", "DECOM_RETAIN_TIME",
+         "DECOM_FLUSH_PERIOD", "CLEANUP_POLL_TIME", "TARGET_MICROSERVICE", "PACKET", "SHARD", "DB_SHARD",
+
+         "DONT_LOG", "SECRET", "ENV", "PORT", "WORK_DIR", "CMD", "CONTAINER", "ROUTE_PREFIX"});
     keyword.remove_prefix(keyword.starts_with("CMD_") || keyword.starts_with("TLM_") ? 4 : 0);
     return std::ranges::count(names, keyword) > 0 || keyword.starts_with("DECOM_LOG_") ||
            keyword.starts_with("REDUCED_") || keyword.starts_with("REDUCER_") || keyword.starts_with("BRIDGE");

@@ -14,6 +14,7 @@ struct TargetLine {
     std::string folder_name;
     std::string name;
     bool uses_templates = true;
+    StoredLimits stored_limits = StoredLimits::process;
 };
 
 /// What plugin.txt says.

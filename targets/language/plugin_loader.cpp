@@ -78,7 +78,8 @@ Plugin load(const fs::path& folder, const Variables& overrides) {
     accessors::JsonPathCache paths;
     std::vector<Target> targets;
     for (const TargetLine& line : file.targets) {
-        Target& target = targets.emplace_back(Target{.name = line.name, .folder_name = find_folder(line, folders)});
+        Target& target = targets.emplace_back(
+            Target{.name = line.name, .folder_name = find_folder(line, folders), .stored_limits = line.stored_limits});
         file.variables["target_name"] = line.name;
         read_target_folder(folder, line.uses_templates ? &file.variables : nullptr, target, plugin.warnings);
         complete_target(target, paths, plugin.warnings);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -37,10 +38,15 @@ struct LimitsGroup {
     Array items;  ///< Each is [target, packet, item].
 };
 
+/// What stored telemetry does to limits: the same as live; events but no current state; or nothing.
+enum class StoredLimits { process, log, disable };
+inline constexpr std::array<std::string_view, 3> stored_limits_names{"PROCESS", "LOG", "DISABLE"};
+
 struct Target {
     std::string name;
     std::string folder_name;
     std::string language = "ruby";
+    StoredLimits stored_limits = StoredLimits::process;
     std::vector<std::string> ignored_items;  ///< Hints for displays.
     std::vector<std::string> ignored_parameters;
     std::vector<LimitsGroup> limits_groups;

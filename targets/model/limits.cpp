@@ -1,5 +1,6 @@
 #include "targets/model/limits.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "accessors/value_text.hpp"
@@ -19,6 +20,15 @@ bool is_red(LimitsState state) {
 
 bool is_yellow(LimitsState state) {
     return name_of(state).starts_with("YELLOW");
+}
+
+const LimitsBands* Limits::bands(std::string_view set) const {
+    for (const std::string_view name : {set, default_limits_set}) {
+        if (const auto found = std::ranges::find(sets, name, &LimitsBands::set); found != sets.end()) {
+            return &*found;
+        }
+    }
+    return nullptr;
 }
 
 LimitsState LimitsBands::classify(const Value& number) const {

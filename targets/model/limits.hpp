@@ -38,6 +38,8 @@ struct LimitsBands {
     struct Green {
         double low;
         double high;
+
+        bool operator==(const Green&) const = default;
     };
 
     std::string set;
@@ -51,12 +53,19 @@ struct LimitsBands {
     LimitsState classify(const Value& number) const;
     /// The threshold that was crossed, as in `50.0`, or the band that the value is in, as in `-10.0 to 40.0`.
     std::string describe(LimitsState state) const;
+
+    bool operator==(const LimitsBands&) const = default;
 };
 
 struct Limits {
     bool enabled = false;
     std::int64_t persistence = 1;
-    std::vector<LimitsBands> sets;  ///< DEFAULT is first.
+    std::vector<LimitsBands> sets;
+
+    /// Those of DEFAULT if the item has none in `set`. Null if it has neither.
+    const LimitsBands* bands(std::string_view set) const;
+
+    bool operator==(const Limits&) const = default;
 };
 
 /// The limits state of one item, which changes only once enough samples in a row have left it.

@@ -43,6 +43,7 @@ struct Interface {
     bool connect_on_startup = true;
     bool auto_reconnect = true;
     bool disable_disconnect = false;
+    bool log_stream = false;
     double reconnect_delay = 5;  ///< Seconds.
 };
 

@@ -38,19 +38,21 @@ std::string LimitsChange::message() const {
     const std::string text =
         fmt::format("{} = {} is {}", item->name, state != nullptr ? state->name : quote_value(*value),
                     after == LimitsState::none ? "without a colour" : name_of(after));
-    return item->limits.sets.empty() ? text : fmt::format("{} ({})", text, item->limits.sets.front().describe(after));
+    return bands == nullptr ? text : fmt::format("{} ({})", text, bands->describe(after));
 }
 
-PacketDecoder::PacketDecoder(const Packet& packet) : packet_(packet) {
+PacketDecoder::PacketDecoder(const Packet& packet, std::string_view limits_set) : packet_(packet) {
     const bool is_command = packet.kind == PacketKind::command;
     slots_.reserve(packet.items.size());
     for (const Item& item : packet.items) {
-        const Slot& slot = slots_.emplace_back(Slot{.item = &item, .key = key_if(true, item, "")});
+        has_limits_ = has_limits_ || item.limits.enabled;
+        Slot& slot = slots_.emplace_back(Slot{.item = &item, .key = key_if(true, item, "")});
         const bool has_converted = !item.states.empty() || (item.read_conversion && !item.is_derived()) ||
                                    (is_command && item.write_conversion);
         const bool has_formatted = item.format || (item.units && !is_command);
         if (has_converted || has_formatted || item.limits.enabled) {
             dressings_.push_back({.slot = &slot,
+                                  .bands = item.limits.bands(limits_set),
                                   .converted_key = key_if(has_converted, item, "__C"),
                                   .formatted_key = key_if(has_formatted, item, "__F"),
                                   .limits_key = key_if(item.limits.enabled, item, "__L")});
@@ -61,7 +63,36 @@ PacketDecoder::PacketDecoder(const Packet& packet) : packet_(packet) {
     }
 }
 
-void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt) {
+void PacketDecoder::inherit_limits(const PacketDecoder& earlier) {
+    for (const Dressing& old : earlier.dressings_) {
+        const Item* item = old.slot->item->limits.enabled ? packet_.find(old.slot->item->name) : nullptr;
+        if (item != nullptr && item->limits.enabled) {
+            std::ranges::lower_bound(dressings_, &slots_[item - packet_.items.data()], {}, &Dressing::slot)->monitor =
+                old.monitor;
+        }
+    }
+}
+
+LimitsState PacketDecoder::limits_state(std::string_view item_name) const {
+    const auto found = std::ranges::find_if(
+        dressings_, [item_name](const Dressing& dressing) { return dressing.slot->item->name == item_name; });
+    return found != dressings_.end() ? found->monitor.state() : LimitsState::none;
+}
+
+void PacketDecoder::check_limits(PacketBytes& bytes) {
+    const PacketReader reader(packet_, bytes);
+    changes_.clear();
+    for (Dressing& dressing : dressings_) {
+        if (const Item& item = *dressing.slot->item; item.limits.enabled) {
+            reader.read_raw(item, dressing.slot->raw);
+            dressing.converted = &reader.convert(item, dressing.slot->raw, dressing.storage);
+            check_limits(dressing);
+        }
+    }
+}
+
+void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse limits) {
+    shows_limits_ = limits != LimitsUse::ignore;
     const PacketReader reader(packet_, bytes);
     for (Slot& slot : slots_) {
         reader.read_raw(*slot.item, slot.raw);
@@ -69,7 +100,7 @@ void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt) {
     changes_.clear();
     for (Dressing& dressing : dressings_) {
         dressing.converted = &reader.convert(*dressing.slot->item, dressing.slot->raw, dressing.storage);
-        if (dressing.slot->item->limits.enabled) {
+        if (limits == LimitsUse::check && dressing.slot->item->limits.enabled) {
             check_limits(dressing);
         }
     }
@@ -92,14 +123,18 @@ void PacketDecoder::check_limits(Dressing& dressing) {
     const Item& item = *dressing.slot->item;
     const Value& value = *dressing.converted;
     const LimitsState before = dressing.monitor.state();
-    if (!item.limits.sets.empty() && value.is_number()) {
-        dressing.monitor.observe(item.limits.sets.front().classify(value), item.limits.persistence);
+    if (dressing.bands != nullptr && value.is_number()) {
+        dressing.monitor.observe(dressing.bands->classify(value), item.limits.persistence);
     } else if (!item.states.empty() && !value.is_null() && value.get_if<Array>() == nullptr) {
         const State* state = item.state_of(value);
         dressing.monitor.observe(state != nullptr ? state->color : LimitsState::none, 1);
     }
     if (dressing.monitor.state() != before) {
-        changes_.push_back({.item = &item, .before = before, .after = dressing.monitor.state(), .value = &value});
+        changes_.push_back({.item = &item,
+                            .bands = dressing.bands,
+                            .before = before,
+                            .after = dressing.monitor.state(),
+                            .value = &value});
     }
 }
 
@@ -121,7 +156,7 @@ void PacketDecoder::append_json(std::string& out) {
             append_elements(out += dressing.formatted_key, item, *dressing.converted,
                             [&](const Value& value) { append_formatted(out, item, value); });
         }
-        if (!dressing.limits_key.empty() && dressing.monitor.state() != LimitsState::none) {
+        if (shows_limits_ && !dressing.limits_key.empty() && dressing.monitor.state() != LimitsState::none) {
             accessors::append_json_text(out += dressing.limits_key, name_of(dressing.monitor.state()));
         }
     }

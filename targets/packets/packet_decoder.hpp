@@ -13,6 +13,7 @@ namespace groundgate::targets {
 
 struct LimitsChange {
     const Item* item;
+    const LimitsBands* bands;  ///< Null for a state's colour.
     LimitsState before;
     LimitsState after;
     const Value* value;  ///< Converted. Valid until the next packet.
@@ -25,10 +26,23 @@ struct LimitsChange {
 /// It reuses its storage, so a packet of fixed layout allocates nothing after the first.
 class PacketDecoder {
 public:
-    explicit PacketDecoder(const Packet& packet);
+    enum class LimitsUse {
+        check,
+        show,    ///< Leave the states as they are: check_limits() has seen this packet already.
+        ignore,  ///< Leave them, and leave them out.
+    };
 
-    /// Reads every item and checks its limits. The members below then describe this packet.
-    void decode(PacketBytes& bytes, const Receipt& receipt);
+    explicit PacketDecoder(const Packet& packet, std::string_view limits_set = default_limits_set);
+
+    /// Carries on from the states of an earlier definition's items of the same names.
+    void inherit_limits(const PacketDecoder& earlier);
+    bool has_limits() const { return has_limits_; }
+    LimitsState limits_state(std::string_view item_name) const;
+
+    /// Reads every item. The members below then describe this packet.
+    void decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse limits = LimitsUse::check);
+    /// Reads only the items that have limits. Of the members below, only limits_changes() then describes this packet.
+    void check_limits(PacketBytes& bytes);
     /// For a command: shows a parameter's value as it was before its write conversion, which cannot be undone.
     void set_converted(std::string_view item_name, const Value& value);
 
@@ -47,7 +61,8 @@ private:
 
     /// What an item has besides its raw value. Most have nothing.
     struct Dressing {
-        const Slot* slot;
+        Slot* slot;
+        const LimitsBands* bands;
         std::string converted_key;  ///< Each of the three is empty if the item never has it.
         std::string formatted_key;
         std::string limits_key;
@@ -63,6 +78,8 @@ private:
     std::vector<Slot> slots_;
     std::vector<Dressing> dressings_;
     const Slot* time_slot_ = nullptr;
+    bool has_limits_ = false;
+    bool shows_limits_ = true;
     Time packet_time_;
     ReceiptItems receipt_items_;
     std::vector<LimitsChange> changes_;

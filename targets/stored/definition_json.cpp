@@ -6,6 +6,8 @@
 
 #include "accessors/text.hpp"
 #include "targets/conversions/polynomial.hpp"
+#include "targets/conversions/unix_time.hpp"
+#include "targets/model/item_inputs.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -137,7 +139,19 @@ std::shared_ptr<Conversion> conversion_from_json(const Value& json) {
     if (auto polynomial = PolynomialConversion::from_description(json)) {
         return polynomial;
     }
+    if (auto time = UnixTimeConversion::from_description(json)) {
+        return time;
+    }
     return std::make_shared<UnsupportedConversion>(std::string(json["class"].text()));
+}
+
+LimitsState color_from_json(const Value& json) {
+    for (const LimitsState color : {LimitsState::green, LimitsState::yellow, LimitsState::red}) {
+        if (json.text() == name_of(color)) {
+            return color;
+        }
+    }
+    return LimitsState::none;
 }
 
 Item item_from_json(const Value& json) {
@@ -158,12 +172,17 @@ Item item_from_json(const Value& json) {
         const Value& hazard = state["hazardous"];
         item.states.push_back({.name = name,
                                .value = state["value"].text() == "ANY" ? Value() : state["value"],
+                               .color = color_from_json(state["color"]),
                                .hazard = hazard.is_null() ? std::nullopt : std::optional<std::string>(hazard.text()),
                                .messages_disabled = state["messages_disabled"].is_true()});
     }
     if (!json["units"].is_null()) {
         item.units = {.name = std::string(json["units_full"].text()), .symbol = std::string(json["units"].text())};
     }
+    if (!json["format_string"].is_null()) {
+        item.format = std::make_shared<const FormatString>(json["format_string"].text());
+    }
+    update_limits(item.limits, json["limits"]);
     item.minimum = json["minimum"];
     item.maximum = json["maximum"];
     item.default_value = json["default"];
@@ -256,7 +275,33 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
         std::clamp<std::int64_t>(json["defined_length"].integer(), 0, accessors::max_packet_bytes);
     packet.head_bits = std::max(packet.head_bits, stated_bytes * 8 - packet.tail_bits);
     packet.sort_items();
+    try {
+        tie_conversions(packet);
+    } catch (const ConfigError& error) {
+        throw ValueError(error.what());
+    }
     return packet;
+}
+
+void update_limits(Limits& limits, const Value& json) {
+    for (const auto& [name, set] : json.members()) {
+        const auto number = [&set](std::string_view key) { return set[key].to_double(); };
+        if (!number("red_low") || !number("yellow_low") || !number("yellow_high") || !number("red_high")) {
+            continue;
+        }
+        LimitsBands bands{name, *number("red_low"), *number("yellow_low"), *number("yellow_high"), *number("red_high")};
+        if (number("green_low") && number("green_high")) {
+            bands.green = {.low = *number("green_low"), .high = *number("green_high")};
+        }
+        const auto earlier = std::ranges::find(limits.sets, name, &LimitsBands::set);
+        (earlier != limits.sets.end() ? *earlier : limits.sets.emplace_back()) = std::move(bands);
+    }
+    if (const auto* enabled = json["enabled"].get_if<bool>()) {
+        limits.enabled = *enabled;
+    }
+    if (const std::int64_t persistence = json["persistence_setting"].integer(); persistence > 0) {
+        limits.persistence = persistence;
+    }
 }
 
 }  // namespace groundgate::targets

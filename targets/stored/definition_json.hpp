@@ -7,8 +7,10 @@ namespace groundgate::targets {
 
 Value definition_to_json(const Packet& packet);
 
-/// Recovers what it takes to check and build a command, and to list a packet's items; not limits or META.
-/// Throws ValueError.
+/// Recovers all that it takes to decode and to build the packet. Throws ValueError.
 Packet definition_from_json(const Value& json, PacketKind kind);
+
+/// Applies what `json` has of `enabled`, `persistence_setting` and the thresholds of each set.
+void update_limits(Limits& limits, const Value& json);
 
 }  // namespace groundgate::targets

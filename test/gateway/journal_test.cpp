@@ -1,40 +1,240 @@
-
 #include "gateway/journal/journal.hpp"
 
+#include <array>
+#include <atomic>
+#include <bit>
+#include <system_error>
+
 #include <gmock/gmock.h>
+
+#include "test/support/plugin_folder.hpp"
 
 namespace groundgate::gateway {
 namespace {
 
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using testing::Contains;
 using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Knowledge = RequestLedger::Knowledge;
+using Packets = std::vector<std::string>;
 
-TEST(Journal, ReturnsRecordsOfAnySizeInOrderAndCountsEachType) {
-    Journal journal("id", 2);
-    journal.resume_count(1, 40);
-    const std::vector<std::string> packets{"a", std::string(300'000, 'b'), std::string(200'000, 'c'), "d"};
-    for (std::size_t index = 0; index < packets.size(); ++index) {
-        journal.append({.packet_index = static_cast<std::uint32_t>(index % 2), .bytes = packets[index], .extra = "{}"});
+/// Fails from its `first` step to its `last`. A write that fails has written half.
+struct FailingDisk : Disk {
+    std::shared_ptr<const File> create(const fs::path& path) override {
+        step();
+        return Disk::create(path);
     }
-    std::vector<std::string> read;
-    std::vector<std::uint64_t> counts;
-    Position position = 0;
-    while (const auto record = journal.read(position)) {
-        read.emplace_back(record->bytes);
-        counts.push_back(record->count);
-        EXPECT_EQ(record->extra, "{}");
-        journal.release(position);
+    void write(const File& file, std::uint64_t offset, std::string_view bytes) override {
+        file.write_at(offset, bytes.substr(0, bytes.size() / 2));
+        step();
+        file.write_at(offset, bytes);
     }
-    EXPECT_EQ(read, packets);
-    EXPECT_THAT(counts, ElementsAre(1, 41, 2, 42));
-    EXPECT_EQ(journal.bytes_held(), 0U);
+    void sync(const File& /*file*/) override {
+        step();
+        ++syncs;
+    }
+
+    void step() {
+        if (const int number = ++steps; number >= first && number <= last) {
+            throw std::system_error(ENOSPC, std::generic_category(), "injected");
+        }
+    }
+
+    int first = 0;
+    std::atomic<int> last = 0;
+    std::atomic<int> steps = 0;
+    std::atomic<int> syncs = 0;
+};
+
+const DefinitionsDraft& draft() {
+    static const DefinitionsDraft lab(test::load_lab("TELEMETRY LAB P BIG_ENDIAN"));
+    return lab;
 }
 
-TEST(Journal, IsFullUntilReleased) {
-    Journal journal("id", 1, 100);
-    journal.append({.bytes = std::string(100, 'x')});
-    EXPECT_TRUE(journal.is_full());
-    journal.release(journal.end());
-    EXPECT_FALSE(journal.is_full());
+/// A journal that is open, and what it has logged.
+struct Opened {
+    explicit Opened(const fs::path& folder, JournalLimits limits = {}, int first_failure = 0, int last_failure = 0) {
+        disk.first = first_failure;
+        disk.last = last_failure;
+        log.set_listener([this](const LogEntry& entry) { messages.push_back(entry.message); });
+        journal.emplace(loop, log, disk, folder, limits);
+        journal->keep(draft());
+    }
+
+    std::uint64_t add(std::string_view bytes) {
+        Record record{.time = wall_time(), .bytes = bytes};
+        journal->append_packet(*draft().definitions, record);
+        journal->flush();
+        return record.count;
+    }
+
+    Packets read() {
+        Packets packets;
+        Position position;
+        while (const auto entry = journal->segments().read(position)) {
+            if (entry->record.kind == RecordKind::packet) {
+                packets.emplace_back(entry->record.bytes);
+            }
+        }
+        return packets;
+    }
+
+    EventLoop loop;
+    Log log;
+    Packets messages;
+    FailingDisk disk;
+    std::optional<Journal> journal;
+};
+
+/// A segment of a few packets, each with where it lies.
+struct Sample {
+    Sample() {
+        const test::PluginFolder folder;
+        Opened opened(folder.path());
+        for (const std::string& packet : packets) {
+            const std::uint64_t start = opened.journal->segments().end().offset;
+            opened.add(packet);
+            extents.emplace_back(start, opened.journal->segments().end().offset);
+        }
+        name = segment_path("", opened.journal->segments().end().segment);
+        bytes = read_whole_file(folder.path() / name);
+    }
+
+    Packets packets{"one", "two" + std::string(record_marker), "three", "four"};
+    std::vector<std::pair<std::size_t, std::size_t>> extents;
+    std::string name;
+    std::string bytes;
+};
+
+TEST(Journal, CutShortAtAnyByteOpensWithTheRecordsBeforeTheCut) {
+    const Sample sample;
+    for (std::size_t size = 0; size <= sample.bytes.size(); ++size) {
+        test::PluginFolder folder;
+        folder.write(sample.name, sample.bytes.substr(0, size))
+            .write(definitions_path("", draft().definitions->id), draft().text);
+        Packets expected;
+        for (std::size_t index = 0; index < sample.packets.size() && sample.extents[index].second <= size; ++index) {
+            expected.push_back(sample.packets[index]);
+        }
+        Opened opened(folder.path());
+        ASSERT_EQ(opened.add("next"), expected.size() + 1) << size;
+        expected.emplace_back("next");
+        ASSERT_EQ(opened.read(), expected) << size;
+        const bool is_torn = size > segment_header_bytes && fs::file_size(folder.path() / sample.name) < size;
+        ASSERT_EQ(opened.messages.size(), is_torn ? 1U : 0U) << size;
+    }
+}
+
+TEST(Journal, DamagedAtAnyByteLosesOnlyThatRecordAndSaysSo) {
+    const Sample sample;
+    for (std::size_t place = 0; place < sample.bytes.size(); ++place) {
+        std::string damaged = sample.bytes;
+        damaged[place] = static_cast<char>(damaged[place] ^ (1 << place % 8));
+        test::PluginFolder folder;
+        folder.write(sample.name, damaged);
+        Packets expected;
+        for (std::size_t index = 0; index < sample.packets.size(); ++index) {
+            if (place < sample.extents[index].first || place >= sample.extents[index].second) {
+                expected.push_back(sample.packets[index]);
+            }
+        }
+        Opened opened(folder.path());
+        ASSERT_EQ(opened.read(), expected) << place;
+        ASSERT_THAT(opened.messages,
+                    ElementsAre(HasSubstr(place < sample.extents.back().first ? "damaged bytes" : "torn tail")))
+            << place;
+    }
+}
+
+TEST(Journal, AWriteErrorAtAnyStepLosesNothingUnreported) {
+    const Packets packets{"a", "b", std::string(200, 'c'), "d", "e"};
+    for (const int length : {1, 1000}) {
+        for (int step = 1; step <= 12; ++step) {
+            const test::PluginFolder folder;
+            Opened opened(folder.path(), {.bytes = 2000}, step, step + length - 1);
+            for (const std::string& packet : packets) {
+                opened.add(packet);
+            }
+            ASSERT_EQ(opened.read(), packets) << step;
+            opened.journal->close();
+            ASSERT_THAT(opened.messages, Contains(HasSubstr("injected"))) << step;
+
+            const Packets on_disk = Opened(folder.path()).read();
+            const std::uint64_t reported = opened.journal->segments().health().unrecorded;
+            ASSERT_EQ(on_disk, Packets(packets.begin(), packets.begin() + std::ssize(on_disk))) << step;
+            ASSERT_GE(on_disk.size() + reported, packets.size()) << step;
+            ASSERT_TRUE(length > 1 || reported == 0) << step;
+        }
+    }
+}
+
+TEST(Journal, OnAFailingDiskHoldsWhatIsUnpublishedAndCountsWhatItGivesUp) {
+    const test::PluginFolder folder;
+    Opened opened(folder.path(), {}, 1, 1'000'000);
+    SegmentStore& segments = opened.journal->segments();
+    std::uint64_t added = 0;
+    for (; !segments.is_full(); ++added) {
+        opened.add(std::string(1 << 20, 'x'));
+    }
+    EXPECT_EQ(opened.read().size(), added);
+    segments.release(segments.end());
+    EXPECT_FALSE(segments.is_full());
+    EXPECT_EQ(opened.read().size() + segments.health().unrecorded, added);
+
+    opened.disk.last = 0;
+    EXPECT_TRUE(opened.loop.run_until([&] { return segments.health().problem.empty(); }, 60s));
+    EXPECT_EQ(Opened(folder.path()).read().size() + segments.health().unrecorded, added);
+}
+
+TEST(Journal, SyncsNewDataWithoutBeingAsked) {
+    const test::PluginFolder folder;
+    Opened opened(folder.path());
+    opened.add("one");
+    EXPECT_TRUE(opened.loop.run_until([&] { return opened.disk.syncs > 0; }, 60s));
+}
+
+TEST(Journal, DeletesOnlyWhatIsPublishedAndKeepsCountsAndOutcomesBeyondIt) {
+    const test::PluginFolder folder;
+    const RequestName early{"stream", {1, 0}};
+    std::uint64_t added = 0;
+    {
+        Opened opened(folder.path(), {.bytes = 80'000});
+        SegmentStore& segments = opened.journal->segments();
+        opened.journal->append_request({.name = early, .result = "SUCCESS"});
+        for (; !segments.is_full(); ++added) {
+            opened.add(std::string(100, 'x'));
+        }
+        EXPECT_EQ(opened.read().size(), added);
+        for (; added < 5000; ++added) {
+            segments.release(segments.end());
+            opened.add(std::string(100, 'x'));
+            ASSERT_LE(segments.bytes_after(segments.begin()), 81'000U);
+        }
+        opened.journal->append_request({.name = {"stream", {2, 0}}, .result = "No"});
+        opened.journal->append_request({.name = {"stream", {3, 0}}});
+        opened.journal->flush();
+    }
+    Opened again(folder.path());
+    EXPECT_EQ(again.add("next"), added + 1);
+    const RequestLedger& ledger = again.journal->state().requests;
+    EXPECT_EQ(ledger.recall(early).knowledge, Knowledge::forgotten);
+    EXPECT_EQ(ledger.recall({"stream", {2, 0}}).result, "No");
+    EXPECT_EQ(ledger.recall({"stream", {3, 0}}).knowledge, Knowledge::begun);
+    EXPECT_EQ(ledger.recall({"stream", {4, 0}}).knowledge, Knowledge::none);
+    EXPECT_THAT(again.messages, IsEmpty());
+}
+
+TEST(Journal, OfALaterFormatIsRefusedAndLeftAlone) {
+    const std::string declared("\x02groundgate\0", 12);
+    const auto checksum = std::bit_cast<std::array<char, 8>>(content_hash(declared));
+    const std::string later = declared + std::string(checksum.data(), 4) + "what only a later version can read";
+    test::PluginFolder folder;
+    folder.write(segment_path("", 1), later);
+    EXPECT_THAT(test::error_of([&] { const Opened opened(folder.path()); }), HasSubstr("has the journal format 2"));
+    EXPECT_EQ(read_whole_file(segment_path(folder.path(), 1)), later);
 }
 
 }  // namespace

@@ -13,8 +13,8 @@ class Bench(contextlib.ExitStack):
         self.folder = folder
         self.plugin = folder / "plugin"
 
-    def new_redis(self):
-        return self.enter_context(contextlib.closing(Redis(self.folder)))
+    def new_redis(self, settings=""):
+        return self.enter_context(contextlib.closing(Redis(self.folder, settings)))
 
     def new_instrument(self, **options):
         return self.enter_context(contextlib.closing(Instrument(**options)))

@@ -117,8 +117,8 @@ class Process:
 class Redis:
     """A server on which groundgate has only the rights that COSMOS's services have."""
 
-    def __init__(self, folder):
-        self.holder = reserve_port()
+    def __init__(self, folder, settings=""):
+        self.settings, self.holder = settings, reserve_port()
         self.folder, self.port = folder, self.holder.getsockname()[1]
         self.url = f"redis://openc3:p%40ss@{HOST}:{self.port}"
         self.client = redis.Redis(HOST, self.port, username="test", password="test", socket_timeout=2 * PATIENCE)
@@ -126,7 +126,7 @@ class Redis:
 
     def start(self):
         self.process = Process("redis-server", "-").feed(
-            f'bind {HOST}\nport {self.port}\ndir {self.folder}\nsave ""\nuser default off\n'
+            f'bind {HOST}\nport {self.port}\ndir {self.folder}\nsave ""\nuser default off\n{self.settings}\n'
             f"user openc3 on >p@ss {COSMOS_ACL}\nuser test on >test allkeys allchannels +@all\n"
         )
         self.process.wait_for("Ready to accept connections")
@@ -178,6 +178,15 @@ class Redis:
             ack["result"] for ack in self.follow(f"{{DEFAULT__ACKCMD}}TARGET__{target}") if ack["id"] == request
         )
 
+    def direct(self, directive, value="true", interface="LAB_INT"):
+        value = json.dumps(value) if isinstance(value, dict) else value
+        request = self.client.xadd(f"{{DEFAULT__CMD}}INTERFACE__{interface}", {directive: value}).decode()
+        acks = self.follow(f"{{DEFAULT__ACKCMD}}INTERFACE__{interface}")
+        return next(ack["result"] for ack in acks if ack["id"] == request)
+
+    def current(self, packet):
+        return strict_json(self.client.hget("DEFAULT__tlm__LAB", packet) or "{}")
+
     def command(self, name, parameters=None, target="LAB", **fields):
         return self.result_of(self.request(name, parameters, target, **fields), target)
 
@@ -220,11 +229,20 @@ class Instrument:
 
 class Gateway(Process):
     def __init__(self, plugin, url, data, *flags, **variables):
+        self.data = data
         self.place = ["--data-dir", data, *(["--redis", url] if url else [])]
         super().__init__(GROUNDGATE, "run", plugin, *self.place, "--http", "off", *flags, **variables)
 
     def tool(self, subcommand, *args, stdin=b""):
         return groundgate(subcommand, *args, *self.place, stdin=stdin)
+
+    def export(self, *args):
+        done = groundgate("export", "--data-dir", self.data, *args)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.encode("latin-1")
+
+    def exported(self, *args):
+        return [strict_json(line) for line in self.export(*args).splitlines()]
 
     def status(self):
         done = self.tool("status", "--json")

@@ -48,6 +48,10 @@ def numbered(numbers, padding=0):
     return b"".join(struct.pack(">BBI", 6 + padding, 2, number) + b"x" * padding for number in numbers)
 
 
+def numbers_in(redis, count):
+    return [number_of(entry) for entry in redis.read(RAW, count)]
+
+
 def number_of(entry):
     return struct.unpack_from(">I", entry["buffer"], 2)[0]
 

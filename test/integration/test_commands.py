@@ -52,7 +52,7 @@ def test_each_bad_request_is_acked_with_its_reason_and_writes_nothing(bench, red
     ]
     for fields, reason in requests:
         assert reason in redis.result_of(redis.client.xadd(lab.REQUESTS, fields).decode())
-    assert gateway.status()["commands"] == {"written": 0, "refused": len(requests), "uncertain": 0}
+    assert gateway.status()["commands"] == {"written": 0, "refused": len(requests), "uncertain": 0, "trimmed": 0}
     assert gateway.stop() == 0
     assert instrument.receive() == b""
     assert redis.client.xlen(lab.ACKS) == len(requests)
@@ -110,8 +110,11 @@ def test_the_record_shows_values_as_given_and_no_secrets(bench, redis):
 
 
 def test_nothing_that_predates_start_up_is_sent(bench, redis):
-    redis.request("PING", {"N": 1})
+    answered_by_another = redis.request("PING", {"N": 0})
+    redis.client.xadd(lab.ACKS, {"result": "SUCCESS", "id": answered_by_another})
+    unanswered = redis.request("PING", {"N": 1})
     gateway, instrument = bench.connect(redis)
+    assert redis.result_of(unanswered).startswith("Not sent")
     assert redis.command("PING", {"N": 2}) == "SUCCESS"
     assert gateway.stop() == 0
     assert instrument.receive() == lab.pings([2])
@@ -123,7 +126,7 @@ def test_nothing_that_predates_start_up_is_sent(bench, redis):
     assert redis.command("PING", {"N": 4}) == "SUCCESS"
     gateway.stop()
     assert instrument.accept().receive() == lab.pings([4])
-    assert redis.client.xlen(lab.ACKS) == 3
+    assert redis.client.xlen(lab.ACKS) == 5
 
 
 def test_a_request_that_a_killed_gateway_had_read_is_answered_and_not_sent(bench, redis):
@@ -132,7 +135,7 @@ def test_a_request_that_a_killed_gateway_had_read_is_answered_and_not_sent(bench
     request = redis.request("PING", {"N": 1})
     gateway.kill()
     gateway = bench.run(redis.url)
-    assert redis.result_of(request).startswith("Uncertain")
+    assert redis.result_of(request).startswith("Not sent")
     instrument.accept()
     gateway.stop()
     assert instrument.receive() == b""

@@ -4,7 +4,7 @@ import lab
 import pytest
 from harness import ROOT, groundgate, strict_json
 
-SUBCOMMANDS = "demo run cmd tlm status check decode encode deframe frame sim".split()
+SUBCOMMANDS = "demo run cmd tlm status link reload export replay check decode encode deframe frame sim".split()
 DEMO = ROOT / "tools/demo/plugin"
 
 

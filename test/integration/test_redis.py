@@ -14,10 +14,6 @@ from harness import HOST, PATIENCE
 from proxy import Proxy
 
 
-def numbers_in(redis, count):
-    return [lab.number_of(entry) for entry in redis.read(lab.RAW, count)]
-
-
 def test_the_url_gives_the_database_and_the_flag_the_scope(bench, redis):
     instrument = bench.new_instrument()
     bench.write_plugin(lab.interface(instrument.port))
@@ -77,7 +73,7 @@ def test_the_largest_stream_gives_way_to_the_memory_budget(bench, redis):
     held = sum(redis.client.memory_usage(key, samples=0) for key in (lab.RAW, lab.DECODED))
     assert 1_000_000 < held < 2_000_000
     assert redis.client.xlen("DEFAULT__DECOM__{LAB}__HK") == 20
-    kept = numbers_in(redis, redis.client.xlen(lab.RAW))
+    kept = lab.numbers_in(redis, redis.client.xlen(lab.RAW))
     assert kept == list(range(30_000 - len(kept), 30_000))
 
 
@@ -91,11 +87,11 @@ def test_every_stream_is_trimmed_by_age_down_to_its_newest_entry(bench, redis):
     instrument.accept().send("05 01 002b 01  05 01 0078 01  02 7f  02 7f")
     assert [redis.command("HEAT"), redis.command("HEAT")] == ["SUCCESS"] * 2
     redis.wait_until("DEFAULT__COMMAND__{LAB}__HEAT", lambda: redis.client.exists("DEFAULT__COMMAND__{LAB}__HEAT"))
-    streams = list(redis.client.scan_iter(_type="stream"))
+    streams = [key for key in redis.client.scan_iter(_type="stream") if b"INTERFACE" not in key]
     assert len(streams) == 11
     for stream in streams:
         redis.wait_until(stream.decode(), lambda: redis.client.xlen(stream) == 1)
-    assert numbers_in(redis, 1) == [299]
+    assert lab.numbers_in(redis, 1) == [299]
 
 
 @pytest.mark.parametrize("runs", ["before the gateway is back", "after the gateway is back"])
@@ -111,7 +107,7 @@ def test_a_batch_whose_fate_was_unknown_is_written_once(bench, redis, runs):
         redis.read(lab.RAW, 3)
     deliver()
     instrument.send(lab.numbered([3]))
-    assert numbers_in(redis, 4) == [0, 1, 2, 3]
+    assert lab.numbers_in(redis, 4) == [0, 1, 2, 3]
     assert gateway.stop() == 0
     assert redis.client.xlen(lab.RAW) == redis.client.xlen(lab.DECODED) == 4
 
@@ -122,7 +118,7 @@ def test_packets_wait_in_order_while_redis_is_out_of_memory(bench, redis):
     instrument.send(lab.numbered(range(5000)))
     gateway.wait_for("OOM")
     redis.client.config_set("maxmemory", 0)
-    assert numbers_in(redis, 5000) == list(range(5000))
+    assert lab.numbers_in(redis, 5000) == list(range(5000))
 
 
 def test_definitions_and_commands_come_back_with_an_empty_redis(bench, redis):
@@ -131,7 +127,7 @@ def test_definitions_and_commands_come_back_with_an_empty_redis(bench, redis):
     gateway.wait_for("trying again")
     instrument.send(lab.numbered([1]))
     redis.start()
-    assert numbers_in(redis, 1) == [1]
+    assert lab.numbers_in(redis, 1) == [1]
     gateway.wait_for("connected to Redis again")
     redis.wait_until("DEFAULT__openc3_interfaces", lambda: redis.client.exists("DEFAULT__openc3_interfaces"))
     assert gateway.tool("cmd", "LAB HEAT").returncode == 0
@@ -139,13 +135,15 @@ def test_definitions_and_commands_come_back_with_an_empty_redis(bench, redis):
 
 def test_a_source_faster_than_redis_is_slowed_and_loses_nothing(bench, redis):
     big = "TELEMETRY LAB BIG BIG_ENDIAN\nITEM N 32 32 UINT\nAPPEND_ITEM REST 0 BLOCK\nHIDDEN"
-    gateway, instrument = bench.connect(redis, definitions=big, protocol="LENGTH 0 32 0")
+    gateway, instrument = bench.connect(redis, "--journal-mb", "40", definitions=big, protocol="LENGTH 0 32 0")
     size, count = 1 << 20, 100
     redis.process.freeze()
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         for number in range(count):
             pool.submit(instrument.send, size.to_bytes(4, "big") + number.to_bytes(4, "big") + bytes(size - 8))
         gateway.wait_for("not reading until Redis catches up")
+        status = gateway.status()
+        assert status["journal"]["full"] and status["redis"]["lag_s"] > 0
         redis.process.thaw()
     assert [values["N"] for values in redis.values("BIG", count)] == list(range(count))
 
@@ -154,16 +152,6 @@ def test_an_entry_that_redis_refuses_is_counted_and_holds_up_nothing(bench, redi
     redis.client.set(lab.DECODED, "not a stream")
     gateway, instrument = bench.connect(redis)
     instrument.send(lab.numbered([1, 2]))
-    assert numbers_in(redis, 2) == [1, 2]
+    assert lab.numbers_in(redis, 2) == [1, 2]
     gateway.wait_for("Redis refused a stream entry: WRONGTYPE")
     assert gateway.status()["redis"]["entries_refused"] == 2
-
-
-def test_stopping_with_redis_frozen_says_what_was_not_written(bench, redis):
-    gateway, instrument = bench.connect(redis)
-    redis.process.freeze()
-    instrument.send(lab.numbered(range(9)) + b"\x02\x7f")
-    gateway.wait_for("unknown packet")
-    assert gateway.stop() == 1
-    gateway.wait_for("10 packets and command records were not written")
-    redis.process.thaw()

@@ -32,7 +32,6 @@ def test_a_packet_reaches_both_streams_the_current_values_and_the_counts(bench, 
     assert redis.client.hgetall("DEFAULT__TELEMETRYCNTS__{LAB}") == {b"HK": b"1"}
     assert gateway.stop() == 0
     assert not redis.client.exists("DEFAULT__openc3_interface_status")
-    assert redis.client.keys("*groundgate*") == []
 
 
 def test_definitions_are_stored_as_cosmos_stores_them(bench, redis):

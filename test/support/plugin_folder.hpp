@@ -8,7 +8,7 @@
 
 namespace groundgate::test {
 
-/// A plugin in a temporary folder.
+/// A temporary folder, usually for a plugin.
 class PluginFolder {
 public:
     PluginFolder();
@@ -16,6 +16,7 @@ public:
     PluginFolder& operator=(const PluginFolder&) = delete;
     ~PluginFolder();
 
+    const std::filesystem::path& path() const { return path_; }
     PluginFolder& write(const std::string& name, std::string_view content);
     targets::Plugin load(const targets::Variables& variables = {}) const {
         return targets::load_plugin(path_, variables);

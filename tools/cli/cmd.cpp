@@ -139,7 +139,9 @@ private:
         order.request.raw = options_.raw;
         order.request.range_check = !options_.no_range_check;
         const targets::BuiltCommand built = build_command(*definition, order.request);
-        refuse_if_restricted(*definition);
+        if (definition->restricted) {
+            first_restricted_.try_emplace(definition->target_name, line.number, restricted_command(*definition).what());
+        }
         if (built.hazard && order.hazardous_check) {
             throw targets::CommandError(hazard_message(*built.hazard));
         }
@@ -175,9 +177,14 @@ private:
     bool send_all() {
         CommandSender sender(place_,
                              gateway::from_seconds(options_.timeout > 0 ? options_.timeout : CmdOptions{}.timeout));
-        for (const std::string& obstacle : sender.require_gateways(target_names_)) {
-            if (!waits_) {
-                complain("warning: the gateway is refusing such commands just now: " + obstacle);
+        for (const auto& [target, prospect] : sender.require_gateways(target_names_)) {
+            if (const auto found = first_restricted_.find(target);
+                found != first_restricted_.end() && !prospect.allows_restricted) {
+                script_.report(found->second.first, "refused: " + found->second.second);
+                return false;
+            }
+            if (!waits_ && !prospect.obstacle.empty()) {
+                complain("warning: the gateway is refusing such commands just now: " + prospect.obstacle);
             }
         }
         std::size_t failed_line = 0;
@@ -229,6 +236,7 @@ private:
     StoredDefinitions definitions_;
     std::string user_ = user_name();
     std::set<std::string> target_names_;
+    std::map<std::string, std::pair<std::size_t, std::string>> first_restricted_;  ///< By target: line and refusal.
     std::string last_shown_;
 };
 

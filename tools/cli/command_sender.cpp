@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "gateway/commands/request_fields.hpp"
-#include "gateway/control_channel.hpp"
 #include "tools/cli/stream_entries.hpp"
 
 namespace groundgate::tools {
@@ -22,12 +21,13 @@ constexpr std::size_t most_unanswered_requests = 1024;
 }  // namespace
 
 CommandSender::CommandSender(const RedisPlace& place, gateway::Duration timeout)
-    : place_(place), client_(place.streams), timeout_(timeout) {}
+    : place_(place), client_(place.streams), gateways_(place.streams, place.keys), timeout_(timeout) {}
 
-std::vector<std::string> CommandSender::require_gateways(const std::set<std::string>& target_names) {
+std::map<std::string, CommandSender::Prospect> CommandSender::require_gateways(
+    const std::set<std::string>& target_names) {
     const gateway::Answers asked =
-        ask_gateways(client_, place_.streams, place_.keys, "targets", std::clamp<gateway::Duration>(timeout_, 1s, 3s));
-    std::vector<std::string> obstacles;
+        gateways_.ask(accessors::Object{{"ask", "targets"}}, std::clamp<gateway::Duration>(timeout_, 1s, 3s));
+    std::map<std::string, Prospect> prospects;
     for (const std::string& target : target_names) {
         const auto reader = std::ranges::find_if(
             asked.answers, [&target](const Value& answer) { return answer["targets"][target]["reading"].is_true(); });
@@ -35,11 +35,10 @@ std::vector<std::string> CommandSender::require_gateways(const std::set<std::str
             throw std::runtime_error(fmt::format("no gateway is reading the commands of {}{}; nothing was sent", target,
                                                  asked.silent > 0 ? " (one is connected, but does not answer)" : ""));
         }
-        if (const std::string_view obstacle = (*reader)["targets"][target]["obstacle"].text(); !obstacle.empty()) {
-            obstacles.emplace_back(obstacle);
-        }
+        prospects[target] = {.obstacle = std::string((*reader)["targets"][target]["obstacle"].text()),
+                             .allows_restricted = (*reader)["allows_restricted"].is_true()};
     }
-    return obstacles;
+    return prospects;
 }
 
 void CommandSender::send_and_wait(const gateway::CommandOrder& order, std::size_t line) {
@@ -137,7 +136,7 @@ bool CommandSender::read_acks(gateway::Duration patience) {
 
 bool CommandSender::gateway_is_connected() {
     try {
-        return count_gateways(client_, place_.streams, place_.keys) > 0;
+        return gateways_.count_gateways() > 0;
     } catch (const gateway::RedisError& error) {
         give_up(error.what());
     }

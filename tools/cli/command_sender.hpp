@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gateway/commands/outcome.hpp"
-#include "gateway/redis/blocking_client.hpp"
+#include "gateway/control/gateway_client.hpp"
 #include "tools/cli/redis_options.hpp"
 
 namespace groundgate::tools {
@@ -29,9 +29,12 @@ public:
     /// `timeout` is how long any one ack may take.
     CommandSender(const RedisPlace& place, gateway::Duration timeout);
 
-    /// Throws std::runtime_error unless a gateway reads the requests of each target. Returns why the gateway would
-    /// refuse commands just now, if it would.
-    std::vector<std::string> require_gateways(const std::set<std::string>& target_names);
+    struct Prospect {
+        std::string obstacle;  ///< Why the gateway would refuse any command just now, if it would.
+        bool allows_restricted = false;
+    };
+    /// Throws std::runtime_error unless a gateway reads the requests of each target.
+    std::map<std::string, Prospect> require_gateways(const std::set<std::string>& target_names);
 
     /// Returns once the command has been written to its link.
     void send_and_wait(const gateway::CommandOrder& order, std::size_t line);
@@ -51,6 +54,7 @@ private:
 
     const RedisPlace& place_;
     gateway::BlockingClient client_;
+    gateway::GatewayClient gateways_;
     gateway::Duration timeout_;
     std::string target_;
     std::string ack_offset_;

@@ -15,11 +15,11 @@ using targets::Packet;
 
 class LinePrinter {
 public:
-    LinePrinter(const LoadedPlugin& loaded, const std::string& only_target) {
+    LinePrinter(const LoadedPlugin& loaded, const std::string& only_target, targets::PacketKind kind) {
         const targets::Target* only = only_target.empty() ? nullptr : &loaded.target(only_target);
         for (const targets::Target& target : loaded.plugin.catalog->targets()) {
             if (target.name != targets::unknown_name && (only == nullptr || only == &target)) {
-                chain_.add(identifiers_.emplace_back(target.telemetry));
+                chain_.add(identifiers_.emplace_back(target.packets(kind)));
             }
         }
     }
@@ -96,13 +96,18 @@ private:
 
 int decode(const StreamOptions& options) {
     const LoadedPlugin loaded(options.plugin);
-    LinePrinter printer(loaded, options.target);
+    LinePrinter printer(loaded, options.target,
+                        options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry);
     Input input(options.file);
     bool all_read = false;
     if (options.hex) {
         all_read = input.for_each_line([&](std::string_view line) { printer.print_packet(parse_hex_line(line)); });
     } else {
-        protocols::ProtocolStack stack = choose_stack(options, &loaded, protocols::Direction::read);
+        protocols::ProtocolStack stack =
+            choose_stack(options, &loaded, options.commands ? protocols::Direction::write : protocols::Direction::read);
+        if (options.commands) {
+            stack.reverse_directions();
+        }
         all_read = read_packets(input, stack, [&](ByteView packet) { printer.print_packet(packet); });
     }
     printer.summarise();

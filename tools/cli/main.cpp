@@ -33,6 +33,8 @@ public:
         add_gateway_subcommands();
         add_cmd();
         add_readers();
+        add_controls();
+        add_journal_tools();
         add_plugin_tools();
         add_stream_tools();
         add_sim();
@@ -95,6 +97,18 @@ private:
             ->check(between(1, 1e8));
         sub.option("--retention-mb", sub.options.retention_megabytes, "MB", "The streams' memory budget in Redis (256)")
             ->check(between(1, 1e7));
+        sub.option("--journal-age", sub.options.journal_seconds, "SECONDS",
+                   "How long the journal keeps what is published (7 days)")
+            ->check(between(1, 1e9));
+        sub.option("--journal-mb", sub.options.journal_megabytes, "MB", "The most disk that the journal takes (4000)")
+            ->check(between(1, 1e9));
+        sub.option("--max-command-age", sub.options.max_command_age, "SECONDS", "Older requests are not sent (10)")
+            ->check(between(0.1, 86400));
+        sub.app.add_flag("--no-commands", sub.options.no_commands, "Write nothing to any link");
+        sub.app.add_flag("--allow-raw", sub.options.allow_raw,
+                         "Take requests to write bytes that are no known command");
+        sub.app.add_flag("--allow-restricted", sub.options.allow_restricted,
+                         "Send RESTRICTED commands like any others");
         sub.app.add_option("--http", "There is no HTTP server, so this takes only 'off'")
             ->check(CLI::IsMember({"off"}));
     }
@@ -144,6 +158,54 @@ private:
         add_redis(state.app, state.options.redis, "the running gateway's");
     }
 
+    void add_controls() {
+        auto reloader =
+            add<RedisOptions>("reload", "Make the gateway load its plugin's files again", "groundgate reload", reload);
+        add_redis(reloader.app, reloader.options, "the running gateway's");
+
+        auto sub = add<LinkOptions>("link", "Control an interface, or watch its bytes",
+                                    "groundgate link inhibit INST_INT", tools::link);
+        sub.option("action", sub.options.action, "ACTION", "")
+            ->required()
+            ->check(CLI::IsMember({"connect", "disconnect", "inhibit", "allow", "watch"}));
+        sub.option("interface", sub.options.name, "NAME", "")->required();
+        add_redis(sub.app, sub.options.redis, "the running gateway's");
+    }
+
+    template <typename Options>
+    static void add_selection(Subcommand<Options> sub) {
+        SelectionOptions& selection = sub.options.selection;
+        sub.option("--from", selection.from, "TIME",
+                   "Of receipt: 2031-04-09T17:05:09Z, seconds since 1970, or --from=-10m");
+        sub.option("--to", selection.to, "TIME", "The same, and not included");
+        sub.option("--target", selection.target, "NAME", "Only this target");
+        sub.option("--packet", selection.packet, "NAME", "Only this packet");
+    }
+
+    void add_journal_tools() {
+        auto exporter =
+            add<ExportOptions>("export", "Write what the journal holds to a file",
+                               "groundgate export --from=-10m --target INST --output pass.mcap", export_journal);
+        add_selection(exporter);
+        exporter
+            .option("--format", exporter.options.format, "NAME", "Without it, by the output's ending, or else jsonl")
+            ->check(CLI::IsMember({"raw", "jsonl", "csv", "mcap"}));
+        exporter.option("-o,--output", exporter.options.output, "FILE", "Without it, standard output");
+        exporter.app.add_flag("--commands", exporter.options.commands,
+                              "Commands, and as jsonl every request's outcome, in place of telemetry");
+        exporter.option("--data-dir", exporter.options.data_directory, "DIR",
+                        "The gateway's folder ($XDG_STATE_HOME/groundgate)");
+
+        auto player = add<ReplayOptions>("replay", "Publish telemetry from the journal into a scope of its own",
+                                         "groundgate replay --from=-10m --speed 10 --scope REPLAY", replay);
+        add_selection(player);
+        player
+            .option("--speed", player.options.speed, "TIMES", "Against real time (1). 0 is as fast as Redis takes it")
+            ->check(between(0, 1e9));
+        add_redis(player.app, player.options.redis, "the running gateway's");
+        player.app.get_option("--scope")->description("The scope to publish into (REPLAY)");
+    }
+
     void add_plugin_tools() {
         auto checker =
             add<CheckOptions>("check", "Load a plugin and report on it", "groundgate check my-plugin", check);
@@ -170,6 +232,7 @@ private:
                                           "groundgate decode my-plugin capture.bin --target INST", decode);
         add_plugin(decoder.app, decoder.options.plugin)->required();
         add_stream_options(decoder);
+        decoder.app.add_flag("--commands", decoder.options.commands, "The packets are commands, not telemetry");
         decoder.app.add_flag("--hex", decoder.options.hex, "Read one packet a line, in hexadecimal")
             ->excludes("--protocol");
 

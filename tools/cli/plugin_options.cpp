@@ -21,12 +21,19 @@ targets::Variables parse_variables(const std::vector<std::string>& assignments) 
 
 }  // namespace
 
-LoadedPlugin::LoadedPlugin(const PluginOptions& options)
-    : plugin(targets::load_plugin(options.folder, parse_variables(options.variables))),
-      links(gateway::read_link_configs(plugin)) {
+targets::Plugin load_plugin(const PluginOptions& options) {
+    return targets::load_plugin(options.folder, parse_variables(options.variables));
+}
+
+void print_warnings(const targets::Plugin& plugin) {
     for (const std::string& warning : plugin.warnings.messages) {
         complain("warning: " + warning);
     }
+}
+
+LoadedPlugin::LoadedPlugin(const PluginOptions& options)
+    : plugin(load_plugin(options)), links(gateway::read_link_configs(plugin)) {
+    print_warnings(plugin);
 }
 
 const targets::Target& LoadedPlugin::target(std::string_view name) const {

@@ -9,6 +9,10 @@
 
 namespace groundgate::tools {
 
+/// Throws UsageError or ConfigError.
+targets::Plugin load_plugin(const PluginOptions& options);
+void print_warnings(const targets::Plugin& plugin);
+
 /// The plugin that the command line names, with its interfaces checked. Its warnings go to standard error.
 struct LoadedPlugin {
     explicit LoadedPlugin(const PluginOptions& options);

@@ -28,14 +28,18 @@ void raise_descriptor_limit() {
 int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
           const std::function<void(const gateway::RedisUrl&)>& on_ready) {
     std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is a full disk, not a reason to die.
     raise_descriptor_limit();
     // From here on, a signal waits for the loop to run.
     gateway::Callback stop;
+    gateway::Callback reload;
     loop.on_termination([&stop] { stop(); });
+    loop.on_hangup([&reload] { reload(); });
 
     PluginOptions plugin = options.plugin;
     plugin.variables.push_back("scope=" + parse_scope(options.redis.scope));
-    const LoadedPlugin loaded(plugin);
+    gateway::Setup setup(load_plugin(plugin));
+    print_warnings(*setup.plugin);
     gateway::DataDirectory::Address address{options.redis.url, options.redis.streams_url,
                                             parse_scope(options.redis.scope)};
     std::optional<gateway::PrivateServer> private_redis;
@@ -57,13 +61,20 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
     gateway::Log log;
     int exit_status = 0;
     gateway::Gateway service(
-        loop, log, loaded.plugin, loaded.links,
+        loop, log, directory, std::move(setup),
         gateway::GatewayOptions{.redis = redis,
                                 .streams_redis = streams,
                                 .scope = address.scope,
-                                .gateway_id = directory.gateway_id(),
+
                                 .retention = {.age = gateway::from_seconds(options.retention_seconds),
                                               .bytes = options.retention_megabytes * 1'000'000},
+                                .journal = {.bytes = options.journal_megabytes * 1'000'000,
+                                            .age = gateway::from_seconds(options.journal_seconds)},
+                                .policy = {.no_commands = options.no_commands,
+                                           .allow_raw = options.allow_raw,
+                                           .allow_restricted = options.allow_restricted},
+                                .max_command_age = gateway::from_seconds(options.max_command_age),
+                                .load_plugin = [plugin] { return load_plugin(plugin); },
                                 .on_ready = [&] { on_ready(redis); },
                                 .on_stopped =
                                     [&](bool clean) {
@@ -71,6 +82,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
                                         loop.stop();
                                     }});
     stop = [&service] { service.stop(); };
+    reload = [&service] { service.reload([](const accessors::Value&) {}); };
     loop.run();
     return exit_status;
 }

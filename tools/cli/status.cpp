@@ -1,8 +1,9 @@
+#include <fmt/core.h>
+
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
-#include "gateway/control_channel.hpp"
-#include "tools/cli/redis_options.hpp"
+#include "tools/cli/gateways.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
@@ -17,7 +18,9 @@ double number(const Value& value) {
 std::string link_table(const Value& links) {
     std::vector<Row> rows{{"LINK", "STATE", "PACKETS/S", "KB/S", "PACKETS", "COMMANDS", "ADDRESS"}};
     for (const Value& link : links.elements()) {
-        rows.push_back({plain_text(link["name"]), plain_text(link["state"]),
+        rows.push_back({plain_text(link["name"]),
+                        plain_text(link["state"]) + (link["inhibited"].is_true() ? ", INHIBITED" : "") +
+                            (link["stored"].is_true() ? ", STORED" : ""),
                         fmt::format("{:.1f}", number(link["packets_per_s"])),
                         fmt::format("{:.1f}", number(link["bytes_per_s"]) / 1000), plain_text(link["packets_in"]),
                         plain_text(link["commands_out"]), plain_text(link["address"])});
@@ -62,6 +65,25 @@ public:
         count(redis["log_lines_dropped"], "log lines left out of the log stream");
     }
 
+    void add_journal(const Value& journal) {
+        source_ = "Journal";
+        if (!journal["problem"].text().empty()) {
+            add(fmt::format("ALARM: {}", journal["problem"].text()));
+        }
+        if (journal["full"].is_true()) {
+            add("full of what Redis has yet to take");
+        }
+        count(journal["faults"], "failed writes or syncs");
+        count(journal["unrecorded"], "records that never reached the disk");
+        count(journal["damaged_bytes"], "damaged bytes passed over");
+        count(journal["undefined"], "packets whose definitions were lost");
+    }
+
+    void add_commands(const Value& commands) {
+        source_ = "Commands";
+        count(commands["trimmed"], "requests trimmed by a sender's MAXLEN before they were read");
+    }
+
     std::string text() const { return rows_.empty() ? "No losses.\n" : format_table(rows_); }
 
 private:
@@ -85,11 +107,15 @@ std::string describe(const Value& gateway) {
         troubles.add_link(link);
     }
     troubles.add_redis(redis);
+    troubles.add_journal(gateway["journal"]);
+    troubles.add_commands(commands);
     const std::vector<Row> summary{
         {"Gateway", fmt::format("process {}, up {:.0f} s", gateway["pid"].integer(), number(gateway["uptime_s"]))},
         {"Redis", fmt::format("{}{}, streams hold about {:.1f} of {:.0f} MB", redis["url"].text(),
                               redis["connected"].is_true() ? "" : " (not publishing)",
                               number(redis["retained_bytes"]) / 1e6, number(redis["retention_bytes"]) / 1e6)},
+        {"Journal", fmt::format("{:.1f} of {:.0f} MB", number(gateway["journal"]["bytes"]) / 1e6,
+                                number(gateway["journal"]["limit_bytes"]) / 1e6)},
         {"Backlog", fmt::format("{} waiting, {:.3f} s behind; {} published", redis["waiting"].integer(),
                                 number(redis["lag_s"]), redis["published"].integer())},
         {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
@@ -100,22 +126,16 @@ std::string describe(const Value& gateway) {
 }  // namespace
 
 int status(const StatusOptions& options) {
-    const RedisPlace place(options.redis);
-    gateway::BlockingClient client(place.streams);
-    const gateway::Answers asked = ask_gateways(client, place.streams, place.keys, "status", std::chrono::seconds(3));
+    const accessors::Array answers =
+        Gateways(options.redis).ask(accessors::Object{{"ask", "status"}}, std::chrono::seconds(3));
     if (options.json) {
-        print(accessors::to_json(accessors::Object{{"gateways", asked.answers}}) + "\n");
-    } else {
-        for (const Value& gateway : asked.answers) {
-            print((&gateway == asked.answers.data() ? "" : "\n") + describe(gateway));
-        }
+        print(accessors::to_json(accessors::Object{{"gateways", answers}}) + "\n");
+        return 0;
     }
-    if (asked.silent > 0) {
-        complain("a gateway is connected to Redis, but does not answer");
-    } else if (asked.answers.empty()) {
-        complain(fmt::format("no gateway is running on {} in the scope {}", place.streams.shown(), place.keys.scope()));
+    for (const Value& gateway : answers) {
+        print((&gateway == answers.data() ? "" : "\n") + describe(gateway));
     }
-    return asked.silent == 0 && !asked.answers.empty() ? 0 : 1;
+    return 0;
 }
 
 }  // namespace groundgate::tools

@@ -32,6 +32,12 @@ struct RunOptions {
     RedisOptions redis;
     double retention_seconds = 600;
     std::uint64_t retention_megabytes = 256;
+    double journal_seconds = 7 * 86400;
+    std::uint64_t journal_megabytes = 4000;
+    double max_command_age = 10;
+    bool no_commands = false;
+    bool allow_raw = false;
+    bool allow_restricted = false;
 };
 int run(const RunOptions& options);
 int demo(RunOptions options);
@@ -66,6 +72,38 @@ struct StatusOptions {
 };
 int status(const StatusOptions& options);
 
+int reload(const RedisOptions& options);
+
+struct LinkOptions {
+    RedisOptions redis;
+    std::string action;
+    std::string name;
+};
+int link(const LinkOptions& options);
+
+struct SelectionOptions {
+    std::string from;
+    std::string to;
+    std::string target;
+    std::string packet;
+};
+
+struct ExportOptions {
+    std::string data_directory;
+    SelectionOptions selection;
+    std::string format;  ///< Empty to go by the output's name.
+    std::string output = "-";
+    bool commands = false;
+};
+int export_journal(const ExportOptions& options);
+
+struct ReplayOptions {
+    RedisOptions redis;  ///< Its scope is the one to publish into.
+    SelectionOptions selection;
+    double speed = 1;
+};
+int replay(const ReplayOptions& options);
+
 struct CheckOptions {
     PluginOptions plugin;
     bool json = false;
@@ -79,6 +117,7 @@ struct StreamOptions {
     std::string target;
     std::vector<std::string> protocols;
     bool hex = false;
+    bool commands = false;
 };
 int decode(const StreamOptions& options);
 int deframe(const StreamOptions& options);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -64,6 +65,23 @@ std::string format_table(const std::vector<Row>& rows, std::string_view indent) 
         text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
     }
     return text;
+}
+
+Progress::Progress(std::string activity) : activity_(std::move(activity)), is_terminal_(::isatty(STDERR_FILENO) != 0) {}
+
+void Progress::show(double share_done, std::uint64_t packets) {
+    if (is_terminal_ && std::chrono::steady_clock::now() >= next_at_) {
+        next_at_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+        is_shown_ = true;
+        std::fputs(fmt::format("\r{}: {:3.0f}%, {} packets\x1B[K", activity_, share_done * 100, packets).c_str(),
+                   stderr);
+    }
+}
+
+void Progress::clear() {
+    if (std::exchange(is_shown_, false)) {
+        std::fputs("\r\x1B[K", stderr);
+    }
 }
 
 Input::Input(const std::string& path) : name_(path == "-" ? "stdin" : path), buffer_(std::size_t{64} << 10, '\0') {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -21,6 +23,25 @@ bool output_is_terminal();
 using Row = std::vector<std::string>;
 /// Left-aligned columns of printable text.
 std::string format_table(const std::vector<Row>& rows, std::string_view indent = "");
+
+/// One line on standard error that is redrawn as work goes on, if that is a terminal.
+class Progress {
+public:
+    explicit Progress(std::string activity);
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress() { clear(); }
+
+    void show(double share_done, std::uint64_t packets);
+    /// Before writing anything else there.
+    void clear();
+
+private:
+    std::string activity_;
+    bool is_terminal_;
+    bool is_shown_ = false;
+    std::chrono::steady_clock::time_point next_at_;
+};
 
 /// A file, or standard input for `-`. Output is flushed before each read, so a pipeline sees results as they come.
 class Input {

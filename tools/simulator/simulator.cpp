@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using accessors::Object;
 using accessors::Value;
-using gateway::TcpSocket;
+using gateway::Socket;
 
 /// A stepped run starts at the same time whenever it is made, so that its packets are the same too.
 constexpr accessors::Time stepped_epoch{1'800'000'000'000'000'000};
@@ -23,7 +23,7 @@ constexpr std::size_t most_unsent_bytes = std::size_t{64} << 20;
 /// Moves a session's bytes, and wakes it when something is due.
 class Simulator::Client {
 public:
-    Client(Simulator& simulator, Instrument& instrument, std::unique_ptr<TcpSocket> socket)
+    Client(Simulator& simulator, Instrument& instrument, std::unique_ptr<Socket> socket)
         : simulator_(simulator),
           socket_(std::move(socket)),
           session_(instrument, simulator.epoch_, simulator.now(), simulator.options_.reports_per_second),
@@ -36,7 +36,7 @@ public:
 
     /// False if nothing had arrived.
     bool read() {
-        const TcpSocket::Transfer transfer = socket_->read();
+        const Socket::Transfer transfer = socket_->read();
         if (!transfer.failure.empty() || !session_.receive(transfer.bytes, simulator_.now()) ||
             session_.output().size() > 2 * most_unsent_bytes) {
             close();
@@ -70,7 +70,7 @@ private:
             session_.produce(now, slice_bytes);
         }
         accessors::Bytes& output = session_.output();
-        const TcpSocket::Transfer transfer = socket_->write(output);
+        const Socket::Transfer transfer = socket_->write(output);
         output.erase(0, transfer.bytes.size());
         const SimTime due = runs_freely ? session_.next_due() : SimTime::max();
         if (!transfer.failure.empty()) {
@@ -91,7 +91,7 @@ private:
     }
 
     Simulator& simulator_;
-    std::unique_ptr<TcpSocket> socket_;
+    std::unique_ptr<Socket> socket_;
     Session session_;
     gateway::Timer timer_;
     bool closed_ = false;
@@ -99,7 +99,7 @@ private:
 
 Simulator::Server::Server(Simulator& simulator, std::unique_ptr<Instrument> played, std::uint16_t port)
     : instrument(std::move(played)),
-      listener(simulator.loop_, {simulator.options_.host, port}, [this, &simulator](std::unique_ptr<TcpSocket> socket) {
+      listener(simulator.loop_, {simulator.options_.host, port}, [this, &simulator](std::unique_ptr<Socket> socket) {
           clients.emplace_back(simulator, *instrument, std::move(socket));
       }) {}
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "gateway/io/event_loop.hpp"
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/socket.hpp"
 #include "tools/simulator/instrument.hpp"
 
 namespace groundgate::simulator {
@@ -42,7 +42,7 @@ private:
 
         std::unique_ptr<Instrument> instrument;
         std::list<Client> clients;
-        gateway::TcpListener listener;
+        gateway::Listener listener;
     };
 
     SimTime now() const;

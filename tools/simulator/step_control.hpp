@@ -1,10 +1,8 @@
 #pragma once
 
-#include <list>
-#include <memory>
-#include <string>
+#include <string_view>
 
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/line_server.hpp"
 #include "tools/simulator/simulator.hpp"
 
 namespace groundgate::simulator {
@@ -17,20 +15,11 @@ public:
     std::uint16_t port() const { return listener_.port(); }
 
 private:
-    struct Caller {
-        std::unique_ptr<gateway::TcpSocket> socket;
-        std::string input;
-        std::string output;
-    };
-    using Callers = std::list<Caller>;
-
-    void read(Callers::iterator caller);
-    void write(Callers::iterator caller);
     accessors::Value answer(std::string_view line);
 
     Simulator& simulator_;
-    Callers callers_;
-    gateway::TcpListener listener_;
+    gateway::LineServer server_;
+    gateway::Listener listener_;
 };
 
 }  // namespace groundgate::simulator

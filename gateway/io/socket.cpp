@@ -1,4 +1,4 @@
-#include "gateway/io/tcp_socket.hpp"
+#include "gateway/io/socket.hpp"
 
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include <array>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -57,7 +58,7 @@ std::string Endpoint::text() const {
 }
 
 /// One connection. Closing abandons it for a new State, so whatever was pending finds it expired or closed.
-struct TcpSocket::State : std::enable_shared_from_this<State> {
+struct Socket::State : std::enable_shared_from_this<State> {
     explicit State(EventLoop& owner) : loop(owner), socket(owner.context().io) {}
 
     /// `work`, as a handler that does nothing once this connection is closed.
@@ -137,13 +138,13 @@ struct TcpSocket::State : std::enable_shared_from_this<State> {
     Callback on_writable;
 };
 
-TcpSocket::TcpSocket(EventLoop& loop) : state_(std::make_shared<State>(loop)) {}
+Socket::Socket(EventLoop& loop) : state_(std::make_shared<State>(loop)) {}
 
-TcpSocket::~TcpSocket() {
+Socket::~Socket() {
     state_->closed = true;
 }
 
-void TcpSocket::connect(const Endpoint& peer, std::function<void(const std::string& failure)> done) {
+void Socket::connect(const Endpoint& peer, std::function<void(const std::string& failure)> done) {
     close();
     state_->on_connected = std::move(done);
     state_->connect_timer.emplace(
@@ -158,21 +159,21 @@ void TcpSocket::connect(const Endpoint& peer, std::function<void(const std::stri
     }
 }
 
-void TcpSocket::close() {
+void Socket::close() {
     state_->closed = true;
     state_->socket = tcp::socket(state_->loop.context().io);
     state_ = std::make_shared<State>(state_->loop);
 }
 
-void TcpSocket::when_readable(Callback ready) {
+void Socket::when_readable(Callback ready) {
     state_->wait(tcp::socket::wait_read, &State::on_readable, std::move(ready));
 }
 
-void TcpSocket::when_writable(Callback ready) {
+void Socket::when_writable(Callback ready) {
     state_->wait(tcp::socket::wait_write, &State::on_writable, std::move(ready));
 }
 
-TcpSocket::Transfer TcpSocket::read() {
+Socket::Transfer Socket::read() {
     // One buffer for all sockets, so that an idle link holds none.
     thread_local std::array<char, std::size_t{64} << 10> buffer;
     error_code error;
@@ -180,34 +181,34 @@ TcpSocket::Transfer TcpSocket::read() {
     return {.bytes = {buffer.data(), size}, .failure = failure_of(error)};
 }
 
-TcpSocket::Transfer TcpSocket::write(accessors::ByteView bytes) {
+Socket::Transfer Socket::write(accessors::ByteView bytes) {
     error_code error;
     const std::size_t size = state_->socket.write_some(asio::buffer(bytes), error);
     return {.bytes = bytes.substr(0, size), .failure = failure_of(error)};
 }
 
-bool TcpSocket::peer_has_closed() const {
+bool Socket::peer_has_closed() const {
     pollfd request{.fd = state_->socket.native_handle(), .events = POLLRDHUP};
     return ::poll(&request, 1, 0) > 0;
 }
 
-void TcpSocket::transmit_promptly(Duration patience) {
+void Socket::transmit_promptly(Duration patience) {
     set_option(state_->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1);
     set_option(state_->socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(patience / 1ms));
 }
 
-std::size_t TcpSocket::untransmitted() const {
+std::size_t Socket::untransmitted() const {
     int size = 0;
     ::ioctl(state_->socket.native_handle(), SIOCOUTQNSD, &size);
     return size;
 }
 
-void TcpSocket::abort_on_close() {
+void Socket::abort_on_close() {
     const linger at_once{.l_onoff = 1, .l_linger = 0};
     ::setsockopt(state_->socket.native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
-struct TcpListener::State {
+struct Listener::State {
     EventLoop& loop;
     tcp::acceptor acceptor;
     AcceptHandler on_accept;
@@ -215,35 +216,46 @@ struct TcpListener::State {
     bool exhausted = false;
 };
 
-TcpListener::TcpListener(EventLoop& loop, const Endpoint& local, AcceptHandler on_accept) try
+Listener::Listener(EventLoop& loop, const Endpoint& local, AcceptHandler on_accept) try
     : state_(std::make_shared<State>(
           loop, tcp::acceptor(loop.context().io, tcp::endpoint(asio::ip::make_address(local.host), local.port)),
           std::move(on_accept))) {
-    state_->acceptor.non_blocking(true);
-    state_->pause.emplace(loop, [this] { wait(); });
-    wait();
+    start();
 } catch (const boost::system::system_error& error) {
     throw std::runtime_error(fmt::format("cannot listen on {}: {}", local.text(), error.code().message()));
 }
 
-TcpListener::~TcpListener() = default;
+// Asio's TCP types serve for any stream socket, as long as nobody asks for an address.
+Listener::Listener(EventLoop& loop, int descriptor, AcceptHandler on_accept)
+    : state_(std::make_shared<State>(loop, tcp::acceptor(loop.context().io, tcp::v4(), descriptor),
+                                     std::move(on_accept))) {
+    start();
+}
 
-std::uint16_t TcpListener::port() const {
+void Listener::start() {
+    state_->acceptor.non_blocking(true);
+    state_->pause.emplace(state_->loop, [this] { wait(); });
+    wait();
+}
+
+Listener::~Listener() = default;
+
+std::uint16_t Listener::port() const {
     return state_->acceptor.local_endpoint().port();
 }
 
-void TcpListener::accept_waiting() {
+void Listener::accept_waiting() {
     error_code error;
     for (tcp::socket accepted = state_->acceptor.accept(error); !error; accepted = state_->acceptor.accept(error)) {
         configure(accepted);
-        auto socket = std::make_unique<TcpSocket>(state_->loop);
+        auto socket = std::make_unique<Socket>(state_->loop);
         socket->state_->socket = std::move(accepted);
         state_->on_accept(std::move(socket));
     }
     state_->exhausted = error != asio::error::would_block;
 }
 
-void TcpListener::wait() {
+void Listener::wait() {
     state_->acceptor.async_wait(tcp::acceptor::wait_read, [this, weak = std::weak_ptr(state_)](error_code) {
         if (weak.expired()) {
             return;

@@ -19,7 +19,7 @@ struct Endpoint {
 
 /// A socket that is waited on and then read or written without blocking. Its owner therefore always knows exactly
 /// which bytes have moved, and closing it cannot lose a read that had already completed.
-class TcpSocket {
+class Socket {
 public:
     /// With no bytes and no failure, the socket was not ready.
     struct Transfer {
@@ -27,10 +27,10 @@ public:
         std::string failure;        ///< Why the connection has ended, if it has.
     };
 
-    explicit TcpSocket(EventLoop& loop);
-    TcpSocket(const TcpSocket&) = delete;
-    TcpSocket& operator=(const TcpSocket&) = delete;
-    ~TcpSocket();
+    explicit Socket(EventLoop& loop);
+    Socket(const Socket&) = delete;
+    Socket& operator=(const Socket&) = delete;
+    ~Socket();
 
     /// `done` gets the reason for a failure, or nothing. The connection has keepalive, and no Nagle delay.
     void connect(const Endpoint& peer, std::function<void(const std::string& failure)> done);
@@ -55,26 +55,29 @@ public:
     void abort_on_close();
 
 private:
-    friend class TcpListener;
+    friend class Listener;
     struct State;
     std::shared_ptr<State> state_;
 };
 
-class TcpListener {
+class Listener {
 public:
-    using AcceptHandler = std::function<void(std::unique_ptr<TcpSocket>)>;
+    using AcceptHandler = std::function<void(std::unique_ptr<Socket>)>;
 
     /// Port 0 takes a free one. Throws std::runtime_error.
-    TcpListener(EventLoop& loop, const Endpoint& local, AcceptHandler on_accept);
-    TcpListener(const TcpListener&) = delete;
-    TcpListener& operator=(const TcpListener&) = delete;
-    ~TcpListener();
+    Listener(EventLoop& loop, const Endpoint& local, AcceptHandler on_accept);
+    /// Takes over a local (Unix domain) socket that is listening.
+    Listener(EventLoop& loop, int descriptor, AcceptHandler on_accept);
+    Listener(const Listener&) = delete;
+    Listener& operator=(const Listener&) = delete;
+    ~Listener();
 
     std::uint16_t port() const;
     /// Accepts at once the connections that are waiting.
     void accept_waiting();
 
 private:
+    void start();
     void wait();
 
     struct State;

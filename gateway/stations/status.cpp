@@ -1,4 +1,4 @@
-#include "gateway/status.hpp"
+#include "gateway/stations/status.hpp"
 
 #include <algorithm>
 #include <utility>

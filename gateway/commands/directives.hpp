@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gateway/commands/command_service.hpp"
+
+namespace groundgate::gateway {
+
+/// Carries out the requests of an interface's own stream: connect, disconnect, raw, inject_tlm and target_control.
+class Directives {
+public:
+    Directives(Stations& stations, Publication& publication, CommandService& commands)
+        : stations_(stations), publication_(publication), commands_(commands) {}
+
+    /// `note.target` is the interface, and `fields` are the entry's. Calls `done` exactly once.
+    void apply(RequestNote note, Reply fields, const CommandService::Done& done);
+
+private:
+    // These throw std::runtime_error.
+    void inject(Station& station, const accessors::Value& request);
+    static void control_target(Station& station, const accessors::Value& request);
+
+    Stations& stations_;
+    Publication& publication_;
+    CommandService& commands_;
+};
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "gateway/redis/connection.hpp"
+#include "gateway/store/outbox.hpp"
+
+namespace groundgate::gateway {
+
+/// Tells a request's age by the clock that gave it its ID, without asking Redis each time.
+class RedisClock {
+public:
+    explicit RedisClock(Outbox& outbox) : outbox_(outbox) {}
+
+    /// Sets the clock from the reply to a request on `connection`.
+    void set_through(Connection& connection);
+    Duration age_of(StreamId id);
+    /// Sets it again soon, in case Redis's clock has been changed.
+    void doubt();
+
+private:
+    ReplyHandler setter();
+
+    Outbox& outbox_;
+    Duration offset_{};  ///< Redis's time less ours.
+    Duration set_at_{};
+    bool is_asking_ = false;
+};
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,52 @@
+#include "gateway/io/worker.hpp"
+
+#include <utility>
+
+namespace groundgate::gateway {
+
+Worker::~Worker() {
+    {
+        const std::scoped_lock lock(mutex_);
+        ending_ = true;
+    }
+    changed_.notify_one();
+    if (thread_.joinable()) {
+        thread_.join();
+    }
+}
+
+void Worker::run(Callback job, Callback then) {
+    {
+        const std::scoped_lock lock(mutex_);
+        jobs_.emplace_back([this, job = std::move(job), then = std::move(then), alive = std::weak_ptr(alive_)] {
+            job();
+            if (then) {
+                loop_.post([then, alive] {
+                    if (!alive.expired()) {
+                        then();
+                    }
+                });
+            }
+        });
+    }
+    changed_.notify_one();
+    if (!thread_.joinable()) {
+        thread_ = std::thread([this] { work(); });
+    }
+}
+
+void Worker::work() {
+    while (true) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [this] { return ending_ || !jobs_.empty(); });
+        if (jobs_.empty()) {
+            return;
+        }
+        const Callback job = std::move(jobs_.front());
+        jobs_.pop_front();
+        lock.unlock();
+        job();
+    }
+}
+
+}  // namespace groundgate::gateway

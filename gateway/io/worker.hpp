@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "gateway/io/event_loop.hpp"
+
+namespace groundgate::gateway {
+
+/// A thread for work that would hold up the event loop. It starts with its first job, and does jobs in order.
+class Worker {
+public:
+    explicit Worker(EventLoop& loop) : loop_(loop) {}
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+    /// Finishes the jobs that it has, but calls nothing after them.
+    ~Worker();
+
+    /// `job` must not throw. `then` runs on the loop.
+    void run(Callback job, Callback then = nullptr);
+
+private:
+    void work();
+
+    EventLoop& loop_;
+    std::shared_ptr<bool> alive_ = std::make_shared<bool>(true);
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Callback> jobs_;
+    bool ending_ = false;
+    std::thread thread_;
+};
+
+}  // namespace groundgate::gateway

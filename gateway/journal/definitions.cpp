@@ -1,0 +1,73 @@
+#include "gateway/journal/definitions.hpp"
+
+#include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+#include "gateway/io/file.hpp"
+#include "targets/stored/catalog_json.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+SharedDefinitions load(const std::filesystem::path& folder, std::uint64_t id) {
+    try {
+        const std::string text = read_whole_file(definitions_path(folder, id));
+        accessors::JsonDocument document;
+        if (content_hash(text) != id || !document.parse(text)) {
+            return nullptr;
+        }
+        const accessors::Value json = document.root();
+        Definitions definitions{.id = id, .catalog = targets::catalog_from_json(json["targets"])};
+        for (const accessors::Value& link : json["links"].elements()) {
+            definitions.links.emplace_back(link.text());
+        }
+        return std::make_shared<const Definitions>(std::move(definitions));
+    } catch (const std::runtime_error&) {
+        return nullptr;
+    }
+}
+
+}  // namespace
+
+DefinitionsDraft::DefinitionsDraft(const targets::Plugin& plugin) {
+    std::vector<std::string> links;
+    links.reserve(plugin.interfaces.size());
+    for (const targets::Interface& interface : plugin.interfaces) {
+        links.push_back(interface.name);
+    }
+    text = fmt::format(R"({{"format":{},"links":{},"targets":)", journal_format,
+                       accessors::to_json(accessors::Array(links.begin(), links.end())));
+    append_catalog_json(text, *plugin.catalog);
+    text += "}\n";
+    definitions =
+        std::make_shared<const Definitions>(Definitions{content_hash(text), plugin.catalog, std::move(links)});
+}
+
+std::filesystem::path definitions_path(const std::filesystem::path& folder, std::uint64_t id) {
+    return folder / fmt::format("definitions-{:016x}.json", id);
+}
+
+const SharedDefinitions& DefinitionsArchive::find(std::uint64_t id) {
+    constexpr std::size_t most_loaded = 4;
+    if (const auto found = pinned_.find(id); found != pinned_.end()) {
+        return found->second;
+    }
+    if (const auto found = loaded_.find(id); found != loaded_.end()) {
+        return found->second;
+    }
+    if (loaded_.size() >= most_loaded) {
+        loaded_.clear();
+    }
+    return loaded_[id] = load(folder_, id);
+}
+
+const SharedDefinitions& DefinitionsArchive::find(const Record& record) {
+    static const SharedDefinitions none;
+    const SharedDefinitions& definitions = find(record.definitions);
+    return definitions && record.packet_index < definitions->catalog->packets().size() ? definitions : none;
+}
+
+std::string type_name(const targets::Packet& packet) {
+    return (packet.kind == targets::PacketKind::command ? "c " : "t ") + packet.full_name();
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,134 @@
+#include "gateway/journal/record.hpp"
+
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "gateway/redis/resp.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "headers are copied as they lie in memory");
+
+constexpr std::string_view signature{"groundgate\0", 11};
+constexpr std::uint8_t stored_flag = 1;
+constexpr std::size_t checked_from = 8;
+
+struct Header {
+    std::array<char, 4> marker;
+    std::uint32_t checksum;
+    std::uint32_t size;
+    RecordKind kind;
+    std::uint8_t flags;
+    std::uint16_t link;
+    std::uint64_t definitions;
+    std::int64_t time;
+    std::uint64_t serial;
+    std::uint64_t count;
+    std::uint32_t packet_index;
+    std::uint32_t extra_size;
+    std::uint32_t unconverted_size;
+};
+static_assert(offsetof(Header, unconverted_size) + 4 == record_header_bytes);
+
+Header header_of(std::string_view bytes) {
+    Header header{};
+    std::memcpy(&header, &bytes.front(), record_header_bytes);
+    return header;
+}
+
+std::uint32_t checksum_of(std::string_view record, Position position) {
+    return static_cast<std::uint32_t>(content_hash(record.substr(checked_from), position.segment + position.offset));
+}
+
+std::string header_for(std::uint8_t format) {
+    std::string header(1, static_cast<char>(format));
+    const auto checksum = std::bit_cast<std::array<char, 8>>(content_hash(header += signature));
+    return header.append(checksum.data(), 4);
+}
+
+}  // namespace
+
+Position Position::parse(std::string_view text) {
+    const StreamId numbers = StreamId::parse(text);
+    return {.segment = numbers.milliseconds, .offset = numbers.sequence};
+}
+
+std::string Position::text() const {
+    return fmt::format("{}-{}", segment, offset);
+}
+
+std::uint64_t content_hash(std::string_view bytes, std::uint64_t seed) {
+    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::string segment_header() {
+    return header_for(journal_format);
+}
+
+std::optional<std::uint8_t> format_of(std::string_view header) {
+    const bool is_intact = !header.empty() && header.starts_with(header_for(accessors::byte_at(header, 0)));
+    return is_intact ? std::optional(accessors::byte_at(header, 0)) : std::nullopt;
+}
+
+void append_record(std::string& out, const Record& record, Position position) {
+    Header header{.size = static_cast<std::uint32_t>(record.size()),
+                  .kind = record.kind,
+                  .flags = record.stored ? stored_flag : std::uint8_t{0},
+                  .link = record.link,
+                  .definitions = record.definitions,
+                  .time = record.time.nanoseconds,
+                  .serial = record.serial,
+                  .count = record.count,
+                  .packet_index = record.packet_index,
+                  .extra_size = static_cast<std::uint32_t>(record.extra.size()),
+                  .unconverted_size = static_cast<std::uint32_t>(record.unconverted.size())};
+    record_marker.copy(header.marker.data(), header.marker.size());
+    const std::size_t start = out.size();
+    out.append(reinterpret_cast<const char*>(&header), record_header_bytes)
+        .append(record.bytes)
+        .append(record.extra)
+        .append(record.unconverted);
+    header.checksum = checksum_of(std::string_view(out).substr(start), position);
+    std::memcpy(&out[start + offsetof(Header, checksum)], &header.checksum, sizeof header.checksum);
+}
+
+std::size_t claimed_size(std::string_view bytes) {
+    if (bytes.size() < record_header_bytes || !bytes.starts_with(record_marker)) {
+        return 0;
+    }
+    const Header header = header_of(bytes);
+    const std::uint64_t least = std::uint64_t{record_header_bytes} + header.extra_size + header.unconverted_size;
+    return header.size >= least && header.size <= max_record_bytes ? header.size : 0;
+}
+
+std::optional<Record> parse_record(std::string_view bytes, Position position) {
+    const std::size_t size = claimed_size(bytes);
+    if (size == 0 || size > bytes.size()) {
+        return std::nullopt;
+    }
+    const Header header = header_of(bytes);
+    if (header.checksum != checksum_of(bytes.substr(0, size), position)) {
+        return std::nullopt;
+    }
+    const std::size_t unconverted_at = size - header.unconverted_size;
+    const std::size_t extra_at = unconverted_at - header.extra_size;
+    return Record{.kind = header.kind,
+                  .stored = (header.flags & stored_flag) != 0,
+                  .link = header.link,
+                  .definitions = header.definitions,
+                  .packet_index = header.packet_index,
+                  .time = {header.time},
+                  .serial = header.serial,
+                  .count = header.count,
+                  .bytes = bytes.substr(record_header_bytes, extra_at - record_header_bytes),
+                  .extra = bytes.substr(extra_at, header.extra_size),
+                  .unconverted = bytes.substr(unconverted_at, header.unconverted_size)};
+}
+
+}  // namespace groundgate::gateway

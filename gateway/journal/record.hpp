@@ -1,0 +1,68 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "accessors/value.hpp"
+
+// The bytes of a segment file. docs/journal.md has the layout.
+namespace groundgate::gateway {
+
+inline constexpr std::uint8_t journal_format = 1;
+inline constexpr std::size_t segment_header_bytes = 16;
+inline constexpr std::size_t record_header_bytes = 60;
+inline constexpr std::size_t max_record_bytes = 4 * accessors::max_packet_bytes;
+inline constexpr std::string_view record_marker = "\xA7gg\x1E";
+
+struct Position {
+    /// When the segment was begun, in microseconds. Unlike a serial number, that is not used again after a power cut or
+    /// a restored backup, so a position left in Redis cannot come to mean another place.
+    std::uint64_t segment = 0;
+    std::uint64_t offset = 0;
+
+    /// The very start for what is not a position.
+    static Position parse(std::string_view text);
+    std::string text() const;
+    auto operator<=>(const Position&) const = default;
+};
+
+enum class RecordKind : std::uint8_t {
+    packet = 1,  ///< Telemetry that was received, or a command that was written.
+    // The bytes of the rest are a JSON object.
+    request = 2,
+    checkpoint = 3,
+};
+
+struct Record {
+    RecordKind kind = RecordKind::packet;
+    bool stored = false;
+    std::uint16_t link = 0;          ///< Among the links of its definitions.
+    std::uint64_t definitions = 0;   ///< The ID of those that were in force.
+    std::uint32_t packet_index = 0;  ///< In their catalog.
+    accessors::Time time;
+    std::uint64_t serial = 0;  ///< How many packets the journal had taken before it.
+    std::uint64_t count = 0;   ///< Its `received_count`.
+    accessors::ByteView bytes;
+    std::string_view extra;        ///< A JSON object, or nothing.
+    std::string_view unconverted;  ///< For a command: a JSON object of values before their write conversions.
+
+    std::size_t size() const { return record_header_bytes + bytes.size() + extra.size() + unconverted.size(); }
+};
+
+std::uint64_t content_hash(std::string_view bytes, std::uint64_t seed = 0);
+
+std::string segment_header();
+/// The format that a segment's first bytes declare. Nothing if they are damaged or missing.
+std::optional<std::uint8_t> format_of(std::string_view header);
+
+/// The checksum covers `position`, so a record that is quoted inside a packet never passes for one.
+void append_record(std::string& out, const Record& record, Position position);
+/// The size that the record starting `bytes` claims, or 0 if none starts there.
+std::size_t claimed_size(std::string_view bytes);
+/// The record that starts `bytes`, if it is whole and intact. It points into `bytes`.
+std::optional<Record> parse_record(std::string_view bytes, Position position);
+
+}  // namespace groundgate::gateway

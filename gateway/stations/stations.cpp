@@ -1,0 +1,143 @@
+#include "gateway/stations/stations.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace groundgate::gateway {
+
+Station::Station(Store& store, Publication& publication, const DataDirectory& directory, LinkConfig link_config)
+    : config(std::move(link_config)),
+      intake(config, publication, store.log),
+      tap(store.log, config.interface->log_stream ? std::optional(directory.stream_logs(name())) : std::nullopt),
+      link(store.loop, store.log, config, intake, tap,
+           [this, &publication] {
+               status.update();
+               publication.wake();
+           }),
+      status(store, publication.tables(), link, [&publication] { publication.wake(); }) {
+    for (const targets::MappedTarget& target : config.interface->command_targets) {
+        if (!target.enabled) {
+            uncommanded_targets.insert(target.name);
+        }
+    }
+}
+
+Stations::Stations(Store& store, Publication& publication, const DataDirectory& directory)
+    : store_(store), publication_(publication), directory_(directory), inhibited_(directory.read_inhibits()) {}
+
+Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
+    Changes changes;
+    // Links that go are stopped first, so that what they still have is read by the definitions that it came under.
+    std::map<std::string, std::unique_ptr<Station>> kept;
+    for (std::unique_ptr<Station>& station : std::exchange(stations_, {})) {
+        const std::string name = station->name();
+        const auto successor = std::ranges::find(links, name, &LinkConfig::name);
+        if (successor != links.end() && successor->signature() == station->config.signature()) {
+            kept[name] = std::move(station);
+            continue;
+        }
+        stop(*station, "its definition was reloaded");
+        if (successor == links.end()) {
+            publication_.tables().rewrite(publication_.tables().cell(store_.keys.interfaces(), name));
+        }
+        (successor != links.end() ? changes.changed : changes.removed).push_back(name);
+    }
+    recognition_ = std::make_unique<Recognition>(publication_.definitions());
+    by_commanded_target_.clear();
+    for (const LinkConfig& config : links) {
+        const bool is_new = !kept.contains(config.name());
+        Station& station =
+            *stations_.emplace_back(is_new ? std::make_unique<Station>(store_, publication_, directory_, config)
+                                           : std::move(kept[config.name()]));
+        station.intake.use(*recognition_);
+        for (const targets::MappedTarget& target : config.interface->command_targets) {
+            if (config.write_to || !config.obstacle.empty()) {
+                by_commanded_target_[target.name].push_back(&station);
+            }
+        }
+        if (is_new && std::ranges::count(changes.changed, config.name()) == 0) {
+            changes.added.push_back(config.name());
+        }
+        if (is_new && is_inhibited(station)) {
+            store_.log.warn("{}: commands are inhibited", station.name());
+        }
+        if (is_new && has_started_) {
+            start(station);
+        }
+    }
+    return changes;
+}
+
+void Stations::start() {
+    has_started_ = true;
+    for (const auto& station : stations_) {
+        start(*station);
+    }
+}
+
+void Stations::start(Station& station) {
+    if (station.config.interface->connect_on_startup) {
+        station.link.connect();
+    }
+    station.status.update();
+}
+
+void Stations::stop() {
+    has_started_ = false;
+    for (const auto& station : stations_) {
+        stop(*station, "the gateway is stopping");
+    }
+}
+
+void Stations::stop(Station& station, const std::string& reason) {
+    station.link.disconnect(reason);
+    station.status.remove();
+}
+
+void Stations::resume_reading() {
+    for (const auto& station : stations_) {
+        station->link.resume_reading();
+    }
+}
+
+Station* Stations::find(std::string_view name) const {
+    const auto found = std::ranges::find(stations_, name, &Station::name);
+    return found != stations_.end() ? found->get() : nullptr;
+}
+
+const std::vector<Station*>& Stations::commanding(const std::string& target) const {
+    static const std::vector<Station*> none;
+    const auto found = by_commanded_target_.find(target);
+    return found != by_commanded_target_.end() ? found->second : none;
+}
+
+void Stations::connect(Station& station) {
+    if (!station.config.obstacle.empty()) {
+        throw std::runtime_error(station.config.obstacle);
+    }
+    station.link.connect();
+}
+
+void Stations::disconnect(Station& station) {
+    if (station.config.interface->disable_disconnect) {
+        throw std::runtime_error(fmt::format("{} has DISABLE_DISCONNECT", station.name()));
+    }
+    station.link.disconnect("disconnected on request");
+    store_.log.info("{}: disconnected on request", station.name());
+}
+
+void Stations::inhibit(Station& station, bool inhibited) {
+    std::set<std::string> names = inhibited_;
+    if (inhibited) {
+        names.insert(station.name());
+        inhibited_ = names;
+        station.link.cancel_waiting_frames("commands are inhibited");
+    } else {
+        names.erase(station.name());
+    }
+    directory_.write_inhibits(names);
+    inhibited_ = std::move(names);
+    store_.log.warn("{}: commands are {}", station.name(), inhibited ? "inhibited" : "allowed");
+}
+
+}  // namespace groundgate::gateway

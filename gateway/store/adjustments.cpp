@@ -1,0 +1,176 @@
+#include "gateway/store/adjustments.hpp"
+
+#include <utility>
+
+#include "accessors/json_document.hpp"
+#include "targets/stored/definition_json.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+using accessors::Value;
+using targets::Packet;
+using targets::PacketKind;
+
+constexpr std::string_view invalidations = "__redis__:invalidate";
+
+std::string item_key(const Packet& packet, std::string_view item) {
+    return fmt::format("{}__{}__{}", packet.target_name, packet.name, item);
+}
+
+template <typename Visit>
+void for_each_json_field(Reply fields, const Visit& visit) {
+    for (std::size_t index = 0; index < fields.size(); index += 2) {
+        if (auto json = accessors::parse_json(fields[index + 1].text())) {
+            visit(std::string(fields[index].text()), std::move(*json));
+        }
+    }
+}
+
+}  // namespace
+
+std::shared_ptr<const Packet> Adjustments::adjusted(const Packet& packet) const {
+    static const Changes none;
+    const auto of_target = in_definitions_.find(packet.target_name);
+    std::shared_ptr<Packet> copy;
+    for (const Changes* changes : {of_target != in_definitions_.end() ? &of_target->second : &none, &in_settings_}) {
+        const std::string prefix = item_key(packet, "");
+        for (auto change = changes->lower_bound(prefix); change != changes->end() && change->first.starts_with(prefix);
+             ++change) {
+            if (const targets::Item* item = packet.find(change->first.substr(prefix.size()))) {
+                copy = copy ? copy : std::make_shared<Packet>(packet);
+                targets::update_limits(copy->items[item - packet.items.data()].limits, change->second);
+            }
+        }
+    }
+    return copy;
+}
+
+bool Adjustments::is_disabled(const Packet& command) const {
+    return command.disabled || disabled_.contains(command.full_name());
+}
+
+void Adjustments::read_definitions(const targets::Target& target, PacketKind kind, Reply fields) {
+    Changes changes;
+    for_each_json_field(fields, [&](const std::string& name, const Value& json) {
+        const Packet* packet = target.packets(kind).find(name);
+        if (packet == nullptr) {
+            return;
+        }
+        if (kind == PacketKind::command) {
+            // A command that its file disables stays so.
+            if (json["disabled"].is_true() && !packet->disabled) {
+                disabled_.insert(packet->full_name());
+            } else {
+                disabled_.erase(packet->full_name());
+            }
+            return;
+        }
+        for (const Value& stored : json["items"].elements()) {
+            if (const targets::Item* item = packet->find(stored["name"].text())) {
+                targets::Limits limits = item->limits;
+                // COSMOS's Ruby leaves `enabled` out when it is false.
+                Value wanted = stored["limits"];
+                wanted.member("enabled") = stored["limits"]["enabled"].is_true();
+                targets::update_limits(limits, wanted);
+                if (limits != item->limits) {
+                    changes[item_key(*packet, item->name)] = std::move(wanted);
+                }
+            }
+        }
+    });
+    if (kind == PacketKind::telemetry && changes != in_definitions_[target.name]) {
+        in_definitions_[target.name] = std::move(changes);
+        ++generation_;
+    }
+}
+
+void Adjustments::read_limits_settings(Reply fields) {
+    Changes changes;
+    for_each_json_field(fields, [&changes](const std::string& name, Value json) { changes[name] = std::move(json); });
+    if (changes != in_settings_) {
+        in_settings_ = std::move(changes);
+        ++generation_;
+    }
+}
+
+void Adjustments::read_limits_sets(Reply fields) {
+    for (std::size_t index = 0; index < fields.size(); index += 2) {
+        if (fields[index + 1].text() == "true" && fields[index].text() != limits_set_) {
+            limits_set_ = fields[index].text();
+            ++generation_;
+        }
+    }
+}
+
+AdjustmentWatcher::AdjustmentWatcher(Store& store, Connection& tables, Adjustments& adjustments)
+    : store_(store),
+      tables_(tables),
+      adjustments_(adjustments),
+      notices_(store.loop, notice_options()),
+      poll_timer_(store.loop, [this] { read_all(); }) {}
+
+Connection::Options AdjustmentWatcher::notice_options() {
+    Connection::Options options = store_.connection(store_.tables, "notices", [this] {
+        notices_.send(request({"CLIENT", "ID"}), 1, [this](Reply id) { notices_id_ = id.integer(); });
+        notices_.send(request({"SUBSCRIBE", invalidations}), 1, [this](Reply) { read_all(); });
+    });
+    options.on_message = [this](Reply message) { on_notice(message); };
+    return options;
+}
+
+void AdjustmentWatcher::start(const std::shared_ptr<const targets::Catalog>& catalog, Callback done) {
+    readers_ = {{store_.keys.limits_settings(), [this](Reply fields) { adjustments_.read_limits_settings(fields); }},
+                {store_.keys.limits_sets(), [this](Reply fields) { adjustments_.read_limits_sets(fields); }}};
+    for (const targets::Target& target : catalog->targets()) {
+        for (const PacketKind kind : {PacketKind::telemetry, PacketKind::command}) {
+            readers_[store_.keys.definitions(kind, target.name)] = [this, catalog, &target, kind](Reply fields) {
+                adjustments_.read_definitions(target, kind, fields);
+            };
+        }
+    }
+    read_all();
+    tables_.send(request({"PING"}), 1, [done = std::move(done)](Reply) { done(); });
+    if (!notices_.is_ready()) {
+        notices_.open();
+    }
+}
+
+void AdjustmentWatcher::read_all() {
+    if (!tables_.is_ready()) {
+        return;
+    }
+    if (notices_.is_ready()) {
+        tables_.send(request({"CLIENT", "TRACKING", "ON", "REDIRECT", std::to_string(notices_id_)}), 1,
+                     [this](Reply reply) {
+                         if (reply.is_error()) {
+                             poll_timer_.start(std::chrono::seconds(5));
+                         }
+                     });
+    }
+    for (const auto& [key, reader] : readers_) {
+        read(key);
+    }
+}
+
+void AdjustmentWatcher::read(const std::string& key) {
+    if (const auto reader = readers_.find(key); reader != readers_.end() && tables_.is_ready()) {
+        tables_.send(request({"HGETALL", key}), 1, [handler = reader->second](Reply fields) {
+            if (!fields.is_error()) {
+                handler(fields);
+            }
+        });
+    }
+}
+
+void AdjustmentWatcher::on_notice(Reply message) {
+    // No keys means that the database was flushed, and everything has to be installed again.
+    if (message[2].is_nil()) {
+        store_.on_flush();
+    }
+    for (std::size_t index = 0; index < message[2].size(); ++index) {
+        read(std::string(message[2][index].text()));
+    }
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "gateway/store/store.hpp"
+#include "targets/model/catalog.hpp"
+
+namespace groundgate::gateway {
+
+/// What other tools have changed through Redis, over what the plugin's files say.
+class Adjustments {
+public:
+    /// Rises with each change to limits.
+    std::uint64_t generation() const { return generation_; }
+    const std::string& limits_set() const { return limits_set_; }
+    /// A copy of the packet with its limits as they now are, or null if nothing of it was changed.
+    std::shared_ptr<const targets::Packet> adjusted(const targets::Packet& packet) const;
+    bool is_disabled(const targets::Packet& command) const;
+
+    // Each takes the reply to an HGETALL.
+    void read_definitions(const targets::Target& target, targets::PacketKind kind, Reply fields);
+    void read_limits_settings(Reply fields);
+    void read_limits_sets(Reply fields);
+
+private:
+    /// JSON for update_limits(), by `TARGET__PACKET__ITEM`.
+    using Changes = std::map<std::string, accessors::Value>;
+
+    std::uint64_t generation_ = 0;
+    std::string limits_set_{targets::default_limits_set};
+    std::map<std::string, Changes> in_definitions_;  ///< By target.
+    Changes in_settings_;
+    std::set<std::string> disabled_;
+};
+
+/// Keeps the adjustments current. Redis tells it when a key that it has read changes, so it does not poll.
+class AdjustmentWatcher {
+public:
+    /// It reads through `tables`.
+    AdjustmentWatcher(Store& store, Connection& tables, Adjustments& adjustments);
+
+    /// For when `tables` has connected, and has the definitions of `catalog`. Calls `done` once all is read.
+    void start(const std::shared_ptr<const targets::Catalog>& catalog, Callback done);
+
+private:
+    Connection::Options notice_options();
+    void read_all();
+    void read(const std::string& key);
+    void on_notice(Reply message);
+
+    Store& store_;
+    Connection& tables_;
+    Adjustments& adjustments_;
+    Connection notices_;
+    std::int64_t notices_id_ = 0;
+    std::map<std::string, ReplyHandler> readers_;  ///< By key.
+    Timer poll_timer_;                             ///< For a server that does not track keys.
+};
+
+}  // namespace groundgate::gateway

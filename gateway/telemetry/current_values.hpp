@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/store/store.hpp"
+#include "gateway/store/table_writer.hpp"
+#include "gateway/telemetry/type_decoder.hpp"
+
+namespace groundgate::gateway {
+
+/// Current values, limits states and counts, and the alarms in the log. These follow the head of the journal, not the
+/// publisher, so they show the newest packet however far behind the streams are.
+class CurrentValues {
+public:
+    CurrentValues(Store& store, TableWriter& tables, const Adjustments& adjustments)
+        : store_(store), tables_(tables), adjustments_(adjustments) {}
+
+    /// `bytes` hold the record's.
+    void observe(const SharedDefinitions& definitions, const Record& record, targets::PacketBytes& bytes);
+    /// For what an earlier run received. Each does nothing where this run has something newer.
+    void restore(const SharedDefinitions& definitions, const Record& record);
+    void restore_count(const Definitions& definitions, std::uint32_t packet_index, std::uint64_t count);
+
+    /// Puts what has changed into the tables. Only the newest packet of each type is decoded in full.
+    void render();
+    bool is_rendered() const { return changed_.empty(); }
+
+    /// The newest packet of a type that was not stored, if there is one.
+    std::optional<accessors::ByteView> latest(const targets::Packet& packet) const;
+
+private:
+    struct Type {
+        TableWriter::Cell& count_cell;
+        TableWriter::Cell* values_cell;  ///< Null for what has none: commands, and unknown packets.
+        TypeDecoder decoder;
+        std::map<std::string, TableWriter::Cell*> limits_cells;
+        accessors::Bytes latest;
+        targets::Receipt receipt;
+        std::uint64_t count = 0;
+        bool has_new_values = false;
+        bool is_listed = false;
+    };
+
+    Type& type_of(const Definitions& definitions, std::uint32_t packet_index);
+    void take(Type& type, const SharedDefinitions& definitions, const Record& record, targets::PacketBytes& bytes,
+              bool is_news);
+    void render_values(Type& type);
+    void show_change(Type& type, const targets::LimitsChange& change);
+    void announce(const Type& type, const targets::LimitsChange& change, const Record& record,
+                  targets::PacketBytes& bytes);
+    void raise_count(Type& type, std::uint64_t count);
+
+    Store& store_;
+    TableWriter& tables_;
+    const Adjustments& adjustments_;
+    ByPacketType<Type> types_;
+    std::vector<Type*> changed_;
+    targets::PacketBytes bytes_;
+    Throttle alarms_{100};
+};
+
+}  // namespace groundgate::gateway

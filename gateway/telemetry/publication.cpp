@@ -1,0 +1,82 @@
+#include "gateway/telemetry/publication.hpp"
+
+#include <utility>
+
+namespace groundgate::gateway {
+
+Publication::Publication(Store& store, Journal& journal, RetentionLimits retention, Events events)
+    : store_(store),
+      journal_(journal),
+      events_(std::move(events)),
+      outbox_(store),
+      retention_(store.loop, outbox_, retention),
+      tables_(store.log),
+      installer_(store, adjustments_,
+                 {.on_count = [this](const targets::Packet& packet, std::uint64_t count) { on_count(packet, count); },
+                  .on_installed = [this] { on_installed(); }}),
+      current_values_(store, tables_, adjustments_),
+      publisher_({store, journal, retention_, tables_, current_values_, adjustments_, installer_.connection()},
+                 events_.on_room) {}
+
+void Publication::use(std::shared_ptr<const targets::Plugin> plugin, DefinitionsDraft draft) {
+    plugin_ = std::move(plugin);
+    definitions_ = draft.definitions;
+    journal_.keep(std::move(draft));
+    publisher_.set_fallback(definitions_);
+    installer_.install(plugin_, definitions_->id);
+}
+
+void Publication::reconnect() {
+    installer_.install(plugin_, definitions_->id);
+    publisher_.open();
+}
+
+void Publication::on_count(const targets::Packet& packet, std::uint64_t count) {
+    if (journal_.raise_count(*definitions_, packet.index, count)) {
+        current_values_.restore_count(*definitions_, packet.index, count);
+        newer_in_redis_.insert(packet.index);
+    }
+}
+
+void Publication::on_installed() {
+    if (store_.has_two_servers) {
+        tables_.rewrite_all();
+    }
+    if (!std::exchange(is_open_, true)) {
+        restore_current_values();
+        outbox_.open();
+        publisher_.open();
+        for (const targets::Packet* packet : definitions_->catalog->packets()) {
+            retention_.survey(store_.keys.raw_stream(packet->kind, packet->target_name, packet->name));
+            retention_.survey(store_.keys.decoded_stream(packet->kind, packet->target_name, packet->name));
+        }
+        retention_.survey(store_.keys.limits_events());
+    }
+    newer_in_redis_.clear();
+    wake();
+    events_.on_installed();
+}
+
+/// Redis may lack the last packets of an earlier run, or everything.
+void Publication::restore_current_values() {
+    for (const targets::Packet* packet : definitions_->catalog->packets()) {
+        const auto found = journal_.state().types.all().find(type_name(*packet));
+        if (found == journal_.state().types.all().end() || newer_in_redis_.contains(packet->index)) {
+            continue;
+        }
+        const JournalState::Type& type = found->second;
+        current_values_.restore_count(*definitions_, packet->index, type.count);
+        Position position = type.last_live;
+        try {
+            const auto entry =
+                position >= journal_.segments().begin() ? journal_.segments().read(position) : std::nullopt;
+            if (entry && entry->position == type.last_live && journal_.archive().find(entry->record)) {
+                current_values_.restore(journal_.archive().find(entry->record), entry->record);
+            }
+        } catch (const std::runtime_error& error) {
+            store_.log.warn(store_.warnings, "journal: {}", error.what());
+        }
+    }
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "gateway/store/installer.hpp"
+#include "gateway/telemetry/current_values.hpp"
+#include "gateway/telemetry/publisher.hpp"
+
+namespace groundgate::gateway {
+
+/// A journal and its view in Redis: definitions, streams, current values and counts.
+class Publication {
+public:
+    struct Events {
+        Callback on_installed;  ///< Redis has the definitions, and we have the adjustments and counts that it holds.
+        Callback on_room;       ///< The journal is no longer full.
+    };
+
+    Publication(Store& store, Journal& journal, RetentionLimits retention, Events events);
+
+    /// Switches to a plugin's definitions, and installs them. The first call connects.
+    void use(std::shared_ptr<const targets::Plugin> plugin, DefinitionsDraft draft);
+    /// Compares Redis with the journal again, as every new connection does.
+    void reconnect();
+
+    /// `bytes` hold the record's. `definitions` are, or were lately, those in use. Follow the last with wake().
+    void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes) {
+        journal_.append_packet(*definitions, record);
+        current_values_.observe(definitions, record, bytes);
+    }
+    void wake() { publisher_.wake(); }
+    bool has_room() const { return !journal_.segments().is_full(); }
+    /// Whether Redis has taken all that there is.
+    bool is_idle() const {
+        return publisher_.is_caught_up() && current_values_.is_rendered() && tables_.is_idle() && outbox_.is_empty();
+    }
+
+    const SharedDefinitions& definitions() const { return definitions_; }
+    const Adjustments& adjustments() const { return adjustments_; }
+    const CurrentValues& current_values() const { return current_values_; }
+    Outbox& outbox() { return outbox_; }
+    Retention& retention() { return retention_; }
+    TableWriter& tables() { return tables_; }
+    Publisher& publisher() { return publisher_; }
+
+private:
+    void on_count(const targets::Packet& packet, std::uint64_t count);
+    void on_installed();
+    void restore_current_values();
+
+    Store& store_;
+    Journal& journal_;
+    Events events_;
+    Outbox outbox_;
+    Retention retention_;
+    TableWriter tables_;
+    Adjustments adjustments_;
+    Installer installer_;
+    CurrentValues current_values_;
+    Publisher publisher_;
+    std::shared_ptr<const targets::Plugin> plugin_;
+    SharedDefinitions definitions_;
+    std::set<std::uint32_t> newer_in_redis_;
+    bool is_open_ = false;
+};
+
+}  // namespace groundgate::gateway

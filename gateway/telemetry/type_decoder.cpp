@@ -1,0 +1,48 @@
+#include "gateway/telemetry/type_decoder.hpp"
+
+#include <utility>
+
+#include "accessors/json_document.hpp"
+
+namespace groundgate::gateway {
+
+using targets::PacketDecoder;
+using targets::StoredLimits;
+
+void TypeDecoder::rebuild(const SharedDefinitions& definitions, const Record& record, const Adjustments& adjustments) {
+    const targets::Packet& defined = definitions->packet(record);
+    auto packet = defined.kind == targets::PacketKind::telemetry ? adjustments.adjusted(defined) : nullptr;
+    if (!packet) {
+        packet = {definitions->catalog, &defined};
+    }
+    const auto successor = [&](const std::unique_ptr<PacketDecoder>& earlier) {
+        auto decoder = std::make_unique<PacketDecoder>(*packet, adjustments.limits_set());
+        if (earlier) {
+            decoder->inherit_limits(*earlier);
+        }
+        return decoder;
+    };
+    stored_limits_ = definitions->catalog->find(defined.target_name)->stored_limits;
+    live_ = successor(live_);
+    stored_ = stored_limits_ == StoredLimits::log ? successor(stored_) : nullptr;
+    packet_ = std::move(packet);
+    definitions_ = definitions;
+    generation_ = adjustments.generation();
+}
+
+PacketDecoder& TypeDecoder::decode(const Record& record, targets::PacketBytes& bytes) {
+    PacketDecoder& decoder = record.stored && stored_ ? *stored_ : *live_;
+    const bool skips_limits = record.stored && stored_limits_ == StoredLimits::disable;
+    bytes.assign(record.bytes);
+    decoder.decode(bytes, {.time = record.time, .count = record.count},
+                   skips_limits ? PacketDecoder::LimitsUse::ignore : PacketDecoder::LimitsUse::check);
+    if (const auto unconverted =
+            record.unconverted.empty() ? std::nullopt : accessors::parse_json(record.unconverted)) {
+        for (const auto& [name, value] : unconverted->members()) {
+            decoder.set_converted(name, value);
+        }
+    }
+    return decoder;
+}
+
+}  // namespace groundgate::gateway

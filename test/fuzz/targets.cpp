@@ -1,0 +1,191 @@
+#include "test/fuzz/targets.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "gateway/journal/journal_state.hpp"
+#include "gateway/links/link_config.hpp"
+#include "protocols/registry.hpp"
+#include "targets/commands/command_builder.hpp"
+#include "targets/commands/command_text.hpp"
+#include "targets/packets/identifier.hpp"
+#include "targets/packets/packet_decoder.hpp"
+#include "targets/stored/catalog_json.hpp"
+#include "test/support/plugin_folder.hpp"
+
+namespace groundgate::fuzz {
+namespace {
+
+using accessors::ByteView;
+
+void require(bool holds) {
+    if (!holds) {
+        std::abort();
+    }
+}
+
+std::string_view take_until(std::string_view& input, std::string_view separator) {
+    const std::string_view part = input.substr(0, input.find(separator));
+    input.remove_prefix(std::min(input.size(), part.size() + separator.size()));
+    return part;
+}
+
+std::string decoded(const targets::Packet& packet, ByteView content) {
+    targets::PacketBytes bytes;
+    bytes.assign(content);
+    targets::PacketDecoder decoder(packet);
+    decoder.decode(bytes, {});
+    std::string json;
+    decoder.append_json(json);
+    return json;
+}
+
+void exercise(const targets::Packet& packet, const targets::Packet& stored, ByteView content) {
+    const std::string json = decoded(packet, content);
+    require(accessors::is_utf8(json) && json == decoded(stored, content));
+    try {
+        // A command can be defined as megabytes of one-bit elements, which is slow and shows nothing.
+        if (packet.kind == targets::PacketKind::command && packet.defined_bytes() < 1000) {
+            obfuscated(packet, build_command(packet, {}).bytes);
+        }
+    } catch (const std::runtime_error&) {
+        return;
+    }
+}
+
+struct Collector : protocols::PacketSink {
+    void on_packet(ByteView packet) override { packets.emplace_back(packet); }
+    void on_drop(const protocols::Drop& drop) override { require(drop.size > 0); }
+
+    std::vector<accessors::Bytes> packets;
+};
+
+}  // namespace
+
+void definitions(std::string_view input) {
+    test::PluginFolder folder;
+    folder.write("targets/LAB/cmd_tlm/lab.txt", take_until(input, "\n---\n"));
+    const ByteView content = take_until(input, "\n---\n");
+    folder.write("plugin.txt", input.empty() ? "TARGET LAB LAB" : input);
+    targets::Plugin plugin;
+    try {
+        plugin = folder.load();
+        gateway::read_link_configs(plugin);
+    } catch (const targets::ConfigError&) {
+        return;
+    }
+    // What the journal keeps of the definitions must decode as they do.
+    std::string text;
+    append_catalog_json(text, *plugin.catalog);
+    const auto json = accessors::parse_json(text);
+    require(json.has_value());
+    const auto stored = targets::catalog_from_json(*json);
+    for (const targets::Packet* packet : plugin.catalog->packets()) {
+        exercise(*packet, *stored->packets().at(packet->index), content);
+    }
+    for (const targets::Target& target : plugin.catalog->targets()) {
+        targets::Identifier identifier(target.telemetry);
+        targets::PacketBytes bytes;
+        bytes.assign(content);
+        if (identifier.identify(bytes) == nullptr) {
+            identifier.explain(bytes);
+        }
+    }
+}
+
+void json_path(std::string_view input) {
+    try {
+        const accessors::JsonPath path(take_until(input, "\n"));
+        accessors::JsonDocument document;
+        document.parse(input);
+        accessors::Value found;
+        document.read(path, found);
+        accessors::Value root = document.root();
+        path.write(root, 7);
+        require(document.parse(to_json(root)) || !document.problem().starts_with("it is malformed"));
+    } catch (const accessors::ValueError&) {
+        return;
+    }
+}
+
+void command_text(std::string_view input) {
+    static const targets::Plugin plugin = test::load_lab(R"(COMMAND LAB BIN BIG_ENDIAN
+        APPEND_ID_PARAMETER OP 8 UINT 0 255 1
+        APPEND_PARAMETER MODE 5 INT MIN MAX 0
+          STATE 01 0
+          STATE FIRE -3 HAZARDOUS
+        APPEND_PARAMETER BITS 3 UINT nil nil 0
+          OVERFLOW SATURATE
+        APPEND_PARAMETER REAL 32 FLOAT nil nil 0
+          POLY_WRITE_CONVERSION 1 2 3
+        APPEND_ARRAY_PARAMETER LIST 16 STRING 32
+        APPEND_PARAMETER DATA 0 BLOCK ""
+          OBFUSCATE
+      COMMAND LAB DOC BIG_ENDIAN
+        ACCESSOR JsonAccessor
+        APPEND_PARAMETER ANY 0 ANY 1
+          KEY $.a[1].b
+        APPEND_ARRAY_PARAMETER LIST 8 UINT 0
+        APPEND_PARAMETER ON 0 BOOL FALSE)");
+    try {
+        const targets::CommandText text(input);
+        const targets::Packet& command = find_command(*plugin.catalog, text.target_name(), text.command_name());
+        const targets::CommandRequest request = text.to_request(command);
+        require(describe_request(command, request).find('\n') == std::string::npos);
+        obfuscated(command, build_command(*plugin.catalog, request).bytes);
+    } catch (const targets::CommandError&) {
+        return;
+    }
+}
+
+void protocols(std::string_view input) {
+    const std::vector<std::string> words = accessors::split_words(take_until(input, "\n"));
+    try {
+        std::array<Collector, 2> results;
+        for (const bool by_byte : {false, true}) {
+            protocols::ProtocolStack stack;
+            stack.add(protocols::make_protocol(words));
+            const std::size_t step = by_byte ? 1 : input.size();
+            for (std::size_t start = 0;
+                 start < input.size() && stack.read(input.substr(start, step), results[by_byte ? 1 : 0]);) {
+                start += step;
+            }
+            if (by_byte) {
+                require(results[0].packets == results[1].packets);
+                accessors::Bytes packet(input);
+                stack.write(packet);
+            }
+        }
+    } catch (const protocols::ProtocolError&) {
+        return;
+    }
+}
+
+void journal(std::string_view input) {
+    std::string intact = gateway::segment_header();
+    for (const auto kind :
+         {gateway::RecordKind::checkpoint, gateway::RecordKind::request, gateway::RecordKind::packet}) {
+        gateway::append_record(intact, {.kind = kind, .bytes = input}, {2, intact.size()});
+    }
+    test::PluginFolder folder;
+    folder.write(gateway::segment_path("", 1), input).write(gateway::segment_path("", 2), intact);
+    gateway::DefinitionsArchive archive(folder.path());
+    gateway::Log log;
+    try {
+        std::size_t records = 0;
+        for (const auto& [id, size] : {std::pair(1, input.size()), std::pair(2, intact.size())}) {
+            gateway::SegmentReader(folder.path(), id)
+                .for_each(
+                    size, [&records](const gateway::Entry&) { ++records; }, [](gateway::Position, std::uint64_t) {});
+        }
+        require(records >= 3 && accessors::parse_json(recover(folder.path(), archive, log).state.checkpoint()));
+        targets::catalog_from_json(accessors::parse_json(input).value_or(accessors::Value()));
+    } catch (const std::runtime_error&) {
+        return;
+    }
+}
+
+}  // namespace groundgate::fuzz

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+// One function for each parser that we wrote. None may crash, hang or throw, whatever its input.
+namespace groundgate::fuzz {
+
+/// A definition file; then, each after a line `---`, a packet to decode and the text of plugin.txt.
+void definitions(std::string_view input);
+/// A path, and on the lines after it a document.
+void json_path(std::string_view input);
+void command_text(std::string_view input);
+/// A protocol's words, and after that line a byte stream.
+void protocols(std::string_view input);
+/// A segment file; and the same bytes as the content of intact records.
+void journal(std::string_view input);
+
+struct Target {
+    std::string_view name;  ///< Also of its folder of seeds.
+    void (*run)(std::string_view);
+};
+
+inline constexpr std::array<Target, 5> all_targets{{{"definitions", definitions},
+                                                    {"json_path", json_path},
+                                                    {"command_text", command_text},
+                                                    {"protocols", protocols},
+                                                    {"journal", journal}}};
+
+}  // namespace groundgate::fuzz

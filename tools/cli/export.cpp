@@ -1,0 +1,94 @@
+#include <cstdio>
+#include <set>
+#include <system_error>
+
+#include "accessors/json_document.hpp"
+#include "gateway/telemetry/type_decoder.hpp"
+#include "tools/cli/redis_options.hpp"
+#include "tools/cli/selection_options.hpp"
+#include "tools/recording/exporter.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+using gateway::Record;
+using gateway::SharedDefinitions;
+
+std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options) {
+    const std::string ending = std::filesystem::path(options.output).extension().string();
+    const std::string format = !options.format.empty() ? options.format
+                               : ending == ".bin"      ? "raw"
+                                                       : ending.substr(ending.empty() ? 0 : 1);
+    if (options.output == "-" && output_is_terminal() && (format == "raw" || format == "mcap")) {
+        throw UsageError(fmt::format("{} is not text; give --output", format));
+    }
+    if (options.output != "-" && std::freopen(options.output.c_str(), "wb", stdout) == nullptr) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + options.output);
+    }
+    const recording::Output output = [](std::string_view bytes) {
+        print(bytes);
+        if (std::ferror(stdout) != 0) {
+            flush_output();
+        }
+    };
+    return format == "raw"    ? recording::make_raw_exporter(output)
+           : format == "csv"  ? recording::make_csv_exporter(output)
+           : format == "mcap" ? recording::make_mcap_exporter(output)
+                              : recording::make_json_lines_exporter(output);
+}
+
+void foresee(SelectedRecords& records, recording::Exporter& exporter) {
+    Progress progress("Finding the columns");
+    std::set<std::pair<std::uint64_t, std::uint32_t>> seen;
+    records.for_each(progress, [&](const SharedDefinitions& definitions, const Record& record) {
+        if (seen.emplace(record.definitions, record.packet_index).second) {
+            exporter.foresee(definitions->packet(record));
+        }
+    });
+}
+
+}  // namespace
+
+int export_journal(const ExportOptions& options) {
+    SelectedRecords records(data_directory_of({.data_directory = options.data_directory}), options.selection,
+                            options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry);
+    const auto exporter = make_exporter(options);
+    if (exporter->needs_foresight()) {
+        foresee(records, *exporter);
+    }
+
+    const gateway::Adjustments none;
+    gateway::ByPacketType<gateway::TypeDecoder> decoders;
+    targets::PacketBytes bytes;
+    std::string json;
+    const auto on_packet = [&](const SharedDefinitions& definitions, const Record& record) {
+        accessors::Time packet_time = record.time;
+        if (exporter->needs_values()) {
+            gateway::TypeDecoder& decoder = decoders.get(*definitions, record.packet_index,
+                                                         [](const targets::Packet&) { return gateway::TypeDecoder(); });
+            decoder.prepare(definitions, record, none);
+            targets::PacketDecoder& values = decoder.decode(record, bytes);
+            values.append_json(json = "");
+            packet_time = values.packet_time();
+        }
+        exporter->write({*definitions, record, definitions->packet(record), packet_time, json});
+    };
+    const auto on_other = [&](const Record& record) {
+        if (options.commands && record.kind == gateway::RecordKind::request && records.selection().packet.empty()) {
+            const auto note =
+                gateway::RequestNote::from_json(accessors::parse_json(record.bytes).value_or(accessors::Value()));
+            if (note.result && (records.selection().target.empty() || records.selection().target == note.target)) {
+                exporter->write_outcome(note, record.time);
+            }
+        }
+    };
+    Progress progress("Exporting");
+    records.for_each(progress, on_packet, on_other);
+    exporter->finish();
+    flush_output();
+    complain(records.packets() > 0 ? fmt::format("Exported {} packets.", records.packets())
+                                   : "No packet in the journal matches.");
+    return records.is_whole() ? 0 : 1;
+}
+
+}  // namespace groundgate::tools

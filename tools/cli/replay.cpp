@@ -1,0 +1,154 @@
+#include <optional>
+
+#include "gateway/control/gateway_client.hpp"
+#include "gateway/data_directory.hpp"
+#include "gateway/io/random_token.hpp"
+#include "gateway/telemetry/publication.hpp"
+#include "tools/cli/redis_options.hpp"
+#include "tools/cli/selection_options.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using gateway::Clock;
+using namespace std::chrono_literals;
+
+class ScratchFolder {
+public:
+    ScratchFolder() {
+        fs::create_directories(path_);
+        fs::permissions(path_, fs::perms::owner_all);
+    }
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder() {
+        std::error_code ignored;
+        fs::remove_all(path_, ignored);
+    }
+
+    const fs::path& path() const { return path_; }
+
+private:
+    fs::path path_ = fs::temp_directory_path() / ("groundgate-replay-" + gateway::random_token());
+};
+
+/// The publishing half of a gateway, on a small journal of its own. It has no link and reads no request, so it cannot
+/// send a command.
+class Player {
+public:
+    Player(const RedisPlace& place, double speed)
+        : speed_(speed),
+          store_{.loop = loop_,
+                 .log = log_,
+                 .keys = place.keys,
+                 .tables = place.tables,
+                 .streams = place.streams,
+                 .has_two_servers = place.tables.shown() != place.streams.shown(),
+                 .gateway_id = gateway::random_token(),
+                 .on_fault = [this](const gateway::RedisFault& fault) { end_ = fault.reason; },
+                 .on_flush = [] {}},
+          journal_(loop_, log_, disk_, scratch_.path(), {.bytes = 16'000'000}),
+          publication_(store_, journal_, {}, {.on_installed = [this] { is_installed_ = true; }, .on_room = [] {}}) {
+        loop_.on_termination([this] { end_ = "interrupted"; });
+    }
+
+    void play(const gateway::SharedDefinitions& definitions, const gateway::Record& record) {
+        if (definitions->id != source_id_) {
+            use(*definitions);
+        }
+        wait_for_turn(record.time);
+
+        bytes_.assign(record.bytes);
+        publication_.add(publication_.definitions(), record, bytes_);
+        publication_.wake();
+        constexpr std::uint64_t records_per_poll = 256;
+        if (++played_ % records_per_poll == 0) {
+            loop_.poll();
+        }
+        wait([this] { return publication_.has_room(); });
+    }
+
+    void finish() {
+        wait([this] { return played_ == 0 || publication_.is_idle(); });
+    }
+
+private:
+    void use(const gateway::Definitions& definitions) {
+        source_id_ = definitions.id;
+        is_installed_ = false;
+        const auto plugin = std::make_shared<const targets::Plugin>(targets::Plugin{.catalog = definitions.catalog});
+        publication_.use(plugin, gateway::DefinitionsDraft(*plugin));
+        wait([this] { return is_installed_; });
+    }
+
+    void wait_for_turn(accessors::Time time) {
+        if (speed_ == 0) {
+            return;
+        }
+        // By steps, so that a clock that was set back during the recording costs no wait.
+        constexpr double longest_wait = 1e8;
+        const double step =
+            static_cast<double>(std::max<std::int64_t>(time.nanoseconds - last_time_.value_or(time).nanoseconds, 0)) /
+            1e9;
+        due_ = last_time_ ? due_ + gateway::from_seconds(std::min(step / speed_, longest_wait)) : Clock::now();
+        last_time_ = time;
+        loop_.run_until([this] { return !end_.empty(); }, due_ - Clock::now());
+    }
+
+    void wait(const std::function<bool()>& done) {
+        while (!loop_.run_until([&] { return !end_.empty() || done(); }, 1h)) {
+        }
+        if (!end_.empty()) {
+            throw std::runtime_error("the replay stopped: " + end_);
+        }
+    }
+
+    double speed_;
+    gateway::EventLoop loop_;
+    gateway::Log log_;
+    ScratchFolder scratch_;
+    gateway::Store store_;
+    gateway::Disk disk_;
+    gateway::Journal journal_;
+    gateway::Publication publication_;
+    targets::PacketBytes bytes_;
+    std::uint64_t source_id_ = 0;
+    std::uint64_t played_ = 0;
+    std::optional<accessors::Time> last_time_;
+    gateway::Instant due_;
+    bool is_installed_ = false;
+    std::string end_;
+};
+
+/// Old values must never pass for live ones.
+void refuse_live_scope(const RedisPlace& place) {
+    const bool has_links =
+        gateway::BlockingClient(place.tables).call({"EXISTS", place.keys.interfaces()}).integer() > 0;
+    if (has_links || place.keys.scope() == "DEFAULT" ||
+        gateway::GatewayClient(place.streams, place.keys).count_gateways() > 0) {
+        throw std::runtime_error(
+            fmt::format("the scope {} is for live telemetry; give replay another --scope", place.keys.scope()));
+    }
+}
+
+}  // namespace
+
+int replay(const ReplayOptions& options) {
+    SelectedRecords records(data_directory_of(options.redis), options.selection, targets::PacketKind::telemetry);
+    RedisOptions destination = options.redis;
+    destination.scope = destination.scope.empty() ? "REPLAY" : destination.scope;
+    const RedisPlace place(destination);
+    refuse_live_scope(place);
+
+    Player player(place, options.speed);
+    Progress progress("Replaying");
+    records.for_each(progress, [&player](const gateway::SharedDefinitions& definitions, const gateway::Record& record) {
+        player.play(definitions, record);
+    });
+    player.finish();
+    complain(fmt::format("Replayed {} packets into the scope {}.", records.packets(), place.keys.scope()));
+    return records.is_whole() ? 0 : 1;
+}
+
+}  // namespace groundgate::tools

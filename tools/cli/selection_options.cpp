@@ -1,0 +1,75 @@
+#include "tools/cli/selection_options.hpp"
+
+#include <set>
+
+#include "accessors/text.hpp"
+#include "gateway/data_directory.hpp"
+#include "gateway/io/clock.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+recording::Selection parse_selection(const SelectionOptions& options, targets::PacketKind kind) {
+    recording::Selection selection{
+        .target = accessors::to_upper(options.target), .packet = accessors::to_upper(options.packet), .kind = kind};
+    const auto read = [now = gateway::wall_time()](const std::string& text, accessors::Time& time) {
+        const auto parsed = text.empty() ? time : recording::parse_time(text, now);
+        if (!parsed) {
+            throw UsageError(
+                fmt::format("'{}' is not a time; write 2031-04-09T17:05:09Z, seconds since 1970, or -10m", text));
+        }
+        time = *parsed;
+    };
+    read(options.from, selection.from);
+    read(options.to, selection.to);
+    if (selection.from.nanoseconds > selection.to.nanoseconds) {
+        throw UsageError("--from is after --to");
+    }
+    return selection;
+}
+
+}  // namespace
+
+SelectedRecords::SelectedRecords(const std::filesystem::path& data_directory, const SelectionOptions& options,
+                                 targets::PacketKind kind)
+    : selection_(parse_selection(options, kind)), scan_(gateway::DataDirectory::journal_in(data_directory)) {}
+
+void SelectedRecords::for_each(Progress& progress, const PacketVisitor& on_packet,
+                               const std::function<void(const gateway::Record&)>& on_other) {
+    const bool reports = passes_++ == 0;
+    const auto on_loss = [&](const std::string& message) {
+        is_whole_ = false;
+        if (reports) {
+            progress.clear();
+            complain(message);
+        }
+    };
+    std::set<std::uint64_t> lost_definitions;
+    double share = 0;
+    packets_ = 0;
+    const auto on_record = [&](const gateway::Record& record) {
+        if (!selection_.has_time(record.time)) {
+            return;
+        }
+        if (record.kind != gateway::RecordKind::packet) {
+            if (on_other) {
+                on_other(record);
+            }
+            return;
+        }
+        const gateway::SharedDefinitions& definitions = scan_.archive().find(record);
+        if (!definitions && lost_definitions.insert(record.definitions).second) {
+            on_loss(fmt::format("the definitions {:016x} are missing or damaged, so their packets are passed over",
+                                record.definitions));
+        } else if (definitions && selection_.has_packet(definitions->packet(record))) {
+            on_packet(definitions, record);
+            progress.show(share, ++packets_);
+        }
+    };
+    scan_.run({.on_record = on_record, .on_loss = on_loss, .on_progress = [&](double share_done) {
+                   progress.show(share = share_done, packets_);
+               }});
+    progress.clear();
+}
+
+}  // namespace groundgate::tools

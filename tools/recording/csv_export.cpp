@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "accessors/json_document.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "tools/recording/exporter.hpp"
+
+namespace groundgate::recording {
+namespace {
+
+using accessors::Value;
+
+constexpr std::size_t most_columns = 16'000;  // Spreadsheets end at 16,384.
+
+/// RFC 4180. Text that a spreadsheet would run as a formula gets an apostrophe before it.
+void append_text(std::string& out, std::string_view text) {
+    const bool is_formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+    const bool needs_quotes = text.find_first_of(",;\"\r\n\t") != std::string_view::npos;
+    out.append(needs_quotes ? "\"" : "").append(is_formula ? "'" : "");
+    for (const char character : text) {
+        out.append(character == '"' ? 2 : 1, character);
+    }
+    out += needs_quotes ? "\"" : "";
+}
+
+void append_cell(std::string& out, const Value& value) {
+    if (const auto* blob = value.get_if<accessors::Blob>()) {
+        out.append("0x").append(accessors::to_hex(blob->bytes));
+    } else if (value.is_number()) {
+        append_plain_text(out, value);
+    } else if (!value.is_null()) {
+        append_text(out, plain_text(value));
+    }
+}
+
+/// One row a packet. The columns are those of all the packets, and of all their versions, together.
+class CsvExporter final : public Exporter {
+public:
+    explicit CsvExporter(Output output) : output_(std::move(output)) {}
+
+    bool needs_foresight() const override { return true; }
+
+    void foresee(const targets::Packet& packet) override {
+        for (const targets::Item& item : packet.items) {
+            add_column(!item.hidden, item.name);
+            add_column(!item.hidden && (!item.states.empty() || (item.read_conversion && !item.is_derived()) ||
+                                        item.write_conversion),
+                       item.name + "__C");
+            add_column(!item.hidden && item.limits.enabled, item.name + "__L");
+        }
+    }
+
+    void write(const DecodedPacket& decoded) override {
+        write_heading_once();
+        const gateway::Record& record = decoded.record;
+        append_time(line_ = "", record.time, accessors::TimeStyle::iso);
+        append_time(line_ += ',', decoded.packet_time, accessors::TimeStyle::iso);
+        for (const Value& fact : {Value(decoded.packet.target_name), Value(decoded.packet.name), Value(record.count),
+                                  Value(record.stored)}) {
+            append_cell(line_ += ',', fact);
+        }
+        const Value values = accessors::parse_json_or_throw(decoded.json_data, "a decoded packet");
+        cells_.assign(columns_.size(), nullptr);
+        for (const auto& [key, value] : values.members()) {
+            if (const auto column = positions_.find(key); column != positions_.end()) {
+                cells_[column->second] = &value;
+            }
+        }
+        for (const Value* cell : cells_) {
+            line_ += ',';
+            if (cell != nullptr) {
+                append_cell(line_, *cell);
+            }
+        }
+        output_(line_ += "\r\n");
+    }
+
+    void finish() override { write_heading_once(); }
+
+private:
+    void add_column(bool is_wanted, const std::string& name) {
+        if (is_wanted && positions_.try_emplace(name, columns_.size()).second) {
+            columns_.push_back(name);
+        }
+        if (columns_.size() > most_columns) {
+            throw std::runtime_error(
+                fmt::format("there would be over {} columns; choose a --target and a --packet", most_columns));
+        }
+    }
+
+    void write_heading_once() {
+        if (!std::exchange(has_heading_, true)) {
+            line_ = "received_time,time,target_name,packet_name,received_count,stored";
+            for (const std::string& column : columns_) {
+                append_text(line_ += ',', column);
+            }
+            output_(line_ += "\r\n");
+        }
+    }
+
+    Output output_;
+    std::vector<std::string> columns_;
+    targets::NameIndex positions_;
+    std::vector<const Value*> cells_;
+    std::string line_;
+    bool has_heading_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Exporter> make_csv_exporter(Output output) {
+    return std::make_unique<CsvExporter>(std::move(output));
+}
+
+}  // namespace groundgate::recording

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "gateway/journal/definitions.hpp"
+#include "gateway/journal/request_ledger.hpp"
+
+namespace groundgate::recording {
+
+/// A packet from the journal, decoded as it was defined when it came.
+struct DecodedPacket {
+    const gateway::Definitions& definitions;
+    const gateway::Record& record;
+    const targets::Packet& packet;
+    accessors::Time packet_time;
+    std::string_view json_data;
+};
+
+using Output = std::function<void(std::string_view bytes)>;
+
+/// Writes one file format.
+class Exporter {
+public:
+    virtual ~Exporter() = default;
+
+    /// If true, foresee() gets each definition that will be used, before the first write().
+    virtual bool needs_foresight() const { return false; }
+    virtual void foresee(const targets::Packet& /*packet*/) {}
+    virtual bool needs_values() const { return true; }
+
+    virtual void write(const DecodedPacket& decoded) = 0;
+    /// A request's outcome, for the formats that have a place for it.
+    virtual void write_outcome(const gateway::RequestNote& /*request*/, accessors::Time /*time*/) {}
+    virtual void finish() {}
+};
+
+/// The packets' bytes, back to back.
+std::unique_ptr<Exporter> make_raw_exporter(Output output);
+std::unique_ptr<Exporter> make_json_lines_exporter(Output output);
+std::unique_ptr<Exporter> make_csv_exporter(Output output);
+std::unique_ptr<Exporter> make_mcap_exporter(Output output);
+
+}  // namespace groundgate::recording
