@@ -35,7 +35,11 @@ class Proxy:
         with contextlib.suppress(OSError):
             while True:
                 client, _ = self.listener.accept()
-                server, drained = socket.create_connection((HOST, self.redis_port)), threading.Event()
+                server, drained = socket.socket(), threading.Event()
+                if server.connect_ex((HOST, self.redis_port)):
+                    client.close()
+                    server.close()
+                    continue
                 for end in (client, server):
                     end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     self.sockets.append(end)
