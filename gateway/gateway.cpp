@@ -114,6 +114,11 @@ void Gateway::on_redis_fault(const RedisFault& fault) {
     if (redis_messages_.admit()) {
         store_.log.warn("{}; trying again", fault.reason);
     }
+    // Connections that only wait cannot tell a dead path from a quiet one, so they follow those that can.
+    if (fault.is_silence && has_been_installed_ && phase_ == Phase::running) {
+        requests_.reconnect();
+        control_channel_.open();
+    }
     start_links();
 }
 

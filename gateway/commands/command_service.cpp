@@ -219,7 +219,7 @@ void CommandService::conclude(RequestNote note, const Outcome& outcome, const Do
     log_.write(
         {.level = is_refusal ? Level::warn : Level::error,
          .message = fmt::format("{} request {}{}{}: {}", note.target, note.name.id.text(),
-                                note.text.empty() ? "" : ", " + note.text + ",", is_refusal ? " refused" : "", reason),
+                                note.text.empty() ? "" : " (" + note.text + ")", is_refusal ? " refused" : "", reason),
          .user = note.user});
 }
 

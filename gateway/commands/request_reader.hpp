@@ -34,6 +34,7 @@ public:
     /// Adds the streams of the publication's definitions, and connects afresh if any is new. Those of earlier
     /// definitions are still read, so that their requests are refused and not left to wait.
     void read_current_streams();
+    void reconnect() { connection_.open(); }
     void close() { connection_.close(); }
 
     bool is_reading() const { return connection_.is_ready() && reading_; }

@@ -30,7 +30,8 @@ int attached_socket(const fs::path& data_directory, int (*attach)(int, const soc
     // An address has room for only 107 bytes, which the folder's own path may exceed.
     const File folder(data_directory, O_PATH);
     sockaddr_un address{.sun_family = AF_UNIX};
-    fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", folder.descriptor(), socket_name);
+    fmt::format("/proc/self/fd/{}/{}", folder.descriptor(), socket_name)
+        .copy(address.sun_path, sizeof address.sun_path - 1);
     const int descriptor = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     // A socket's file takes its mode from the socket.
     if (::fchmod(descriptor, 0600) == 0 &&

@@ -217,7 +217,7 @@ void Connection::check_silence() {
     if (Clock::now() - heard_at_ < reply_timeout) {
         silence_timer_.start_at(heard_at_ + reply_timeout);
     } else {
-        fail({.reason = fmt::format("no reply in {} s", reply_timeout.count())});
+        fail({.reason = fmt::format("no reply in {} s", reply_timeout.count()), .is_silence = true});
     }
 }
 

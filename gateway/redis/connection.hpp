@@ -20,6 +20,7 @@ using ReplyHandler = std::function<void(Reply)>;
 struct RedisFault {
     std::string reason;
     bool is_refusal = false;  ///< Redis said no, as to a wrong password, so trying again is unlikely to help.
+    bool is_silence = false;  ///< Nothing ended the connection: it just stopped answering.
 };
 
 /// A pipelined connection to Redis that logs in, and connects again after a fault. It repeats nothing by itself: the

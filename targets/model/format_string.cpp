@@ -122,8 +122,9 @@ void FormatString::append_float(std::string& out, double number) const {
     DigitBuffer buffer;
     char* end = nullptr;
     if (has_flag('#')) {
-        end =
-            fmt::format_to(buffer.data(), fmt::runtime(fmt::format("{{:#.{}{}}}", precision, conversion_)), magnitude);
+        const std::string digits =
+            fmt::format(fmt::runtime(fmt::format("{{:#.{}{}}}", precision, conversion_)), magnitude);
+        end = buffer.data() + digits.copy(buffer.data(), buffer.size());
     } else {
         const auto style = is_one_of(conversion_, "fF")   ? std::chars_format::fixed
                            : is_one_of(conversion_, "eE") ? std::chars_format::scientific

@@ -55,6 +55,7 @@ class Proxy:
                     client.shutdown(socket.SHUT_RDWR)
                     return
                 server.sendall(data)
+        with contextlib.suppress(OSError):
             server.shutdown(socket.SHUT_RDWR)
 
     def pass_replies(self, client, server, drained):
@@ -62,6 +63,7 @@ class Proxy:
             while data := server.recv(1 << 20):
                 with contextlib.suppress(OSError):
                     client.sendall(data)
+        with contextlib.suppress(OSError):
             client.shutdown(socket.SHUT_RDWR)
         drained.set()
 

@@ -45,7 +45,7 @@ class Listener:
 class Trial:
     def __init__(self, bench):
         self.bench, self.random, self.sent, self.requests, self.runs = bench, random.Random(SEED), 0, {}, 0
-        self.redis = bench.new_redis("appendonly yes")
+        self.redis = bench.new_redis("appendonly yes\nappendfsync no")
         self.proxy = bench.enter_context(contextlib.closing(Proxy(self.redis)))
         self.listener = Listener(bench.new_instrument())
         bench.write_plugin(lab.interface(self.listener.instrument.port))
