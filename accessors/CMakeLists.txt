@@ -12,3 +12,7 @@ groundgate_library(accessors
   value_text.cpp)
 target_include_directories(groundgate_accessors SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(groundgate_accessors PUBLIC fmt::fmt PRIVATE simdjson::simdjson)
+if(GROUNDGATE_SANITIZE)
+  # RapidJSON 1.1 adds to a null pointer, harmlessly, when it first grows its stack.
+  set_source_files_properties(json_writer.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()

@@ -42,7 +42,7 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
       stations_(store_, publication_, directory),
       commands_(log, journal_, publication_, stations_, options_.policy),
       directives_(stations_, publication_, commands_),
-      requests_({store_, journal_, publication_, commands_, directives_}, options_.max_command_age,
+      requests_({store_, journal_, publication_, commands_, directives_}, options_.policy.max_age,
                 [this] { on_listening(); }),
       control_channel_(store_, publication_.outbox(), std::bind_front(&Gateway::answer, this),
                        [this] { on_listening(); }),

@@ -29,7 +29,7 @@ struct GatewayOptions {
     RetentionLimits retention;
     JournalLimits journal;
     CommandPolicy policy;
-    Duration max_command_age;
+
     std::function<targets::Plugin()> load_plugin;  ///< For a reload, on another thread. Throws std::runtime_error.
     Callback on_ready;                             ///< Redis is there, and requests are being read.
     std::function<void(bool clean)> on_stopped;    ///< Not clean if it could not start, or has lost something.

@@ -120,8 +120,12 @@ BuiltCommand CommandService::build(const CommandOrder& order) const {
 void CommandService::check_allowed(const CommandOrder& order, const BuiltCommand& command,
                                    const std::string& text) const {
     const targets::Packet& definition = *command.definition;
-    if (definition.target_name != targets::unknown_name && publication_.adjustments().is_disabled(definition)) {
-        throw CommandError(fmt::format("Command '{}' is disabled", definition.full_name()));
+    const targets::Target& target = *publication_.definitions()->catalog->find(order.request.target_name);
+    for (const std::string& name : publication_.adjustments().disabled_commands(target.name)) {
+        const targets::Packet* disabled = target.commands.find(name);
+        if (disabled != nullptr && (disabled == &definition || could_pass_for(command, *disabled))) {
+            throw CommandError(fmt::format("Command '{}' is disabled", disabled->full_name()));
+        }
     }
     if (definition.restricted && !policy_.allow_restricted) {
         throw targets::restricted_command(definition);
@@ -173,33 +177,35 @@ void CommandService::write(const RequestNote& note, Station& station, accessors:
     if (!journal_.flush()) {
         throw CommandError("Not sent: it cannot be journaled: " + segments.health().problem);
     }
-    station.link.write(frame, [this, note, done, command = std::move(command), link_name = station.name(),
-                               link = station.intake.link_index(),
-                               definitions = publication_.definitions()](Written written, std::string_view reason) {
-        if (written != Written::all) {
-            conclude(note,
-                     written == Written::none
-                         ? Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason))
-                         : Outcome::uncertain(fmt::format("it was being written to {}: {}", link_name, reason)),
-                     done);
-            return;
-        }
-        bytes_.assign(command.bytes);
-        publication_.add(definitions,
-                         {.link = link,
-                          .packet_index = command.definition->index,
-                          .time = wall_time(),
-                          .bytes = command.bytes,
-                          .extra = accessors::to_json(accessors::Object{
-                              {"cmd_string", note.text}, {"username", note.user}, {"interface_name", link_name}}),
-                          .unconverted = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)},
-                         bytes_);
-        ++counters_.written;
-        conclude(note, Outcome::written(), done);
-        if (!command.messages_disabled) {
-            log_.write({.message = note.text, .user = note.user});
-        }
-    });
+    station.link.write(
+        frame, policy_.max_age,
+        [this, note, done, command = std::move(command), link_name = station.name(), link = station.intake.link_index(),
+         definitions = publication_.definitions()](Written written, std::string_view reason) {
+            if (written != Written::all) {
+                conclude(note,
+                         written == Written::none
+                             ? Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason))
+                             : Outcome::uncertain(fmt::format("it was being written to {}: {}", link_name, reason)),
+                         done);
+                return;
+            }
+            bytes_.assign(command.bytes);
+            publication_.add(
+                definitions,
+                {.link = link,
+                 .packet_index = command.definition->index,
+                 .time = wall_time(),
+                 .bytes = command.bytes,
+                 .extra = accessors::to_json(accessors::Object{
+                     {"cmd_string", note.text}, {"username", note.user}, {"interface_name", link_name}}),
+                 .unconverted = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)},
+                bytes_);
+            ++counters_.written;
+            conclude(note, Outcome::written(), done);
+            if (!command.messages_disabled) {
+                log_.write({.message = note.text, .user = note.user});
+            }
+        });
 }
 
 void CommandService::conclude(RequestNote note, const Outcome& outcome, const Done& done) {

@@ -15,6 +15,7 @@ struct CommandPolicy {
     bool no_commands = false;
     bool allow_raw = false;
     bool allow_restricted = false;
+    Duration max_age;
 };
 
 /// The one way to a link: checks a command, picks its interface, journals it, writes it and records its outcome.

@@ -38,11 +38,16 @@ accessors::Bytes edited(const targets::Packet& packet, std::optional<accessors::
 
 }  // namespace
 
+std::string Directives::describe(Reply fields) {
+    constexpr std::size_t longest = 1000;
+    const std::string_view argument = fields[1].text();
+    return fields[0].text() == "raw" ? fmt::format("raw write of {} bytes", argument.size())
+                                     : printable(fmt::format("{} {}", fields[0].text(), argument), longest);
+}
+
 void Directives::apply(RequestNote note, Reply fields, const CommandService::Done& done) {
     const std::string_view directive = fields[0].text();
     const std::string_view argument = fields[1].text();
-    note.text = directive == "raw" ? fmt::format("raw write of {} bytes", argument.size())
-                                   : printable(fmt::format("{} {}", directive, argument), 1000);
     Outcome outcome = Outcome::written();
     try {
         Station* station = stations_.find(note.target);
@@ -87,7 +92,8 @@ void Directives::inject(Station& station, const Value& request) {
         throw std::runtime_error("The journal is full");
     }
     const accessors::Bytes bytes = edited(*packet, publication_.current_values().latest(*packet), request);
-    const std::int64_t time = request["received_time"].integer();
+    // Current values never move backwards, so only stored telemetry can be backdated.
+    const std::int64_t time = request["stored"].is_true() ? request["received_time"].integer() : 0;
     station.intake.inject(*packet,
                           {.stored = request["stored"].is_true(),
                            .time = time > 0 ? accessors::Time{std::min(time, wall_time().nanoseconds)} : wall_time(),
@@ -109,12 +115,10 @@ void Directives::control_target(Station& station, const Value& request) {
             fmt::format("{} does not map the target '{}' that way", station.name(), printable(target)));
     }
     if (for_telemetry) {
-        station.intake.enable(target, action == "enable");
+        station.enable_telemetry(target, action == "enable");
     }
-    if (for_commands && action == "enable") {
-        station.uncommanded_targets.erase(target);
-    } else if (for_commands) {
-        station.uncommanded_targets.insert(target);
+    if (for_commands) {
+        station.enable_commands(target, action == "enable");
     }
 }
 

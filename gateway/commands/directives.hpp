@@ -10,6 +10,8 @@ public:
     Directives(Stations& stations, Publication& publication, CommandService& commands)
         : stations_(stations), publication_(publication), commands_(commands) {}
 
+    /// For the record.
+    static std::string describe(Reply fields);
     /// `note.target` is the interface, and `fields` are the entry's. Calls `done` exactly once.
     void apply(RequestNote note, Reply fields, const CommandService::Done& done);
 

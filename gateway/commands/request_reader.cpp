@@ -11,7 +11,7 @@ namespace groundgate::gateway {
 namespace {
 
 constexpr std::string_view group = "groundgate";
-constexpr std::string_view consumer = "gateway";
+
 constexpr std::string_view entries_per_read = "64";
 /// COSMOS's senders trim the stream to about 100 entries. With reads queued in Redis, it hands each request over at
 /// once, even while this process is busy or off the CPU.
@@ -62,7 +62,7 @@ void RequestReader::read_current_streams() {
     if (std::exchange(is_open_, true) && sources_.size() == before) {
         return;
     }
-    std::vector<std::string_view> words{"XREADGROUP",     "GROUP", group, consumer, "COUNT",
+    std::vector<std::string_view> words{"XREADGROUP",     "GROUP", group, store_.gateway_id, "COUNT",
                                         entries_per_read, "BLOCK", "0",   "STREAMS"};
     for (const auto& [key, source] : sources_) {
         words.emplace_back(key);
@@ -131,10 +131,11 @@ void RequestReader::note_state(Source& source) {
     });
 }
 
-/// Answers the requests that were handed to an earlier connection and never acked.
+/// Answers the requests that were handed to an earlier connection and never acked. Another gateway's are not ours to
+/// answer: it may be about to send them.
 void RequestReader::settle_unacked(Source& source, StreamId after) {
-    ask(request({"XREADGROUP", "GROUP", group, consumer, "COUNT", entries_per_read, "STREAMS", source.requests.key,
-                 after.text()}),
+    ask(request({"XREADGROUP", "GROUP", group, store_.gateway_id, "COUNT", entries_per_read, "STREAMS",
+                 source.requests.key, after.text()}),
         [this, &source](Reply reply) {
             const Reply entries = reply[0][1];
             for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -196,6 +197,9 @@ void RequestReader::take(Source& source, Reply entry, bool is_waiting) {
     std::optional<Outcome> outcome = bar(source, known, name.id, is_waiting);
     RequestNote note{
         .name = name, .target = source.owner, .user = accessors::printable(fields.field("username").text())};
+    if (source.is_interface) {
+        note.text = Directives::describe(fields);
+    }
     if (source.is_interface && !outcome) {
         directives_.apply(std::move(note), fields, done);
         return;

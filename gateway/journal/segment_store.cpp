@@ -38,7 +38,12 @@ SegmentStore::SegmentStore(EventLoop& loop, Log& log, Disk& disk, fs::path folde
       folder_file_(std::make_shared<const File>(folder_, O_RDONLY)),
       limits_(limits),
       segment_bytes_(std::min(largest_segment_bytes, limits.bytes / segments_per_limit)),
-      retry_timer_(loop, [this] { flush(); }),
+      retry_timer_(loop,
+                   [this] {
+                       if (flush() && on_recovery_) {
+                           on_recovery_();
+                       }
+                   }),
       sync_timer_(loop, [this] { sync(); }),
       worker_(loop) {
     for (const std::uint64_t id : list_segments(folder_)) {

@@ -49,6 +49,8 @@ public:
     bool flush();
     /// Writes and syncs for the last time, and says what is lost.
     void close();
+    /// Called when the disk has taken what it had refused.
+    void on_recovery(Callback callback) { on_recovery_ = std::move(callback); }
 
     /// The first record at or after `position`, which moves past it. The record is valid until the next call of any
     /// member. Throws std::system_error if a segment is there but cannot be opened.
@@ -116,6 +118,7 @@ private:
     std::optional<SegmentReader> reader_;
     std::set<Position> reported_damage_;
     Health health_;
+    Callback on_recovery_;
     bool sync_has_failed_ = false;
     Throttle alarms_;
     Throttle damage_messages_{20};

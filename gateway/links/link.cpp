@@ -180,15 +180,15 @@ void Link::check_read_timeout() {
     }
 }
 
-void Link::write(accessors::ByteView frame, WriteQueue::Done done) {
+void Link::write(accessors::ByteView frame, Duration longest_wait, WriteQueue::Done done) {
     if (!can_write() || !queue_.has_room(frame.size())) {
         done(Written::none, can_write() ? "too many commands are waiting for the link" : "it is not connected");
         return;
     }
     const Instant now = Clock::now();
     const Instant turn = std::max(now, gap_ends_at_) + config_.command_gap * static_cast<int>(queue_.size());
-    if (turn - now > std::max(config_.write_timeout, config_.command_gap)) {
-        done(Written::none, "its turn, by COMMAND_GAP, would come after the write timeout");
+    if (turn - now > longest_wait) {
+        done(Written::none, "its turn, by COMMAND_GAP, would come after --max-command-age");
         return;
     }
     queue_.push(frame, turn + config_.write_timeout,

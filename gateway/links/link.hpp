@@ -61,8 +61,10 @@ public:
     bool can_write() const { return state_ == LinkState::connected && config_.write_to; }
     /// Fills in what the protocols put inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
     accessors::Bytes frame(accessors::Bytes& packet) const { return stack_.write(packet); }
-    /// A frame goes out on this connection within the write timeout of its turn, or never.
-    void write(accessors::ByteView frame, WriteQueue::Done done);
+    /// A frame goes out on this connection within the write timeout of its turn, or never. Its turn, by COMMAND_GAP,
+    /// must come within `longest_wait`.
+    void write(accessors::ByteView frame, Duration longest_wait, WriteQueue::Done done);
+    void keep_gap_of(const Link& earlier) { gap_ends_at_ = earlier.gap_ends_at_; }
     void cancel_waiting_frames(std::string_view reason) { queue_.cancel_waiting(reason); }
 
     const LinkConfig& config() const { return config_; }

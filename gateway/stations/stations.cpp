@@ -22,6 +22,37 @@ Station::Station(Store& store, Publication& publication, const DataDirectory& di
     }
 }
 
+void Station::enable_telemetry(const std::string& target, bool enabled) {
+    intake.enable(target, enabled);
+    if (enabled) {
+        by_operators.telemetry.erase(target);
+    } else {
+        by_operators.telemetry.insert(target);
+    }
+}
+
+void Station::enable_commands(const std::string& target, bool enabled) {
+    if (enabled) {
+        uncommanded_targets.erase(target);
+        by_operators.commands.erase(target);
+        return;
+    }
+    uncommanded_targets.insert(target);
+    by_operators.commands.insert(target);
+    link.cancel_waiting_frames(fmt::format("the target {} was disabled", target));
+}
+
+void Station::succeed(const Station& earlier) {
+    for (const std::string& target : earlier.by_operators.telemetry) {
+        enable_telemetry(target, false);
+    }
+    for (const std::string& target : earlier.by_operators.commands) {
+        enable_commands(target, false);
+    }
+    by_operators.link = earlier.by_operators.link;
+    link.keep_gap_of(earlier.link);
+}
+
 Stations::Stations(Store& store, Publication& publication, const DataDirectory& directory)
     : store_(store), publication_(publication), directory_(directory), inhibited_(directory.read_inhibits()) {}
 
@@ -29,6 +60,7 @@ Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
     Changes changes;
     // Links that go are stopped first, so that what they still have is read by the definitions that it came under.
     std::map<std::string, std::unique_ptr<Station>> kept;
+    std::map<std::string, std::unique_ptr<Station>> stopped;
     for (std::unique_ptr<Station>& station : std::exchange(stations_, {})) {
         const std::string name = station->name();
         const auto successor = std::ranges::find(links, name, &LinkConfig::name);
@@ -41,6 +73,7 @@ Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
             publication_.tables().rewrite(publication_.tables().cell(store_.keys.interfaces(), name));
         }
         (successor != links.end() ? changes.changed : changes.removed).push_back(name);
+        stopped[name] = std::move(station);
     }
     recognition_ = std::make_unique<Recognition>(publication_.definitions());
     by_commanded_target_.clear();
@@ -55,7 +88,9 @@ Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
                 by_commanded_target_[target.name].push_back(&station);
             }
         }
-        if (is_new && std::ranges::count(changes.changed, config.name()) == 0) {
+        if (stopped.contains(config.name())) {
+            station.succeed(*stopped[config.name()]);
+        } else if (is_new) {
             changes.added.push_back(config.name());
         }
         if (is_new && is_inhibited(station)) {
@@ -76,7 +111,7 @@ void Stations::start() {
 }
 
 void Stations::start(Station& station) {
-    if (station.config.interface->connect_on_startup) {
+    if (station.config.interface->connect_on_startup && !station.by_operators.link) {
         station.link.connect();
     }
     station.status.update();
@@ -115,6 +150,7 @@ void Stations::connect(Station& station) {
     if (!station.config.obstacle.empty()) {
         throw std::runtime_error(station.config.obstacle);
     }
+    station.by_operators.link = false;
     station.link.connect();
 }
 
@@ -122,6 +158,7 @@ void Stations::disconnect(Station& station) {
     if (station.config.interface->disable_disconnect) {
         throw std::runtime_error(fmt::format("{} has DISABLE_DISCONNECT", station.name()));
     }
+    station.by_operators.link = true;
     station.link.disconnect("disconnected on request");
     store_.log.info("{}: disconnected on request", station.name());
 }

@@ -17,6 +17,10 @@ struct Station {
     Station(Store& store, Publication& publication, const DataDirectory& directory, LinkConfig link_config);
 
     const std::string& name() const { return config.name(); }
+    void enable_telemetry(const std::string& target, bool enabled);
+    void enable_commands(const std::string& target, bool enabled);
+    /// Keeps what operators had switched off on the station that this one replaces.
+    void succeed(const Station& earlier);
 
     LinkConfig config;
     Intake intake;
@@ -24,6 +28,13 @@ struct Station {
     Link link;
     InterfaceStatus status;
     std::set<std::string> uncommanded_targets;  ///< Mapped, but disabled.
+
+    struct SwitchedOff {
+        std::set<std::string> telemetry;
+        std::set<std::string> commands;
+        bool link = false;
+    };
+    SwitchedOff by_operators;
 };
 
 class Stations {

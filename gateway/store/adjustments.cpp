@@ -46,8 +46,10 @@ std::shared_ptr<const Packet> Adjustments::adjusted(const Packet& packet) const 
     return copy;
 }
 
-bool Adjustments::is_disabled(const Packet& command) const {
-    return command.disabled || disabled_.contains(command.full_name());
+const std::set<std::string>& Adjustments::disabled_commands(const std::string& target) const {
+    static const std::set<std::string> none;
+    const auto found = disabled_.find(target);
+    return found != disabled_.end() ? found->second : none;
 }
 
 void Adjustments::read_definitions(const targets::Target& target, PacketKind kind, Reply fields) {
@@ -58,11 +60,10 @@ void Adjustments::read_definitions(const targets::Target& target, PacketKind kin
             return;
         }
         if (kind == PacketKind::command) {
-            // A command that its file disables stays so.
-            if (json["disabled"].is_true() && !packet->disabled) {
-                disabled_.insert(packet->full_name());
+            if (json["disabled"].is_true() && !json["disabled_in_file"].is_true()) {
+                disabled_[target.name].insert(name);
             } else {
-                disabled_.erase(packet->full_name());
+                disabled_[target.name].erase(name);
             }
             return;
         }

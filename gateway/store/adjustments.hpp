@@ -19,7 +19,8 @@ public:
     const std::string& limits_set() const { return limits_set_; }
     /// A copy of the packet with its limits as they now are, or null if nothing of it was changed.
     std::shared_ptr<const targets::Packet> adjusted(const targets::Packet& packet) const;
-    bool is_disabled(const targets::Packet& command) const;
+    /// Those that another tool has disabled.
+    const std::set<std::string>& disabled_commands(const std::string& target) const;
 
     // Each takes the reply to an HGETALL.
     void read_definitions(const targets::Target& target, targets::PacketKind kind, Reply fields);
@@ -34,7 +35,7 @@ private:
     std::string limits_set_{targets::default_limits_set};
     std::map<std::string, Changes> in_definitions_;  ///< By target.
     Changes in_settings_;
-    std::set<std::string> disabled_;
+    std::map<std::string, std::set<std::string>> disabled_;  ///< By target.
 };
 
 /// Keeps the adjustments current. Redis tells it when a key that it has read changes, so it does not poll.

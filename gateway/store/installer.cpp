@@ -115,6 +115,12 @@ void Installer::install(std::shared_ptr<const targets::Plugin> plugin, std::uint
 }
 
 void Installer::check_installed() {
+    // Installing must not enable a command that was disabled before this run, or a moment ago.
+    for (const targets::Target& target : plugin_->catalog->targets()) {
+        connection_.send(
+            request({"HGETALL", store_.keys.definitions(PacketKind::command, target.name)}), 1,
+            [this, &target](Reply commands) { adjustments_.read_definitions(target, PacketKind::command, commands); });
+    }
     connection_.send(request({"HGET", store_.keys.installed(), store_.gateway_id}), 1, [this](Reply version) {
         if (!accept(version)) {
             return;
@@ -163,7 +169,10 @@ void Installer::install_target(const targets::Target& target) {
         Object definitions;
         for (const Packet& packet : target.packets(kind)) {
             Value json = definition_to_json(packet);
-            if (kind == PacketKind::command && adjustments_.is_disabled(packet)) {
+            if (kind == PacketKind::command && packet.disabled) {
+                json.member("disabled_in_file") = true;
+            } else if (kind == PacketKind::command &&
+                       adjustments_.disabled_commands(target.name).contains(packet.name)) {
                 json.member("disabled") = true;
             }
             definitions.push_back({packet.name, to_json(json)});

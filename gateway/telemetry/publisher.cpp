@@ -27,7 +27,9 @@ Publisher::Publisher(const Parts& parts, Callback on_room)
       pump_(store_.loop, [this] { pump(); }),
       retry_timer_(store_.loop, wake_),
       events_stream_(retention_.stream(store_.keys.limits_events())),
-      cursor_(journal_.segments().released()) {}
+      cursor_(journal_.segments().released()) {
+    journal_.segments().on_recovery(wake_);
+}
 
 TargetProgress& Publisher::progress_of(const std::string& target) {
     return targets_.try_emplace(target, TargetProgress{.position_key = store_.keys.positions(target)}).first->second;
@@ -218,7 +220,7 @@ void Publisher::add_to_batch(const Entry& entry, std::size_t& batch_size) {
     ++transaction.records;
 }
 
-void Publisher::send_body(const Transaction& transaction) {
+void Publisher::send_body(Transaction& transaction) {
     static const std::string multi = request({"MULTI"});
     // An error before EXEC aborts the whole transaction, which is then sent again.
     const auto check = [this](Reply reply) {
@@ -228,10 +230,15 @@ void Publisher::send_body(const Transaction& transaction) {
     };
     if (transaction.event_count > 0) {
         connection_.send(transaction.events, transaction.event_count,
-                         [this, cost = transaction.events.size() / transaction.event_count](Reply id) {
+                         [this, &transaction, left = transaction.event_count,
+                          cost = transaction.events.size() / transaction.event_count](Reply id) mutable {
                              if (id.is_passing_error()) {
                                  connection_.fail(id);
-                             } else if (id.is_error()) {
+                                 return;
+                             }
+                             // Should the transaction have to be sent again, these need not be.
+                             transaction.event_count = --left == 0 ? 0 : transaction.event_count;
+                             if (id.is_error()) {
                                  ++counters_.entries_refused;
                                  store_.log.warn(complaints_, "Redis refused a limits event: {}", id.text());
                              } else {

@@ -72,7 +72,7 @@ private:
     bool send_built();
     void build_batch();
     void add_to_batch(const Entry& entry, std::size_t& batch_size);
-    void send_body(const Transaction& transaction);
+    void send_body(Transaction& transaction);
     void confirm(Reply exec);
     void retire(const std::deque<Transaction>::iterator& transaction);
     void release();

@@ -190,23 +190,29 @@ BuiltCommand build_command(const Packet& command, const CommandRequest& request)
     }
 }
 
+bool could_pass_for(const BuiltCommand& built, const Packet& other) {
+    thread_local PacketBytes bytes;
+    bytes.assign(built.bytes);
+    const auto identifiers = [](const Packet& packet) {
+        return std::ranges::count_if(packet.items, &Item::is_identifier);
+    };
+    return other.is_identifiable() && has_identity_of(other, bytes) &&
+           (!has_identity_of(*built.definition, bytes) || identifiers(other) > identifiers(*built.definition));
+}
+
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request) {
     const Packet& command = find_command(catalog, request.target_name, request.command_name);
     BuiltCommand built = build_command(command, request);
     if (request.parameters.empty() || std::ranges::none_of(command.items, &Item::is_identifier)) {
         return built;
     }
-    thread_local PacketBytes bytes;
-    bytes.assign(built.bytes);
-    // While its own ID values hold, only a command that has those and more can be mistaken for it.
-    const auto identifiers = [](const Packet& packet) {
-        return std::ranges::count_if(packet.items, &Item::is_identifier);
+    const auto is_changed_identifier = [&command](const accessors::Member& given) {
+        return find_parameter(command, given.key).is_identifier();
     };
-    const auto to_exceed = has_identity_of(command, bytes) ? identifiers(command) : 0;
+    const bool has_changed_identity = std::ranges::any_of(request.parameters, is_changed_identifier);
     for (const Packet& other : catalog.find(command.target_name)->commands) {
         const bool is_guarded = other.hazard || other.disabled || other.restricted;
-        if ((to_exceed > 0 && !is_guarded) || !other.is_identifiable() || identifiers(other) <= to_exceed ||
-            !has_identity_of(other, bytes)) {
+        if ((!has_changed_identity && !is_guarded) || !could_pass_for(built, other)) {
             continue;
         }
         const std::string identity = fmt::format("parameters make it the command {}", other.full_name());

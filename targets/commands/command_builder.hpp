@@ -23,6 +23,10 @@ BuiltCommand build_command(const Packet& command, const CommandRequest& request)
 /// and restrictions count too.
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request);
 
+/// Whether the instrument would take these bytes for `other`: they have its ID values, and either not their own
+/// command's or fewer of those.
+bool could_pass_for(const BuiltCommand& built, const Packet& other);
+
 /// Finds which of the target's commands ready-made bytes are, and whether any that they could be is hazardous.
 /// `preferred` settles a tie. The definition is null if they are none. Throws CommandError.
 BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_view preferred);

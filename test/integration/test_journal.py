@@ -1,5 +1,6 @@
 """Nothing that was journaled is lost or repeated, whatever happens to Redis, the gateway or the disk."""
 
+import concurrent.futures
 import os
 import resource
 import shutil
@@ -154,6 +155,20 @@ def test_a_full_disk_raises_an_alarm_stops_commands_and_loses_no_telemetry(bench
     assert redis.command("PING", {"N": 2}) == "SUCCESS"
     assert instrument.receive(6) == lab.pings([2])
     assert gateway.export("--format", "raw") == lab.numbered(range(1000))
+
+
+def test_links_read_again_when_the_disk_recovers_before_redis_does(bench, redis):
+    redis.process.kill()
+    gateway, instrument = bench.connect(redis, protocol="LENGTH 0 32 0 1 BIG_ENDIAN 4")
+    resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    packet = (1 << 20).to_bytes(4, "big") + lab.numbered([1]).ljust((1 << 20) - 4, b"\0")
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        pool.submit(instrument.send, packet * 50 + (6).to_bytes(4, "big") + MARK)
+        gateway.wait_for("not reading")
+        resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+        gateway.wait_for("unknown packet")
+    redis.start()
+    assert len(redis.values("NUMBERED", 50)) == 50
 
 
 def test_disk_use_is_capped_by_size(bench, redis):

@@ -5,6 +5,7 @@ import contextlib
 
 import lab
 import pytest
+from harness import Gateway
 from proxy import Proxy
 
 GUARDED = lab.DEFINITIONS + "COMMAND LAB GUARDED BIG_ENDIAN\nRESTRICTED\nAPPEND_PARAMETER LEN 8 UINT 0 9 1"
@@ -170,7 +171,7 @@ def test_an_inhibit_survives_reload_and_restart(bench, redis):
 
 
 def test_a_command_gap_spaces_commands_and_an_inhibit_cancels_those_that_wait(bench, redis):
-    gateway, instrument = bench.connect(redis, more="OPTION COMMAND_GAP 3600", timeouts="5000 nil")
+    gateway, instrument = bench.connect(redis, "--max-command-age", "5000", more="OPTION COMMAND_GAP 3600")
     first, second, third = (redis.request("PING", {"N": number}) for number in (1, 2, 3))
     assert redis.result_of(first) == "SUCCESS"
     assert "COMMAND_GAP" in redis.result_of(third)
@@ -207,3 +208,24 @@ def test_injected_telemetry_edits_the_last_packet(bench, redis):
     assert redis.direct("inject_tlm", injection) == "SUCCESS"
     assert {"TEMP": 43, "MODE__C": "SAFE", "RECEIVED_COUNT": 2}.items() <= redis.values("HK", 2)[1].items()
     assert "does not exist" in redis.direct("inject_tlm", injection | {"item_hash": {"NONE": 1}})
+
+
+def test_what_an_operator_switched_off_stays_off_when_its_interface_is_reloaded(bench, redis):
+    gateway, instrument = bench.connect(redis)
+    redis.direct("target_control", {"target_name": "LAB", "action": "disable", "cmd_only": True})
+    redis.direct("disconnect")
+    bench.write_plugin(lab.interface(instrument.port, timeouts="9 nil"))
+    gateway.tool("reload")
+    assert gateway.link()["state"] == "DISCONNECTED"
+    assert "disabled" in redis.command("HEAT")
+
+
+def test_a_second_gateway_does_not_answer_a_request_that_the_first_is_holding(bench, redis):
+    gateway, _ = bench.connect(redis, "--max-command-age", "5000", more="OPTION COMMAND_GAP 3600")
+    requests = [redis.request("HEAT") for _ in range(3)]
+    redis.result_of(requests[0]), redis.result_of(requests[2])
+    bench.write_plugin()
+    second = bench.own(Gateway(bench.plugin, redis.url, bench.folder / "second"))
+    second.wait_for("ready")
+    assert second.stop() == 0
+    assert redis.client.xlen(lab.ACKS) == 2

@@ -126,8 +126,9 @@ def test_changes_that_other_tools_make_through_redis_take_effect(bench, redis):
     bench.write_plugin(lab.interface(instrument.port), WIDER)
     gateway.tool("reload")
     gateway.stop()
+    bench.write_plugin(lab.interface(instrument.port), lab.DEFINITIONS.replace("UINT 1 1 1", "UINT 1 9 1"))
     bench.run(redis.url).wait_for("LAB_INT: connected")
-    assert redis.command("HEAT") == "Command 'LAB HEAT' is disabled"
+    assert redis.command("HEAT") == redis.command("PING", {"ID": 9, "N": 0}) == "Command 'LAB HEAT' is disabled"
 
 
 @pytest.mark.parametrize(

@@ -86,13 +86,13 @@ private:
         if (speed_ == 0) {
             return;
         }
-        // By steps, so that a clock that was set back during the recording costs no wait.
+        // What is older than a packet already played, as after a step of the clock, costs no wait.
         constexpr double longest_wait = 1e8;
         const double step =
             static_cast<double>(std::max<std::int64_t>(time.nanoseconds - last_time_.value_or(time).nanoseconds, 0)) /
             1e9;
         due_ = last_time_ ? due_ + gateway::from_seconds(std::min(step / speed_, longest_wait)) : Clock::now();
-        last_time_ = time;
+        last_time_ = accessors::Time{std::max(time.nanoseconds, last_time_.value_or(time).nanoseconds)};
         loop_.run_until([this] { return !end_.empty(); }, due_ - Clock::now());
     }
 

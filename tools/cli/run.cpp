@@ -72,8 +72,8 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
                                             .age = gateway::from_seconds(options.journal_seconds)},
                                 .policy = {.no_commands = options.no_commands,
                                            .allow_raw = options.allow_raw,
-                                           .allow_restricted = options.allow_restricted},
-                                .max_command_age = gateway::from_seconds(options.max_command_age),
+                                           .allow_restricted = options.allow_restricted,
+                                           .max_age = gateway::from_seconds(options.max_command_age)},
                                 .load_plugin = [plugin] { return load_plugin(plugin); },
                                 .on_ready = [&] { on_ready(redis); },
                                 .on_stopped =
