@@ -32,10 +32,10 @@ std::shared_ptr<UnixTimeConversion> UnixTimeConversion::from_description(const V
     if (parameters.size() != 4) {
         return nullptr;
     }
-    std::vector<ItemInput> inputs;
-    for (std::size_t index = 0; index < (parameters[1].is_null() ? 1U : 2U); ++index) {
-        inputs.push_back(
-            {.name = std::string(parameters[index].text()), .converted = parameters[index + 2].text() == "CONVERTED"});
+    std::vector<ItemInput> inputs(parameters[1].is_null() ? 1 : 2);
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        inputs[index] = {.name = std::string(parameters[index].text()),
+                         .converted = parameters[index + 2].text() == "CONVERTED"};
     }
     for (const Result result : {Result::time, Result::seconds, Result::formatted}) {
         auto conversion = std::make_shared<UnixTimeConversion>(result, inputs);

@@ -86,7 +86,7 @@ int export_journal(const ExportOptions& options) {
     records.for_each(progress, on_packet, on_other);
     exporter->finish();
     flush_output();
-    complain(records.packets() > 0 ? fmt::format("Exported {} packets.", records.packets())
+    complain(records.packets() > 0 ? fmt::format("Packets exported: {}", records.packets())
                                    : "No packet in the journal matches.");
     return records.is_whole() ? 0 : 1;
 }

@@ -147,7 +147,7 @@ int replay(const ReplayOptions& options) {
         player.play(definitions, record);
     });
     player.finish();
-    complain(fmt::format("Replayed {} packets into the scope {}.", records.packets(), place.keys.scope()));
+    complain(fmt::format("Packets replayed into the scope {}: {}", place.keys.scope(), records.packets()));
     return records.is_whole() ? 0 : 1;
 }
 

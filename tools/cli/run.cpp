@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <optional>
+#include <system_error>
 
 #include "gateway/gateway.hpp"
 #include "gateway/io/random_token.hpp"
@@ -51,7 +52,12 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
     const auto streams = address.streams_redis.empty() ? std::nullopt : std::optional(parse_url(address.streams_redis));
     // A password that was entrusted to us is not left on disk.
     if ((private_redis || redis.password.empty()) && (!streams || streams->password.empty())) {
-        directory.write_address(address);
+        try {
+            directory.write_address(address);
+        } catch (const std::system_error& error) {
+            // A full disk must not keep telemetry from flowing.
+            complain(fmt::format("warning: {}; the other subcommands will need --redis", error.what()));
+        }
     }
     if (private_redis) {
         complain(fmt::format("A private Redis runs on {0}. Reach it with:  redis-cli -u \"$(head -1 '{1}')\"",
