@@ -30,7 +30,8 @@ void Outbox::receive(Reply reply) {
     const bool was_full = is_full();
     const Entry entry = std::move(entries_.front());
     entries_.pop_front();
-    if (reply.is_error()) {
+    // A question about a stream can outlive the stream, when Redis comes back empty.
+    if (reply.is_error() && reply.text() != "ERR no such key") {
         store_.log.warn(refusals_, "Redis refused a write: {}", reply.text());
     }
     if (entry.on_reply) {
