@@ -2,16 +2,20 @@ groundgate_library(accessors
   binary.cpp
   bits.cpp
   bytes.cpp
+  cbor.cpp
   coercion.cpp
   field.cpp
   json_document.cpp
   json_path.cpp
   json_writer.cpp
+  libxml.cpp
+  markup.cpp
   text.cpp
+  text_template.cpp
   value.cpp
   value_text.cpp)
 target_include_directories(groundgate_accessors SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(groundgate_accessors PUBLIC fmt::fmt PRIVATE simdjson::simdjson)
+target_link_libraries(groundgate_accessors PUBLIC fmt::fmt PRIVATE LibXml2::LibXml2 simdjson::simdjson)
 if(GROUNDGATE_SANITIZE)
   # RapidJSON 1.1 adds to a null pointer, harmlessly, when it first grows its stack.
   set_source_files_properties(json_writer.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)

@@ -100,6 +100,20 @@ private:
 
 JsonPath::JsonPath(std::string_view text) : steps_(PathParser(text).parse()) {}
 
+const Value& JsonPath::find(const Value& document) const {
+    static const Value null;
+    const Value* place = &document;
+    for (const Step& step : steps_) {
+        if (const auto* name = std::get_if<std::string>(&step)) {
+            place = &(*place)[*name];
+        } else {
+            const std::size_t index = std::get<std::size_t>(step);
+            place = index < place->elements().size() ? &place->elements()[index] : &null;
+        }
+    }
+    return *place;
+}
+
 void JsonPath::write(Value& document, Value value) const {
     Value* place = &document;
     for (const Step& step : steps_) {

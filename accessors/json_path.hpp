@@ -27,6 +27,9 @@ public:
 
     const std::vector<Step>& steps() const { return steps_; }
 
+    /// Null if the path leads nowhere.
+    const Value& find(const Value& document) const;
+
     /// Puts `value` into `document`, creating the objects and elements on the way. Throws ValueError rather than
     /// replace something of another kind.
     void write(Value& document, Value value) const;

@@ -4,6 +4,8 @@ groundgate_library(gateway
   commands/redis_clock.cpp
   commands/request_fields.cpp
   commands/request_reader.cpp
+  commands/routers.cpp
+  commands/routines.cpp
   commands/trim_watch.cpp
   control/control_channel.cpp
   control/control_socket.cpp
@@ -11,10 +13,12 @@ groundgate_library(gateway
   data_directory.cpp
   gateway.cpp
   gateway_answers.cpp
+  io/descriptor.cpp
   io/event_loop.cpp
   io/file.cpp
   io/line_server.cpp
   io/log.cpp
+  io/name_lookup.cpp
   io/socket.cpp
   io/worker.cpp
   journal/definitions.cpp
@@ -26,8 +30,12 @@ groundgate_library(gateway
   journal/segment_reader.cpp
   journal/segment_store.cpp
   links/link.cpp
+  links/link_arguments.cpp
   links/link_config.cpp
-  links/tcp_client.cpp
+  links/link_reader.cpp
+  links/link_writing.cpp
+  links/packet_lookup.cpp
+  links/query_gate.cpp
   links/wire_tap.cpp
   links/write_queue.cpp
   redis/blocking_client.cpp
@@ -50,7 +58,12 @@ groundgate_library(gateway
   telemetry/intake.cpp
   telemetry/publication.cpp
   telemetry/publisher.cpp
-  telemetry/type_decoder.cpp)
+  telemetry/type_decoder.cpp
+  transports/serial.cpp
+  transports/tcp_client.cpp
+  transports/tcp_server.cpp
+  transports/transport.cpp
+  transports/udp.cpp)
 target_link_libraries(groundgate_gateway
   PUBLIC groundgate::protocols groundgate::targets Threads::Threads
   PRIVATE Boost::headers PkgConfig::hiredis PkgConfig::xxhash)

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "gateway/commands/routines.hpp"
+
 namespace groundgate::gateway {
 namespace {
 
@@ -39,8 +41,10 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
       publication_(store_, journal_, options_.retention,
                    {.on_installed = [this] { on_installed(); }, .on_room = [this] { stations_.resume_reading(); }}),
       log_stream_(store_, publication_.outbox(), publication_.retention()),
-      stations_(store_, publication_, directory),
+      stations_(store_, publication_, directory,
+                [this](const Station& station) { return make_routines(store_.loop, commands_, station); }),
       commands_(log, journal_, publication_, stations_, options_.policy),
+      routers_(store_, publication_, commands_, directory),
       directives_(stations_, publication_, commands_),
       requests_({store_, journal_, publication_, commands_, directives_}, options_.policy.max_age,
                 [this] { on_listening(); }),
@@ -62,7 +66,9 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
 
 Stations::Changes Gateway::apply(Setup setup) {
     publication_.use(std::move(setup.plugin), std::move(setup.draft));
-    return stations_.apply(setup.links);
+    Stations::Changes changes = stations_.apply(setup.links);
+    routers_.apply(setup.links, changes);
+    return changes;
 }
 
 void Gateway::on_installed() {
@@ -98,6 +104,7 @@ void Gateway::start_links() {
     start_timer_.cancel();
     if (phase_ == Phase::starting) {
         phase_ = Phase::running;
+        routers_.start();
         stations_.start();
     }
 }
@@ -192,6 +199,7 @@ void Gateway::stop() {
     requests_.close();
     control_channel_.close();
     stations_.stop();
+    routers_.stop();
     journal_.flush();
     publication_.wake();
     stop_deadline_ = Clock::now() + 3s;

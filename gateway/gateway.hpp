@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gateway/commands/request_reader.hpp"
+#include "gateway/commands/routers.hpp"
 #include "gateway/control/control_channel.hpp"
 #include "gateway/control/control_socket.hpp"
 #include "gateway/store/log_stream.hpp"
@@ -71,6 +72,7 @@ private:
     LogStream log_stream_;
     Stations stations_;
     CommandService commands_;
+    Routers routers_;
     Directives directives_;
     RequestReader requests_;
     ControlChannel control_channel_;

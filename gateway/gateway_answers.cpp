@@ -10,6 +10,33 @@ using accessors::Array;
 using accessors::Object;
 using accessors::Value;
 
+namespace {
+
+Value watch(WireTap& tap, const Value& question) {
+    return tap.watch(question["next"].is_null() ? std::nullopt
+                                                : std::optional<std::uint64_t>(question["next"].integer()));
+}
+
+Value control_router(Router& router, const Value& question) {
+    const std::string_view action = question["action"].text();
+    if (action == "watch") {
+        return watch(router.tap, question);
+    }
+    if (action == "connect" && router.config.obstacle.empty()) {
+        router.link.connect();
+    } else if (action == "disconnect" && !router.config.interface->disable_disconnect) {
+        router.link.disconnect("disconnected on request");
+    } else {
+        return Object{{"error", fmt::format("the router {} cannot {}", router.name(),
+                                            action == "connect"      ? "start: " + router.config.obstacle
+                                            : action == "disconnect" ? "be disconnected"
+                                                                     : "be inhibited; inhibit the interface")}};
+    }
+    return Object{{"name", router.name()}, {"state", name_of(router.link.state())}, {"inhibited", false}};
+}
+
+}  // namespace
+
 void Gateway::answer(const Value& question, const Answer& reply) {
     const std::string_view ask = question["ask"].text();
     if (ask == "reload") {
@@ -80,12 +107,20 @@ Value Gateway::describe_status() {
         link.member("stored") = station->config.carries_stored_telemetry;
     }
     result.member("links") = std::move(links);
+    Array routers;
+    for (const auto& router : routers_.all()) {
+        routers.push_back(describe_link(router->link));
+    }
+    result.member("routers") = std::move(routers);
     return result;
 }
 
 Value Gateway::control_link(const Value& question) {
     const std::string name = accessors::to_upper(question["name"].text());
     const std::string_view action = question["action"].text();
+    if (Router* router = routers_.find(name)) {
+        return control_router(*router, question);
+    }
     Station* station = stations_.find(name);
     try {
         if (station == nullptr) {
@@ -94,8 +129,7 @@ Value Gateway::control_link(const Value& question) {
                                                  targets::did_you_mean(name, {names.begin(), names.end()})));
         }
         if (action == "watch") {
-            return station->tap.watch(
-                question["next"].is_null() ? std::nullopt : std::optional<std::uint64_t>(question["next"].integer()));
+            return watch(station->tap, question);
         }
         if (phase_ >= Phase::stopping) {
             throw std::runtime_error("the gateway is stopping");

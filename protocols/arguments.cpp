@@ -53,6 +53,39 @@ Bytes Arguments::bytes(std::string_view name) {
     return *content;
 }
 
+std::optional<bool> Arguments::choice(std::string_view name, std::string_view first, std::string_view second) {
+    const auto word = next();
+    if (word && !accessors::equal_ignoring_case(*word, first) && !accessors::equal_ignoring_case(*word, second)) {
+        refuse(name, fmt::format("{} or {}", first, second));
+    }
+    return word ? std::optional(accessors::equal_ignoring_case(*word, second)) : std::nullopt;
+}
+
+std::optional<std::uint64_t> Arguments::bit_pattern(std::string_view name, int bits) {
+    const auto word = next();
+    const auto number = word ? accessors::parse_integer(*word) : std::nullopt;
+    // A polynomial is often written with its highest term.
+    if (word && (!number || *number < 0 || *number >> bits > 1)) {
+        refuse(name, fmt::format("an integer of {} bits", bits));
+    }
+    return number ? std::optional(static_cast<std::uint64_t>(*number) & ~std::uint64_t{0} >> (64 - bits))
+                  : std::nullopt;
+}
+
+std::optional<double> Arguments::seconds(std::string_view name) {
+    constexpr double longest = 86400;
+    const auto word = next();
+    const auto number = word ? accessors::parse_number(*word).to_double() : std::nullopt;
+    if (word && (!number || *number < 0 || *number > longest)) {
+        refuse(name, fmt::format("0 to {} seconds", longest));
+    }
+    return number;
+}
+
+void Arguments::refuse_missing(std::string_view name) const {
+    throw ProtocolError(fmt::format("{} needs argument {} ({})", protocol_, taken_, name));
+}
+
 void Arguments::finish() const {
     if (taken_ < words_.size()) {
         throw ProtocolError(fmt::format("{} takes at most {} arguments, not {}", protocol_, taken_, words_.size()));

@@ -23,12 +23,30 @@ public:
     /// Hexadecimal. Empty if not set.
     Bytes bytes(std::string_view name);
 
+    /// Empty if not set.
+    std::string_view word() { return next().value_or(""); }
+    /// Whether it is `second`.
+    std::optional<bool> choice(std::string_view name, std::string_view first, std::string_view second);
+    std::optional<std::uint64_t> bit_pattern(std::string_view name, int bits);
+    std::optional<double> seconds(std::string_view name);
+
+    /// For the argument that was just taken.
+    template <typename T>
+    T required(std::optional<T> argument, std::string_view name) const {
+        if (!argument) {
+            refuse_missing(name);
+        }
+        return *argument;
+    }
+
     /// Throws if any are left.
     void finish() const;
 
 private:
     std::optional<std::string_view> next();
     [[noreturn]] void refuse(std::string_view name, std::string_view expected) const;
+
+    [[noreturn]] void refuse_missing(std::string_view name) const;
 
     std::string_view protocol_;
     std::span<const std::string> words_;

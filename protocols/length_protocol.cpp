@@ -9,13 +9,7 @@
 #include "accessors/bits.hpp"
 
 namespace groundgate::protocols {
-namespace {
-
 using accessors::Integer;
-
-constexpr auto max_frame = static_cast<std::int64_t>(accessors::max_packet_bytes);
-
-}  // namespace
 
 LengthProtocol::LengthProtocol(Arguments& arguments)
     : bit_offset_(arguments.integer("bit offset", 0, max_frame).value_or(0)),
@@ -35,7 +29,7 @@ LengthProtocol::LengthProtocol(Arguments& arguments)
     field_end_ = span.end;
 }
 
-Scan LengthProtocol::scan(ByteView pending) const {
+Scan LengthProtocol::scan(ByteView pending, Label& /*label*/) {
     if (auto unsynchronised = sync_.seek(pending)) {
         return std::move(*unsynchronised);
     }
@@ -44,17 +38,19 @@ Scan LengthProtocol::scan(ByteView pending) const {
     }
     const std::uint64_t length = accessors::read_bits(pending, bit_offset_, bit_size_, order_);
     if (max_length_ && length > *max_length_) {
-        return reject(DropReason::bad_length, fmt::format("length {} is above the maximum, {}", length, *max_length_));
+        return sync_.reject(DropReason::bad_length,
+                            fmt::format("length {} is above the maximum, {}", length, *max_length_));
     }
     const Integer size = Integer{length} * bytes_per_count_ + value_offset_;
     if (size > max_frame) {
-        return reject(DropReason::too_large,
-                      fmt::format("length {} makes a frame larger than the cap of {} bytes", length, max_frame));
+        return sync_.reject(DropReason::too_large,
+                            fmt::format("length {} makes a frame larger than the cap of {} bytes", length, max_frame));
     }
     const std::size_t header = std::max({field_end_, sync_.discard, sync_.pattern.size()});
     if (size < static_cast<Integer>(header)) {
-        return reject(DropReason::bad_length,
-                      fmt::format("length {} makes a frame shorter than its own header of {} bytes", length, header));
+        return sync_.reject(
+            DropReason::bad_length,
+            fmt::format("length {} makes a frame shorter than its own header of {} bytes", length, header));
     }
     const auto frame_size = static_cast<std::size_t>(size);
     if (pending.size() < frame_size) {
@@ -63,23 +59,18 @@ Scan LengthProtocol::scan(ByteView pending) const {
     return Frame{.size = frame_size, .packet = pending.substr(sync_.discard, frame_size - sync_.discard)};
 }
 
-void LengthProtocol::edit(Bytes& packet) const {
+void LengthProtocol::edit(Bytes& packet, const Outgoing& /*outgoing*/) {
     sync_.edit(packet);
     if (sync_.fill && !field_is_discarded()) {
         fill_field(packet, sync_.discard);
     }
 }
 
-void LengthProtocol::wrap(Bytes& bytes) const {
+void LengthProtocol::wrap(Bytes& bytes, const Outgoing& /*outgoing*/) const {
     sync_.wrap(bytes);
     if (sync_.fill && field_is_discarded()) {
         fill_field(bytes, 0);
     }
-}
-
-Drop LengthProtocol::reject(DropReason reason, std::string detail) const {
-    // Dropping one byte makes the next scan look for the next pattern.
-    return {.size = 1, .reason = reason, .out_of_step = sync_.pattern.empty(), .detail = std::move(detail)};
 }
 
 bool LengthProtocol::field_is_discarded() const {

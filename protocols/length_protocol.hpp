@@ -18,12 +18,11 @@ public:
     /// fill=FALSE
     explicit LengthProtocol(Arguments& arguments);
 
-    [[nodiscard]] Scan scan(ByteView pending) const override;
-    void edit(Bytes& packet) const override;
-    void wrap(Bytes& bytes) const override;
+    [[nodiscard]] Scan scan(ByteView pending, Label& label) override;
+    void edit(Bytes& packet, const Outgoing& outgoing) override;
+    void wrap(Bytes& bytes, const Outgoing& outgoing) const override;
 
 private:
-    Drop reject(DropReason reason, std::string detail) const;
     bool field_is_discarded() const;
     /// Writes the field for a frame that is `bytes` behind `missing` leading bytes.
     void fill_field(Bytes& bytes, std::size_t missing) const;

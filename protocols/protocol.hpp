@@ -2,17 +2,23 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <variant>
 
 #include "accessors/bytes.hpp"
+#include "accessors/field.hpp"
+#include "accessors/value.hpp"
 
 namespace groundgate::protocols {
 
 using accessors::Bytes;
 using accessors::ByteView;
+
+inline constexpr auto max_frame = static_cast<std::int64_t>(accessors::max_packet_bytes);
 
 enum class DropReason {
     no_sync,     ///< Bytes before the next sync pattern.
@@ -20,17 +26,22 @@ enum class DropReason {
     too_large,   ///< A frame over the built-in cap.
     empty,       ///< A frame with no packet in it.
     orphaned,    ///< Bytes left over when the stream ended or fell out of step.
+    bad_crc,     ///< Only where that ends the connection. Otherwise the packet is delivered, with a Label that says so.
+    unidentified,  ///< Bytes whose length only their definition could tell.
+    ignored,       ///< By IGNORE_PACKET.
 };
-inline constexpr std::array<std::string_view, 5> drop_reason_names{"no_sync", "bad_length", "too_large", "empty",
-                                                                   "orphaned"};
+
+inline constexpr std::array<std::string_view, 8> drop_reason_names{"no_sync",  "bad_length", "too_large",    "empty",
+                                                                   "orphaned", "bad_crc",    "unidentified", "ignored"};
 
 inline std::string_view name_of(DropReason reason) {
     return drop_reason_names[static_cast<std::size_t>(reason)];
 }
 
 struct Frame {
-    std::size_t size;  ///< From the first byte offered.
-    ByteView packet;   ///< What the frame carries.
+    std::size_t size;        ///< From the first byte offered.
+    ByteView packet;         ///< What the frame carries.
+    bool is_filler = false;  ///< It is empty, and the protocol allows that between frames.
 };
 
 struct NeedMore {};
@@ -44,18 +55,67 @@ struct Drop {
 
 using Scan = std::variant<Frame, NeedMore, Drop>;
 
-/// One layer between bytes and packets. The caller owns the buffer, the socket and the counters.
+/// What is known of a packet besides its bytes. Its views last as long as they do.
+struct Label {
+    std::string_view target;  ///< Empty if it has yet to be identified.
+    std::string_view packet;
+    std::optional<accessors::Time> time;  ///< Of its receipt, if that was elsewhere.
+    bool stored = false;
+    std::string_view extra;  ///< JSON.
+    bool has_bad_crc = false;
+    bool is_set_aside = false;  ///< It must not be taken for any packet.
+};
+
+/// A packet that is being written. The functions may be empty.
+struct Outgoing {
+    Label label;
+    std::function<std::optional<accessors::Field>(std::string_view item_name)> field_of;
+    std::function<std::string()> text;  ///< What its CMD_TEMPLATE gives.
+};
+
+struct Identity {
+    std::string_view target;
+    std::string_view packet;
+    std::size_t size = 0;  ///< As defined.
+};
+
+/// All that a protocol sees of the definitions. The functions may be empty.
+struct Definitions {
+    std::function<std::optional<Identity>(ByteView bytes, bool is_command)> identify;
+    std::function<bool(std::string_view target, std::string_view packet)> has_packet;
+    bool reads_commands = false;
+};
+
+/// How commands are paired with their replies.
+struct QueryRules {
+    double timeout_seconds = 5;
+    bool uses_templates = false;
+    std::size_t ignored_lines = 0;  ///< Before the reply.
+    std::size_t lines = 1;
+    double banner_seconds = 0;  ///< After connecting, what comes in this time is no reply.
+};
+
+/// One layer between bytes and packets. The caller owns the buffer, the socket and the counters. By itself, a layer
+/// lets everything through.
 class Protocol {
 public:
     virtual ~Protocol() = default;
 
-    /// Judges the front of `pending`, which is not empty. A length over the maximum is a Drop, never a NeedMore.
-    [[nodiscard]] virtual Scan scan(ByteView pending) const = 0;
+    /// Judges the front of `pending`, which is not empty. A length over the maximum is a Drop, never a NeedMore. A
+    /// frame's packet is valid until the next call.
+    [[nodiscard]] virtual Scan scan(ByteView pending, Label& /*label*/) {
+        return Frame{.size = pending.size(), .packet = pending};
+    }
 
-    /// The first pass of writing: fills in what lies inside the packet.
-    virtual void edit(Bytes& packet) const = 0;
-    /// The second pass: adds what lies around it.
-    virtual void wrap(Bytes& bytes) const = 0;
+    // Writing takes each of these three through all the layers in turn.
+    /// Fills in what lies inside the packet.
+    virtual void edit(Bytes& /*packet*/, const Outgoing& /*outgoing*/) {}
+    /// Fills in what depends on all of that.
+    virtual void seal(Bytes& /*packet*/) const {}
+    /// Adds what lies around it.
+    virtual void wrap(Bytes& /*bytes*/, const Outgoing& /*outgoing*/) const {}
+
+    virtual const QueryRules* query_rules() const { return nullptr; }
 };
 
 /// Arguments that describe no protocol, or a packet that a protocol cannot write.
@@ -66,6 +126,17 @@ public:
 
 /// A protocol that exists elsewhere, in COSMOS or in the plugin's own code, but not here.
 class UnsupportedProtocol : public ProtocolError {
+public:
+    using ProtocolError::ProtocolError;
+};
+
+/// A name that is neither built in nor like that of a class.
+class UnknownProtocol : public ProtocolError {
+public:
+    using ProtocolError::ProtocolError;
+};
+
+class IgnoredPacket : public ProtocolError {
 public:
     using ProtocolError::ProtocolError;
 };

@@ -19,33 +19,34 @@ void ProtocolStack::reverse_directions() {
 }
 
 bool ProtocolStack::read(ByteView bytes, PacketSink& sink) {
-    const bool in_step = bytes.empty() || read_from(0, bytes, sink);
+    const bool in_step = bytes.empty() || read_from(0, bytes, {}, sink);
     if (!in_step) {
         reset(sink);
     }
     return in_step;
 }
 
-bool ProtocolStack::read_from(std::size_t depth, ByteView bytes, PacketSink& sink) {
+bool ProtocolStack::read_from(std::size_t depth, ByteView bytes, const Label& outer, PacketSink& sink) {
     if (depth == layers_.size()) {
-        sink.on_packet(bytes);
+        sink.on_packet(bytes, outer);
         return true;
     }
     Layer& layer = layers_[depth];
     if (layer.direction == Direction::write) {
-        return read_from(depth + 1, bytes, sink);
+        return read_from(depth + 1, bytes, outer, sink);
     }
     // Only the unfinished end of a read is copied, unless it continues an earlier one.
     const bool continues = !layer.pending.empty();
     ByteView rest = continues ? layer.pending.append(bytes) : bytes;
     bool in_step = true;
     while (in_step && !rest.empty()) {
-        const Scan scan = layer.protocol->scan(rest);
+        Label label = outer;
+        const Scan scan = layer.protocol->scan(rest, label);
         if (const auto* frame = std::get_if<Frame>(&scan)) {
-            if (frame->packet.empty()) {
+            if (!frame->packet.empty()) {
+                in_step = read_from(depth + 1, frame->packet, label, sink);
+            } else if (!frame->is_filler) {
                 sink.on_drop({.size = frame->size, .reason = DropReason::empty});
-            } else {
-                in_step = read_from(depth + 1, frame->packet, sink);
             }
             rest.remove_prefix(frame->size);
         } else if (const auto* drop = std::get_if<Drop>(&scan)) {
@@ -72,17 +73,27 @@ void ProtocolStack::reset(PacketSink& sink) {
     }
 }
 
-Bytes ProtocolStack::write(Bytes& packet) const {
-    const auto apply = [this](void (Protocol::*pass)(Bytes&) const, Bytes& bytes) {
+const QueryRules* ProtocolStack::query_rules() const {
+    for (const Layer& layer : layers_) {
+        if (const QueryRules* rules = layer.protocol->query_rules()) {
+            return rules;
+        }
+    }
+    return nullptr;
+}
+
+Bytes ProtocolStack::write(Bytes& packet, const Outgoing& outgoing) {
+    const auto for_each_layer = [this](const auto& pass) {
         for (std::size_t depth = layers_.size(); depth-- > 0;) {
             if (const Layer& layer = layers_[depth]; layer.direction != Direction::read) {
-                (*layer.protocol.*pass)(bytes);
+                pass(*layer.protocol);
             }
         }
     };
-    apply(&Protocol::edit, packet);
+    for_each_layer([&](Protocol& protocol) { protocol.edit(packet, outgoing); });
+    for_each_layer([&](const Protocol& protocol) { protocol.seal(packet); });
     Bytes wire = packet;
-    apply(&Protocol::wrap, wire);
+    for_each_layer([&](const Protocol& protocol) { protocol.wrap(wire, outgoing); });
     if (wire.size() > accessors::max_packet_bytes) {
         throw ProtocolError(fmt::format("a frame has at most {} bytes", accessors::max_packet_bytes));
     }

@@ -11,7 +11,7 @@ namespace groundgate::protocols {
 class PacketSink {
 public:
     virtual ~PacketSink() = default;
-    virtual void on_packet(ByteView packet) = 0;
+    virtual void on_packet(ByteView packet, const Label& label) = 0;
     virtual void on_drop(const Drop& drop) = 0;
 };
 
@@ -33,7 +33,10 @@ public:
     void reset(PacketSink& sink);
 
     /// Fills in what lies inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
-    Bytes write(Bytes& packet) const;
+    Bytes write(Bytes& packet, const Outgoing& outgoing = {});
+
+    /// Null if no layer pairs commands with replies.
+    const QueryRules* query_rules() const;
 
 private:
     struct Layer {
@@ -42,7 +45,7 @@ private:
         Bytes pending;
     };
 
-    bool read_from(std::size_t depth, ByteView bytes, PacketSink& sink);
+    bool read_from(std::size_t depth, ByteView bytes, const Label& outer, PacketSink& sink);
 
     std::vector<Layer> layers_;
 };

@@ -1,40 +1,77 @@
 #include "protocols/registry.hpp"
 
-#include <algorithm>
 #include <array>
+#include <type_traits>
 
 #include <fmt/core.h>
 
 #include "accessors/text.hpp"
-#include "protocols/arguments.hpp"
+#include "protocols/burst_protocol.hpp"
+#include "protocols/cfs_protocols.hpp"
+#include "protocols/crc_protocol.hpp"
 #include "protocols/length_protocol.hpp"
+#include "protocols/named_protocols.hpp"
+#include "protocols/query_protocols.hpp"
+#include "protocols/stuffing_protocols.hpp"
 
 namespace groundgate::protocols {
 namespace {
 
-constexpr auto other_cosmos_protocols =
-    std::to_array<std::string_view>({"BURST", "CMDRESPONSE", "COBS", "CRC", "FIXED", "IGNOREPACKET", "PREIDENTIFIED",
-                                     "SLIP", "TEMPLATE", "TERMINATED"});
+template <typename Class>
+std::unique_ptr<Protocol> make(Arguments& arguments, const Definitions& definitions) {
+    if constexpr (std::is_constructible_v<Class, Arguments&, Definitions>) {
+        return std::make_unique<Class>(arguments, definitions);
+    } else if constexpr (std::is_constructible_v<Class, Arguments&>) {
+        return std::make_unique<Class>(arguments);
+    } else {
+        return std::make_unique<Class>();
+    }
+}
+
+struct Entry {
+    std::string_view name;
+    std::unique_ptr<Protocol> (*make)(Arguments&, const Definitions&);
+};
+
+constexpr auto entries = std::to_array<Entry>({
+    {"BURST", make<BurstProtocol>},
+    {"CCSDS_SEQUENCE", make<CcsdsSequenceProtocol>},
+    {"CFS_CHECKSUM", make<CfsChecksumProtocol>},
+    {"CMD_RESPONSE", make<CommandResponseProtocol>},
+    {"COBS", make<CobsProtocol>},
+    {"CRC", make<CrcProtocol>},
+    {"FIXED", make<FixedProtocol>},
+    {"IGNORE_PACKET", make<IgnorePacketProtocol>},
+    {"LENGTH", make<LengthProtocol>},
+    {"PREIDENTIFIED", make<PreidentifiedProtocol>},
+    {"SLIP", make<SlipProtocol>},
+    {"TEMPLATE", make<TemplateProtocol>},
+    {"TERMINATED", make<TerminatedProtocol>},
+});
 
 }  // namespace
 
-std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words) {
+std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words, const Definitions& definitions) {
     if (words.empty()) {
         throw ProtocolError("a protocol starts with its name, as in LENGTH 32 16 7");
     }
-    const std::string name = accessors::class_key(words.front());
-    if (name != "LENGTH" && name != "LENGTHPROTOCOL") {
-        const std::string shown = accessors::printable(words.front());
-        if (name.ends_with("PROTOCOL") || std::ranges::count(other_cosmos_protocols, name) > 0) {
-            throw UnsupportedProtocol(fmt::format("the protocol '{}' is not supported; LENGTH is", shown));
+    const std::string key = accessors::class_key(words.front());
+    std::vector<std::string> names;
+    for (const Entry& entry : entries) {
+        if (const std::string own = accessors::class_key(entry.name); key == own || key == own + "PROTOCOL") {
+            Arguments arguments(entry.name, words.subspan(1));
+            auto protocol = entry.make(arguments, definitions);
+            arguments.boolean("allow empty data");  // A detail of how COSMOS polls its layers.
+            arguments.finish();
+            return protocol;
         }
-        throw ProtocolError(fmt::format("there is no protocol '{}'; did you mean LENGTH?", shown));
+        names.emplace_back(entry.name);
     }
-    Arguments arguments("LENGTH", words.subspan(1));
-    auto protocol = std::make_unique<LengthProtocol>(arguments);
-    arguments.boolean("allow empty data");  // A detail of how COSMOS polls its layers.
-    arguments.finish();
-    return protocol;
+    const std::string shown = accessors::printable(words.front());
+    if (key.ends_with("PROTOCOL") || shown.ends_with(".rb") || shown.ends_with(".py")) {
+        throw UnsupportedProtocol(fmt::format("groundgate cannot run the protocol '{}'", shown));
+    }
+    throw UnknownProtocol(fmt::format("there is no protocol '{}'; there are {}", shown, accessors::join(names, ", ")));
 }
 
 }  // namespace groundgate::protocols

@@ -6,6 +6,14 @@
 
 namespace groundgate::protocols {
 
+SyncPattern SyncPattern::read(Arguments& arguments) {
+    SyncPattern sync;
+    sync.discard = arguments.integer("discard", 0, max_frame).value_or(0);
+    sync.pattern = arguments.bytes("sync pattern");
+    sync.fill = arguments.boolean("fill").value_or(false);
+    return sync;
+}
+
 std::optional<Scan> SyncPattern::seek(ByteView pending) const {
     if (pending.starts_with(pattern)) {
         return std::nullopt;

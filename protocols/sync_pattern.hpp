@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "protocols/protocol.hpp"
+#include "protocols/arguments.hpp"
 
 namespace groundgate::protocols {
 
@@ -13,9 +13,16 @@ struct SyncPattern {
     std::size_t discard = 0;  ///< Removed from the front of each frame read.
     bool fill = false;        ///< Whether writing supplies the pattern and the discarded bytes.
 
+    /// discard=0 sync=nil fill=FALSE
+    static SyncPattern read(Arguments& arguments);
+
     /// Nothing if `pending` starts with the pattern. Otherwise what to do about it.
     std::optional<Scan> seek(ByteView pending) const;
 
+    /// For a frame that cannot be. With a pattern, the next scan looks for the next one.
+    Drop reject(DropReason reason, std::string detail) const {
+        return {.size = 1, .reason = reason, .out_of_step = pattern.empty(), .detail = std::move(detail)};
+    }
     void edit(Bytes& packet) const;
     void wrap(Bytes& bytes) const;
 };

@@ -1,36 +1,68 @@
 groundgate_library(targets
+  commands/binary_content.cpp
   commands/command_buffer.cpp
   commands/command_builder.cpp
   commands/command_request.cpp
   commands/command_text.cpp
+  commands/document_content.cpp
   commands/hazards.cpp
+  commands/queries.cpp
   conversions/polynomial.cpp
+  conversions/registry.cpp
+  conversions/scripted.cpp
+  conversions/simple.cpp
   conversions/unix_time.cpp
+  language/class_keywords.cpp
   language/conversion_keywords.cpp
   language/definition_file.cpp
   language/item_declarations.cpp
   language/item_keywords.cpp
   language/keyword.cpp
   language/literals.cpp
+  language/macros.cpp
   language/packet_checks.cpp
   language/packet_keywords.cpp
   language/plugin_file.cpp
+  language/plugin_files.cpp
   language/plugin_loader.cpp
   language/statement_reader.cpp
+  language/structure_keywords.cpp
   language/target_folder.cpp
+  language/templates.cpp
   language/text_file.cpp
   language/variables.cpp
   model/catalog.cpp
   model/diagnostics.cpp
   model/format_string.cpp
   model/item.cpp
-  model/item_inputs.cpp
   model/limits.cpp
   model/packet.cpp
+  packets/completion.cpp
   packets/identifier.cpp
+  packets/item_inputs.cpp
+  packets/packet_bytes.cpp
   packets/packet_decoder.cpp
   packets/packet_reader.cpp
+  packets/processors.cpp
   packets/receipt_items.cpp
+  script/casts.cpp
+  script/datum.cpp
+  script/formula.cpp
+  script/functions.cpp
+  script/machine.cpp
+  script/methods.cpp
+  script/operators.cpp
+  script/outline.cpp
+  script/parse.cpp
+  script/parser.cpp
+  script/python_expressions.cpp
+  script/python_statements.cpp
+  script/ruby_collections.cpp
+  script/ruby_expressions.cpp
+  script/ruby_literals.cpp
+  script/ruby_numbers.cpp
+  script/ruby_statements.cpp
+  script/ruby_texts.cpp
   stored/catalog_json.cpp
   stored/definition_json.cpp)
 target_link_libraries(groundgate_targets PUBLIC groundgate::accessors)

@@ -17,6 +17,7 @@ include(demo/embed_plugin.cmake)
 
 add_executable(groundgate
   cli/check.cpp
+  cli/check_summary.cpp
   cli/cmd.cpp
   cli/command_sender.cpp
   cli/decode.cpp
@@ -25,12 +26,14 @@ add_executable(groundgate
   cli/export.cpp
   cli/framing.cpp
   cli/gateways.cpp
+  cli/import.cpp
   cli/link.cpp
   cli/main.cpp
   cli/plugin_options.cpp
   cli/redis_options.cpp
   cli/reload.cpp
   cli/replay.cpp
+  cli/ruby.cpp
   cli/run.cpp
   cli/selection_options.cpp
   cli/sim.cpp

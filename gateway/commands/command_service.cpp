@@ -5,7 +5,9 @@
 
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
+#include "gateway/links/packet_lookup.hpp"
 #include "targets/commands/command_text.hpp"
+#include "targets/commands/queries.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -59,19 +61,58 @@ void CommandService::submit(const CommandOrder& order, const Done& done) {
     try {
         BuiltCommand command = build(order);
         check_allowed(order, command, note.text);
-        Station& station = choose_station(order.request.target_name);
-        accessors::Bytes frame;
+        Station& station = choose_station(order.request.target_name, order.interface_name);
+        Transmission transmission;
         try {
-            frame = station.link.frame(command.bytes);
+            transmission.query = query_for(command, station);
+            transmission.frame = station.link.frame(
+                command.bytes, outgoing_for(*command.definition, command.bytes, {.time = wall_time()}));
             command.bytes = obfuscated(*command.definition, command.bytes);
         } catch (const std::runtime_error& error) {
             throw CommandError(fmt::format("Not sent: {} cannot frame it: {}", station.name(), error.what()));
         }
         command.messages_disabled = command.messages_disabled || !order.log_message;
-        write(note, station, frame, std::move(command), done);
+        write(note, station, std::move(transmission), std::move(command), done);
     } catch (const CommandError& error) {
         conclude(std::move(note), Outcome::refused(error.what()), done);
     }
+}
+
+void CommandService::submit_routine(const Routine& routine, const Station& station, const Done& done) {
+    CommandOrder order{
+        .interface_name = station.name(),
+        .log_message = routine.is_logged,
+        .username = fmt::format("{} {}", station.name(), routine.period ? "PERIODIC_CMD" : "CONNECT_CMD")};
+    try {
+        const targets::CommandText text(routine.command);
+        order.request = {.target_name = text.target_name(), .command_name = text.command_name()};
+        order.request = text.to_request(
+            find_command(*publication_.definitions()->catalog, text.target_name(), text.command_name()));
+    } catch (const CommandError& error) {
+        conclude(note_of(order), Outcome::refused(error.what()), done);
+        return;
+    }
+    // A command for another link's target goes there.
+    if (std::ranges::count(stations_.commanding(order.request.target_name), &station) == 0) {
+        order.interface_name.clear();
+    }
+    submit(order, done);
+}
+
+std::optional<Query> CommandService::query_for(const BuiltCommand& command, const Station& station) const {
+    const std::shared_ptr<const targets::Catalog>& catalog = publication_.definitions()->catalog;
+    const auto& rules = station.config.query_rules;
+    const auto reply =
+        rules ? targets::ExpectedReply::of(*catalog, *command.definition, command.bytes, rules->uses_templates)
+              : std::nullopt;
+    if (!reply) {
+        return std::nullopt;
+    }
+    // The catalog is held, since a reload may come before the reply.
+    return Query{.target = reply->packet().target_name,
+                 .packet = reply->packet().name,
+                 .could_be_reply = [catalog, reply](accessors::ByteView bytes) { return reply->could_be(bytes); },
+                 .to_packet = [catalog, reply](accessors::ByteView bytes) { return reply->to_packet(bytes); }};
 }
 
 void CommandService::submit_raw(RequestNote note, Station& station, accessors::ByteView bytes, const Done& done) {
@@ -92,7 +133,8 @@ void CommandService::submit_raw(RequestNote note, Station& station, accessors::B
                 fmt::format("Malformed request: raw must have 1 to {} bytes", accessors::max_packet_bytes));
         }
         const targets::Packet& unknown = publication_.definitions()->catalog->unknown(targets::PacketKind::command);
-        write(note, station, bytes, {.definition = &unknown, .bytes = accessors::Bytes(bytes)}, done);
+        write(note, station, {.frame = accessors::Bytes(bytes)},
+              {.definition = &unknown, .bytes = accessors::Bytes(bytes)}, done);
     } catch (const CommandError& error) {
         conclude(std::move(note), Outcome::refused(error.what()), done);
     }
@@ -106,6 +148,9 @@ BuiltCommand CommandService::build(const CommandOrder& order) const {
         return build_command(catalog, request);
     }
     BuiltCommand command = identify_command(*target, *order.buffer, request.command_name);
+    if (command.definition != nullptr && order.checks_buffer) {
+        check_parameters(*command.definition, command.bytes);
+    }
     if (command.definition == nullptr && !policy_.allow_raw) {
         throw CommandError(fmt::format(
             "Not sent: the bytes are no command of {}, and raw writes need a gateway that runs with --allow-raw",
@@ -138,11 +183,13 @@ void CommandService::check_allowed(const CommandOrder& order, const BuiltCommand
     }
 }
 
-Station& CommandService::choose_station(const std::string& target) const {
+Station& CommandService::choose_station(const std::string& target, const std::string& interface_name) const {
     if (policy_.no_commands) {
         throw CommandError(std::string(commands_are_off));
     }
     std::vector<Station*> stations = stations_.commanding(target);
+    std::erase_if(stations,
+                  [&](const Station* station) { return !interface_name.empty() && station->name() != interface_name; });
     const auto narrow = [&stations](std::string_view otherwise, const auto& is_out) {
         if (std::ranges::all_of(stations, is_out)) {
             throw CommandError(std::string(otherwise) + names_of(stations));
@@ -165,7 +212,7 @@ Station& CommandService::choose_station(const std::string& target) const {
     return *stations.front();
 }
 
-void CommandService::write(const RequestNote& note, Station& station, accessors::ByteView frame, BuiltCommand command,
+void CommandService::write(const RequestNote& note, Station& station, Transmission transmission, BuiltCommand command,
                            const Done& done) {
     // Telemetry stops at the journal's cap. Commands must still get through, but not without end.
     const SegmentStore& segments = journal_.segments();
@@ -177,35 +224,44 @@ void CommandService::write(const RequestNote& note, Station& station, accessors:
     if (!journal_.flush()) {
         throw CommandError("Not sent: it cannot be journaled: " + segments.health().problem);
     }
-    station.link.write(
-        frame, policy_.max_age,
-        [this, note, done, command = std::move(command), link_name = station.name(), link = station.intake.link_index(),
-         definitions = publication_.definitions()](Written written, std::string_view reason) {
-            if (written != Written::all) {
-                conclude(note,
-                         written == Written::none
-                             ? Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason))
-                             : Outcome::uncertain(fmt::format("it was being written to {}: {}", link_name, reason)),
-                         done);
-                return;
-            }
-            bytes_.assign(command.bytes);
-            publication_.add(
-                definitions,
-                {.link = link,
-                 .packet_index = command.definition->index,
-                 .time = wall_time(),
-                 .bytes = command.bytes,
-                 .extra = accessors::to_json(accessors::Object{
-                     {"cmd_string", note.text}, {"username", note.user}, {"interface_name", link_name}}),
-                 .unconverted = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)},
-                bytes_);
-            ++counters_.written;
+    if (transmission.query) {
+        transmission.query->done = [this, note, done](const std::string& problem) {
+            conclude(note, problem.empty() ? Outcome::written() : Outcome::unanswered(problem), done);
+        };
+    }
+    transmission.latest_start = Clock::now() + policy_.max_age;
+    transmission.done = [this, note, done, is_query = transmission.query.has_value(), command = std::move(command),
+                         link_name = station.name(), link = station.intake.link_index(),
+                         definitions = publication_.definitions()](Written written, std::string_view reason) {
+        if (written != Written::all) {
+            conclude(note,
+                     written == Written::none
+                         ? Outcome::refused(fmt::format("Not sent: {}: {}", link_name, reason))
+                         : Outcome::uncertain(fmt::format("it was being written to {}: {}", link_name, reason)),
+                     done);
+            return;
+        }
+        bytes_.assign(command.bytes);
+        publication_.add(definitions,
+                         {.link = link,
+                          .packet_index = command.definition->index,
+                          .time = wall_time(),
+                          .bytes = command.bytes,
+                          .extra = accessors::to_json(accessors::Object{
+                              {"cmd_string", note.text}, {"username", note.user}, {"interface_name", link_name}}),
+                          .annex = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)},
+                         bytes_);
+        ++counters_.written;
+        if (is_query) {
+            publication_.wake();
+        } else {
             conclude(note, Outcome::written(), done);
-            if (!command.messages_disabled) {
-                log_.write({.message = note.text, .user = note.user});
-            }
-        });
+        }
+        if (!command.messages_disabled) {
+            log_.write({.message = note.text, .user = note.user});
+        }
+    };
+    station.link.write(std::move(transmission));
 }
 
 void CommandService::conclude(RequestNote note, const Outcome& outcome, const Done& done) {
@@ -218,13 +274,16 @@ void CommandService::conclude(RequestNote note, const Outcome& outcome, const Do
         return;
     }
     const bool is_refusal = outcome.kind == Outcome::Kind::refused;
-    ++(is_refusal ? counters_.refused : counters_.uncertain);
+    const bool is_uncertain = outcome.kind == Outcome::Kind::uncertain;
+    counters_.refused += is_refusal ? 1 : 0;
+    counters_.uncertain += is_uncertain ? 1 : 0;
     std::string reason = outcome.result.substr(
         0, outcome.result.starts_with(Outcome::hazardous_prefix) ? outcome.result.rfind('\n') : std::string::npos);
     std::ranges::replace(reason, '\n', ' ');
     log_.write(
-        {.level = is_refusal ? Level::warn : Level::error,
-         .message = fmt::format("{} request {}{}{}: {}", note.target, note.name.id.text(),
+        {.level = is_uncertain ? Level::error : Level::warn,
+         .message = fmt::format("{} request {}{}{}: {}", note.target,
+                                note.name.stream.empty() ? "of " + note.user : note.name.id.text(),
                                 note.text.empty() ? "" : " (" + note.text + ")", is_refusal ? " refused" : "", reason),
          .user = note.user});
 }

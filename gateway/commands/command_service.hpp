@@ -34,6 +34,7 @@ public:
 
     // Each calls `done` exactly once, perhaps before returning, and only once the outcome is in the journal.
     void submit(const CommandOrder& order, const Done& done);
+    void submit_routine(const Routine& routine, const Station& station, const Done& done);
     /// Writes bytes with no definition, no checks on them and no framing.
     void submit_raw(RequestNote note, Station& station, accessors::ByteView bytes, const Done& done);
     /// For a request that writes nothing.
@@ -50,8 +51,9 @@ private:
     // These throw CommandError.
     targets::BuiltCommand build(const CommandOrder& order) const;
     void check_allowed(const CommandOrder& order, const targets::BuiltCommand& command, const std::string& text) const;
-    Station& choose_station(const std::string& target) const;
-    void write(const RequestNote& note, Station& station, accessors::ByteView frame, targets::BuiltCommand command,
+    Station& choose_station(const std::string& target, const std::string& interface_name = "") const;
+    std::optional<Query> query_for(const targets::BuiltCommand& command, const Station& station) const;
+    void write(const RequestNote& note, Station& station, Transmission transmission, targets::BuiltCommand command,
                const Done& done);
 
     Log& log_;

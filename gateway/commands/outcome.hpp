@@ -11,9 +11,11 @@ namespace groundgate::gateway {
 
 /// A command request, with who made it and how.
 struct CommandOrder {
-    RequestName name;
+    RequestName name;  ///< Empty for one that did not come through Redis.
     targets::CommandRequest request;
     std::optional<accessors::Bytes> buffer;  ///< Ready-made bytes, in place of the parameters.
+    bool checks_buffer = false;              ///< Whether the ranges and states of `buffer` are checked.
+    std::string interface_name;              ///< The one to use, if it is not to be chosen.
     bool hazardous_check = true;
     bool log_message = true;
     std::string text;  ///< The sender's own wording, for the record. May be empty.
@@ -22,12 +24,13 @@ struct CommandOrder {
 
 /// What became of a request.
 struct Outcome {
-    enum class Kind { written, refused, uncertain };
+    enum class Kind { written, refused, uncertain, unanswered };
 
     // How the `result` of an ack starts. COSMOS's senders know the first two, and take any other text for an error.
     static constexpr std::string_view written_result = "SUCCESS";
     static constexpr std::string_view hazardous_prefix = "HazardousError\n";
     static constexpr std::string_view uncertain_prefix = "Uncertain: ";
+    static constexpr std::string_view unanswered_prefix = "Command written, no reply ";
 
     Kind kind;
     std::string result;
@@ -38,10 +41,14 @@ struct Outcome {
         return {Kind::uncertain, std::string(uncertain_prefix).append(reason)};
     }
 
+    static Outcome unanswered(std::string_view detail) {
+        return {Kind::unanswered, std::string(unanswered_prefix).append(detail)};
+    }
     static Outcome from_result(std::string_view result) {
-        const Kind kind = result == written_result               ? Kind::written
-                          : result.starts_with(uncertain_prefix) ? Kind::uncertain
-                                                                 : Kind::refused;
+        const Kind kind = result == written_result                ? Kind::written
+                          : result.starts_with(uncertain_prefix)  ? Kind::uncertain
+                          : result.starts_with(unanswered_prefix) ? Kind::unanswered
+                                                                  : Kind::refused;
         return {kind, std::string(result)};
     }
 };

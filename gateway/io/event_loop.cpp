@@ -68,6 +68,15 @@ void EventLoop::post(Callback work) {
     asio::post(context_->io, std::move(work));
 }
 
+std::function<void(Callback)> EventLoop::door() {
+    return [door = context_->door](Callback work) {
+        const std::scoped_lock lock(door->mutex);
+        if (door->io != nullptr) {
+            asio::post(*door->io, std::move(work));
+        }
+    };
+}
+
 struct Timer::State {
     asio::steady_timer timer;
     Callback on_expiry;

@@ -35,6 +35,8 @@ public:
 
     /// The only member that another thread may call.
     void post(Callback work);
+    /// The same, for a thread that may outlast the loop.
+    std::function<void(Callback)> door();
 
     Context& context() { return *context_; }
 

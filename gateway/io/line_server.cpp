@@ -20,8 +20,7 @@ Callback LineServer::later(void (LineServer::*step)(const CallerPointer&), const
 
 void LineServer::read(const CallerPointer& caller) {
     std::string& input = caller->input;
-    const Socket::Transfer transfer =
-        input.find('\n') == std::string::npos ? caller->socket->read() : Socket::Transfer{};
+    const Transfer transfer = input.find('\n') == std::string::npos ? caller->socket->read() : Transfer{};
     const std::size_t end = input.append(transfer.bytes).find('\n');
     if (end != std::string::npos) {
         const std::string line = input.substr(0, end);
@@ -40,7 +39,7 @@ void LineServer::read(const CallerPointer& caller) {
 }
 
 void LineServer::write(const CallerPointer& caller) {
-    const Socket::Transfer transfer = caller->socket->write(caller->output);
+    const Transfer transfer = caller->socket->write(caller->output);
     caller->output.erase(0, transfer.bytes.size());
     if (!transfer.failure.empty()) {
         callers_.erase(caller);

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <optional>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,6 +15,7 @@
 #include <fmt/core.h>
 
 #include "gateway/io/asio_context.hpp"
+#include "gateway/io/name_lookup.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -78,22 +78,16 @@ struct Socket::State : std::enable_shared_from_this<State> {
         }
     }
 
-    /// Asio's own resolver thread is joined at exit, which a stuck name server would hold up.
     void resolve(const Endpoint& peer) {
-        auto resolved = guarded([](State& state, error_code error, std::vector<tcp::endpoint> found) {
-            state.addresses = std::move(found);
-            state.try_next_address(error.message());
-        });
-        std::thread([door = loop.context().door, peer, resolved] {
-            asio::io_context own;
-            error_code error;
-            const auto results = tcp::resolver(own).resolve(peer.host, std::to_string(peer.port), error);
-            const std::vector<tcp::endpoint> found(results.begin(), results.end());
-            const std::scoped_lock lock(door->mutex);
-            if (door->io != nullptr) {
-                asio::post(*door->io, [resolved, error, found] { resolved(error, found); });
-            }
-        }).detach();
+        look_up(loop, peer.host,
+                guarded([port = peer.port](State& state, const std::vector<std::string>& found,
+                                           const std::string& failure) {
+                    for (const std::string& address : found) {
+                        error_code ignored;
+                        state.addresses.emplace_back(asio::ip::make_address(address, ignored), port);
+                    }
+                    state.try_next_address(failure);
+                }));
     }
 
     void try_next_address(const std::string& last_failure) {
@@ -165,6 +159,12 @@ void Socket::close() {
     state_ = std::make_shared<State>(state_->loop);
 }
 
+std::string Socket::peer_text() const {
+    error_code ignored;
+    const tcp::endpoint peer = state_->socket.remote_endpoint(ignored);
+    return Endpoint{peer.address().to_string(), peer.port()}.text();
+}
+
 void Socket::when_readable(Callback ready) {
     state_->wait(tcp::socket::wait_read, &State::on_readable, std::move(ready));
 }
@@ -173,15 +173,14 @@ void Socket::when_writable(Callback ready) {
     state_->wait(tcp::socket::wait_write, &State::on_writable, std::move(ready));
 }
 
-Socket::Transfer Socket::read() {
-    // One buffer for all sockets, so that an idle link holds none.
-    thread_local std::array<char, std::size_t{64} << 10> buffer;
+Transfer Socket::read() {
+    const std::span<char> buffer = read_buffer();
     error_code error;
-    const std::size_t size = state_->socket.read_some(asio::buffer(buffer), error);
+    const std::size_t size = state_->socket.read_some(asio::buffer(buffer.data(), buffer.size()), error);
     return {.bytes = {buffer.data(), size}, .failure = failure_of(error)};
 }
 
-Socket::Transfer Socket::write(accessors::ByteView bytes) {
+Transfer Socket::write(accessors::ByteView bytes) {
     error_code error;
     const std::size_t size = state_->socket.write_some(asio::buffer(bytes), error);
     return {.bytes = bytes.substr(0, size), .failure = failure_of(error)};
@@ -203,7 +202,7 @@ std::size_t Socket::untransmitted() const {
     return size;
 }
 
-void Socket::abort_on_close() {
+void Socket::abort() {
     const linger at_once{.l_onoff = 1, .l_linger = 0};
     ::setsockopt(state_->socket.native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }

@@ -5,8 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "accessors/bytes.hpp"
-#include "gateway/io/event_loop.hpp"
+#include "gateway/io/channel.hpp"
 
 namespace groundgate::gateway {
 
@@ -17,42 +16,32 @@ struct Endpoint {
     std::string text() const;
 };
 
-/// A socket that is waited on and then read or written without blocking. Its owner therefore always knows exactly
-/// which bytes have moved, and closing it cannot lose a read that had already completed.
-class Socket {
+/// A stream socket. Closing it cannot lose a read that had already completed.
+class Socket final : public Source, public Sink {
 public:
-    /// With no bytes and no failure, the socket was not ready.
-    struct Transfer {
-        accessors::ByteView bytes;  ///< What moved. What was read is valid until this thread's next read.
-        std::string failure;        ///< Why the connection has ended, if it has.
-    };
-
     explicit Socket(EventLoop& loop);
     Socket(const Socket&) = delete;
     Socket& operator=(const Socket&) = delete;
-    ~Socket();
+    ~Socket() override;
 
     /// `done` gets the reason for a failure, or nothing. The connection has keepalive, and no Nagle delay.
     void connect(const Endpoint& peer, std::function<void(const std::string& failure)> done);
     void close();
 
-    /// Each waits once. Asking again meanwhile replaces the callback.
-    void when_readable(Callback ready);
-    void when_writable(Callback ready);
+    std::string peer_text() const;
 
-    /// At most 64 KiB.
-    Transfer read();
-    Transfer write(accessors::ByteView bytes);
+    void when_readable(Callback ready) override;
+    Transfer read() override;
 
-    /// Whether the peer has closed or reset the connection, even behind bytes that are still unread.
-    bool peer_has_closed() const;
+    void when_writable(Callback ready) override;
+    Transfer write(accessors::ByteView bytes) override;
+    bool peer_has_closed() const override;
+    std::size_t untransmitted() const override;
+    void abort() override;
+
     /// Makes the socket writable only once all that it was given has been transmitted, and ends the connection if the
     /// peer leaves that unacknowledged for `patience`.
     void transmit_promptly(Duration patience);
-    /// What the system has taken but not yet transmitted.
-    std::size_t untransmitted() const;
-    /// Makes closing reset the connection, so that what is untransmitted never goes out.
-    void abort_on_close();
 
 private:
     friend class Listener;

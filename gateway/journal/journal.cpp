@@ -61,6 +61,10 @@ bool Journal::raise_count(const Definitions& definitions, std::uint32_t packet_i
     return std::exchange(own, std::max(own, count)) < count;
 }
 
+std::uint64_t Journal::next_count(const Definitions& definitions, std::uint32_t packet_index) {
+    return state_.type(definitions, packet_index).count + 1;
+}
+
 void Journal::append_packet(const Definitions& definitions, Record& record) {
     JournalState::Type& type = state_.type(definitions, record.packet_index);
     record.definitions = definitions.id;

@@ -24,6 +24,7 @@ public:
 
     /// Makes a packet type's counts carry on from `count`, if that is higher. False if it is not.
     bool raise_count(const Definitions& definitions, std::uint32_t packet_index, std::uint64_t count);
+    std::uint64_t next_count(const Definitions& definitions, std::uint32_t packet_index);
     /// Gives the record its count, unless it has one. Takes it even when full.
     void append_packet(const Definitions& definitions, Record& record);
     void append_request(const RequestNote& note);

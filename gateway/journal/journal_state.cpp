@@ -149,6 +149,10 @@ void JournalState::note_packet(Type& type, const Record& record, Position positi
 
 void JournalState::note_request(const RequestNote& note, Position position) {
     constexpr std::size_t most_segments = 4;
+    // Only a request from Redis can be met again.
+    if (note.name.stream.empty()) {
+        return;
+    }
     requests.note(note.name, note.result);
     segments_with_requests.insert(position.segment);
     if (segments_with_requests.size() > most_segments) {

@@ -87,13 +87,13 @@ void append_record(std::string& out, const Record& record, Position position) {
                   .count = record.count,
                   .packet_index = record.packet_index,
                   .extra_size = static_cast<std::uint32_t>(record.extra.size()),
-                  .unconverted_size = static_cast<std::uint32_t>(record.unconverted.size())};
+                  .unconverted_size = static_cast<std::uint32_t>(record.annex.size())};
     record_marker.copy(header.marker.data(), header.marker.size());
     const std::size_t start = out.size();
     out.append(reinterpret_cast<const char*>(&header), record_header_bytes)
         .append(record.bytes)
         .append(record.extra)
-        .append(record.unconverted);
+        .append(record.annex);
     header.checksum = checksum_of(std::string_view(out).substr(start), position);
     std::memcpy(&out[start + offsetof(Header, checksum)], &header.checksum, sizeof header.checksum);
 }
@@ -128,7 +128,7 @@ std::optional<Record> parse_record(std::string_view bytes, Position position) {
                   .count = header.count,
                   .bytes = bytes.substr(record_header_bytes, extra_at - record_header_bytes),
                   .extra = bytes.substr(extra_at, header.extra_size),
-                  .unconverted = bytes.substr(unconverted_at, header.unconverted_size)};
+                  .annex = bytes.substr(unconverted_at, header.unconverted_size)};
 }
 
 }  // namespace groundgate::gateway

@@ -46,10 +46,13 @@ struct Record {
     std::uint64_t serial = 0;  ///< How many packets the journal had taken before it.
     std::uint64_t count = 0;   ///< Its `received_count`.
     accessors::ByteView bytes;
-    std::string_view extra;        ///< A JSON object, or nothing.
-    std::string_view unconverted;  ///< For a command: a JSON object of values before their write conversions.
+    std::string_view extra;  ///< A JSON object, or nothing.
+    /// A JSON object of what the bytes do not tell: a command's values before their write conversions, or the results
+    /// of
+    /// a packet's processors.
+    std::string_view annex;
 
-    std::size_t size() const { return record_header_bytes + bytes.size() + extra.size() + unconverted.size(); }
+    std::size_t size() const { return record_header_bytes + bytes.size() + extra.size() + annex.size(); }
 };
 
 std::uint64_t content_hash(std::string_view bytes, std::uint64_t seed = 0);

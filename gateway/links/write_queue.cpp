@@ -10,11 +10,10 @@ void WriteQueue::push(accessors::ByteView frame, Instant deadline, Done done) {
     frames_.push_back({.size = frame.size(), .left = frame.size(), .deadline = deadline, .done = std::move(done)});
 }
 
-accessors::ByteView WriteQueue::next_bytes(bool one_frame) const {
-    constexpr std::size_t batch_bytes = 1024;
+accessors::ByteView WriteQueue::next_bytes(std::size_t batch_bytes) const {
     std::size_t size = 0;
     for (const Frame& frame : frames_) {
-        if (size > 0 && (one_frame || size + frame.left > batch_bytes)) {
+        if (size > 0 && size + frame.left > batch_bytes) {
             break;
         }
         size += frame.left;

@@ -27,9 +27,10 @@ public:
     }
     void push(accessors::ByteView frame, Instant deadline, Done done);
 
-    /// What to hand to the system next: the rest of one frame, or a few small ones, since what it holds when a link
-    /// fails is uncertain.
-    accessors::ByteView next_bytes(bool one_frame = false) const;
+    /// What to hand to the system next: the rest of one frame, and any after it that fit in `batch_bytes`. What the
+    /// system
+    /// holds when a link fails is uncertain, so for commands that is little.
+    accessors::ByteView next_bytes(std::size_t batch_bytes) const;
     /// The system has taken this much more.
     void hand_over(std::size_t size) { handed_over_ += size; }
     /// Of what the system has taken, it has transmitted all but this much.

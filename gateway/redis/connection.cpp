@@ -139,7 +139,7 @@ void Connection::flush() {
     if (written_ == output_.size()) {
         return;
     }
-    const Socket::Transfer transfer = socket_.write(std::string_view(output_).substr(written_));
+    const Transfer transfer = socket_.write(std::string_view(output_).substr(written_));
     written_ += transfer.bytes.size();
     if (!transfer.failure.empty()) {
         fail({.reason = transfer.failure});
@@ -155,7 +155,7 @@ void Connection::flush() {
 }
 
 void Connection::read() {
-    const Socket::Transfer transfer = socket_.read();
+    const Transfer transfer = socket_.read();
     if (!transfer.failure.empty()) {
         fail({.reason = transfer.failure});
         return;

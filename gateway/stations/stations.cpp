@@ -9,11 +9,15 @@ Station::Station(Store& store, Publication& publication, const DataDirectory& di
     : config(std::move(link_config)),
       intake(config, publication, store.log),
       tap(store.log, config.interface->log_stream ? std::optional(directory.stream_logs(name())) : std::nullopt),
-      link(store.loop, store.log, config, intake, tap,
-           [this, &publication] {
-               status.update();
-               publication.wake();
-           }),
+      link({store.loop, store.log, config, tap, intake.definitions_for_protocols(),
+            [this, &publication] {
+                status.update();
+                publication.wake();
+                if (observer) {
+                    observer->on_change();
+                }
+            }},
+           intake),
       status(store, publication.tables(), link, [&publication] { publication.wake(); }) {
     for (const targets::MappedTarget& target : config.interface->command_targets) {
         if (!target.enabled) {
@@ -53,8 +57,12 @@ void Station::succeed(const Station& earlier) {
     link.keep_gap_of(earlier.link);
 }
 
-Stations::Stations(Store& store, Publication& publication, const DataDirectory& directory)
-    : store_(store), publication_(publication), directory_(directory), inhibited_(directory.read_inhibits()) {}
+Stations::Stations(Store& store, Publication& publication, const DataDirectory& directory, ObserverMaker make_observer)
+    : store_(store),
+      publication_(publication),
+      directory_(directory),
+      make_observer_(std::move(make_observer)),
+      inhibited_(directory.read_inhibits()) {}
 
 Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
     Changes changes;
@@ -63,7 +71,8 @@ Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
     std::map<std::string, std::unique_ptr<Station>> stopped;
     for (std::unique_ptr<Station>& station : std::exchange(stations_, {})) {
         const std::string name = station->name();
-        const auto successor = std::ranges::find(links, name, &LinkConfig::name);
+        const auto successor = std::ranges::find_if(
+            links, [&name](const LinkConfig& link) { return !link.is_router && link.name() == name; });
         if (successor != links.end() && successor->signature() == station->config.signature()) {
             kept[name] = std::move(station);
             continue;
@@ -78,11 +87,17 @@ Stations::Changes Stations::apply(const std::vector<LinkConfig>& links) {
     recognition_ = std::make_unique<Recognition>(publication_.definitions());
     by_commanded_target_.clear();
     for (const LinkConfig& config : links) {
+        if (config.is_router) {
+            continue;
+        }
         const bool is_new = !kept.contains(config.name());
         Station& station =
             *stations_.emplace_back(is_new ? std::make_unique<Station>(store_, publication_, directory_, config)
                                            : std::move(kept[config.name()]));
         station.intake.use(*recognition_);
+        if (is_new) {
+            station.observer = make_observer_(station);
+        }
         for (const targets::MappedTarget& target : config.interface->command_targets) {
             if (config.write_to || !config.obstacle.empty()) {
                 by_commanded_target_[target.name].push_back(&station);

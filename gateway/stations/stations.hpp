@@ -12,6 +12,12 @@
 
 namespace groundgate::gateway {
 
+class LinkObserver {
+public:
+    virtual ~LinkObserver() = default;
+    virtual void on_change() = 0;
+};
+
 /// An interface as it runs: its link, and what belongs to that link alone.
 struct Station {
     Station(Store& store, Publication& publication, const DataDirectory& directory, LinkConfig link_config);
@@ -27,6 +33,7 @@ struct Station {
     WireTap tap;
     Link link;
     InterfaceStatus status;
+    std::unique_ptr<LinkObserver> observer;
     std::set<std::string> uncommanded_targets;  ///< Mapped, but disabled.
 
     struct SwitchedOff {
@@ -45,10 +52,13 @@ public:
         std::vector<std::string> removed;
     };
 
-    /// Throws std::runtime_error if the inhibits cannot be read.
-    Stations(Store& store, Publication& publication, const DataDirectory& directory);
+    using ObserverMaker = std::function<std::unique_ptr<LinkObserver>(const Station&)>;
 
-    /// Takes up the publication's definitions and these links. A link whose lines are the same is left as it is.
+    /// Throws std::runtime_error if the inhibits cannot be read.
+    Stations(Store& store, Publication& publication, const DataDirectory& directory, ObserverMaker make_observer);
+
+    /// Takes up the publication's definitions and the interfaces among these links. One whose lines are the same is
+    /// left as it is.
     Changes apply(const std::vector<LinkConfig>& links);
     /// Connects the links, and from now on any that are added.
     void start();
@@ -75,6 +85,7 @@ private:
     Store& store_;
     Publication& publication_;
     const DataDirectory& directory_;
+    ObserverMaker make_observer_;
     std::set<std::string> inhibited_;
     std::unique_ptr<Recognition> recognition_;
     std::vector<std::unique_ptr<Station>> stations_;

@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 
 InterfaceStatus::InterfaceStatus(Store& store, TableWriter& tables, const Link& link, Callback on_written)
     : tables_(tables),
-      cell_(tables.cell(store.keys.interface_status(), link.config().name())),
+      cell_(tables.cell(link.config().is_router ? store.keys.router_status() : store.keys.interface_status(),
+                        link.config().name())),
       link_(link),
       on_written_(std::move(on_written)),
       timer_(store.loop, [this] { write(); }),
@@ -45,7 +46,7 @@ void InterfaceStatus::write() {
     const LinkCounters& counters = link_.counters();
     accessors::append_json(tables_.rewrite(cell_), Object{{"name", link_.config().name()},
                                                           {"state", name_of(link_.state())},
-                                                          {"clients", 0},
+                                                          {"clients", link_.transport_counters().clients},
                                                           {"txsize", link_.queued_frames()},
                                                           {"rxsize", 0},
                                                           {"txbytes", counters.bytes_out},
@@ -57,17 +58,12 @@ void InterfaceStatus::write() {
     on_written_();
 }
 
-Value describe_link(const Link& link, const Intake& intake) {
+Value describe_link(const Link& link) {
     const LinkCounters& counters = link.counters();
     Object discarded;
     for (std::size_t reason = 0; reason < counters.drops.size(); ++reason) {
         discarded.push_back({std::string(protocols::drop_reason_names[reason]),
                              Object{{"times", counters.drops[reason].times}, {"bytes", counters.drops[reason].bytes}}});
-    }
-    Array sequences;
-    for (const auto& [apid, counts] : intake.sequences().by_apid()) {
-        sequences.emplace_back(Object{
-            {"apid", apid}, {"gaps", counts.gaps}, {"missing", counts.missing}, {"backsteps", counts.backsteps}});
     }
     const Instant now = Clock::now();
     return Object{{"name", link.config().name()},
@@ -84,12 +80,30 @@ Value describe_link(const Link& link, const Intake& intake) {
                   {"bytes_out", counters.bytes_out},
                   {"commands_queued", link.queued_frames()},
                   {"discarded", std::move(discarded)},
-                  {"sequences", std::move(sequences)},
-                  {"unknown", intake.counters().unknown},
-                  {"unknown_samples", intake.explain_unknown()},
-                  {"wrong_length", intake.counters().wrong_length},
-                  {"not_json", intake.counters().not_json},
-                  {"target_disabled", intake.counters().target_disabled}};
+                  {"bad_crc", counters.bad_crc},
+                  {"clients", link.transport_counters().clients},
+                  {"slow_clients", link.transport_counters().slow_clients},
+                  {"overruns", link.transport_counters().overruns},
+                  {"not_forwarded", counters.not_forwarded},
+                  {"unanswered", link.query_counters().unanswered},
+                  {"late_replies", link.query_counters().late}};
+}
+
+Value describe_link(const Link& link, const Intake& intake) {
+    Array sequences;
+    for (const auto& [apid, counts] : intake.sequences().by_apid()) {
+        sequences.emplace_back(Object{
+            {"apid", apid}, {"gaps", counts.gaps}, {"missing", counts.missing}, {"backsteps", counts.backsteps}});
+    }
+    Value result = describe_link(link);
+    result.member("sequences") = std::move(sequences);
+    result.member("unknown") = intake.counters().unknown;
+    result.member("unknown_samples") = intake.explain_unknown();
+    result.member("wrong_length") = intake.counters().wrong_length;
+    result.member("not_json") = intake.counters().not_json;
+    result.member("malformed") = intake.counters().malformed;
+    result.member("target_disabled") = intake.counters().target_disabled;
+    return result;
 }
 
 }  // namespace groundgate::gateway

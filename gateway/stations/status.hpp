@@ -32,7 +32,8 @@ private:
     bool removed_ = false;
 };
 
-/// All that `groundgate status` shows of a link.
+// All that `groundgate status` shows of a router, and of an interface.
+accessors::Value describe_link(const Link& link);
 accessors::Value describe_link(const Link& link, const Intake& intake);
 
 }  // namespace groundgate::gateway

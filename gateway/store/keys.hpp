@@ -54,6 +54,7 @@ public:
     std::string targets() const { return scope_ + "__openc3_targets"; }
     std::string interfaces() const { return scope_ + "__openc3_interfaces"; }
     std::string interface_status() const { return scope_ + "__openc3_interface_status"; }
+    std::string router_status() const { return scope_ + "__openc3_router_status"; }
     std::string current_limits() const { return scope_ + "__current_limits"; }
     std::string limits_settings() const { return scope_ + "__current_limits_settings"; }
     std::string limits_sets() const { return scope_ + "__limits_sets"; }

@@ -59,6 +59,7 @@ void CurrentValues::take(Type& type, const SharedDefinitions& definitions, const
         render_values(type);
     } else {
         type.latest = record.bytes;
+        type.annex = record.annex;
         type.receipt = {.time = record.time, .count = record.count};
         type.has_new_values = true;
     }
@@ -78,7 +79,8 @@ void CurrentValues::take(Type& type, const SharedDefinitions& definitions, const
         }
         return;
     }
-    decoder.live().check_limits(bytes);
+    const accessors::Value annex = annex_of(record.annex);
+    decoder.live().check_limits(bytes, {.time = record.time, .count = record.count, .processed = &annex});
     for (const LimitsChange& change : decoder.live().limits_changes()) {
         show_change(type, change);
         if (is_news) {
@@ -104,20 +106,14 @@ void CurrentValues::announce(const Type& type, const LimitsChange& change, const
         return;
     }
     const Packet& packet = type.decoder.packet();
-    const targets::Item* time_item = packet.find("PACKET_TIME");
-    const accessors::Value own_time =
-        time_item != nullptr
-            ? targets::PacketReader(packet, bytes)
-                  .read({.converted = true, .index = static_cast<std::size_t>(time_item - packet.items.data())})
-            : accessors::Value();
+    const targets::Receipt receipt{.time = record.time, .count = record.count};
     store_.log.write({.level = level,
                       .message = fmt::format("{} {}{}{}", packet.full_name(), change.message(),
                                              record.stored ? ", in stored telemetry" : "", alarms_.note()),
                       .type = level == Level::error  ? "alert"
                               : level == Level::warn ? "notification"
                                                      : "log",
-                      .packet_time = own_time.get_if<accessors::Time>() != nullptr ? *own_time.get_if<accessors::Time>()
-                                                                                   : record.time});
+                      .packet_time = targets::PacketReader(packet, bytes, &receipt).packet_time()});
 }
 
 void CurrentValues::render() {
@@ -132,7 +128,9 @@ void CurrentValues::render() {
 void CurrentValues::render_values(Type& type) {
     if (std::exchange(type.has_new_values, false)) {
         bytes_.assign(type.latest);
-        type.decoder.live().decode(bytes_, type.receipt, targets::PacketDecoder::LimitsUse::show);
+        const accessors::Value annex = annex_of(type.annex);
+        type.decoder.live().decode(bytes_, {type.receipt.time, type.receipt.count, &annex},
+                                   targets::PacketDecoder::LimitsUse::show);
         type.decoder.live().append_json(tables_.rewrite(*type.values_cell));
     }
 }

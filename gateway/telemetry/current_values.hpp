@@ -39,6 +39,7 @@ private:
         TypeDecoder decoder;
         std::map<std::string, TableWriter::Cell*> limits_cells;
         accessors::Bytes latest;
+        std::string annex;
         targets::Receipt receipt;
         std::uint64_t count = 0;
         bool has_new_values = false;

@@ -3,25 +3,42 @@
 #include <algorithm>
 #include <utility>
 
+#include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+
 namespace groundgate::gateway {
 namespace {
 
 constexpr std::size_t sample_bytes = std::size_t{64} << 10;
 constexpr std::size_t shown_bytes = 32;
+constexpr std::string_view set_aside_reason = "it is a reply that came late, or does not fit its query";
+
+/// What another gateway sent along with the packet, and what this link has to add.
+std::string extra_of(const protocols::Label& label) {
+    if (label.extra.empty() && !label.has_bad_crc) {
+        return "";
+    }
+    accessors::Value extra = accessors::parse_json(label.extra).value_or(accessors::Value());
+    if (extra.get_if<accessors::Object>() == nullptr && !label.extra.empty()) {
+        extra = accessors::Object{{"unreadable", label.extra.substr(0, sample_bytes)}};
+    }
+    if (label.has_bad_crc) {
+        extra.member("bad_crc") = true;
+    }
+    const std::string text = to_json(extra);
+    return text.size() <= accessors::max_packet_bytes ? text : R"({"unreadable":"too long"})";
+}
 
 }  // namespace
 
 Recognition::Recognition(SharedDefinitions version) : definitions(std::move(version)) {
-    for (const targets::Target& target : definitions->catalog->targets()) {
-        identifiers.try_emplace(target.name, target.telemetry);
-    }
     for (const targets::Packet* packet : definitions->catalog->packets()) {
         sizes.emplace_back(*packet);
     }
 }
 
 Intake::Intake(const LinkConfig& config, Publication& publication, Log& log)
-    : config_(config), link_name_(config.name()), publication_(publication), log_(log) {
+    : config_(config), link_name_(config.name()), publication_(publication), log_(log), lookup_(*config.interface) {
     for (const targets::MappedTarget& target : config.interface->telemetry_targets) {
         enable(target.name, target.enabled);
     }
@@ -33,8 +50,14 @@ void Intake::use(Recognition& recognition) {
     link_index_ = static_cast<std::uint16_t>(std::ranges::find(links, link_name_) - links.begin());
     identifiers_ = {};
     for (const targets::MappedTarget& target : config_.interface->telemetry_targets) {
-        identifiers_.add(recognition.identifiers.at(target.name));
+        const auto replies =
+            config_.query_rules ? targets::Identifier::Replies::left_out : targets::Identifier::Replies::included;
+        identifiers_.add(recognition.identifiers
+                             .try_emplace({target.name, replies},
+                                          recognition.definitions->catalog->find(target.name)->telemetry, replies)
+                             .first->second);
     }
+    lookup_.use(recognition.definitions->catalog);
 }
 
 void Intake::enable(const std::string& target, bool enabled) {
@@ -45,25 +68,33 @@ void Intake::enable(const std::string& target, bool enabled) {
     }
 }
 
-void Intake::receive(accessors::ByteView packet, accessors::Time time) {
-    const bool stored = config_.carries_stored_telemetry;
+void Intake::receive(accessors::ByteView packet, accessors::Time time, const protocols::Label& label) {
+    const bool stored = config_.carries_stored_telemetry || label.stored;
     if (const auto gap = stored ? protocols::SequenceTracker::Gap{} : sequences_.observe(packet); gap.missing > 0) {
         log_.warn(gap_messages_, "{}: the sequence count of APID {} skipped {}", link_name_, gap.apid, gap.missing);
     }
     recognition_->bytes.assign(packet);
-    const targets::Packet* definition = identifiers_.identify(recognition_->bytes);
+    const targets::Packet* definition = nullptr;
+    if (!label.is_set_aside) {
+        definition = labelled_packet(*recognition_->definitions->catalog, label, targets::PacketKind::telemetry);
+        definition = definition != nullptr ? definition : identifiers_.identify(recognition_->bytes);
+    }
     if (definition == nullptr) {
-        definition = &note_unknown(packet);
+        definition = &note_unknown(packet, label.is_set_aside);
     } else if (disabled_targets_.contains(definition->target_name)) {
         ++counters_.target_disabled;
         return;
     } else {
-        check_content(*definition, packet.size());
+        check_content(*definition);
     }
-    publication_.add(
-        recognition_->definitions,
-        {.stored = stored, .link = link_index_, .packet_index = definition->index, .time = time, .bytes = packet},
-        recognition_->bytes);
+    publication_.add(recognition_->definitions,
+                     {.stored = stored,
+                      .link = link_index_,
+                      .packet_index = definition->index,
+                      .time = label.time.value_or(time),
+                      .bytes = packet,
+                      .extra = extra_of(label)},
+                     recognition_->bytes);
 }
 
 void Intake::inject(const targets::Packet& definition, Record record) {
@@ -74,30 +105,33 @@ void Intake::inject(const targets::Packet& definition, Record record) {
     publication_.wake();
 }
 
-const targets::Packet& Intake::note_unknown(accessors::ByteView packet) {
+const targets::Packet& Intake::note_unknown(accessors::ByteView packet, bool is_set_aside) {
     Sample& sample = unknown_samples_[counters_.unknown++ % unknown_samples_.size()];
     sample.head = packet.substr(0, sample_bytes);
     sample.size = packet.size();
+    sample.is_set_aside = is_set_aside;
     if (unknown_messages_.admit()) {
         log_.warn("{}: unknown packet of {} bytes, starting {}: {}{}", link_name_, packet.size(),
-                  accessors::to_hex(packet.substr(0, shown_bytes)), identifiers_.explain(recognition_->bytes),
+                  accessors::to_hex(packet.substr(0, shown_bytes)),
+                  is_set_aside ? std::string(set_aside_reason) : identifiers_.explain(recognition_->bytes),
                   unknown_messages_.note());
     }
     return recognition_->definitions->catalog->unknown(targets::PacketKind::telemetry);
 }
 
-void Intake::check_content(const targets::Packet& definition, std::size_t size) {
-    const bool is_json = definition.accessor == targets::Accessor::json;
-    if (is_json ? recognition_->bytes.is_json() : recognition_->sizes[definition.index].allows(size)) {
+void Intake::check_content(const targets::Packet& definition) {
+    targets::PacketBytes& bytes = recognition_->bytes;
+    const targets::ExpectedSize& size = recognition_->sizes[definition.index];
+    const bool is_binary = definition.accessor == targets::Accessor::binary;
+    if (is_binary ? size.allows(bytes) : bytes.problem_as(definition).empty()) {
         return;
     }
-    ++(is_json ? counters_.not_json : counters_.wrong_length);
+    ++(is_binary                                        ? counters_.wrong_length
+       : definition.accessor == targets::Accessor::json ? counters_.not_json
+                                                        : counters_.malformed);
     if (content_messages_.admit()) {
-        log_.error(
-            "{}: {} {}{}", link_name_, definition.full_name(),
-            is_json ? fmt::format("is not JSON: {}", recognition_->bytes.json_problem())
-                    : fmt::format("has a length of {} bytes, but is defined with {}", size, definition.defined_bytes()),
-            content_messages_.note());
+        log_.error("{}: {} {}{}", link_name_, definition.full_name(),
+                   is_binary ? size.problem(bytes) : "is " + bytes.problem_as(definition), content_messages_.note());
     }
 }
 
@@ -106,8 +140,10 @@ accessors::Array Intake::explain_unknown() const {
     for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(counters_.unknown, unknown_samples_.size()); ++age) {
         const Sample& sample = unknown_samples_[(counters_.unknown - age) % unknown_samples_.size()];
         recognition_->bytes.assign(sample.head);
-        const std::string reason = identifiers_.explain(recognition_->bytes) +
-                                   (sample.size > sample_bytes ? " (judged by its first 64 KiB)" : "");
+        const std::string reason = sample.is_set_aside
+                                       ? std::string(set_aside_reason)
+                                       : identifiers_.explain(recognition_->bytes) +
+                                             (sample.size > sample_bytes ? " (judged by its first 64 KiB)" : "");
         if (std::ranges::none_of(explained,
                                  [&](const accessors::Value& newer) { return newer["reason"].text() == reason; })) {
             explained.emplace_back(accessors::Object{{"reason", reason},

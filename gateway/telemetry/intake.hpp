@@ -9,6 +9,7 @@
 
 #include "gateway/io/log.hpp"
 #include "gateway/links/link.hpp"
+#include "gateway/links/packet_lookup.hpp"
 #include "gateway/telemetry/publication.hpp"
 #include "protocols/sequence_tracker.hpp"
 #include "targets/model/plugin.hpp"
@@ -22,8 +23,8 @@ struct Recognition {
     explicit Recognition(SharedDefinitions version);
 
     SharedDefinitions definitions;
-    std::map<std::string, targets::Identifier> identifiers;  ///< By target.
-    std::vector<targets::ExpectedSize> sizes;                ///< By packet.
+    std::map<std::pair<std::string, targets::Identifier::Replies>, targets::Identifier> identifiers;  ///< By target.
+    std::vector<targets::ExpectedSize> sizes;                                                         ///< By packet.
     targets::PacketBytes bytes;
 };
 
@@ -34,6 +35,7 @@ public:
         std::uint64_t unknown = 0;
         std::uint64_t wrong_length = 0;
         std::uint64_t not_json = 0;
+        std::uint64_t malformed = 0;        ///< Documents of any other kind.
         std::uint64_t target_disabled = 0;  ///< The only ones that are not published.
     };
 
@@ -43,11 +45,12 @@ public:
     void use(Recognition& recognition);
     void enable(const std::string& target, bool enabled);
 
-    void receive(accessors::ByteView packet, accessors::Time time) override;
+    void receive(accessors::ByteView packet, accessors::Time time, const protocols::Label& label) override;
     bool has_room() const override { return publication_.has_room(); }
     /// Takes a packet that was made up, and whose identity is known.
     void inject(const targets::Packet& definition, Record record);
 
+    protocols::Definitions definitions_for_protocols() { return lookup_.for_protocols(false); }
     std::uint16_t link_index() const { return link_index_; }
     const Counters& counters() const { return counters_; }
     const protocols::SequenceTracker& sequences() const { return sequences_; }
@@ -58,10 +61,11 @@ private:
     struct Sample {
         accessors::Bytes head;
         std::size_t size = 0;
+        bool is_set_aside = false;
     };
 
-    const targets::Packet& note_unknown(accessors::ByteView packet);
-    void check_content(const targets::Packet& definition, std::size_t size);
+    const targets::Packet& note_unknown(accessors::ByteView packet, bool is_set_aside);
+    void check_content(const targets::Packet& definition);
 
     const LinkConfig& config_;
     const std::string& link_name_;
@@ -70,6 +74,7 @@ private:
     Recognition* recognition_ = nullptr;
     std::uint16_t link_index_ = 0;
     targets::IdentifierChain identifiers_;
+    PacketLookup lookup_;
     std::set<std::string> disabled_targets_;
     protocols::SequenceTracker sequences_;
     Counters counters_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "accessors/json_writer.hpp"
+
 namespace groundgate::gateway {
 
 Publication::Publication(Store& store, Journal& journal, RetentionLimits retention, Events events)
@@ -24,6 +26,25 @@ void Publication::use(std::shared_ptr<const targets::Plugin> plugin, Definitions
     journal_.keep(std::move(draft));
     publisher_.set_fallback(definitions_);
     installer_.install(plugin_, definitions_->id);
+}
+
+void Publication::add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes) {
+    const targets::Packet& packet = definitions->packet(record);
+    // Processors run once, here, and the journal keeps their results. So every reader of it gets the same ones.
+    if (!packet.processors.empty()) {
+        targets::ProcessorMemory& memory = processors_.get(
+            *definitions, packet.index, [](const targets::Packet&) { return targets::ProcessorMemory(); });
+        accessors::append_json(
+            processed_ = "",
+            memory.update(packet, bytes,
+                          {.time = record.time, .count = journal_.next_count(*definitions, packet.index)}));
+        record.annex = processed_;
+    }
+    journal_.append_packet(*definitions, record);
+    current_values_.observe(definitions, record, bytes);
+    if (listener_ && packet.kind == targets::PacketKind::telemetry) {
+        listener_(packet, record);
+    }
 }
 
 void Publication::reconnect() {

@@ -6,12 +6,15 @@
 #include "gateway/store/installer.hpp"
 #include "gateway/telemetry/current_values.hpp"
 #include "gateway/telemetry/publisher.hpp"
+#include "targets/packets/processors.hpp"
 
 namespace groundgate::gateway {
 
 /// A journal and its view in Redis: definitions, streams, current values and counts.
 class Publication {
 public:
+    using Listener = std::function<void(const targets::Packet&, const Record&)>;
+
     struct Events {
         Callback on_installed;  ///< Redis has the definitions, and we have the adjustments and counts that it holds.
         Callback on_room;       ///< The journal is no longer full.
@@ -25,10 +28,9 @@ public:
     void reconnect();
 
     /// `bytes` hold the record's. `definitions` are, or were lately, those in use. Follow the last with wake().
-    void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes) {
-        journal_.append_packet(*definitions, record);
-        current_values_.observe(definitions, record, bytes);
-    }
+    void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes);
+    /// It gets each packet once that is in the journal.
+    void set_listener(Listener listener) { listener_ = std::move(listener); }
     void wake() { publisher_.wake(); }
     bool has_room() const { return !journal_.segments().is_full(); }
     /// Whether Redis has taken all that there is.
@@ -61,6 +63,9 @@ private:
     Publisher publisher_;
     std::shared_ptr<const targets::Plugin> plugin_;
     SharedDefinitions definitions_;
+    ByPacketType<targets::ProcessorMemory> processors_;
+    std::string processed_;
+    Listener listener_;
     std::set<std::uint32_t> newer_in_redis_;
     bool is_open_ = false;
 };

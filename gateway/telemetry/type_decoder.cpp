@@ -9,6 +9,10 @@ namespace groundgate::gateway {
 using targets::PacketDecoder;
 using targets::StoredLimits;
 
+accessors::Value annex_of(std::string_view text) {
+    return text.empty() ? accessors::Value() : accessors::parse_json(text).value_or(accessors::Value());
+}
+
 void TypeDecoder::rebuild(const SharedDefinitions& definitions, const Record& record, const Adjustments& adjustments) {
     const targets::Packet& defined = definitions->packet(record);
     auto packet = defined.kind == targets::PacketKind::telemetry ? adjustments.adjusted(defined) : nullptr;
@@ -34,11 +38,11 @@ PacketDecoder& TypeDecoder::decode(const Record& record, targets::PacketBytes& b
     PacketDecoder& decoder = record.stored && stored_ ? *stored_ : *live_;
     const bool skips_limits = record.stored && stored_limits_ == StoredLimits::disable;
     bytes.assign(record.bytes);
-    decoder.decode(bytes, {.time = record.time, .count = record.count},
+    const accessors::Value annex = annex_of(record.annex);
+    decoder.decode(bytes, {.time = record.time, .count = record.count, .processed = &annex},
                    skips_limits ? PacketDecoder::LimitsUse::ignore : PacketDecoder::LimitsUse::check);
-    if (const auto unconverted =
-            record.unconverted.empty() ? std::nullopt : accessors::parse_json(record.unconverted)) {
-        for (const auto& [name, value] : unconverted->members()) {
+    if (packet_->kind == targets::PacketKind::command) {
+        for (const auto& [name, value] : annex.members()) {
             decoder.set_converted(name, value);
         }
     }

@@ -9,6 +9,9 @@
 
 namespace groundgate::gateway {
 
+/// Null for a record that has none.
+accessors::Value annex_of(std::string_view text);
+
 /// Decodes one packet type's records in order, each by its own version of the definitions, and carries the limits
 /// states across versions and adjustments.
 class TypeDecoder {

@@ -1,29 +1,31 @@
 #pragma once
 
-#include "targets/model/packet.hpp"
+#include <memory>
+
+#include "targets/commands/content.hpp"
 
 namespace groundgate::targets {
 
-/// A command's content while its parameters are written, be it binary or a document.
+/// A command's content while its parameters are written, be it binary or a document. Everything throws ValueError.
 class CommandBuffer final : public ItemSource {
 public:
     /// Starts from the template, or from zeros.
     explicit CommandBuffer(const Packet& command);
     /// Starts from a finished command.
-    CommandBuffer(const Packet& command, ByteView bytes);
+    CommandBuffer(const Packet& command, std::optional<ByteView> bytes);
 
-    // These throw ValueError.
     /// `value` after the parameter's write conversion.
     Value convert(const Item& parameter, const Value& value) const;
     void write(const Item& parameter, Value value);
 
-    Bytes bytes() const;
+    Bytes bytes() const { return content_->bytes(); }
+    /// False if the bytes could be taken apart in another way than they were put together.
+    bool reads_back() const { return content_->reads_back(); }
     Value read(const ItemInput& input) const override;
 
 private:
     const Packet& command_;
-    Bytes bytes_;
-    Value document_;
+    std::unique_ptr<Content> content_;
 };
 
 }  // namespace groundgate::targets

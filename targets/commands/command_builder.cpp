@@ -1,6 +1,8 @@
 #include "targets/commands/command_builder.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -36,8 +38,22 @@ public:
             throw CommandError(fmt::format("Command '{}' has no bytes to send", command_.full_name()));
         }
         built_.hazard = find_hazard(command_, built_.bytes);
+        check_reads_back();
         built_.messages_disabled = built_.messages_disabled || command_.messages_disabled;
         return std::move(built_);
+    }
+
+    void check(const Item& parameter, const Value& value) {
+        // A bound such as 0.1 lies between two 32-bit floats, and either may be sent for it.
+        const auto is_rounded = [&](const Value& exact) {
+            return parameter.field.type == DataType::floating && parameter.field.bit_size == 32 && exact.is_number() &&
+                   std::abs(*exact.to_double()) <= std::numeric_limits<float>::max() &&
+                   value == Value(double{static_cast<float>(*exact.to_double())});
+        };
+        if (!is_computed(parameter) && !is_rounded(parameter.minimum) && !is_rounded(parameter.maximum) &&
+            !is_rounded(parameter.default_value) && std::ranges::none_of(parameter.states, is_rounded, &State::value)) {
+            check_range(parameter, resolve(parameter, value));
+        }
     }
 
 private:
@@ -53,12 +69,25 @@ private:
         return given;
     }
 
+    void check_reads_back() {
+        if (buffer_.reads_back()) {
+            return;
+        }
+        if (command_.has_variable_sizes) {
+            throw CommandError(
+                fmt::format("Command '{}': its length parameters cannot state these sizes", command_.full_name()));
+        }
+        if (!built_.hazard && std::ranges::any_of(command_.items, has_hazardous_states)) {
+            built_.hazard = "Its text is ambiguous, and could mean a hazardous state";
+        }
+    }
+
     void write_default(const Item& parameter) {
         if (parameter.required) {
             throw CommandError(
                 fmt::format("Required command parameter '{} {}' not given", command_.full_name(), parameter.name));
         }
-        if (command_.command_template && !parameter.key.empty()) {
+        if (command_.template_bytes && !parameter.key.empty() && command_.accessor != Accessor::text) {
             return;
         }
         const Value& value = parameter.default_value;
@@ -68,11 +97,25 @@ private:
     }
 
     void write_given(const Item& parameter, const Value& given) {
+        if (is_computed(parameter)) {
+            return;
+        }
+        if (command_.text_template && !command_.text_template->position_of(parameter.key_or_name()) &&
+            !(given == parameter.default_value)) {
+            throw CommandError(fmt::format("{} has no place in the command's TEMPLATE", label(parameter)));
+        }
+
         const Value value = resolve(parameter, given);
         if (request_.range_check) {
             check_range(parameter, value);
         }
         write(parameter, value, request_.raw);
+    }
+
+    bool is_computed(const Item& parameter) const {
+        return command_.has_variable_sizes && std::ranges::any_of(command_.items, [&](const Item& item) {
+                   return item.variable_size && &command_.items[item.variable_size->length.index] == &parameter;
+               });
     }
 
     /// `given`, with state names turned into their values.
@@ -154,10 +197,9 @@ private:
 };
 
 void check_sendable(const Packet& command) {
-    const std::string_view obstacle = command.disabled            ? "is disabled"
-                                      : command.is_virtual        ? "is VIRTUAL, and cannot be sent"
-                                      : command.validator.empty() ? ""
-                                                                  : "needs a VALIDATOR that groundgate cannot run";
+    const std::string obstacle = command.disabled     ? "is disabled"
+                                 : command.is_virtual ? "is VIRTUAL, and cannot be sent"
+                                                      : command.obstacle;
     if (!obstacle.empty()) {
         throw CommandError(fmt::format("Command '{}' {}", command.full_name(), obstacle));
     }
@@ -216,7 +258,7 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
             continue;
         }
         const std::string identity = fmt::format("parameters make it the command {}", other.full_name());
-        if (other.disabled || other.restricted || !other.validator.empty()) {
+        if (other.disabled || other.restricted || !other.obstacle.empty()) {
             throw CommandError(
                 fmt::format("Command '{}': its {}, which cannot be sent", command.full_name(), identity));
         }
@@ -234,9 +276,9 @@ BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_
     std::vector<const Packet*> without_identity;
     for (const Packet& command : target.commands) {
         const bool could_be = command.is_identifiable() &&
-                              (command.accessor == Accessor::json ? content.is_json()
-                                                                  : ExpectedSize(command).allows(bytes.size()) &&
-                                                                        bytes.size() >= command.defined_bytes());
+                              (command.accessor != Accessor::binary
+                                   ? content.problem_as(command).empty()
+                                   : ExpectedSize(command).allows(content) && bytes.size() >= command.defined_bytes());
         if (command.is_identifiable() && has_identity_of(command, content)) {
             if (!could_be && (command.hazard || command.name == preferred)) {
                 throw CommandError(fmt::format("These {} bytes have the ID of '{}', but not its length", bytes.size(),
@@ -262,13 +304,38 @@ BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_
     return built;
 }
 
+void check_parameters(const Packet& command, ByteView bytes) {
+    PacketBytes content;
+    content.assign(bytes);
+    const PacketReader reader(command, content);
+    const CommandRequest request{.raw = true};
+    Builder builder(command, request);
+    for (const Item& parameter : command.items) {
+        // A range is of the value before its write conversion, which cannot be undone. And a default need not be in it.
+        if (parameter.is_derived() || parameter.write_conversion) {
+            continue;
+        }
+        Value value;
+        reader.read_raw(parameter, value);
+        if (!value.is_null() && !(value == parameter.default_value)) {
+            builder.check(parameter, value);
+        }
+    }
+}
+
 Bytes obfuscated(const Packet& command, ByteView bytes) {
     if (!command.has_secrets()) {
         return Bytes(bytes);
     }
     CommandBuffer buffer(command, bytes);
     for (const Item& parameter : command.items) {
-        if (parameter.obfuscate) {
+        if (parameter.obfuscate && parameter.variable_size && parameter.field.is_bytes() &&
+            !parameter.field.array_bits) {
+            PacketBytes content;
+            content.assign(bytes);
+            const Field place = PacketReader(command, content).place_of(parameter).value_or(parameter.field);
+            buffer.write(parameter, Bytes(place.bit_size / 8, '\0'));
+        } else if (parameter.obfuscate) {
             const DataType type = parameter.field.array_bits ? DataType::array : parameter.field.type;
             buffer.write(parameter, type == DataType::array      ? Value(Array{})
                                     : type == DataType::object   ? Value(Object{})

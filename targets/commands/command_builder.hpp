@@ -31,6 +31,9 @@ bool could_pass_for(const BuiltCommand& built, const Packet& other);
 /// `preferred` settles a tie. The definition is null if they are none. Throws CommandError.
 BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_view preferred);
 
+/// Checks the ranges and states of ready-made bytes, as far as they can be read back. Throws CommandError.
+void check_parameters(const Packet& command, ByteView bytes);
+
 /// `bytes` with the OBFUSCATE parameters blanked, for the record.
 Bytes obfuscated(const Packet& command, ByteView bytes);
 

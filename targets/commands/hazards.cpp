@@ -56,12 +56,16 @@ const State* hazardous_state(const Packet& command, const Item& parameter, ByteV
 
 }  // namespace
 
+bool has_hazardous_states(const Item& parameter) {
+    return std::ranges::any_of(parameter.states, [](const State& state) { return state.hazard.has_value(); });
+}
+
 std::optional<std::string> find_hazard(const Packet& command, ByteView bytes) {
     if (command.hazard) {
         return command.hazard->empty() ? command.full_name() + " is hazardous" : *command.hazard;
     }
     for (const Item& parameter : command.items) {
-        if (std::ranges::none_of(parameter.states, [](const State& state) { return state.hazard.has_value(); })) {
+        if (!has_hazardous_states(parameter)) {
             continue;
         }
         if (const State* state = hazardous_state(command, parameter, bytes)) {

@@ -1,24 +1,6 @@
 #include "targets/conversions/polynomial.hpp"
 
-#include "accessors/coercion.hpp"
-#include "accessors/text.hpp"
-
 namespace groundgate::targets {
-
-std::shared_ptr<PolynomialConversion> PolynomialConversion::from_description(const Value& description) {
-    std::vector<double> coefficients;
-    for (const Value& parameter : description["params"].elements()) {
-        const auto coefficient = accessors::to_float(parameter);
-        if (!coefficient) {
-            return nullptr;
-        }
-        coefficients.push_back(*coefficient);
-    }
-    if (accessors::class_key(description["class"].text()) != "POLYNOMIALCONVERSION" || coefficients.empty()) {
-        return nullptr;
-    }
-    return std::make_shared<PolynomialConversion>(std::move(coefficients));
-}
 
 Value PolynomialConversion::convert(const Value& value, const ItemSource& /*packet*/) const {
     const auto x = value.to_double();
@@ -40,6 +22,31 @@ Value PolynomialConversion::describe() const {
                   {"converted_type", "FLOAT"},
                   {"converted_bit_size", 64},
                   {"params", Array(coefficients_.begin(), coefficients_.end())}};
+}
+
+void SegmentedPolynomialConversion::add(double lower_bound, std::vector<double> coefficients) {
+    segments_.try_emplace(lower_bound, std::move(coefficients));
+}
+
+Value SegmentedPolynomialConversion::convert(const Value& value, const ItemSource& packet) const {
+    auto segment = std::prev(segments_.end());
+    while (segment != segments_.begin() && !std::is_gteq(compare_numbers(value, segment->first))) {
+        --segment;
+    }
+    return segment->second.convert(value, packet);
+}
+
+Value SegmentedPolynomialConversion::describe() const {
+    Array segments;
+    for (const auto& [bound, polynomial] : segments_) {
+        const std::vector<double>& coefficients = polynomial.coefficients();
+        segments.emplace_back(
+            Object{{"lower_bound", bound}, {"coeffs", Array(coefficients.begin(), coefficients.end())}});
+    }
+    return Object{{"class", "SegmentedPolynomialConversion"},
+                  {"converted_type", "FLOAT"},
+                  {"converted_bit_size", 64},
+                  {"params", Array(1, std::move(segments))}};
 }
 
 }  // namespace groundgate::targets

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -13,14 +13,24 @@ class PolynomialConversion final : public Conversion {
 public:
     explicit PolynomialConversion(std::vector<double> coefficients) : coefficients_(std::move(coefficients)) {}
 
-    /// Undoes describe(). Null if that describes something else.
-    static std::shared_ptr<PolynomialConversion> from_description(const Value& description);
-
+    const std::vector<double>& coefficients() const { return coefficients_; }
     Value convert(const Value& value, const ItemSource& packet) const override;
     Value describe() const override;
 
 private:
     std::vector<double> coefficients_;
+};
+
+/// The polynomial with the greatest lower bound that the value reaches, or else the one with the lowest.
+class SegmentedPolynomialConversion final : public Conversion {
+public:
+    void add(double lower_bound, std::vector<double> coefficients);
+
+    Value convert(const Value& value, const ItemSource& packet) const override;
+    Value describe() const override;
+
+private:
+    std::map<double, PolynomialConversion> segments_;
 };
 
 }  // namespace groundgate::targets

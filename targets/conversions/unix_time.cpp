@@ -27,25 +27,6 @@ std::optional<std::int64_t> to_microseconds(const Value& number, std::int64_t sc
 
 }  // namespace
 
-std::shared_ptr<UnixTimeConversion> UnixTimeConversion::from_description(const Value& description) {
-    const Array& parameters = description["params"].elements();
-    if (parameters.size() != 4) {
-        return nullptr;
-    }
-    std::vector<ItemInput> inputs(parameters[1].is_null() ? 1 : 2);
-    for (std::size_t index = 0; index < inputs.size(); ++index) {
-        inputs[index] = {.name = std::string(parameters[index].text()),
-                         .converted = parameters[index + 2].text() == "CONVERTED"};
-    }
-    for (const Result result : {Result::time, Result::seconds, Result::formatted}) {
-        auto conversion = std::make_shared<UnixTimeConversion>(result, inputs);
-        if (conversion->describe()["class"] == description["class"]) {
-            return conversion;
-        }
-    }
-    return nullptr;
-}
-
 Value UnixTimeConversion::convert(const Value& /*value*/, const ItemSource& packet) const {
     const auto whole = to_microseconds(packet.read(inputs_.front()), per_second);
     const auto fraction = inputs_.size() > 1 ? to_microseconds(packet.read(inputs_.back()), 1) : 0;

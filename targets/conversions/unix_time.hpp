@@ -15,9 +15,6 @@ public:
 
     UnixTimeConversion(Result result, std::vector<ItemInput> inputs) : result_(result), inputs_(std::move(inputs)) {}
 
-    /// Undoes describe(). Null if that describes something else.
-    static std::shared_ptr<UnixTimeConversion> from_description(const Value& description);
-
     /// Null for a time that 64 bits of nanoseconds cannot hold: before 1678 or after 2261.
     Value convert(const Value& value, const ItemSource& packet) const override;
     Value describe() const override;

@@ -4,9 +4,11 @@
 
 #include "accessors/text.hpp"
 #include "targets/conversions/polynomial.hpp"
-#include "targets/conversions/unix_time.hpp"
+#include "targets/conversions/registry.hpp"
+#include "targets/conversions/scripted.hpp"
 #include "targets/language/definition_context.hpp"
 #include "targets/language/literals.hpp"
+#include "targets/language/text_file.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -23,95 +25,99 @@ void set_conversion(const Statement& statement, Context& context, std::shared_pt
     (is_for_reading(statement) ? item.read_conversion : item.write_conversion) = std::move(conversion);
 }
 
-void set_unsupported(const Statement& statement, Context& context, const std::string& name) {
+void set_unsupported(const Statement& statement, Context& context, const std::string& name, const SourceLocation& where,
+                     std::string_view reason) {
     set_conversion(statement, context, std::make_shared<UnsupportedConversion>(name));
-    context.warnings.add(statement.where, "groundgate cannot run {}, so {}", name,
+    context.warnings.add(where, "groundgate cannot run {}, so {}: {}", name,
                          is_for_reading(statement)
                              ? fmt::format("the converted value of {} is null", context.open_item->name)
-                             : fmt::format("{} will be refused", context.open_packet->full_name()));
+                             : fmt::format("{} will be refused", context.open_packet->full_name()),
+                         reason);
+}
+
+std::vector<double> coefficients_from(const Statement& statement, std::size_t first) {
+    std::vector<double> coefficients;
+    for (std::size_t index = first; index < statement.args.size(); ++index) {
+        coefficients.push_back(float_arg(statement, index, "coefficient"));
+    }
+    return coefficients;
 }
 
 void set_polynomial(const Statement& statement, Context& context) {
-    std::vector<double> coefficients;
-    for (std::size_t index = statement.keyword.starts_with("POLY") ? 0 : 1; index < statement.args.size(); ++index) {
-        coefficients.push_back(float_arg(statement, index, "coefficient"));
-    }
-    set_conversion(statement, context, std::make_shared<PolynomialConversion>(std::move(coefficients)));
+    set_conversion(statement, context, std::make_shared<PolynomialConversion>(coefficients_from(statement, 0)));
 }
 
-void set_unix_time(const Statement& statement, Context& context, UnixTimeConversion::Result result) {
-    check_argument_count(
-        statement, statement.arg(0) + " <seconds item> [microseconds item] [RAW|CONVERTED] [RAW|CONVERTED]", 2, 5);
-    std::vector<ItemInput> inputs;
-    for (const std::size_t index : {1, 2}) {
-        if (index == 1 || !accessors::is_nil_word(statement.arg_or_empty(index))) {
-            const bool has_mode = index + 2 < statement.args.size();
-            inputs.push_back(
-                {.name = accessors::to_upper(statement.arg(index)),
-                 .converted = has_mode && choice_arg(statement, index + 2, "mode", {"RAW", "CONVERTED"}) == 1});
-        }
-    }
-    set_conversion(statement, context, std::make_shared<UnixTimeConversion>(result, std::move(inputs)));
+void add_segment(const Statement& statement, Context& context) {
+    const Item& item = context.item(statement);
+    auto segments = std::dynamic_pointer_cast<SegmentedPolynomialConversion>(
+        is_for_reading(statement) ? item.read_conversion : item.write_conversion);
+    segments = segments ? segments : std::make_shared<SegmentedPolynomialConversion>();
+    segments->add(float_arg(statement, 0, "lower bound"), coefficients_from(statement, 1));
+    set_conversion(statement, context, segments);
 }
 
-/// Whether the plugin brings a class of this name, or COSMOS has one that is not built in here.
-bool exists_elsewhere(const std::string& key, const std::filesystem::path& plugin_folder) {
-    constexpr std::array<std::string_view, 12> cosmos_classes{"BITREVERSE",
-                                                              "IPREAD",
-                                                              "IPWRITE",
-                                                              "OBJECTREAD",
-                                                              "OBJECTWRITE",
-                                                              "PACKETTIMESECONDS",
-                                                              "PROCESSOR",
-                                                              "RECEIVEDCOUNT",
-                                                              "PACKETTIMEFORMATTED",
-                                                              "RECEIVEDTIMESECONDS",
-                                                              "RECEIVEDTIMEFORMATTED",
-                                                              "SEGMENTEDPOLYNOMIAL"};
-    if (std::ranges::any_of(cosmos_classes,
-                            [&key](std::string_view name) { return key == std::string(name) + "CONVERSION"; })) {
-        return true;
+void set_plugin_class(const Statement& statement, Context& context, const Array& arguments) {
+    const std::string& name = statement.arg(0);
+    if (class_key(name) == "OBJECTREADCONVERSION" || class_key(name) == "OBJECTWRITECONVERSION") {
+        set_unsupported(statement, context, name, statement.where, "use a STRUCTURE instead");
+        return;
     }
-    std::error_code error;
-    std::filesystem::recursive_directory_iterator file(plugin_folder, error);
-    for (; !error && file != std::filesystem::end(file); file.increment(error)) {
-        if (file->path().has_extension() && class_key(file->path().filename().string()) == key) {
-            return true;
-        }
+    const auto path =
+        context.find_class(statement, name, "conversion",
+                           {"unix_time_conversion", "unix_time_seconds_conversion", "unix_time_formatted_conversion",
+                            "processor_conversion", "polynomial_conversion", "bit_reverse_conversion",
+                            "ip_read_conversion", "ip_write_conversion"});
+    if (!path) {
+        set_unsupported(statement, context, name, statement.where, "the plugin has no such file");
+        return;
     }
-    return false;
+    try {
+        set_conversion(
+            statement, context,
+            std::make_shared<ScriptedConversion>(Object{{"class", name},
+                                                        {"params", arguments},
+                                                        {"language", path->extension() == ".py" ? "python" : "ruby"},
+                                                        {"source", read_text_file(*path)}}));
+    } catch (const script::ScriptError& error) {
+        set_unsupported(statement, context, name, statement.where,
+                        SourceLocation{SourceLocation::of_file(path->string()).file, error.line}.prefix(error.what()));
+    }
 }
 
 void set_class(const Statement& statement, Context& context) {
-    using Result = UnixTimeConversion::Result;
-    const std::string key = class_key(statement.arg(0));
-    if (key == "UNIXTIMECONVERSION") {
-        set_unix_time(statement, context, Result::time);
-    } else if (key == "UNIXTIMESECONDSCONVERSION") {
-        set_unix_time(statement, context, Result::seconds);
-    } else if (key == "UNIXTIMEFORMATTEDCONVERSION") {
-        set_unix_time(statement, context, Result::formatted);
-    } else if (key == "POLYNOMIALCONVERSION") {
-        check_argument_count(statement, statement.arg(0) + " <c0> [c1...]", 2, any_number);
-        set_polynomial(statement, context);
-    } else if (exists_elsewhere(key, context.plugin_folder)) {
-        set_unsupported(statement, context, statement.arg(0));
-    } else {
-        throw ConfigError(
-            statement.where, "the conversion '{}' is neither built in nor a file of the plugin{}", statement.arg(0),
-            did_you_mean(std::filesystem::path(statement.arg(0)).stem().string(),
-                         {"unix_time_conversion", "unix_time_seconds_conversion", "unix_time_formatted_conversion"}));
+    const std::vector<std::string> words = statement.args_from(1);
+    Array arguments(words.begin(), words.end());
+    if (const Field& field = context.item(statement).field;
+        arguments.empty() && class_key(statement.arg(0)) == "BITREVERSECONVERSION") {
+        arguments = {name_of(field.type), field.bit_size};
     }
-}
-
-void set_segmented(const Statement& statement, Context& context) {
-    set_unsupported(statement, context, "SegmentedPolynomialConversion");
+    try {
+        if (auto built_in = make_built_in_conversion(statement.arg(0), arguments)) {
+            set_conversion(statement, context, std::move(built_in));
+            return;
+        }
+    } catch (const accessors::ValueError& error) {
+        throw ConfigError(statement.where, "{}: {}", statement.arg(0), error.what());
+    }
+    set_plugin_class(statement, context, arguments);
 }
 
 void set_generic(const Statement& statement, Context& context) {
-    set_unsupported(statement, context, "GenericConversion");
-    context.reader.take_block(
-        statement, is_for_reading(statement) ? "GENERIC_READ_CONVERSION_END" : "GENERIC_WRITE_CONVERSION_END");
+    const std::string name(ScriptedConversion::generic_class);
+    Value description = Object{{"class", name}, {"language", context.target.language}, {"source", statement.code}};
+    if (statement.args.size() == 2) {
+        description.member("converted_type") = accessors::to_upper(statement.arg(0));
+        description.member("converted_bit_size") = integer_arg(statement, 1, "bit size");
+    }
+    try {
+        set_conversion(statement, context, std::make_shared<ScriptedConversion>(std::move(description)));
+    } catch (const script::ScriptError& error) {
+        const std::vector<SourceLocation>& lines = statement.code_lines;
+        set_unsupported(
+            statement, context, name,
+            lines.empty() ? statement.where : lines[std::clamp<std::size_t>(error.line, 1, lines.size()) - 1],
+            fmt::format("{} (read as {})", error.what(), context.target.language));
+    }
 }
 
 void refuse_stray_end(const Statement& statement, Context& /*context*/) {
@@ -129,8 +135,8 @@ void check_converted_data(const Statement& statement, Context& context) {
 constexpr auto keywords = std::to_array<Keyword<Context>>({
     {"POLY_READ_CONVERSION", "<c0> [c1...]", 1, any_number, set_polynomial},
     {"POLY_WRITE_CONVERSION", "<c0> [c1...]", 1, any_number, set_polynomial},
-    {"SEG_POLY_READ_CONVERSION", "<lower bound> <c0> [c1...]", 2, any_number, set_segmented},
-    {"SEG_POLY_WRITE_CONVERSION", "<lower bound> <c0> [c1...]", 2, any_number, set_segmented},
+    {"SEG_POLY_READ_CONVERSION", "<lower bound> <c0> [c1...]", 2, any_number, add_segment},
+    {"SEG_POLY_WRITE_CONVERSION", "<lower bound> <c0> [c1...]", 2, any_number, add_segment},
     {"READ_CONVERSION", "<class> [arguments...]", 1, any_number, set_class},
     {"WRITE_CONVERSION", "<class> [arguments...]", 1, any_number, set_class},
     {"GENERIC_READ_CONVERSION_START", "[<type> <bits>]", 0, 2, set_generic},

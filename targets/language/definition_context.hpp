@@ -4,17 +4,24 @@
 #include <span>
 
 #include "targets/language/keyword.hpp"
+#include "targets/language/plugin_files.hpp"
 #include "targets/model/catalog.hpp"
 
 namespace groundgate::targets {
 
-/// Where reading a definition file has got to.
-struct DefinitionContext {
+/// What all the files of one target share.
+struct TargetContext {
     Target& target;
-    const std::filesystem::path& plugin_folder;
-    const std::filesystem::path& file;
-    StatementReader& reader;
+    std::span<Target> all_targets;
+    PluginFiles& files;
     Warnings& warnings;
+    /// It has a target.txt, so it was made for COSMOS, where a class may come from another plugin.
+    bool may_borrow_classes = false;
+};
+
+/// Where reading a definition file has got to.
+struct DefinitionContext : TargetContext {
+    const std::filesystem::path& file;
     Packet* open_packet = nullptr;
     Item* open_item = nullptr;
     LimitsGroup* open_group = nullptr;
@@ -24,14 +31,25 @@ struct DefinitionContext {
     Packet& packet(const Statement& statement, PacketKind kind) const;
     Item& item(const Statement& statement) const;
     Item& item(const Statement& statement, PacketKind kind) const;
+
+    /// The target of this name, or else the one that is being read.
+    Target& target_named(std::string_view name) const;
+    /// The plugin's file for a class that is not built in. Throws if the name is a mistake: it is nearly one of
+    /// `built_in`, or nothing could supply it.
+    std::optional<std::filesystem::path> find_class(const Statement& statement, const std::string& name,
+                                                    std::string_view kind,
+                                                    const std::vector<std::string_view>& built_in) const;
 };
 
 using DefinitionKeywords = std::span<const Keyword<DefinitionContext>>;
 
-/// The keywords that open a packet or say something of it.
+/// The keywords that open a packet or say something of it, but for the next.
 DefinitionKeywords packet_keywords();
+/// The keywords that name a packet's classes.
+DefinitionKeywords class_keywords();
 /// The keywords that add an item.
 DefinitionKeywords item_declarations();
+DefinitionKeywords structure_keywords();
 /// The keywords that say something of an item, but for the next.
 DefinitionKeywords item_keywords();
 DefinitionKeywords conversion_keywords();

@@ -1,6 +1,9 @@
 #include "targets/language/definition_file.hpp"
 
-#include "targets/language/definition_context.hpp"
+#include <algorithm>
+
+#include "accessors/text.hpp"
+#include "targets/language/macros.hpp"
 
 namespace groundgate::targets {
 
@@ -33,17 +36,43 @@ Item& DefinitionContext::item(const Statement& statement, PacketKind kind) const
     return item(statement);
 }
 
-void read_definition_file(const std::filesystem::path& file, const std::filesystem::path& plugin_folder,
-                          const Variables* variables, Target& target, Warnings& warnings) {
-    StatementReader reader(file, variables, warnings);
-    DefinitionContext context{target, plugin_folder, file, reader, warnings};
+Target& DefinitionContext::target_named(std::string_view name) const {
+    const auto found = std::ranges::find(all_targets, accessors::to_upper(name), &Target::name);
+    // One folder may be loaded under several names, and its files then still use the folder's.
+    return found != all_targets.end() && !accessors::equal_ignoring_case(name, target.folder_name) ? *found : target;
+}
+
+std::optional<std::filesystem::path> DefinitionContext::find_class(
+    const Statement& statement, const std::string& name, std::string_view kind,
+    const std::vector<std::string_view>& built_in) const {
+    const bool is_python = name.ends_with(".py") || (!name.ends_with(".rb") && target.language == "python");
+    auto path = files.find_code(name, file, is_python ? ".py" : ".rb");
+    const auto misspelt = std::ranges::find_if(built_in, [&name](std::string_view known) {
+        return is_slip_for(accessors::class_key(name), accessors::class_key(known));
+    });
+    if (!path && (misspelt != built_in.end() || !may_borrow_classes)) {
+        throw ConfigError(statement.where, "the {} '{}' is neither built in nor a file of the plugin{}", kind, name,
+                          misspelt != built_in.end() ? fmt::format("; did you mean {}?", *misspelt) : "");
+    }
+    return path;
+}
+
+void read_definition_file(const std::filesystem::path& file, RenderedText text, const TargetContext& target) {
+    StatementReader reader(std::move(text), target.warnings);
+    DefinitionContext context{target, file};
+    const auto apply = [&context, tables = std::array{item_declarations(), item_keywords(), conversion_keywords(),
+                                                      packet_keywords(), class_keywords(),
+                                                      structure_keywords()}](const Statement& statement) {
+        if (std::ranges::none_of(tables,
+                                 [&](DefinitionKeywords table) { return apply_keyword(table, statement, context); })) {
+            std::apply([&statement](auto... all) { refuse_unknown_keyword(statement, all...); }, tables);
+        }
+    };
     while (const auto statement = reader.next()) {
-        if (!apply_keyword(item_declarations(), *statement, context) &&
-            !apply_keyword(item_keywords(), *statement, context) &&
-            !apply_keyword(conversion_keywords(), *statement, context) &&
-            !apply_keyword(packet_keywords(), *statement, context)) {
-            refuse_unknown_keyword(*statement, item_declarations(), item_keywords(), conversion_keywords(),
-                                   packet_keywords());
+        if (statement->keyword == "MACRO_APPEND_START") {
+            expand_macro(*statement, reader, apply);
+        } else {
+            apply(*statement);
         }
     }
 }

@@ -2,13 +2,11 @@
 
 #include <filesystem>
 
-#include "targets/language/variables.hpp"
-#include "targets/model/catalog.hpp"
+#include "targets/language/definition_context.hpp"
 
 namespace groundgate::targets {
 
-/// Adds the commands and telemetry of one file to `target`. Throws ConfigError.
-void read_definition_file(const std::filesystem::path& file, const std::filesystem::path& plugin_folder,
-                          const Variables* variables, Target& target, Warnings& warnings);
+/// Adds the commands and telemetry of one file to the target. Throws ConfigError.
+void read_definition_file(const std::filesystem::path& file, RenderedText text, const TargetContext& target);
 
 }  // namespace groundgate::targets

@@ -139,10 +139,6 @@ void declare_item(const Statement& statement, DefinitionContext& context) {
     context.open_item = &packet.add(std::move(item));
 }
 
-void refuse_unsupported(const Statement& statement, DefinitionContext& /*context*/) {
-    throw ConfigError(statement.where, "{} is not supported", statement.keyword);
-}
-
 constexpr Keyword<DefinitionContext> declaration(std::string_view name) {
     return {.name = name, .min_args = 0, .max_args = any_number, .apply = declare_item};
 }
@@ -160,10 +156,6 @@ constexpr auto keywords = std::to_array<Keyword<DefinitionContext>>({
     declaration("PARAMETER"),
     declaration("ID_PARAMETER"),
     declaration("ARRAY_PARAMETER"),
-    // Passing over these would put every later item in the wrong place.
-    {"STRUCTURE", "", 0, any_number, refuse_unsupported},
-    {"APPEND_STRUCTURE", "", 0, any_number, refuse_unsupported},
-    {"VARIABLE_BIT_SIZE", "", 0, any_number, refuse_unsupported},
 });
 
 }  // namespace

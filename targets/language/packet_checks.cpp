@@ -6,22 +6,19 @@
 #include <map>
 
 #include "accessors/bits.hpp"
-#include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
-#include "targets/model/item_inputs.hpp"
+#include "targets/conversions/polynomial.hpp"
+#include "targets/conversions/simple.hpp"
+#include "targets/packets/completion.hpp"
+#include "targets/packets/packet_bytes.hpp"
 
 namespace groundgate::targets {
 namespace {
 
-void complete_binary_item(Item& item, Warnings& warnings) {
+void check_binary_identifier(Item& item, Warnings& warnings) {
     const Field& field = item.field;
-    if (const auto problem = layout_problem(field)) {
-        throw ConfigError(item.where, "{}: {}", item.name, *problem);
-    }
-    if (!item.is_identifier()) {
-        return;
-    }
     // The ID value is made what reading the field would give.
     if (const auto* real = item.id_value.get_if<double>();
         real != nullptr && field.bit_size == 32 && std::abs(*real) <= std::numeric_limits<float>::max()) {
@@ -46,11 +43,21 @@ void complete_binary_item(Item& item, Warnings& warnings) {
     }
 }
 
-void complete_json_item(Item& item, accessors::JsonPathCache& paths) {
-    try {
-        item.path = item.is_derived() ? nullptr : paths.compile(item.key.empty() ? item.name : item.key);
-    } catch (const accessors::ValueError& error) {
-        throw ConfigError(item.key.empty() ? item.where : item.key_line, "{}", error.what());
+void check_processor_use(const Packet& packet, Item& item, Warnings& warnings) {
+    const auto* use = dynamic_cast<const ProcessorConversion*>(item.read_conversion.get());
+    if (use == nullptr) {
+        return;
+    }
+    const auto processor = std::ranges::find(packet.processors, use->processor(), &Processor::name);
+    if (processor == packet.processors.end()) {
+        warnings.add(item.where, "{} has no processor {} that groundgate can run, so {} is null", packet.full_name(),
+                     use->processor(), item.name);
+        item.read_conversion = std::make_shared<UnsupportedConversion>("ProcessorConversion");
+        return;
+    }
+    const std::string results = processor->is_watermark() ? " HIGH_WATER LOW_WATER " : " MIN MAX MEAN STDDEV ";
+    if (results.find(' ' + use->result() + ' ') == std::string::npos) {
+        warnings.add(item.where, "{} is always 0, since the results of {} are{}", item.name, processor->name, results);
     }
 }
 
@@ -58,7 +65,8 @@ void check_parameter(const Item& item, Warnings& warnings) {
     if (std::is_gt(compare_numbers(item.minimum, item.maximum))) {
         warnings.add(item.where, "the minimum of {} is above its maximum, so no value can be given for it", item.name);
     }
-    const bool may_take_text = dynamic_cast<const UnsupportedConversion*>(item.write_conversion.get()) != nullptr;
+    const bool may_take_text =
+        item.write_conversion && dynamic_cast<const PolynomialConversion*>(item.write_conversion.get()) == nullptr;
     if (!item.field.is_number() || item.field.array_bits || may_take_text) {
         return;
     }
@@ -85,8 +93,9 @@ void warn_of_overlaps(const Packet& packet, Warnings& warnings) {
         if (field.bit_offset < end) {
             warnings.add(item.where, "{} overlaps {}; add OVERLAP if that is meant", item.name, furthest->name);
         }
-        const std::int64_t item_end =
-            field.is_open_ended() ? std::numeric_limits<std::int64_t>::max() : field.bit_offset + field.total_bits();
+        const std::int64_t item_end = field.is_open_ended() && !item.variable_size
+                                          ? std::numeric_limits<std::int64_t>::max()
+                                          : field.bit_offset + field.total_bits();
         if (item_end > end) {
             furthest = &item;
             end = item_end;
@@ -94,15 +103,16 @@ void warn_of_overlaps(const Packet& packet, Warnings& warnings) {
     }
 }
 
-void check_json_template(const Packet& command, Warnings& warnings) {
-    accessors::JsonDocument document;
-    if (!document.parse(*command.command_template)) {
-        throw ConfigError(command.where, "the template of {} is not JSON: {}", command.full_name(), document.problem());
+void check_document_template(const Packet& command, Warnings& warnings) {
+    PacketBytes bytes;
+    bytes.assign(*command.template_bytes);
+    if (const std::string problem = bytes.problem_as(command); !problem.empty()) {
+        throw ConfigError(command.where, "the template of {} is {}", command.full_name(), problem);
     }
     for (const Item& item : command.items) {
         Value value;
         if (item.is_identifier() && !item.key.empty()) {
-            document.read(*item.path, value);
+            bytes.read(item, value);
             if (value.is_null()) {
                 warnings.add(item.where, "the template lacks {}, so the command goes without its ID", item.key);
             }
@@ -110,29 +120,58 @@ void check_json_template(const Packet& command, Warnings& warnings) {
     }
 }
 
-void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& warnings) {
+void check_text_template(const Packet& packet, Warnings& warnings) {
+    if (!packet.obstacle.empty() && packet.validator.empty()) {
+        warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
+    }
+    for (const Item& item : packet.items) {
+        if (!item.is_derived() && !packet.text_template->position_of(item.key_or_name())) {
+            warnings.add(item.where, "{} has no place in the TEMPLATE, so it is {}", item.name,
+                         packet.kind == PacketKind::command ? "not sent" : "null");
+        }
+    }
+}
+
+void check_packet(Packet& packet, Warnings& warnings) {
     const bool is_binary = packet.accessor == Accessor::binary;
     for (Item& item : packet.items) {
-        if (is_binary) {
-            complete_binary_item(item, warnings);
-        } else {
-            complete_json_item(item, paths);
+        if (is_binary && item.is_identifier()) {
+            check_binary_identifier(item, warnings);
         }
         check_parameter(item, warnings);
+        check_processor_use(packet, item, warnings);
         if (item.name == "PACKET_TIME" && !item.read_conversion) {
             warnings.add(item.where, "PACKET_TIME needs unix_time_conversion.rb to become the packet's time");
         }
     }
-    if (is_binary && packet.defined_bytes() > accessors::max_packet_bytes) {
-        throw ConfigError(packet.where, "a packet has at most {} bytes", accessors::max_packet_bytes);
+    if (packet.text_template) {
+        check_text_template(packet, warnings);
+    } else if (!is_binary && packet.kind == PacketKind::command && packet.template_bytes &&
+               packet.accessor != Accessor::unsupported) {
+        check_document_template(packet, warnings);
+        if (packet.accessor == Accessor::cbor && !packet.obstacle.empty() && packet.validator.empty()) {
+            warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
+        }
     }
-    if (!is_binary && packet.kind == PacketKind::command && packet.command_template) {
-        check_json_template(packet, warnings);
-    }
-    packet.sort_items();
-    tie_conversions(packet);
     if (is_binary && !packet.ignore_overlap) {
         warn_of_overlaps(packet, warnings);
+    }
+}
+
+/// The TEMPLATE protocol names a command's reply in a parameter.
+void mark_response(std::span<Target> targets, const Packet& command, Warnings& warnings) {
+    const Item* named = command.find("RSP_PACKET");
+    const PacketName name = command.response.value_or(
+        PacketName{command.target_name, accessors::to_upper(named != nullptr ? named->default_value.text() : "")});
+    if (name.packet.empty()) {
+        return;
+    }
+    PacketList& telemetry = std::ranges::find(targets, name.target, &Target::name)->telemetry;
+    if (Packet* response = telemetry.find(name.packet)) {
+        response->is_response = true;
+    } else {
+        warnings.add(command.where, "the reply to {} is {} {}, which is not defined{}", command.full_name(),
+                     name.target, name.packet, did_you_mean_one_of(name.packet, telemetry));
     }
 }
 
@@ -142,11 +181,12 @@ void warn_of_identity_clashes(const PacketList& telemetry, Warnings& warnings) {
         std::string identity;
         for (const Item& item : packet.items) {
             if (item.is_identifier()) {
-                identity += fmt::format("{} {} {} {} {};", item.key, item.field.bit_offset, item.field.bit_size,
-                                        name_of(item.field.order), to_json(item.id_value));
+                identity += fmt::format(
+                    "{} {} {} {} {} {};", packet.text_template ? packet.template_bytes.value_or("") : "", item.key,
+                    item.field.bit_offset, item.field.bit_size, name_of(item.field.order), to_json(item.id_value));
             }
         }
-        if (!packet.is_identifiable()) {
+        if (!packet.is_identifiable() || (packet.is_response && identity.empty())) {
             continue;
         }
         if (identity.empty() && !packet.catch_all && telemetry.size() > 1) {
@@ -161,13 +201,22 @@ void warn_of_identity_clashes(const PacketList& telemetry, Warnings& warnings) {
 
 }  // namespace
 
-void complete_target(Target& target, accessors::JsonPathCache& paths, Warnings& warnings) {
-    for (PacketList* packets : {&target.telemetry, &target.commands}) {
-        for (Packet& packet : *packets) {
-            complete_packet(packet, paths, warnings);
+void complete_targets(std::span<Target> targets, Warnings& warnings) {
+    accessors::JsonPathCache paths;
+    for (Target& target : targets) {
+        for (PacketList* packets : {&target.telemetry, &target.commands}) {
+            for (Packet& packet : *packets) {
+                complete_packet(packet, paths, warnings);
+                check_packet(packet, warnings);
+            }
+        }
+        for (const Packet& command : target.commands) {
+            mark_response(targets, command, warnings);
         }
     }
-    warn_of_identity_clashes(target.telemetry, warnings);
+    for (const Target& target : targets) {
+        warn_of_identity_clashes(target.telemetry, warnings);
+    }
 }
 
 }  // namespace groundgate::targets

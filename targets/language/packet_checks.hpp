@@ -5,8 +5,8 @@
 
 namespace groundgate::targets {
 
-/// Checks what can be judged only once every file of the target is read, since a later one may reopen a packet. Then
-/// orders the items, compiles their paths and ties conversions to their inputs. Throws ConfigError.
-void complete_target(Target& target, accessors::JsonPathCache& paths, Warnings& warnings);
+/// Completes the packets, and checks what can be judged only once every file is read, since a later one may reopen a
+/// packet. Throws ConfigError.
+void complete_targets(std::span<Target> targets, Warnings& warnings);
 
 }  // namespace groundgate::targets

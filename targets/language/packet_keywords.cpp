@@ -19,16 +19,21 @@ void open(Packet* packet, Context& context) {
     context.open_group = nullptr;
 }
 
-// The target named on the line is ignored, as in COSMOS: one folder may be loaded under several names.
+/// As in COSMOS, only the files of SYSTEM can speak for another target: any other may be loaded under several names.
+Target& target_of(const Statement& statement, const Context& context) {
+    return context.target.name == "SYSTEM" ? context.target_named(statement.arg(0)) : context.target;
+}
+
 template <PacketKind Kind>
 void start_packet(const Statement& statement, Context& context) {
+    Target& target = target_of(statement, context);
     Packet packet{.kind = Kind,
-                  .target_name = context.target.name,
+                  .target_name = target.name,
                   .name = name_arg(statement, 1, "packet"),
                   .where = statement.where,
                   .order = byte_order_arg(statement, 2),
                   .description = statement.arg_or_empty(3)};
-    PacketList& packets = context.target.packets(Kind);
+    PacketList& packets = target.packets(Kind);
     if (packets.find(packet.name) != nullptr) {
         context.warnings.add(statement.where, "{} is defined again, which replaces it", packet.full_name());
     }
@@ -37,10 +42,10 @@ void start_packet(const Statement& statement, Context& context) {
 
 template <PacketKind Kind>
 void select_packet(const Statement& statement, Context& context) {
-    PacketList& packets = context.target.packets(Kind);
+    PacketList& packets = target_of(statement, context).packets(Kind);
     open(packets.find(to_upper(statement.arg(1))), context);
     if (context.open_packet == nullptr) {
-        throw ConfigError(statement.where, "{} has no {} '{}' so far{}", context.target.name,
+        throw ConfigError(statement.where, "{} has no {} '{}' so far{}", target_of(statement, context).name,
                           Kind == command ? "command" : "telemetry packet", statement.arg(1),
                           did_you_mean_one_of(statement.arg(1), packets));
     }
@@ -80,17 +85,8 @@ void add_to_limits_group(const Statement& statement, Context& context) {
         Array{to_upper(statement.arg(0)), to_upper(statement.arg(1)), to_upper(statement.arg(2))});
 }
 
-void set_accessor(const Statement& statement, Context& context) {
-    const std::string name = accessors::class_key(statement.arg(0));
-    if (name != "BINARYACCESSOR" && name != "JSONACCESSOR") {
-        throw ConfigError(statement.where, "the accessor '{}' is not supported; BinaryAccessor and JsonAccessor are",
-                          statement.arg(0));
-    }
-    context.packet(statement).accessor = name == "JSONACCESSOR" ? Accessor::json : Accessor::binary;
-}
-
 void set_template(const Statement& statement, Context& context) {
-    auto& content = context.packet(statement).command_template;
+    auto& content = context.packet(statement).template_bytes;
     if (statement.keyword == "TEMPLATE") {
         content = statement.arg(0);
     } else if (statement.keyword == "TEMPLATE_BASE64") {
@@ -99,13 +95,8 @@ void set_template(const Statement& statement, Context& context) {
             throw ConfigError(statement.where, "the template is not base64");
         }
     } else {
-        namespace fs = std::filesystem;
-        const fs::path path = context.file.parent_path() / statement.arg(0);
-        std::error_code ignored;
-        const fs::path from_plugin = fs::relative(path, context.plugin_folder, ignored);
-        if (from_plugin.empty() || *from_plugin.begin() == "..") {
-            throw ConfigError(statement.where, "{} lies outside the plugin", statement.arg(0));
-        }
+        const std::filesystem::path path = context.file.parent_path() / statement.arg(0);
+        context.files.check_inside(path, statement.where);
         content = read_file(path, statement.where);
     }
 }
@@ -131,16 +122,9 @@ void set_hazardous(const Statement& statement, Context& context) {
     context.packet(statement).hazard = statement.arg_or_empty(0);
 }
 
-void set_validator(const Statement& statement, Context& context) {
-    Packet& packet = context.packet(statement, command);
-    packet.validator = statement.arg(0);
-    context.warnings.add(statement.where, "groundgate cannot run a VALIDATOR, so {} will be refused",
-                         packet.full_name());
-}
-
-void skip_telemetry_code(const Statement& statement, Context& context) {
-    context.packet(statement, telemetry);
-    context.warnings.add(statement.where, "{} is not supported, and is not run", statement.keyword);
+void set_response(const Statement& statement, Context& context) {
+    context.packet(statement, command).response = {context.target_named(statement.arg(0)).name,
+                                                   to_upper(statement.arg(1))};
 }
 
 void require_command(const Statement& statement, Context& context) {
@@ -160,7 +144,7 @@ constexpr auto keywords = std::to_array<Keyword<Context>>({
     {"DELETE_PARAMETER", "<name>", 1, 1, delete_item<command>},
     {"LIMITS_GROUP", "<name>", 1, 1, start_limits_group},
     {"LIMITS_GROUP_ITEM", "<target> <packet> <item>", 3, 3, add_to_limits_group},
-    {"ACCESSOR", "<class>", 1, any_number, set_accessor},
+
     {"TEMPLATE", "<text>", 1, 1, set_template},
     {"TEMPLATE_BASE64", "<text>", 1, 1, set_template},
     {"TEMPLATE_FILE", "<path>", 1, 1, set_template},
@@ -175,11 +159,7 @@ constexpr auto keywords = std::to_array<Keyword<Context>>({
     {"HIDDEN", "", 0, 0, set_hidden},
     {"META", "<name> [values...]", 1, any_number, add_meta},
     {"HAZARDOUS", "[why]", 0, 1, set_hazardous},
-    {"VALIDATOR", "<class> [arguments...]", 1, any_number, set_validator},
-    {"PROCESSOR", "<name> <class> [arguments...]", 2, any_number, skip_telemetry_code},
-    {"SUBPACKETIZER", "<class> [arguments...]", 1, any_number, skip_telemetry_code},
-    {"LIMITS_RESPONSE", "<class> [arguments...]", 1, any_number, skip_telemetry_code},
-    {"RESPONSE", "<target> <packet>", 2, 2, require_command},
+    {"RESPONSE", "<target> <packet>", 2, 2, set_response},
     {"ERROR_RESPONSE", "<target> <packet>", 2, 2, require_command},
     {"SCREEN", "<target> <screen>", 2, 2, require_command},
     {"RELATED_ITEM", "<target> <packet> <item>", 3, 3, require_command},

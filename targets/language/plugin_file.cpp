@@ -6,24 +6,35 @@
 #include "accessors/text.hpp"
 #include "targets/language/keyword.hpp"
 #include "targets/language/literals.hpp"
+#include "targets/language/templates.hpp"
 
 namespace groundgate::targets {
 namespace {
 
 using accessors::to_upper;
 
-enum class Block { none, target, interface, passed_over };
+enum class Block { none, target, interface, router, passed_over };
 
 struct Context {
     PluginFile& file;
     Warnings& warnings;
     Block block = Block::none;
 
+    std::vector<std::string> passed_over;
+    SourceLocation first_passed_over;
+
     Interface& interface(const Statement& statement) const {
-        if (block != Block::interface) {
-            throw ConfigError(statement.where, "{} must follow an INTERFACE line", statement.keyword);
+        if (block != Block::interface && block != Block::router) {
+            throw ConfigError(statement.where, "{} must follow an INTERFACE or ROUTER line", statement.keyword);
         }
-        return file.interfaces.back();
+        return (block == Block::router ? file.routers : file.interfaces).back();
+    }
+
+    void pass_over(const Statement& statement) {
+        first_passed_over = passed_over.empty() ? statement.where : first_passed_over;
+        if (std::ranges::count(passed_over, statement.keyword) == 0) {
+            passed_over.push_back(statement.keyword);
+        }
     }
 };
 
@@ -38,21 +49,26 @@ void start_target(const Statement& statement, Context& context) {
 
 void start_interface(const Statement& statement, Context& context) {
     const std::string name = name_arg(statement, 0, "interface");
-    if (std::ranges::count(context.file.interfaces, name, &Interface::name) > 0) {
-        throw ConfigError(statement.where, "there is already an interface {}", name);
+    const bool is_router = statement.keyword == "ROUTER";
+    if (std::ranges::count(context.file.interfaces, name, &Interface::name) +
+            std::ranges::count(context.file.routers, name, &Interface::name) >
+        0) {
+        throw ConfigError(statement.where, "there is already an interface or a router {}", name);
     }
-    context.file.interfaces.push_back({.name = name, .where = statement.where, .words = statement.args_from(1)});
-    context.block = Block::interface;
+    (is_router ? context.file.routers : context.file.interfaces)
+        .push_back({.name = name, .where = statement.where, .words = statement.args_from(1)});
+    context.block = is_router ? Block::router : Block::interface;
 }
 
 void pass_over_block(const Statement& statement, Context& context) {
-    context.warnings.add(statement.where, "{} is not supported, and its block is passed over", statement.keyword);
+    context.pass_over(statement);
     context.block = Block::passed_over;
 }
 
 void disable_templates(const Statement& statement, Context& context) {
-    if (context.block == Block::target && statement.args.empty()) {
-        context.file.targets.back().uses_templates = false;
+    if (context.block == Block::target) {
+        context.file.targets.back().without_templates =
+            statement.args.empty() ? std::vector<std::string>{"."} : statement.args_from(0);
     }
 }
 
@@ -111,10 +127,11 @@ constexpr auto top_level_keywords = std::to_array<Keyword<Context>>({
     {"VARIABLE", "<name> <value...>", 2, any_number, nullptr},
     {"VARIABLE_DESCRIPTION", "<text>", 1, any_number, nullptr},
     {"VARIABLE_STATE", "<label> [value]", 1, 2, nullptr},
-    {"NEEDS_DEPENDENCIES", "", 0, 0, nullptr},
+    {"NEEDS_DEPENDENCIES", "", 0, 0,
+     [](const Statement& statement, Context& context) { context.pass_over(statement); }},
     {"TARGET", "<folder> <name>", 2, 2, start_target},
     {"INTERFACE", "<name> <class> [arguments...]", 2, any_number, start_interface},
-    {"ROUTER", "", 0, any_number, pass_over_block},
+    {"ROUTER", "<name> <class> [arguments...]", 2, any_number, start_interface},
     {"MICROSERVICE", "", 0, any_number, pass_over_block},
     {"TOOL", "", 0, any_number, pass_over_block},
     {"WIDGET", "", 0, any_number, pass_over_block},
@@ -133,26 +150,45 @@ constexpr auto modifiers = std::to_array<Keyword<Context>>({
     {"DISABLE_DISCONNECT", "", 0, 0, set_flag<&Interface::disable_disconnect, true>},
     {"RECONNECT_DELAY", "<seconds>", 1, 1, set_reconnect_delay},
     {"LOG_STREAM", "", 0, any_number, set_flag<&Interface::log_stream, true>},
+    {"LOG_RAW", "", 0, any_number, set_flag<&Interface::log_stream, true>},
     {"STORED_LIMITS_MODE", "<PROCESS|LOG|DISABLE>", 1, 1, set_stored_limits},
 });
 
 /// How COSMOS stores and deploys a target or an interface. None of it bears on packets.
 bool is_deployment_setting(std::string_view keyword) {
-    constexpr auto names = std::to_array<std::string_view>(
-        {"BUFFER_DEPTH", "LOG_CYCLE_TIME", "LOG_CYCLE_SIZE", "LOG_RETAIN_TIME", "DECOM_RETAIN_TIME",
-         "DECOM_FLUSH_PERIOD", "CLEANUP_POLL_TIME", "TARGET_MICROSERVICE", "PACKET", "SHARD", "DB_SHARD",
+    constexpr auto names = std::to_array<std::string_view>({"BUFFER_DEPTH",
+                                                            "LOG_CYCLE_TIME",
+                                                            "LOG_CYCLE_SIZE",
+                                                            "LOG_RETAIN_TIME",
+                                                            "DECOM_RETAIN_TIME",
+                                                            "DECOM_FLUSH_PERIOD",
+                                                            "CLEANUP_POLL_TIME",
+                                                            "TARGET_MICROSERVICE",
+                                                            "PACKET",
+                                                            "SHARD",
+                                                            "DB_SHARD",
 
-         "DONT_LOG", "SECRET", "ENV", "PORT", "WORK_DIR", "CMD", "CONTAINER", "ROUTE_PREFIX"});
+                                                            "DONT_LOG",
+                                                            "LOG",
+                                                            "LOG_STORED",
+                                                            "SECRET",
+                                                            "ENV",
+                                                            "PORT",
+                                                            "WORK_DIR",
+                                                            "CMD",
+                                                            "CONTAINER",
+                                                            "ROUTE_PREFIX"});
     keyword.remove_prefix(keyword.starts_with("CMD_") || keyword.starts_with("TLM_") ? 4 : 0);
     return std::ranges::count(names, keyword) > 0 || keyword.starts_with("DECOM_LOG_") ||
            keyword.starts_with("REDUCED_") || keyword.starts_with("REDUCER_") || keyword.starts_with("BRIDGE");
 }
 
-/// Variables hold for the whole file, so they are read before anything is substituted.
+}  // namespace
+
 Variables read_variables(const std::filesystem::path& path, const Variables& overrides) {
     Variables variables;
     Warnings repeated_later;
-    StatementReader reader(path, nullptr, repeated_later);
+    StatementReader reader(read_without_templates(path), repeated_later);
     while (const auto statement = reader.next()) {
         if (statement->keyword == "VARIABLE" && statement->args.size() >= 2) {
             variables[statement->arg(0)] = accessors::join(statement->args_from(1), " ");
@@ -161,7 +197,7 @@ Variables read_variables(const std::filesystem::path& path, const Variables& ove
     variables.try_emplace("scope", "DEFAULT");
     for (const auto& [name, value] : overrides) {
         if (!variables.contains(name)) {
-            refuse_unknown_variable(name, variables, SourceLocation::of_file(path.string()));
+            throw ConfigError(SourceLocation::of_file(path.string()), "{}", unknown_variable(name, variables));
         }
         variables[name] = value;
     }
@@ -169,22 +205,28 @@ Variables read_variables(const std::filesystem::path& path, const Variables& ove
     return variables;
 }
 
-}  // namespace
-
-PluginFile read_plugin_file(const std::filesystem::path& path, const Variables& overrides, Warnings& warnings) {
-    PluginFile file{.variables = read_variables(path, overrides)};
+PluginFile read_plugin_file(RenderedText text, Warnings& warnings) {
+    PluginFile file;
     Context context{.file = file, .warnings = warnings};
-    StatementReader reader(path, &file.variables, warnings);
+    const SourceLocation whole_file = text.files.front();
+    StatementReader reader(std::move(text), warnings);
     while (const auto statement = reader.next()) {
-        const bool understood = apply_keyword(top_level_keywords, *statement, context) ||
-                                context.block == Block::passed_over || apply_keyword(modifiers, *statement, context) ||
-                                (context.block != Block::none && is_deployment_setting(statement->keyword));
-        if (!understood) {
+        if (apply_keyword(top_level_keywords, *statement, context) || context.block == Block::passed_over ||
+            apply_keyword(modifiers, *statement, context)) {
+            continue;
+        }
+        if (context.block == Block::none || !is_deployment_setting(statement->keyword)) {
             refuse_unknown_keyword(*statement, top_level_keywords, modifiers);
         }
+        context.pass_over(*statement);
+    }
+    if (!context.passed_over.empty()) {
+        warnings.add(context.first_passed_over,
+                     "note: these only say how COSMOS deploys a plugin, and are passed over: {}",
+                     accessors::join(context.passed_over, ", "));
     }
     if (file.targets.empty()) {
-        warnings.add(SourceLocation::of_file(path.string()), "there is no TARGET");
+        warnings.add(whole_file, "there is no TARGET");
     }
     return file;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "targets/language/rendered_text.hpp"
 #include "targets/language/variables.hpp"
 #include "targets/model/plugin.hpp"
 
@@ -13,18 +14,21 @@ struct TargetLine {
     SourceLocation where;
     std::string folder_name;
     std::string name;
-    bool uses_templates = true;
+    std::vector<std::string> without_templates;  ///< Regular expressions for the paths of files.
     StoredLimits stored_limits = StoredLimits::process;
 };
 
 /// What plugin.txt says.
 struct PluginFile {
-    Variables variables;
     std::vector<TargetLine> targets;
     std::vector<Interface> interfaces;
+    std::vector<Interface> routers;
 };
 
-/// Throws ConfigError, also for an override of a variable that the file does not have.
-PluginFile read_plugin_file(const std::filesystem::path& path, const Variables& overrides, Warnings& warnings);
+/// Variables hold for the whole file, so they are read before it is rendered. Throws ConfigError, also for an override
+/// of a variable that the file does not have.
+Variables read_variables(const std::filesystem::path& path, const Variables& overrides);
+/// Throws ConfigError.
+PluginFile read_plugin_file(RenderedText text, Warnings& warnings);
 
 }  // namespace groundgate::targets

@@ -8,6 +8,7 @@
 #include "targets/language/packet_checks.hpp"
 #include "targets/language/plugin_file.hpp"
 #include "targets/language/target_folder.hpp"
+#include "targets/language/templates.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -27,34 +28,6 @@ std::vector<std::string> target_folders(const fs::path& plugin_folder) {
     return names;
 }
 
-/// Stands in for a missing plugin.txt: each folder is a target of its own name.
-PluginFile imply_plugin_file(const fs::path& folder, const Variables& variables) {
-    PluginFile file{.variables = variables};
-    for (const std::string& name : target_folders(folder)) {
-        const Statement line{.where = SourceLocation::of_file((folder / "targets" / name).string()), .args = {{name}}};
-        file.targets.push_back({.where = line.where, .folder_name = name, .name = name_arg(line, 0, "target")});
-    }
-    if (file.targets.empty()) {
-        throw ConfigError(SourceLocation::of_file(folder.string()), "{}",
-                          fs::is_directory(folder) ? "this is not a plugin: it has no plugin.txt and no targets/"
-                                                   : "there is no such folder");
-    }
-    return file;
-}
-
-std::string find_folder(const TargetLine& line, const std::vector<std::string>& folders) {
-    if (std::ranges::binary_search(folders, line.folder_name)) {
-        return line.folder_name;
-    }
-    // A plugin written on a file system that ignores case.
-    const auto found = std::ranges::find(folders, accessors::to_upper(line.folder_name), accessors::to_upper);
-    if (found == folders.end()) {
-        throw ConfigError(line.where, "there is no folder targets/{}{}", line.folder_name,
-                          did_you_mean(line.folder_name, {folders.begin(), folders.end()}));
-    }
-    return *found;
-}
-
 void check_mappings(const Interface& interface, const Catalog& catalog, Warnings& warnings) {
     for (const auto* mapped : {&interface.telemetry_targets, &interface.command_targets}) {
         for (const MappedTarget& target : *mapped) {
@@ -71,32 +44,77 @@ void check_mappings(const Interface& interface, const Catalog& catalog, Warnings
 
 Plugin load(const fs::path& folder, const Variables& overrides) {
     Plugin plugin;
-    PluginFile file = fs::exists(folder / "plugin.txt")
-                          ? read_plugin_file(folder / "plugin.txt", overrides, plugin.warnings)
-                          : imply_plugin_file(folder, overrides);
-    const std::vector<std::string> folders = target_folders(folder);
-    accessors::JsonPathCache paths;
+    PluginFiles files(folder);
+    const fs::path path = folder / "plugin.txt";
+    Variables variables = fs::exists(path) ? read_variables(path, overrides) : overrides;
+    PluginFile file = fs::exists(path) ? read_plugin_file(Templates(files, variables).render(path), plugin.warnings)
+                                       : imply_plugin_file(folder);
     std::vector<Target> targets;
+    targets.reserve(file.targets.size());
     for (const TargetLine& line : file.targets) {
-        Target& target = targets.emplace_back(
-            Target{.name = line.name, .folder_name = find_folder(line, folders), .stored_limits = line.stored_limits});
-        file.variables["target_name"] = line.name;
-        read_target_folder(folder, line.uses_templates ? &file.variables : nullptr, target, plugin.warnings);
-        complete_target(target, paths, plugin.warnings);
+        targets.push_back(
+            {.name = line.name, .folder_name = find_target_folder(folder, line), .stored_limits = line.stored_limits});
     }
+    // SYSTEM may reopen the packets of the others, so it comes last.
+    for (const bool is_system : {false, true}) {
+        for (std::size_t index = 0; index < targets.size(); ++index) {
+            if ((targets[index].name == "SYSTEM") == is_system) {
+                variables["target_name"] = targets[index].name;
+                read_target_folder(file.targets[index], variables, {targets[index], targets, files, plugin.warnings});
+            }
+        }
+    }
+    complete_targets(targets, plugin.warnings);
     plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
     plugin.interfaces = std::move(file.interfaces);
-    for (const Interface& interface : plugin.interfaces) {
-        check_mappings(interface, *plugin.catalog, plugin.warnings);
+    plugin.routers = std::move(file.routers);
+    for (std::vector<Interface>* blocks : {&plugin.interfaces, &plugin.routers}) {
+        for (Interface& interface : *blocks) {
+            interface.has_own_protocol = std::ranges::any_of(interface.words, [&](const std::string& word) {
+                return files.find_code(word + "_protocol", folder, ".rb").has_value();
+            });
+            check_mappings(interface, *plugin.catalog, plugin.warnings);
+        }
     }
     return plugin;
 }
 
 }  // namespace
 
+PluginFile imply_plugin_file(const fs::path& folder) {
+    PluginFile file;
+    for (const std::string& name : target_folders(folder)) {
+        const Statement line{.where = SourceLocation::of_file((folder / "targets" / name).string()), .args = {{name}}};
+        file.targets.push_back({.where = line.where, .folder_name = name, .name = name_arg(line, 0, "target")});
+    }
+    if (file.targets.empty()) {
+        throw ConfigError(SourceLocation::of_file(folder.string()), "{}",
+                          fs::is_directory(folder) ? "this is not a plugin: it has no plugin.txt and no targets/"
+                                                   : "there is no such folder");
+    }
+    return file;
+}
+
+std::string find_target_folder(const fs::path& plugin_folder, const TargetLine& line) {
+    const std::vector<std::string> folders = target_folders(plugin_folder);
+    if (std::ranges::binary_search(folders, line.folder_name)) {
+        return line.folder_name;
+    }
+    // A plugin written on a file system that ignores case.
+    const auto found = std::ranges::find(folders, accessors::to_upper(line.folder_name), accessors::to_upper);
+    if (found == folders.end()) {
+        throw ConfigError(line.where, "there is no folder targets/{}{}", line.folder_name,
+                          did_you_mean(line.folder_name, {folders.begin(), folders.end()}));
+    }
+    return *found;
+}
+
 Plugin load_plugin(const fs::path& folder, const Variables& overrides) {
     try {
-        return load(folder, overrides);
+        // A COSMOS 4 project keeps its targets one folder down.
+        const bool is_project = !fs::exists(folder / "plugin.txt") && !fs::exists(folder / "targets") &&
+                                fs::exists(folder / "config/targets");
+        return load(is_project ? folder / "config" : folder, overrides);
     } catch (const fs::filesystem_error& error) {
         throw ConfigError(SourceLocation::of_file(error.path1().string()), "{}", error.code().message());
     }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "targets/language/plugin_file.hpp"
 #include "targets/language/variables.hpp"
 #include "targets/model/plugin.hpp"
 
@@ -10,5 +11,10 @@ namespace groundgate::targets {
 /// Loads a folder with `plugin.txt`, or with only `targets/`. `overrides` replace the values of its VARIABLEs.
 /// Throws ConfigError.
 Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {});
+
+/// Stands in for a missing plugin.txt: each folder is a target of its own name. Throws ConfigError.
+PluginFile imply_plugin_file(const std::filesystem::path& folder);
+/// The name that the line's folder has under `targets/`. Throws ConfigError.
+std::string find_target_folder(const std::filesystem::path& plugin_folder, const TargetLine& line);
 
 }  // namespace groundgate::targets

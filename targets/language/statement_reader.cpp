@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "accessors/text.hpp"
-#include "targets/language/text_file.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -76,15 +75,12 @@ std::vector<std::string> Statement::args_from(std::size_t first) const {
     return words;
 }
 
-StatementReader::StatementReader(const std::filesystem::path& path, const Variables* variables, Warnings& warnings)
-    : text_(read_text_file(path)),
-      where_(SourceLocation::of_file(path.string())),
-      variables_(variables),
-      warnings_(warnings) {}
+StatementReader::StatementReader(RenderedText source, Warnings& warnings)
+    : source_(std::move(source)), where_(source_.files.front()), warnings_(warnings) {}
 
 std::optional<Statement> StatementReader::next() {
     std::vector<Token> tokens;
-    while (tokens.empty() && position_ < text_.size()) {
+    while (tokens.empty() && position_ < source_.text.size()) {
         read_tokens(tokens);
     }
     if (tokens.empty()) {
@@ -103,46 +99,45 @@ std::optional<Statement> StatementReader::next() {
     }
     std::string keyword = accessors::to_upper(tokens.front().text);
     tokens.erase(tokens.begin());
-    return Statement{.where = where_, .keyword = std::move(keyword), .args = std::move(tokens)};
+    Statement statement{.where = where_, .keyword = std::move(keyword), .args = std::move(tokens)};
+    if (statement.keyword == "GENERIC_READ_CONVERSION_START" || statement.keyword == "GENERIC_WRITE_CONVERSION_START") {
+        read_code(statement);
+    }
+    return statement;
 }
 
-std::string StatementReader::take_block(const Statement& opening, std::string_view end_keyword) {
-    std::string block;
+void StatementReader::read_code(Statement& opening) {
+    const std::string end_keyword = opening.keyword.substr(0, opening.keyword.rfind('_')) + "_END";
     while (const auto line = next_line()) {
         if (accessors::equal_ignoring_case(trim(line->substr(0, line->find('#'))), end_keyword)) {
-            return block;
+            return;
         }
-        block.append(*line) += '\n';
+        opening.code.append(*line) += '\n';
+        opening.code_lines.push_back(where_);
     }
     throw ConfigError(opening.where, "{} has no {}", opening.keyword, end_keyword);
 }
 
 std::optional<std::string_view> StatementReader::next_line() {
-    if (position_ >= text_.size()) {
+    if (position_ >= source_.text.size()) {
         return std::nullopt;
     }
-    const std::string_view rest = std::string_view(text_).substr(position_);
+    const std::string_view rest = std::string_view(source_.text).substr(position_);
     const std::string_view line = rest.substr(0, rest.find('\n'));
     position_ += line.size() + 1;
-    ++where_.line;
+    where_ = source_.place_of(++line_);
     return line;
 }
 
-std::string StatementReader::next_rendered_line() {
-    const std::string_view line = trim(next_line().value_or(""));
-    return variables_ == nullptr || line.starts_with('#') ? std::string(line)
-                                                          : substitute_variables(line, *variables_, where_);
-}
-
 void StatementReader::read_tokens(std::vector<Token>& tokens) {
-    std::string text = next_rendered_line();
+    std::string text(trim(next_line().value_or("")));
     Line line = tokenise(text, where_);
     for (std::size_t joined = 1; !line.has_comment && text.ends_with('&'); ++joined) {
         if (joined == max_joined_lines) {
             throw ConfigError(where_, "& joins at most {} lines", max_joined_lines);
         }
         text.pop_back();
-        text += next_rendered_line();
+        text += trim(next_line().value_or(""));
         line = tokenise(text, where_);
     }
     if (line.has_open_quote) {

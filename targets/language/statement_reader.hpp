@@ -1,12 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "targets/language/variables.hpp"
+#include "targets/language/rendered_text.hpp"
 #include "targets/model/diagnostics.hpp"
 
 namespace groundgate::targets {
@@ -21,6 +20,8 @@ struct Statement {
     SourceLocation where;  ///< Its last line.
     std::string keyword;   ///< In upper case.
     std::vector<Token> args;
+    std::string code;  ///< For the START of a GENERIC conversion: the lines up to its END, as they are.
+    std::vector<SourceLocation> code_lines;
 
     const std::string& arg(std::size_t index) const { return args[index].text; }
     std::string arg_or_empty(std::size_t index) const { return index < args.size() ? arg(index) : ""; }
@@ -30,23 +31,21 @@ struct Statement {
 /// Cuts a file into statements. Throws ConfigError.
 class StatementReader {
 public:
-    /// With null `variables`, templates are left as they are.
-    StatementReader(const std::filesystem::path& path, const Variables* variables, Warnings& warnings);
+    StatementReader(RenderedText source, Warnings& warnings);
 
     std::optional<Statement> next();
-    /// The lines up to the one that holds only `end_keyword`, as they are.
-    std::string take_block(const Statement& opening, std::string_view end_keyword);
 
 private:
     std::optional<std::string_view> next_line();
-    std::string next_rendered_line();
+    void read_code(Statement& opening);
     /// Adds the tokens of a line, and of any lines that `&` joins to it.
     void read_tokens(std::vector<Token>& tokens);
 
-    std::string text_;
+    RenderedText source_;
+    int line_ = 0;
     std::size_t position_ = 0;
     SourceLocation where_;
-    const Variables* variables_;
+
     Warnings& warnings_;
 };
 

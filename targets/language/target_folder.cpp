@@ -1,5 +1,7 @@
 #include "targets/language/target_folder.hpp"
 
+#include <regex.h>
+
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "targets/language/definition_file.hpp"
 #include "targets/language/keyword.hpp"
 #include "targets/language/literals.hpp"
+#include "targets/language/templates.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -17,6 +20,8 @@ using accessors::to_upper;
 
 struct Context {
     Target& target;
+    PluginFiles& plugin;
+    Templates& templates;
     fs::path definitions_folder;
     std::vector<std::string> files;
 };
@@ -27,10 +32,15 @@ void set_language(const Statement& statement, Context& context) {
 
 void list_file(const Statement& statement, Context& context) {
     const fs::path path = context.definitions_folder / statement.arg(0);
+    context.plugin.check_inside(path, statement.where);
     if (!fs::is_regular_file(path)) {
         throw ConfigError(statement.where, "there is no file {}", path.string());
     }
     context.files.push_back(path.string());
+}
+
+void require_file(const Statement& statement, Context& context) {
+    context.templates.require(statement.arg(0), context.definitions_folder);
 }
 
 template <std::vector<std::string> Target::* List>
@@ -44,7 +54,8 @@ constexpr auto keywords = std::to_array<Keyword<Context>>({
     {"TELEMETRY", "<file>", 1, 1, list_file},
     {"IGNORE_ITEM", "<name>", 1, 1, ignore_name<&Target::ignored_items>},
     {"IGNORE_PARAMETER", "<name>", 1, 1, ignore_name<&Target::ignored_parameters>},
-    {"REQUIRE", "<file>", 1, 1, nullptr},
+    {"REQUIRE", "<file>", 1, 1, require_file},
+    {"AUTO_SCREEN_SUBSTITUTE", "", 0, 0, nullptr},
     {"CMD_UNIQUE_ID_MODE", "", 0, 0, nullptr},
     {"TLM_UNIQUE_ID_MODE", "", 0, 0, nullptr},
 });
@@ -72,11 +83,33 @@ std::vector<std::string> find_definition_files(const fs::path& folder, Warnings&
 
 }  // namespace
 
-void read_target_folder(const fs::path& plugin_folder, const Variables* variables, Target& target, Warnings& warnings) {
-    const fs::path folder = plugin_folder / "targets" / target.folder_name;
-    Context context{.target = target, .definitions_folder = folder / "cmd_tlm"};
-    if (fs::exists(folder / "target.txt")) {
-        StatementReader reader(folder / "target.txt", variables, warnings);
+bool uses_templates(const TargetLine& line, const fs::path& file) {
+    const auto matches = [&](const std::string& pattern) {
+        regex_t compiled;
+        if (::regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
+            throw ConfigError(line.where, "DISABLE_ERB: '{}' is not a regular expression", pattern);
+        }
+        const bool found = ::regexec(&compiled, file.c_str(), 0, nullptr, 0) == 0;
+        ::regfree(&compiled);
+        return found;
+    };
+    return std::ranges::none_of(line.without_templates, matches);
+}
+
+void read_target_folder(const TargetLine& line, const Variables& variables, TargetContext shared) {
+    Warnings& warnings = shared.warnings;
+    Templates templates(shared.files, variables);
+    const auto read = [&](const fs::path& file) {
+        return uses_templates(line, file) ? templates.render(file) : read_without_templates(file);
+    };
+    const fs::path folder = shared.files.folder() / "targets" / shared.target.folder_name;
+    Context context{.target = shared.target,
+                    .plugin = shared.files,
+                    .templates = templates,
+                    .definitions_folder = folder / "cmd_tlm"};
+    shared.may_borrow_classes = fs::exists(folder / "target.txt");
+    if (shared.may_borrow_classes) {
+        StatementReader reader(read(folder / "target.txt"), warnings);
         while (const auto statement = reader.next()) {
             if (!apply_keyword(keywords, *statement, context)) {
                 refuse_unknown_keyword(*statement, keywords);
@@ -90,7 +123,7 @@ void read_target_folder(const fs::path& plugin_folder, const Variables* variable
         warnings.add(SourceLocation::of_file(folder.string()), "there are no definitions in cmd_tlm/*.txt");
     }
     for (const std::string& file : context.files) {
-        read_definition_file(file, plugin_folder, variables, target, warnings);
+        read_definition_file(file, read(file), shared);
     }
 }
 

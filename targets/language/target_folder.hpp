@@ -2,14 +2,16 @@
 
 #include <filesystem>
 
-#include "targets/language/variables.hpp"
-#include "targets/model/catalog.hpp"
+#include "targets/language/definition_context.hpp"
+#include "targets/language/plugin_file.hpp"
 
 namespace groundgate::targets {
 
 /// Reads `targets/FOLDER/target.txt`, if there is one, and then the definition files in their order.
 /// Throws ConfigError.
-void read_target_folder(const std::filesystem::path& plugin_folder, const Variables* variables, Target& target,
-                        Warnings& warnings);
+void read_target_folder(const TargetLine& line, const Variables& variables, TargetContext shared);
+
+/// Whether DISABLE_ERB leaves a file of the target to be rendered.
+bool uses_templates(const TargetLine& line, const std::filesystem::path& file);
 
 }  // namespace groundgate::targets

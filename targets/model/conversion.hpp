@@ -1,23 +1,35 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "targets/model/vocabulary.hpp"
 
 namespace groundgate::targets {
 
+/// What is known of a packet besides its bytes.
+struct Receipt {
+    Time time;
+    std::uint64_t count = 0;
+    const Value* processed = nullptr;  ///< Its processors' results, by processor and then by name.
+};
+
 /// Another item of the same packet, which a conversion reads.
 struct ItemInput {
     std::string name;
     bool converted = false;
-    std::size_t index = 0;  ///< Among the packet's items. Set once the packet is complete.
+    /// Among the packet's items, and beyond them among receipt_item_names. Set once the packet is complete.
+    std::size_t index = 0;
 };
 
 class ItemSource {
 public:
     virtual ~ItemSource() = default;
     virtual Value read(const ItemInput& input) const = 0;
+    /// Null for a command that is being built.
+    virtual const Receipt* receipt() const { return nullptr; }
 };
 
 /// Turns a raw value into an engineering value, or the other way round.
@@ -27,11 +39,11 @@ public:
 
     /// Null if there is no answer, as for an input that is missing or of the wrong type.
     virtual Value convert(const Value& value, const ItemSource& packet) const = 0;
-
     /// The form that COSMOS keeps in Redis: `class`, `params` and the type of the result.
     virtual Value describe() const = 0;
-
     virtual std::span<ItemInput> inputs() { return {}; }
+    /// COSMOS loads a user's code whatever it reads, and finds a missing item only when it runs.
+    virtual bool is_users_code() const { return false; }
 };
 
 /// Stands in for code that groundgate cannot run. Its result is never guessed.
@@ -40,10 +52,14 @@ public:
     explicit UnsupportedConversion(std::string class_name) : class_name_(std::move(class_name)) {}
 
     Value convert(const Value& /*value*/, const ItemSource& /*packet*/) const override { return {}; }
-    Value describe() const override { return Object{{"class", class_name_}}; }
+    Value describe() const override { return Object{{"class", class_name_}, {"unsupported", true}}; }
 
 private:
     std::string class_name_;
 };
+
+inline bool is_unsupported(const Conversion* conversion) {
+    return dynamic_cast<const UnsupportedConversion*>(conversion) != nullptr;
+}
 
 }  // namespace groundgate::targets

@@ -45,6 +45,11 @@ std::string SourceLocation::prefix(std::string_view message) const {
     return line > 0 ? fmt::format("{}:{}: {}", name, line, safe) : fmt::format("{}: {}", name, safe);
 }
 
+bool is_slip_for(std::string_view word, std::string_view meant) {
+    constexpr std::size_t long_name = 18;
+    return edit_distance(word.substr(0, meant.size() + 3), meant) <= (meant.size() >= long_name ? 2 : 1);
+}
+
 std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates) {
     constexpr std::size_t longest_compared = 64;
     const std::string wanted = accessors::to_upper(word.substr(0, longest_compared));

@@ -42,6 +42,9 @@ struct Warnings {
 /// `; did you mean X?` for the candidate nearest to `word`, or nothing if none is near.
 std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates);
 
+/// Whether one keystroke, or two in a long name, parts `word` from `meant`.
+bool is_slip_for(std::string_view word, std::string_view meant);
+
 /// The same, among things that have a `name`.
 template <typename Range>
 std::string did_you_mean_one_of(std::string_view word, const Range& named) {

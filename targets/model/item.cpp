@@ -6,6 +6,12 @@
 
 namespace groundgate::targets {
 
+Accessor accessor_named(std::string_view class_name) {
+    return static_cast<Accessor>(
+        std::ranges::find(accessor_names, accessors::class_key(class_name), accessors::class_key) -
+        accessor_names.begin());
+}
+
 const State* Item::state_of(const Value& value) const {
     if (value.is_null()) {
         return nullptr;

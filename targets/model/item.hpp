@@ -1,12 +1,16 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "accessors/json_path.hpp"
+#include "accessors/markup.hpp"
+#include "accessors/text_template.hpp"
 #include "targets/model/conversion.hpp"
 #include "targets/model/diagnostics.hpp"
 #include "targets/model/format_string.hpp"
@@ -14,6 +18,24 @@
 #include "targets/model/vocabulary.hpp"
 
 namespace groundgate::targets {
+
+/// How a packet's bytes hold its items.
+enum class Accessor : std::uint8_t { binary, json, cbor, xml, html, text, unsupported };
+inline constexpr std::array<std::string_view, 6> accessor_names{"BinaryAccessor", "JsonAccessor", "CborAccessor",
+                                                                "XmlAccessor",    "HtmlAccessor", "TemplateAccessor"};
+
+Accessor accessor_named(std::string_view class_name);
+inline accessors::MarkupDocument::Syntax markup_syntax(Accessor accessor) {
+    return accessor == Accessor::html ? accessors::MarkupDocument::Syntax::html
+                                      : accessors::MarkupDocument::Syntax::xml;
+}
+
+/// `length * bits_per_count + bit_offset` bits. The items after it move up by as much.
+struct VariableSize {
+    ItemInput length;
+    std::int64_t bits_per_count = 8;
+    std::int64_t bit_offset = 0;
+};
 
 /// A name for one value of an item.
 struct State {
@@ -36,8 +58,14 @@ struct Item {
     Field field;
     std::string key;  ///< As written. Empty if the item has no KEY.
     SourceLocation key_line;
-    std::shared_ptr<const accessors::JsonPath> path;  ///< Set in JSON packets.
-    Value id_value;                                   ///< Null unless the item identifies its packet.
+    Accessor accessor = Accessor::binary;  ///< Its packet's, once that is complete.
+    /// Where it is in a document.
+    std::variant<std::shared_ptr<const accessors::JsonPath>, std::shared_ptr<const accessors::XPath>,
+                 std::shared_ptr<const accessors::TextTemplate>>
+        path;
+    std::optional<VariableSize> variable_size;
+    std::size_t scope_size = 0;  ///< How much of its name is that of the structures that it is in.
+    Value id_value;              ///< Null unless the item identifies its packet.
 
     std::shared_ptr<Conversion> read_conversion;
     std::shared_ptr<Conversion> write_conversion;
@@ -58,6 +86,15 @@ struct Item {
     std::string description;
     Object meta;
 
+    const std::string& key_or_name() const { return key.empty() ? name : key; }
+    /// What precedes the names that its conversions read.
+    std::string_view scope() const { return std::string_view(name).substr(0, scope_size); }
+    /// Null if its path is of another kind.
+    template <typename Path>
+    const Path* path_as() const {
+        const auto* pointer = std::get_if<std::shared_ptr<const Path>>(&path);
+        return pointer != nullptr ? pointer->get() : nullptr;
+    }
     bool is_derived() const { return field.type == DataType::derived; }
     bool is_identifier() const { return !id_value.is_null(); }
 

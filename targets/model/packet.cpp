@@ -20,6 +20,10 @@ bool Packet::has_secrets() const {
     return std::ranges::any_of(items, &Item::obfuscate);
 }
 
+bool Packet::has_identifiers() const {
+    return std::ranges::any_of(items, &Item::is_identifier);
+}
+
 const Item* Packet::find(std::string_view item_name) const {
     const auto found = item_positions.find(item_name);
     return found != item_positions.end() ? &items[found->second] : nullptr;

@@ -12,11 +12,25 @@
 namespace groundgate::targets {
 
 enum class PacketKind : std::uint8_t { telemetry, command };
-enum class Accessor : std::uint8_t { binary, json };
 
 /// The items that every packet has without being told.
 inline constexpr std::array<std::string_view, 5> receipt_item_names{
     "PACKET_TIMESECONDS", "PACKET_TIMEFORMATTED", "RECEIVED_TIMESECONDS", "RECEIVED_TIMEFORMATTED", "RECEIVED_COUNT"};
+
+/// Follows one item from packet to packet: its watermarks, or the statistics of its last few samples.
+struct Processor {
+    std::string name;
+    SourceLocation where;
+    ItemInput input;
+    std::size_t samples = 0;
+
+    bool is_watermark() const { return samples == 0; }
+};
+
+struct PacketName {
+    std::string target;
+    std::string packet;
+};
 
 /// The definition of a telemetry packet or of a command.
 struct Packet {
@@ -27,6 +41,11 @@ struct Packet {
     SourceLocation where;
     ByteOrder order = ByteOrder::big_endian;
     Accessor accessor = Accessor::binary;
+    std::string accessor_name;  ///< As written, if it was.
+    std::vector<std::string> accessor_arguments;
+    std::optional<Bytes> template_bytes;
+    std::shared_ptr<const accessors::TextTemplate> text_template;  ///< For TemplateAccessor.
+    std::string obstacle;  ///< Why it cannot be used, if it cannot, in words that follow its name.
     std::string description;
     Object meta;
 
@@ -36,6 +55,7 @@ struct Packet {
     std::int64_t head_bits = 0;  ///< To the end of the furthest item.
     std::int64_t tail_bits = 0;  ///< The largest negative offset.
 
+    bool has_variable_sizes = false;
     bool allow_short = false;
     bool ignore_overlap = false;
     bool catch_all = false;
@@ -43,8 +63,13 @@ struct Packet {
     bool is_virtual = false;
     bool subpacket = false;
 
+    // Telemetry only.
+    std::vector<Processor> processors;
+    std::vector<std::string> skipped_classes;  ///< Code that COSMOS would run on it.
+    bool is_response = false;                  ///< To some command.
+
     // Commands only.
-    std::optional<Bytes> command_template;
+    std::optional<PacketName> response;
     std::optional<std::string> hazard;  ///< Why it is hazardous, if it is. May be empty.
     std::string validator;
     bool disabled = false;
@@ -54,9 +79,10 @@ struct Packet {
     /// `TARGET NAME`
     std::string full_name() const { return target_name + ' ' + name; }
     std::size_t defined_bytes() const { return static_cast<std::size_t>((head_bits + tail_bits + 7) / 8); }
-    bool is_identifiable() const { return !is_virtual && !subpacket; }
+    bool is_identifiable() const { return !is_virtual && !subpacket && accessor != Accessor::unsupported; }
 
     bool has_secrets() const;
+    bool has_identifiers() const;
 
     /// The name is in upper case.
     const Item* find(std::string_view item_name) const;

@@ -31,7 +31,7 @@ struct MappedTarget {
     bool enabled = true;
 };
 
-/// An INTERFACE block. Its class and arguments stay words: what they mean is for whoever opens the link.
+/// An INTERFACE or ROUTER block. Its class and arguments stay words: what they mean is for whoever opens the link.
 struct Interface {
     std::string name;
     SourceLocation where;
@@ -44,12 +44,14 @@ struct Interface {
     bool auto_reconnect = true;
     bool disable_disconnect = false;
     bool log_stream = false;
-    double reconnect_delay = 5;  ///< Seconds.
+    bool has_own_protocol = false;  ///< One of its words is the short name of a protocol in the plugin's own files.
+    double reconnect_delay = 5;     ///< Seconds.
 };
 
 struct Plugin {
     std::shared_ptr<const Catalog> catalog;
     std::vector<Interface> interfaces;
+    std::vector<Interface> routers;
     Warnings warnings;
 };
 

@@ -27,9 +27,13 @@ std::string layout_key(const std::vector<const Item*>& items) {
     std::string key;
     for (const Item* item : items) {
         const Field& field = item->field;
-        key += item->path ? fmt::format("{} {};", static_cast<const void*>(item->path.get()), name_of(field.type))
-                          : fmt::format("{} {} {} {};", field.bit_offset, field.bit_size, name_of(field.type),
-                                        name_of(field.order));
+        if (item->accessor == Accessor::binary) {
+            key += fmt::format("{} {} {} {};", field.bit_offset, field.bit_size, name_of(field.type),
+                               name_of(field.order));
+        } else {
+            key += fmt::format("{} {} {} {};", static_cast<int>(item->accessor), item->key_or_name(),
+                               name_of(field.type), static_cast<const void*>(item->path_as<accessors::TextTemplate>()));
+        }
     }
     return key;
 }
@@ -41,8 +45,7 @@ bool identified_alike(const std::vector<const Packet*>& packets) {
         const std::vector<const Item*> items = identifiers_of(*packet);
         std::string kind = layout_key(items);
         for (const Item* item : items) {
-            kind += fmt::format("{} {} {};", item->key.empty() ? item->name : item->key, item->field.bit_offset,
-                                item->field.bit_size);
+            kind += fmt::format("{} {} {};", item->key_or_name(), item->field.bit_offset, item->field.bit_size);
         }
         if (!items.empty()) {
             kinds.insert(std::move(kind));
@@ -75,9 +78,10 @@ double closeness_of(const Value& seen, const Value& wanted) {
 
 }  // namespace
 
-Identifier::Identifier(const PacketList& packets) {
+Identifier::Identifier(const PacketList& packets, Replies replies) {
     for (const Packet& packet : packets) {
-        if (packet.is_identifiable()) {
+        if (packet.is_identifiable() &&
+            (replies == Replies::included || !packet.is_response || packet.has_identifiers())) {
             packets_.push_back(&packet);
         }
     }
@@ -135,10 +139,10 @@ Identifier::Mismatch Identifier::explain(PacketBytes& bytes) const {
     Mismatch best;
     for (const Packet* packet : packets_) {
         const std::vector<const Item*> items = identifiers_of(*packet);
-        const bool is_json = packet->accessor == Accessor::json;
+
         std::vector<std::string> seen;
         std::vector<std::string> wanted;
-        double closeness = is_json == bytes.looks_like_json() ? 1 : 0;
+        double closeness = bytes.looks_like(packet->accessor) ? 1 : 0;
         for (const Item* item : items) {
             Value value;
             bytes.read(*item, value);
@@ -147,8 +151,8 @@ Identifier::Mismatch Identifier::explain(PacketBytes& bytes) const {
             wanted.push_back(item->name + " = " + quote_value(item->id_value));
         }
         if (closeness > best.closeness) {
-            const std::string found = is_json && !bytes.is_json() ? fmt::format("not JSON ({})", bytes.json_problem())
-                                                                  : "saw " + accessors::join(seen, ", ");
+            const std::string problem = bytes.problem_as(*packet);
+            const std::string found = problem.empty() ? "saw " + accessors::join(seen, ", ") : problem;
             best = {closeness, fmt::format("{}; the nearest definition is {}, which has {}", found, packet->full_name(),
                                            accessors::join(wanted, ", "))};
         }

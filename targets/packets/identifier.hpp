@@ -11,7 +11,10 @@ namespace groundgate::targets {
 /// Tells which of a target's packets some bytes are, with one hash look-up for each distinct layout of ID items.
 class Identifier {
 public:
-    explicit Identifier(const PacketList& packets);
+    /// A RESPONSE without ID items matches anything, so where replies are paired with commands it must be left out.
+    enum class Replies { included, left_out };
+
+    explicit Identifier(const PacketList& packets, Replies replies = Replies::included);
 
     /// Null if none matches.
     const Packet* identify(PacketBytes& bytes);

@@ -79,8 +79,8 @@ LimitsState PacketDecoder::limits_state(std::string_view item_name) const {
     return found != dressings_.end() ? found->monitor.state() : LimitsState::none;
 }
 
-void PacketDecoder::check_limits(PacketBytes& bytes) {
-    const PacketReader reader(packet_, bytes);
+void PacketDecoder::check_limits(PacketBytes& bytes, const Receipt& receipt) {
+    const PacketReader reader(packet_, bytes, &receipt);
     changes_.clear();
     for (Dressing& dressing : dressings_) {
         if (const Item& item = *dressing.slot->item; item.limits.enabled) {
@@ -93,7 +93,7 @@ void PacketDecoder::check_limits(PacketBytes& bytes) {
 
 void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse limits) {
     shows_limits_ = limits != LimitsUse::ignore;
-    const PacketReader reader(packet_, bytes);
+    const PacketReader reader(packet_, bytes, &receipt);
     for (Slot& slot : slots_) {
         reader.read_raw(*slot.item, slot.raw);
     }
@@ -176,15 +176,30 @@ void PacketDecoder::append_formatted(std::string& out, const Item& item, const V
     accessors::append_json_text(out, text_);
 }
 
-ExpectedSize::ExpectedSize(const Packet& packet) {
+ExpectedSize::ExpectedSize(const Packet& packet) : packet_(&packet) {
     if (packet.accessor != Accessor::binary || packet.items.empty()) {
         return;
     }
     smallest_ = packet.allow_short ? 0 : packet.defined_bytes();
-    const auto is_open_ended = [](const Item& item) { return item.field.is_open_ended(); };
+    const auto is_open_ended = [](const Item& item) { return item.field.is_open_ended() && !item.variable_size; };
     if (packet.tail_bits == 0 && std::ranges::none_of(packet.items, is_open_ended)) {
         largest_ = packet.defined_bytes();
     }
+}
+
+bool ExpectedSize::allows_variable(PacketBytes& bytes) const {
+    const std::optional<std::int64_t> extra = PacketReader(*packet_, bytes).extra_bits();
+    const auto size = static_cast<std::int64_t>(bytes.view().size());
+    const std::int64_t wanted = (packet_->head_bits + packet_->tail_bits + extra.value_or(0) + 7) / 8;
+    return ((extra && size >= wanted) || packet_->allow_short) &&
+           (size <= wanted || largest_ == accessors::max_packet_bytes);
+}
+
+std::string ExpectedSize::problem(PacketBytes& bytes) const {
+    return packet_->has_variable_sizes
+               ? fmt::format("has a length of {} bytes, which its length items do not state", bytes.view().size())
+               : fmt::format("has a length of {} bytes, but is defined with {}", bytes.view().size(),
+                             packet_->defined_bytes());
 }
 
 }  // namespace groundgate::targets

@@ -42,7 +42,7 @@ public:
     /// Reads every item. The members below then describe this packet.
     void decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse limits = LimitsUse::check);
     /// Reads only the items that have limits. Of the members below, only limits_changes() then describes this packet.
-    void check_limits(PacketBytes& bytes);
+    void check_limits(PacketBytes& bytes, const Receipt& receipt);
     /// For a command: shows a parameter's value as it was before its write conversion, which cannot be undone.
     void set_converted(std::string_view item_name, const Value& value);
 
@@ -91,9 +91,17 @@ class ExpectedSize {
 public:
     explicit ExpectedSize(const Packet& packet);
 
-    bool allows(std::size_t size) const { return size >= smallest_ && size <= largest_; }
+    bool allows(PacketBytes& bytes) const {
+        return packet_->has_variable_sizes ? allows_variable(bytes)
+                                           : bytes.view().size() >= smallest_ && bytes.view().size() <= largest_;
+    }
+    /// For bytes that it does not allow, in words that follow the packet's name.
+    std::string problem(PacketBytes& bytes) const;
 
 private:
+    bool allows_variable(PacketBytes& bytes) const;
+
+    const Packet* packet_;
     std::size_t smallest_ = 0;
     std::size_t largest_ = accessors::max_packet_bytes;
 };

@@ -1,52 +1,45 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "accessors/json_document.hpp"
-#include "targets/model/packet.hpp"
+#include "targets/packets/packet_bytes.hpp"
 
 namespace groundgate::targets {
 
-/// One packet's bytes, which are parsed as JSON at most once however many definitions and items look at them.
-class PacketBytes {
-public:
-    /// The bytes must outlive their use here.
-    void assign(ByteView bytes) {
-        bytes_ = bytes;
-        is_json_.reset();
-    }
-
-    ByteView view() const { return bytes_; }
-    /// Whether the first byte that is not white space opens an object or an array.
-    bool looks_like_json() const;
-    bool is_json();
-    std::string_view json_problem();
-
-    /// An item that is not DERIVED, before any conversion. Null if it is absent. Reuses the storage of `out`.
-    void read(const Item& item, Value& out);
-
-private:
-    ByteView bytes_;
-    std::optional<bool> is_json_;
-    accessors::JsonDocument document_;
-};
+/// The sizes of an integer whose length item is 0, 1, 2 or 3.
+inline constexpr std::array<std::int64_t, 4> variable_integer_bits{6, 14, 30, 62};
 
 /// Reads values from bytes whose definition is known.
 class PacketReader final : public ItemSource {
 public:
-    PacketReader(const Packet& packet, PacketBytes& bytes) : packet_(packet), bytes_(bytes) {}
+    PacketReader(const Packet& packet, PacketBytes& bytes, const Receipt* receipt = nullptr);
 
     /// For a DERIVED item, this is the result of its conversion.
     void read_raw(const Item& item, Value& out) const;
-
     /// `raw` after the item's read conversion: either `raw` itself, or `storage`.
     const Value& convert(const Item& item, const Value& raw, Value& storage) const;
-
     Value read(const ItemInput& input) const override;
+    const Receipt* receipt() const override { return receipt_; }
+
+    /// The item PACKET_TIME, or else the time of receipt.
+    Time packet_time() const;
+    /// Where an item of a binary packet lies in these bytes. Nothing if the size of one before it cannot be known.
+    /// For an item of variable size, a size of 0 means that it is empty.
+    std::optional<Field> place_of(const Item& item) const;
+    /// What the items of variable size add to the defined length, if that can be known.
+    std::optional<std::int64_t> extra_bits() const { return shift_; }
 
 private:
+    void place_items();
+    std::optional<std::int64_t> variable_bits(const Item& item) const;
+    Value read_receipt_item(std::string_view name) const;
+
     const Packet& packet_;
     PacketBytes& bytes_;
+    const Receipt* receipt_;
+    std::vector<std::optional<Field>> places_;  ///< Only for a packet with variable sizes.
+    std::optional<std::int64_t> shift_ = 0;
 };
 
 }  // namespace groundgate::targets

@@ -3,15 +3,9 @@
 #include <cstdint>
 #include <string>
 
-#include "targets/model/vocabulary.hpp"
+#include "targets/model/conversion.hpp"
 
 namespace groundgate::targets {
-
-/// What is known of a packet besides its bytes.
-struct Receipt {
-    Time time;
-    std::uint64_t count = 0;
-};
 
 /// Writes the JSON members for the five items that every packet has.
 class ReceiptItems {

@@ -5,9 +5,8 @@
 #include <utility>
 
 #include "accessors/text.hpp"
-#include "targets/conversions/polynomial.hpp"
-#include "targets/conversions/unix_time.hpp"
-#include "targets/model/item_inputs.hpp"
+#include "targets/conversions/registry.hpp"
+#include "targets/packets/completion.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -63,7 +62,7 @@ Value limits_to_json(const Limits& limits) {
 Value item_to_json(const Item& item) {
     const Field& field = item.field;
     Value json = Object{{"name", item.name},
-                        {"key", item.key.empty() ? item.name : item.key},
+                        {"key", item.key_or_name()},
                         {"bit_offset", field.bit_offset},
                         {"bit_size", field.bit_size},
                         {"data_type", name_of(field.type)},
@@ -83,6 +82,12 @@ Value item_to_json(const Item& item) {
     set_if(item.key == item.name, json, "has_key", true);
     set_if(item.obfuscate, json, "obfuscate", true);
     set_if(!item.meta.empty(), json, "meta", item.meta);
+    set_if(item.scope_size > 0, json, "scope_size", item.scope_size);
+    if (const auto& rule = item.variable_size) {
+        json.member("variable_bit_size") = Object{{"length_item_name", rule->length.name},
+                                                  {"length_bits_per_count", rule->bits_per_count},
+                                                  {"length_value_bit_offset", rule->bit_offset}};
+    }
     if (item.format) {
         json.member("format_string") = item.format->text();
     }
@@ -133,16 +138,7 @@ Enum enum_from_json(const Value& json, std::string_view key, const std::array<st
 }
 
 std::shared_ptr<Conversion> conversion_from_json(const Value& json) {
-    if (json.is_null()) {
-        return nullptr;
-    }
-    if (auto polynomial = PolynomialConversion::from_description(json)) {
-        return polynomial;
-    }
-    if (auto time = UnixTimeConversion::from_description(json)) {
-        return time;
-    }
-    return std::make_shared<UnsupportedConversion>(std::string(json["class"].text()));
+    return json.is_null() ? nullptr : conversion_from_description(json);
 }
 
 LimitsState color_from_json(const Value& json) {
@@ -165,6 +161,12 @@ Item item_from_json(const Value& json) {
         item.field.array_bits = json["array_size"].integer();
     }
     item.key = json["key"].text() == item.name && !json["has_key"].is_true() ? "" : json["key"].text();
+    item.scope_size = static_cast<std::size_t>(std::max<std::int64_t>(json["scope_size"].integer(), 0));
+    if (const Value& rule = json["variable_bit_size"]; !rule.is_null()) {
+        item.variable_size = {.length = {.name = std::string(rule["length_item_name"].text()), .converted = true},
+                              .bits_per_count = std::max<std::int64_t>(rule["length_bits_per_count"].integer(), 1),
+                              .bit_offset = static_cast<std::int32_t>(rule["length_value_bit_offset"].integer())};
+    }
     item.id_value = json["id_value"];
     item.read_conversion = conversion_from_json(json["read_conversion"]);
     item.write_conversion = conversion_from_json(json["write_conversion"]);
@@ -193,15 +195,6 @@ Item item_from_json(const Value& json) {
     return item;
 }
 
-Accessor accessor_from_json(const Value& json) {
-    const std::string name = accessors::class_key(json["accessor"].text());
-    if (name != "BINARYACCESSOR" && name != "JSONACCESSOR") {
-        throw ValueError(
-            fmt::format("the accessor '{}' is not supported", accessors::printable(json["accessor"].text())));
-    }
-    return name == "JSONACCESSOR" ? Accessor::json : Accessor::binary;
-}
-
 }  // namespace
 
 Value definition_to_json(const Packet& packet) {
@@ -218,7 +211,9 @@ Value definition_to_json(const Packet& packet) {
                         {"packet_name", packet.name},
                         {"endianness", name_of(packet.order)},
                         {"description", packet.description},
-                        {"accessor", packet.accessor == Accessor::json ? "JsonAccessor" : "BinaryAccessor"},
+                        {"accessor", packet.accessor == Accessor::unsupported
+                                         ? packet.accessor_name
+                                         : accessor_names[static_cast<std::size_t>(packet.accessor)]},
                         {"obfuscated_items", std::move(obfuscated)},
                         // Not COSMOS's: deleted items leave room that the others do not show.
                         {"defined_length", packet.defined_bytes()}};
@@ -229,8 +224,13 @@ Value definition_to_json(const Packet& packet) {
     set_if(!packet.hazard.value_or("").empty(), json, "hazardous_description", packet.hazard.value_or(""));
     set_if(!packet.validator.empty(), json, "validator", packet.validator);
     set_if(!packet.meta.empty(), json, "meta", packet.meta);
-    if (packet.command_template) {
-        json.member("template") = accessors::to_base64(*packet.command_template);
+    set_if(!packet.accessor_arguments.empty(), json, "accessor_args",
+           Array(packet.accessor_arguments.begin(), packet.accessor_arguments.end()));
+    if (packet.response) {
+        json.member("response") = Array{packet.response->target, packet.response->packet};
+    }
+    if (packet.template_bytes) {
+        json.member("template") = accessors::to_base64(*packet.template_bytes);
     }
     json.member("items") = std::move(items);
     return json;
@@ -241,7 +241,8 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
                   .target_name = std::string(json["target_name"].text()),
                   .name = std::string(json["packet_name"].text()),
                   .order = enum_from_json<ByteOrder>(json, "endianness", accessors::byte_order_names),
-                  .accessor = accessor_from_json(json),
+                  .accessor = accessor_named(json["accessor"].text()),
+                  .accessor_name = std::string(json["accessor"].text()),
                   .description = std::string(json["description"].text()),
                   .validator = std::string(json["validator"].text())};
     for (const auto& [key, flag] : packet_flags) {
@@ -251,19 +252,23 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
         packet.hazard = json["hazardous_description"].text();
     }
     if (!json["template"].is_null()) {
-        packet.command_template = accessors::from_base64(json["template"].text());
-        if (!packet.command_template) {
+        packet.template_bytes = accessors::from_base64(json["template"].text());
+        if (!packet.template_bytes) {
             throw ValueError("the template is not base64");
         }
     }
-    accessors::JsonPathCache paths;
+    for (const Value& argument : json["accessor_args"].elements()) {
+        packet.accessor_arguments.emplace_back(argument.text());
+    }
+    if (const Array& names = json["response"].elements(); names.size() == 2) {
+        packet.response = {std::string(names[0].text()), std::string(names[1].text())};
+    }
     for (const Value& entry : json["items"].elements()) {
         if (std::ranges::count(receipt_item_names, entry["name"].text()) > 0) {
             continue;
         }
         Item item = item_from_json(entry);
-        if (packet.accessor == Accessor::json) {
-            item.path = paths.compile(item.key.empty() ? item.name : item.key);
+        if (packet.accessor != Accessor::binary) {
             item.field.bit_offset = item.field.bit_size = 0;
             item.field.array_bits = item.field.array_bits ? std::optional<std::int64_t>(0) : std::nullopt;
         } else if (const auto problem = layout_problem(item.field)) {
@@ -274,9 +279,10 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
     const auto stated_bytes =
         std::clamp<std::int64_t>(json["defined_length"].integer(), 0, accessors::max_packet_bytes);
     packet.head_bits = std::max(packet.head_bits, stated_bytes * 8 - packet.tail_bits);
-    packet.sort_items();
     try {
-        tie_conversions(packet);
+        accessors::JsonPathCache paths;
+        Warnings given_at_load;
+        complete_packet(packet, paths, given_at_load);
     } catch (const ConfigError& error) {
         throw ValueError(error.what());
     }

@@ -57,7 +57,7 @@ void exercise(const targets::Packet& packet, const targets::Packet& stored, Byte
 }
 
 struct Collector : protocols::PacketSink {
-    void on_packet(ByteView packet) override { packets.emplace_back(packet); }
+    void on_packet(ByteView packet, const protocols::Label& /*label*/) override { packets.emplace_back(packet); }
     void on_drop(const protocols::Drop& drop) override { require(drop.size > 0); }
 
     std::vector<accessors::Bytes> packets;

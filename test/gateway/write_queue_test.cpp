@@ -19,12 +19,12 @@ TEST(WriteQueue, GivesEachFrameOneTrueResultAndKeepsNoneForLater) {
     queue.hand_over(7);
     queue.note_untransmitted(5);
     EXPECT_THAT(results, IsEmpty());
-    EXPECT_EQ(queue.next_bytes(), "");
+    EXPECT_EQ(queue.next_bytes(1024), "");
     queue.note_untransmitted(3);
     queue.abandon("reset");
     queue.abandon("again");
     EXPECT_THAT(results, ElementsAre(Written::all, Written::perhaps_some, Written::perhaps_some, Written::none));
-    EXPECT_EQ(queue.next_bytes(), "");
+    EXPECT_EQ(queue.next_bytes(1024), "");
 }
 
 TEST(WriteQueue, IsBoundedInFramesAndInBytes) {

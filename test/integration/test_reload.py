@@ -119,7 +119,8 @@ def test_changes_that_other_tools_make_through_redis_take_effect(bench, redis):
     eventually(state, "RED_LOW")
     redis.client.hset("DEFAULT__current_limits_settings", "LAB__HK__TEMP", '{"enabled": false}')
     eventually(state, None)
-    assert not redis.client.hexists("DEFAULT__current_limits", "LAB__HK__TEMP")
+    states = "DEFAULT__current_limits"
+    redis.wait_until(states, lambda: not redis.client.hexists(states, "LAB__HK__TEMP"))
 
     change("DEFAULT__openc3cmd__LAB", "HEAT", lambda command: command.update(disabled=True))
     eventually(lambda: redis.command("HEAT"), "Command 'LAB HEAT' is disabled")

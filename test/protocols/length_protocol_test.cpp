@@ -23,7 +23,7 @@ struct Reader : PacketSink {
     explicit Reader(std::string_view protocol) { stack.add(make_protocol(accessors::split_words(protocol))); }
 
     bool feed(ByteView bytes) { return stack.read(bytes, *this); }
-    void on_packet(ByteView packet) override { packets.push_back(accessors::to_hex(packet)); }
+    void on_packet(ByteView packet, const Label& /*label*/) override { packets.push_back(accessors::to_hex(packet)); }
     void on_drop(const Drop& drop) override {
         ++drops[drop.reason];
         dropped_bytes[drop.reason] += drop.size;

@@ -122,7 +122,7 @@ TEST(Commands, DoNotGuessBetweenAStatesNameAndAnothersValue) {
 TEST(Commands, AreRefusedIfTheyNeedCodeThatCannotRun) {
     EXPECT_THAT(
         error_of([] {
-            build("APPEND_PARAMETER P 8 UINT 0 9 0\nGENERIC_WRITE_CONVERSION_START\n1\nGENERIC_WRITE_CONVERSION_END",
+            build("APPEND_PARAMETER P 8 UINT 0 9 0\nGENERIC_WRITE_CONVERSION_START\nbuffer\nGENERIC_WRITE_CONVERSION_END",
                   {});
         }),
         HasSubstr("write conversion that groundgate cannot run"));

@@ -35,8 +35,8 @@ TEST(Definitions, ErrorsGiveThePlaceAndTheNearestWord) {
 }
 
 TEST(Definitions, RefuseWhatWouldPutItemsInTheWrongPlace) {
-    EXPECT_THAT(error_in("APPEND_ITEM N 8 UINT\nAPPEND_ITEM A 0 BLOCK\nVARIABLE_BIT_SIZE N"),
-                EndsWith("is not supported"));
+    EXPECT_THAT(error_in("APPEND_ITEM N 8 UINT\nAPPEND_ITEM A 0 BLOCK\nVARIABLE_BIT_SIZE M\nAPPEND_ITEM M 8 UINT"),
+                EndsWith("one number that precedes it"));
     EXPECT_THAT(error_in("APPEND_ITEM A 8 UINT\nAPPEND_ITEM B 24 UINT '' LITTLE_ENDIAN"),
                 HasSubstr("cannot be appended"));
     EXPECT_THAT(error_in("ITEM A 2000000000 8 UINT"), HasSubstr("at most 16777216 bytes"));
@@ -56,7 +56,7 @@ TEST(Definitions, WarnOfWhatLoadsButMayNotBeMeant) {
           GENERIC_READ_CONVERSION_END
         ITEM B 8 8 UINT)");
     EXPECT_THAT(plugin.warnings.messages, ElementsAre(HasSubstr("lab.txt:2: LITTLE_ENDIAN is read as the description"),
-                                                      HasSubstr("lab.txt:3: groundgate cannot run GenericConversion"),
+                                                      HasSubstr("lab.txt:4: groundgate cannot run GenericConversion"),
                                                       HasSubstr("lab.txt:6: B overlaps A")));
 }
 
@@ -113,9 +113,9 @@ TEST(PluginFile, RefusesMistakesWithTheirLine) {
     EXPECT_THAT(error_for("TARGET LABB X"),
                 EndsWith("plugin.txt:1: there is no folder targets/LABB; did you mean LAB?"));
     EXPECT_THAT(error_for("TARGET LAB LAB\nMAP_TARGET LAB"),
-                EndsWith("plugin.txt:2: MAP_TARGET must follow an INTERFACE line"));
+                EndsWith("plugin.txt:2: MAP_TARGET must follow an INTERFACE or ROUTER line"));
     EXPECT_THAT(error_for("INTERFACE I x.rb\nMAP_TARGET NONE"), EndsWith("plugin.txt:2: there is no TARGET NONE"));
-    EXPECT_THAT(error_for("\n<% if true %>"), HasSubstr("plugin.txt:2: <% if true %> needs Ruby"));
+    EXPECT_THAT(error_for("\n<% if true %>"), HasSubstr("plugin.txt:2: in ERB: this 'if' has no 'end'"));
 }
 
 }  // namespace

@@ -37,6 +37,13 @@ private:
     PacketBytes bytes_;
 };
 
+bool allows_size(const ExpectedSize& expected, std::size_t size) {
+    const Bytes content(size, '\0');
+    PacketBytes bytes;
+    bytes.assign(content);
+    return expected.allows(bytes);
+}
+
 TEST(PacketDecoder, WritesWhatCosmosWritesInItsOrder) {
     Decoding decode(R"(APPEND_ITEM LEN 8 UINT
         APPEND_ID_ITEM ID 8 UINT 1
@@ -71,8 +78,8 @@ TEST(PacketDecoder, InventsNothingForAShortPacket) {
     EXPECT_THAT(decode(hex("01 0005 12")), AllOf(HasSubstr(R"("A":5,"B":null)"), HasSubstr(R"("B__C":null)")));
     EXPECT_THAT(decode.decoder().limits_changes(), IsEmpty());
     EXPECT_THAT(decode(hex("01 0006 0015")), HasSubstr(R"("A":6,"B":21)"));
-    EXPECT_TRUE(ExpectedSize(decode.packet()).allows(4));
-    EXPECT_FALSE(ExpectedSize(Decoding(items).packet()).allows(4));
+    EXPECT_TRUE(allows_size(ExpectedSize(decode.packet()), 4));
+    EXPECT_FALSE(allows_size(ExpectedSize(Decoding(items).packet()), 4));
 }
 
 TEST(PacketDecoder, Keeps64BitIntegersExact) {
@@ -112,7 +119,7 @@ TEST(PacketDecoder, TakesThePacketsOwnTimeIfItHasOne) {
 }
 
 TEST(PacketDecoder, LeavesAConversionThatItCannotRunNull) {
-    EXPECT_THAT(Decoding("APPEND_ITEM A 8 UINT\nGENERIC_READ_CONVERSION_START\nvalue * 2\nGENERIC_READ_CONVERSION_END")(
+    EXPECT_THAT(Decoding("APPEND_ITEM A 8 UINT\nGENERIC_READ_CONVERSION_START\nvalue.pack\nGENERIC_READ_CONVERSION_END")(
                     hex("05")),
                 AllOf(HasSubstr(R"("A":5,)"), HasSubstr(R"("A__C":null)")));
 }

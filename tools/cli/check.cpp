@@ -1,5 +1,6 @@
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
+#include "tools/cli/check_summary.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -50,13 +51,14 @@ std::string text_report(const LoadedPlugin& loaded) {
     }
     std::vector<Row> link_rows{{"INTERFACE", "ADDRESS", "READS", "COMMANDS"}};
     for (const gateway::LinkConfig& link : loaded.links) {
-        link_rows.push_back({link.name(), link.obstacle.empty() ? link.address() : "(will not start)",
+        link_rows.push_back({link.name() + (link.is_router ? " (router)" : ""),
+                             link.obstacle.empty() ? link.address() : "(will not start)",
                              names_of(link.interface->telemetry_targets), names_of(link.interface->command_targets)});
     }
     const std::size_t warnings = loaded.plugin.warnings.messages.size();
-    return fmt::format("{}\n{}\nThe plugin loads, with {} warning{}.\n", format_table(target_rows),
+    return fmt::format("{}\n{}\nThe plugin loads, with {} warning{}.\n\n{}", format_table(target_rows),
                        loaded.links.empty() ? "There is no INTERFACE.\n" : format_table(link_rows), warnings,
-                       warnings == 1 ? "" : "s");
+                       warnings == 1 ? "" : "s", summarise(loaded));
 }
 
 }  // namespace

@@ -86,6 +86,9 @@ std::string hazard_message(std::string_view why) {
 
 std::string explain(const SendFailure& failure) {
     std::string_view result = failure.what();
+    if (failure.kind == Outcome::Kind::unanswered) {
+        return fmt::format("written, no reply {}", result.substr(Outcome::unanswered_prefix.size()));
+    }
     if (failure.kind == Outcome::Kind::uncertain) {
         return fmt::format("uncertain: {}. Check the instrument before sending it again",
                            result.substr(Outcome::uncertain_prefix.size()));

@@ -5,6 +5,7 @@
 #include "gateway/io/clock.hpp"
 #include "targets/packets/identifier.hpp"
 #include "targets/packets/packet_decoder.hpp"
+#include "targets/packets/processors.hpp"
 #include "tools/cli/framing.hpp"
 
 namespace groundgate::tools {
@@ -15,7 +16,8 @@ using targets::Packet;
 
 class LinePrinter {
 public:
-    LinePrinter(const LoadedPlugin& loaded, const std::string& only_target, targets::PacketKind kind) {
+    LinePrinter(const LoadedPlugin& loaded, const std::string& only_target, targets::PacketKind kind)
+        : catalog_(*loaded.plugin.catalog), kind_(kind) {
         const targets::Target* only = only_target.empty() ? nullptr : &loaded.target(only_target);
         for (const targets::Target& target : loaded.plugin.catalog->targets()) {
             if (target.name != targets::unknown_name && (only == nullptr || only == &target)) {
@@ -24,22 +26,24 @@ public:
         }
     }
 
-    void print_packet(ByteView packet) {
+    void print_packet(ByteView packet, const protocols::Label& label) {
         ++number_;
         bytes_.assign(packet);
-        const Packet* definition = chain_.identify(bytes_);
+        const Packet* definition = gateway::labelled_packet(catalog_, label, kind_);
+        definition = definition != nullptr ? definition : chain_.identify(bytes_);
         if (definition == nullptr) {
             print_unknown(packet);
             return;
         }
         PacketType& type = types_.try_emplace(definition, *definition).first->second;
-        if (!type.size.allows(packet.size())) {
-            remark(fmt::format("{} has a length of {} bytes, but is defined with {}", definition->full_name(),
-                               packet.size(), definition->defined_bytes()));
-        } else if (definition->accessor == targets::Accessor::json && !bytes_.is_json()) {
-            remark(fmt::format("{} is not JSON: {}", definition->full_name(), bytes_.json_problem()));
+        if (!type.size.allows(bytes_)) {
+            remark(fmt::format("{} {}", definition->full_name(), type.size.problem(bytes_)));
+        } else if (const std::string problem = bytes_.problem_as(*definition); !problem.empty()) {
+            remark(fmt::format("{} is {}", definition->full_name(), problem));
         }
-        type.decoder.decode(bytes_, {.time = gateway::wall_time(), .count = ++type.count});
+        targets::Receipt receipt{.time = label.time.value_or(gateway::wall_time()), .count = ++type.count};
+        receipt.processed = &type.processors.update(*definition, bytes_, receipt);
+        type.decoder.decode(bytes_, receipt);
         type.decoder.append_json(line_ = type.opening);
         print(line_ += "}\n");
     }
@@ -62,6 +66,7 @@ private:
 
         targets::PacketDecoder decoder;
         targets::ExpectedSize size;
+        targets::ProcessorMemory processors;
         std::string opening;
         std::uint64_t count = 0;
     };
@@ -83,6 +88,8 @@ private:
         }
     }
 
+    const targets::Catalog& catalog_;
+    targets::PacketKind kind_;
     std::deque<targets::Identifier> identifiers_;
     targets::IdentifierChain chain_;
     targets::PacketBytes bytes_;
@@ -101,14 +108,11 @@ int decode(const StreamOptions& options) {
     Input input(options.file);
     bool all_read = false;
     if (options.hex) {
-        all_read = input.for_each_line([&](std::string_view line) { printer.print_packet(parse_hex_line(line)); });
+        all_read = input.for_each_line([&](std::string_view line) { printer.print_packet(parse_hex_line(line), {}); });
     } else {
-        protocols::ProtocolStack stack =
-            choose_stack(options, &loaded, options.commands ? protocols::Direction::write : protocols::Direction::read);
-        if (options.commands) {
-            stack.reverse_directions();
-        }
-        all_read = read_packets(input, stack, [&](ByteView packet) { printer.print_packet(packet); });
+        Framing framing(options, &loaded, options.commands ? protocols::Direction::write : protocols::Direction::read);
+        all_read = framing.read(
+            input, [&](ByteView packet, const protocols::Label& label) { printer.print_packet(packet, label); });
     }
     printer.summarise();
     return all_read ? 0 : 1;

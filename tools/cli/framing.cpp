@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "accessors/text.hpp"
+#include "gateway/io/clock.hpp"
 #include "protocols/registry.hpp"
 
 namespace groundgate::tools {
@@ -13,11 +14,11 @@ using accessors::ByteView;
 using protocols::Direction;
 using protocols::ProtocolStack;
 
-ProtocolStack stack_of(const std::vector<std::string>& descriptions) {
+ProtocolStack stack_of(const std::vector<std::string>& descriptions, const protocols::Definitions& definitions) {
     ProtocolStack stack;
     for (const std::string& description : descriptions) {
         try {
-            stack.add(protocols::make_protocol(accessors::split_words(description)));
+            stack.add(protocols::make_protocol(accessors::split_words(description), definitions));
         } catch (const protocols::ProtocolError& error) {
             throw UsageError(fmt::format("--protocol: {}", error.what()));
         }
@@ -29,7 +30,7 @@ const gateway::LinkConfig* link_of(const LoadedPlugin& loaded, const std::string
     for (const gateway::LinkConfig& link : loaded.links) {
         const auto& mapped =
             direction == Direction::read ? link.interface->telemetry_targets : link.interface->command_targets;
-        if (std::ranges::count(mapped, target, &targets::MappedTarget::name) > 0) {
+        if (!link.is_router && std::ranges::count(mapped, target, &targets::MappedTarget::name) > 0) {
             return &link;
         }
     }
@@ -38,12 +39,15 @@ const gateway::LinkConfig* link_of(const LoadedPlugin& loaded, const std::string
 
 class ReportingSink final : public protocols::PacketSink {
 public:
-    ReportingSink(const std::string& input_name, const std::function<void(ByteView)>& handle)
+    ReportingSink(const std::string& input_name, const Framing::Handler& handle)
         : input_name_(input_name), handle_(handle) {}
 
-    void on_packet(ByteView packet) override {
+    void on_packet(ByteView packet, const protocols::Label& label) override {
         ++packets_;
-        handle_(packet);
+        if (label.has_bad_crc && ++bad_crcs_ <= most_reported) {
+            complain(fmt::format("{}: packet {} has a bad CRC", input_name_, packets_));
+        }
+        handle_(packet, label);
     }
 
     void on_drop(const protocols::Drop& drop) override {
@@ -55,6 +59,9 @@ public:
     }
 
     void summarise() const {
+        if (bad_crcs_ > most_reported) {
+            complain(fmt::format("{}: {} packets in all have a bad CRC", input_name_, bad_crcs_));
+        }
         if (drops_ > most_reported) {
             complain(fmt::format("{}: {} bytes discarded in all, in {} places", input_name_, discarded_, drops_));
         }
@@ -64,48 +71,83 @@ private:
     static constexpr std::uint64_t most_reported = 10;
 
     const std::string& input_name_;
-    const std::function<void(ByteView)>& handle_;
+    const Framing::Handler& handle_;
     std::uint64_t packets_ = 0;
     std::uint64_t drops_ = 0;
+    std::uint64_t bad_crcs_ = 0;
     std::uint64_t discarded_ = 0;
 };
 
-ProtocolStack standalone_stack(const StreamOptions& options, Direction direction) {
-    std::optional<LoadedPlugin> loaded;
+std::unique_ptr<LoadedPlugin> plugin_if_named(const StreamOptions& options) {
     if (options.plugin.folder.empty() != options.target.empty()) {
         throw UsageError("--plugin and --target go together");
     }
-    if (!options.target.empty()) {
-        loaded.emplace(options.plugin);
+    return options.target.empty() ? nullptr : std::make_unique<LoadedPlugin>(options.plugin);
+}
+
+const gateway::LinkConfig* chosen_link(const StreamOptions& options, const LoadedPlugin* loaded, Direction direction) {
+    const bool goes_by_target = options.protocols.empty() && loaded != nullptr && !options.target.empty();
+    return goes_by_target ? link_of(*loaded, loaded->target(options.target).name, direction) : nullptr;
+}
+
+/// Those whose packets the stream may hold.
+gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
+                                          Direction direction) {
+    if (const gateway::LinkConfig* link = chosen_link(options, loaded, direction)) {
+        return direction == Direction::read ? link->interface->telemetry_targets : link->interface->command_targets;
     }
-    return choose_stack(options, loaded ? &*loaded : nullptr, direction);
+    gateway::PacketLookup::Targets targets;
+    for (const targets::Target& target :
+         loaded != nullptr ? std::span(loaded->plugin.catalog->targets()) : std::span<const targets::Target>()) {
+        if (options.target.empty() ? target.name != targets::unknown_name
+                                   : &target == &loaded->target(options.target)) {
+            targets.push_back({.name = target.name});
+        }
+    }
+    return targets;
 }
 
 }  // namespace
 
-ProtocolStack choose_stack(const StreamOptions& options, const LoadedPlugin* loaded, Direction direction) {
-    if (!options.protocols.empty()) {
-        return stack_of(options.protocols);
+Framing::Framing(const StreamOptions& options, const LoadedPlugin* loaded, Direction direction)
+    : lookup_(targets_of(options, loaded, Direction::read), targets_of(options, loaded, Direction::write)),
+      has_definitions_(loaded != nullptr) {
+    if (has_definitions_) {
+        lookup_.use(loaded->plugin.catalog);
     }
-    const bool has_target = loaded != nullptr && !options.target.empty();
-    const gateway::LinkConfig* link =
-        has_target ? link_of(*loaded, loaded->target(options.target).name, direction) : nullptr;
+    const protocols::Definitions definitions =
+        has_definitions_ ? lookup_.for_protocols(options.commands) : protocols::Definitions();
+    const gateway::LinkConfig* link = chosen_link(options, loaded, direction);
     if (link != nullptr && !link->obstacle.empty()) {
         throw std::runtime_error(fmt::format("{}: {}; give --protocol", link->name(), link->obstacle));
     }
-    return link != nullptr && !link->protocols.empty() ? link->make_stack() : stack_of({"LENGTH 32 16 7"});
+    stack_ = link != nullptr && !link->protocols.empty()
+                 ? link->make_stack(definitions)
+                 : stack_of(options.protocols.empty() ? std::vector<std::string>{"LENGTH 32 16 7"} : options.protocols,
+                            definitions);
+    if (options.commands) {
+        stack_.reverse_directions();
+    }
 }
 
-bool read_packets(Input& input, ProtocolStack& stack, const std::function<void(ByteView)>& handle) {
+accessors::Bytes Framing::write(accessors::Bytes command) {
+    const protocols::Label label{.time = gateway::wall_time()};
+    const targets::Packet* definition =
+        has_definitions_ ? lookup_.find(command, targets::PacketKind::command) : nullptr;
+    return stack_.write(command, definition != nullptr ? gateway::outgoing_for(*definition, command, label)
+                                                       : protocols::Outgoing{.label = label});
+}
+
+bool Framing::read(Input& input, const Handler& handle) {
     ReportingSink sink(input.name(), handle);
     for (ByteView bytes = input.read(); !bytes.empty(); bytes = input.read()) {
-        if (!stack.read(bytes, sink)) {
+        if (!stack_.read(bytes, sink)) {
             complain(input.name() +
                      ": the rest is not read, since there is no sync pattern to find the next packet by");
             return false;
         }
     }
-    stack.reset(sink);
+    stack_.reset(sink);
     sink.summarise();
     return true;
 }
@@ -121,16 +163,18 @@ accessors::Bytes parse_hex_line(std::string_view line) {
 }
 
 int deframe(const StreamOptions& options) {
-    ProtocolStack stack = standalone_stack(options, Direction::read);
+    Framing framing(options, plugin_if_named(options).get(), Direction::read);
     Input input(options.file);
-    return read_packets(input, stack, [](ByteView packet) { print(accessors::to_hex(packet) + "\n"); }) ? 0 : 1;
+    return framing.read(input,
+                        [](ByteView packet, const protocols::Label&) { print(accessors::to_hex(packet) + "\n"); })
+               ? 0
+               : 1;
 }
 
 int frame(const StreamOptions& options) {
-    const ProtocolStack stack = standalone_stack(options, Direction::write);
-    const bool all_framed = Input(options.file).for_each_line([&stack](std::string_view line) {
-        accessors::Bytes packet = parse_hex_line(line);
-        print(stack.write(packet));
+    Framing framing(options, plugin_if_named(options).get(), Direction::write);
+    const bool all_framed = Input(options.file).for_each_line([&framing](std::string_view line) {
+        print(framing.write(parse_hex_line(line)));
     });
     return all_framed ? 0 : 1;
 }

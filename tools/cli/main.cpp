@@ -212,6 +212,12 @@ private:
         add_plugin(checker.app, checker.options.plugin)->required();
         checker.app.add_flag("--json", checker.options.json, "As JSON");
 
+        auto importer =
+            add<ImportOptions>("import", "Render a plugin that needs Ruby into plain files. This runs its code",
+                               "groundgate import my-plugin my-plugin-plain", import_plugin);
+        add_plugin(importer.app, importer.options.plugin)->required();
+        importer.option("output", importer.options.output, "DIR", "A folder that is new, or empty")->required();
+
         auto encoder = add<EncodeOptions>("encode", "Show a command's bytes in hexadecimal",
                                           "groundgate encode my-plugin \"INST SET_MODE with MODE SAFE\"", encode);
         add_plugin(encoder.app, encoder.options.plugin)->required();

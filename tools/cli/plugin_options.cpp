@@ -5,7 +5,6 @@
 #include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
-namespace {
 
 targets::Variables parse_variables(const std::vector<std::string>& assignments) {
     targets::Variables variables;
@@ -18,8 +17,6 @@ targets::Variables parse_variables(const std::vector<std::string>& assignments) 
     }
     return variables;
 }
-
-}  // namespace
 
 targets::Plugin load_plugin(const PluginOptions& options) {
     return targets::load_plugin(options.folder, parse_variables(options.variables));

@@ -4,11 +4,14 @@
 #include <vector>
 
 #include "gateway/links/link_config.hpp"
+#include "targets/language/variables.hpp"
 #include "targets/model/plugin.hpp"
 #include "tools/cli/subcommands.hpp"
 
 namespace groundgate::tools {
 
+/// Throws UsageError.
+targets::Variables parse_variables(const std::vector<std::string>& assignments);
 /// Throws UsageError or ConfigError.
 targets::Plugin load_plugin(const PluginOptions& options);
 void print_warnings(const targets::Plugin& plugin);

@@ -50,6 +50,13 @@ public:
         }
         count(link["wrong_length"], "packets of the wrong length");
         count(link["not_json"], "JSON packets that could not be parsed");
+        count(link["malformed"], "other documents that could not be parsed");
+        count(link["bad_crc"], "packets delivered with a bad CRC");
+        count(link["overruns"], "datagrams lost to overruns");
+        count(link["slow_clients"], "clients dropped as too slow");
+        count(link["not_forwarded"], "packets not forwarded");
+        count(link["unanswered"], "commands written, with no reply");
+        count(link["late_replies"], "late replies set aside");
         count(link["target_disabled"], "packets dropped for a DISABLED target");
         count(link["unknown"], "unknown packets");
         for (const Value& sample : link["unknown_samples"].elements()) {
@@ -102,8 +109,10 @@ private:
 std::string describe(const Value& gateway) {
     const Value& redis = gateway["redis"];
     const Value& commands = gateway["commands"];
+    accessors::Array links = gateway["links"].elements();
+    links.insert(links.end(), gateway["routers"].elements().begin(), gateway["routers"].elements().end());
     Troubles troubles;
-    for (const Value& link : gateway["links"].elements()) {
+    for (const Value& link : links) {
         troubles.add_link(link);
     }
     troubles.add_redis(redis);
@@ -120,7 +129,7 @@ std::string describe(const Value& gateway) {
                                 number(redis["lag_s"]), redis["published"].integer())},
         {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
                                  commands["refused"].integer(), commands["uncertain"].integer())}};
-    return fmt::format("{}\n{}\n{}", format_table(summary), link_table(gateway["links"]), troubles.text());
+    return fmt::format("{}\n{}\n{}", format_table(summary), link_table(links), troubles.text());
 }
 
 }  // namespace

@@ -110,6 +110,12 @@ struct CheckOptions {
 };
 int check(const CheckOptions& options);
 
+struct ImportOptions {
+    PluginOptions plugin;
+    std::string output;
+};
+int import_plugin(const ImportOptions& options);
+
 /// For `decode`, `deframe` and `frame`.
 struct StreamOptions {
     PluginOptions plugin;

@@ -60,7 +60,7 @@ bool Session::receive(ByteView bytes, SimTime now) {
     return stack_.read(bytes, *this);
 }
 
-void Session::on_packet(ByteView bytes) {
+void Session::on_packet(ByteView bytes, const protocols::Label& /*label*/) {
     ++statistics_.commands;
     ++tally_.commands;
     const CommandPacket command(bytes);

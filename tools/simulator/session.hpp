@@ -63,7 +63,7 @@ private:
         std::uint64_t bytes_out = 0;
     };
 
-    void on_packet(accessors::ByteView bytes) override;
+    void on_packet(accessors::ByteView bytes, const protocols::Label& label) override;
     void on_drop(const protocols::Drop& /*drop*/) override {}
 
     void stream_one(SimTime now);

@@ -36,7 +36,7 @@ public:
 
     /// False if nothing had arrived.
     bool read() {
-        const Socket::Transfer transfer = socket_->read();
+        const gateway::Transfer transfer = socket_->read();
         if (!transfer.failure.empty() || !session_.receive(transfer.bytes, simulator_.now()) ||
             session_.output().size() > 2 * most_unsent_bytes) {
             close();
@@ -70,7 +70,7 @@ private:
             session_.produce(now, slice_bytes);
         }
         accessors::Bytes& output = session_.output();
-        const Socket::Transfer transfer = socket_->write(output);
+        const gateway::Transfer transfer = socket_->write(output);
         output.erase(0, transfer.bytes.size());
         const SimTime due = runs_freely ? session_.next_due() : SimTime::max();
         if (!transfer.failure.empty()) {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "gateway/commands/command_service.hpp"
+
+namespace groundgate::gateway {
+
+/// A link to operators' tools: it sends them its targets' telemetry, and takes their commands.
+class Router final : private PacketReceiver {
+public:
+    Router(Store& store, Publication& publication, CommandService& commands, const DataDirectory& directory,
+           LinkConfig link_config);
+
+    const std::string& name() const { return config.name(); }
+    void use(const SharedDefinitions& definitions) { lookup_.use(definitions->catalog); }
+    void forward(const targets::Packet& packet, const Record& record);
+
+private:
+    void receive(accessors::ByteView packet, accessors::Time time, const protocols::Label& label) override;
+    bool has_room() const override;
+
+    Publication& publication_;
+    CommandService& commands_;
+    PacketLookup lookup_;
+    std::set<std::string> forwarded_targets_;
+    /// Commands without an outcome yet. One may outlast its router.
+    std::shared_ptr<std::size_t> under_way_ = std::make_shared<std::size_t>(0);
+
+public:
+    LinkConfig config;
+    WireTap tap;
+    Link link;
+    InterfaceStatus status;
+};
+
+class Routers {
+public:
+    Routers(Store& store, Publication& publication, CommandService& commands, const DataDirectory& directory)
+        : store_(store), publication_(publication), commands_(commands), directory_(directory) {}
+
+    /// Takes up the publication's definitions and the routers among these links, and adds to `changes`.
+    void apply(const std::vector<LinkConfig>& links, Stations::Changes& changes);
+    void start();
+    void stop();
+
+    const std::vector<std::unique_ptr<Router>>& all() const { return routers_; }
+    Router* find(std::string_view name) const;
+
+private:
+    static void start(Router& router);
+
+    Store& store_;
+    Publication& publication_;
+    CommandService& commands_;
+    const DataDirectory& directory_;
+    std::vector<std::unique_ptr<Router>> routers_;
+    bool has_started_ = false;
+};
+
+}  // namespace groundgate::gateway

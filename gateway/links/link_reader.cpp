@@ -1,0 +1,182 @@
+#include "gateway/links/link_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace groundgate::gateway {
+namespace {
+
+/// Enough for the system's buffer, but not for ever if the instrument keeps sending.
+int reads_to_drain(const LinkConfig& config) {
+    return config.medium == Medium::udp ? 16'384 : 64;
+}
+
+}  // namespace
+
+LinkReader::LinkReader(const LinkParts& parts, LinkCounters& counters, Events events)
+    : parts_(parts),
+      counters_(counters),
+      events_(std::move(events)),
+      timer_(parts.loop, [this] { check_timeouts(); }) {}
+
+void LinkReader::add(Source& source) {
+    inlets_.insert_or_assign(&source, Inlet{parts_.config.make_stack(parts_.definitions), Clock::now()});
+    if (parts_.config.read_timeout && !timer_.is_running()) {
+        timer_.start(*parts_.config.read_timeout);
+    }
+    wait_for(source);
+}
+
+void LinkReader::finish(Source& source) {
+    read(source, reads_to_drain(parts_.config));
+    remove(source);
+}
+
+void LinkReader::remove(Source& source) {
+    if (auto node = inlets_.extract(&source)) {
+        node.mapped().stack.reset(*this);
+    }
+}
+
+void LinkReader::end(Source& source, const std::string& reason) {
+    remove(source);
+    events_.on_end(source, reason);
+}
+
+void LinkReader::clear() {
+    reset();
+    inlets_.clear();
+    timer_.cancel();
+    paused_ = false;
+}
+
+std::vector<Source*> LinkReader::sources() const {
+    std::vector<Source*> all;
+    all.reserve(inlets_.size());
+    for (const auto& [source, inlet] : inlets_) {
+        all.push_back(source);
+    }
+    return all;
+}
+
+void LinkReader::drain() {
+    for (Source* source : sources()) {
+        read(*source, reads_to_drain(parts_.config));
+    }
+}
+
+void LinkReader::reset() {
+    for (auto& [source, inlet] : inlets_) {
+        inlet.stack.reset(*this);
+    }
+}
+
+void LinkReader::resume() {
+    if (std::exchange(paused_, false)) {
+        for (auto& [source, inlet] : inlets_) {
+            inlet.heard_at = Clock::now();
+            wait_for(*source);
+        }
+    }
+}
+
+void LinkReader::wait_for(Source& source) {
+    if (!events_.has_room()) {
+        paused_ = true;
+        if (!parts_.config.is_router) {
+            parts_.log.warn(pause_messages_, "{}: not reading until Redis catches up", parts_.config.name());
+        }
+        return;
+    }
+    source.when_readable([this, &source] {
+        constexpr int datagrams_per_turn = 256;
+        if (events_.has_room()) {
+            read(source, parts_.config.medium == Medium::udp ? datagrams_per_turn : 1);
+        }
+        if (inlets_.contains(&source)) {
+            wait_for(source);
+        }
+    });
+}
+
+bool LinkReader::read(Source& source, int most) {
+    int reads = 0;
+    for (auto inlet = inlets_.find(&source); reads < most && inlet != inlets_.end() && read_once(source, inlet->second);
+         inlet = inlets_.find(&source)) {
+        ++reads;
+    }
+    if (reads > 0) {
+        parts_.on_change();
+    }
+    return reads > 0 && inlets_.contains(&source);
+}
+
+bool LinkReader::read_once(Source& source, Inlet& inlet) {
+    const Transfer transfer = source.read();
+    if (!transfer.failure.empty()) {
+        end(source, transfer.failure);
+    }
+    if (transfer.bytes.empty()) {
+        return false;
+    }
+    read_time_ = wall_time();
+    inlet.heard_at = Clock::now();
+    counters_.packet_rate.sample(counters_.packets_in, inlet.heard_at);
+    counters_.byte_rate.sample(counters_.bytes_in, inlet.heard_at);
+    counters_.bytes_in += transfer.bytes.size();
+    parts_.tap.record(WireTap::Direction::read, transfer.bytes);
+    // The next datagram is a fresh start, which a stream gets only from a new connection.
+    if (!inlet.stack.read(transfer.bytes, *this) && parts_.config.medium != Medium::udp) {
+        end(source, last_problem_);
+    }
+    return true;
+}
+
+void LinkReader::on_packet(accessors::ByteView packet, const protocols::Label& label) {
+    ++counters_.packets_in;
+    if (label.has_bad_crc) {
+        ++counters_.bad_crc;
+        parts_.log.warn(crc_messages_, "{}: a packet of {} bytes has a bad CRC", parts_.config.name(), packet.size());
+    }
+    events_.on_packet(packet, label);
+}
+
+void LinkReader::on_drop(const protocols::Drop& drop) {
+    using protocols::DropReason;
+    LinkCounters::Drops& drops = counters_.drops[static_cast<std::size_t>(drop.reason)];
+    ++drops.times;
+    drops.bytes += drop.size;
+    if (drop.reason != DropReason::ignored) {
+        parts_.log.warn(drop_messages_, "{}: {}: {}", parts_.config.name(), name_of(drop.reason),
+                        drop.detail.empty() ? fmt::format("{} bytes discarded", drop.size) : drop.detail);
+    }
+    if (drop.out_of_step) {
+        last_problem_ = drop.reason == DropReason::bad_crc
+                            ? "a frame failed its CRC"
+                            : "the stream is out of step, and has no sync pattern to find the next packet by";
+    }
+    if (drop.reason == DropReason::empty) {
+        events_.on_empty_frame();
+    }
+}
+
+void LinkReader::check_timeouts() {
+    const Duration timeout = *parts_.config.read_timeout;
+    for (Source* source : sources()) {
+        const auto inlet = inlets_.find(source);
+        // Silence that is of our own making is not the instrument's.
+        if (inlet != inlets_.end() && paused_) {
+            inlet->second.heard_at = Clock::now();
+        }
+        if (inlet != inlets_.end() && Clock::now() - inlet->second.heard_at >= timeout && !read(*source, 1) &&
+            inlets_.contains(source)) {
+            end(*source, fmt::format("nothing read for {} s", to_seconds(timeout)));
+        }
+    }
+    const auto heard_at = [](const auto& entry) { return entry.second.heard_at; };
+    if (!inlets_.empty()) {
+        timer_.start_at(heard_at(*std::ranges::min_element(inlets_, {}, heard_at)) + timeout);
+    }
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+
+#include "gateway/links/link_config.hpp"
+#include "gateway/links/link_counters.hpp"
+#include "gateway/links/wire_tap.hpp"
+
+namespace groundgate::gateway {
+
+/// What the two halves of a link share.
+struct LinkParts {
+    EventLoop& loop;
+    Log& log;
+    const LinkConfig& config;
+    WireTap& tap;
+    protocols::Definitions definitions;
+    Callback on_change;  ///< Follows each change of state and each read or write.
+};
+
+/// Reads a link's connections, each through a protocol stack of its own.
+class LinkReader final : private protocols::PacketSink {
+public:
+    struct Events {
+        std::function<void(accessors::ByteView, const protocols::Label&)> on_packet;
+        Callback on_empty_frame;
+        /// While this is false nothing is read, until resume().
+        std::function<bool()> has_room;
+        /// The source has already been removed.
+        std::function<void(Source&, const std::string& reason)> on_end;
+    };
+
+    LinkReader(const LinkParts& parts, LinkCounters& counters, Events events);
+
+    void add(Source& source);
+    /// Takes what has already arrived, and forgets the source if it still has it.
+    void finish(Source& source);
+    void clear();
+    /// Takes what has already arrived.
+    void drain();
+    /// Drops the frames that have only begun.
+    void reset();
+    void resume();
+
+    bool is_paused() const { return paused_; }
+    /// Of the packet that is being delivered: when its last byte was read.
+    accessors::Time read_time() const { return read_time_; }
+
+private:
+    struct Inlet {
+        protocols::ProtocolStack stack;
+        Instant heard_at;
+    };
+
+    void on_packet(accessors::ByteView packet, const protocols::Label& label) override;
+    void on_drop(const protocols::Drop& drop) override;
+
+    std::vector<Source*> sources() const;
+    void wait_for(Source& source);
+    /// Reads up to `most` times. False if nothing came, or if the source has ended.
+    bool read(Source& source, int most);
+    bool read_once(Source& source, Inlet& inlet);
+    void remove(Source& source);
+    void end(Source& source, const std::string& reason);
+    void check_timeouts();
+
+    const LinkParts& parts_;
+    LinkCounters& counters_;
+    Events events_;
+    std::map<Source*, Inlet> inlets_;
+    Timer timer_;
+    bool paused_ = false;
+    accessors::Time read_time_;
+    std::string last_problem_;
+    Throttle drop_messages_;
+    Throttle crc_messages_;
+    Throttle pause_messages_{1};
+};
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,128 @@
+// The kernel's own termios takes any baud rate, and cannot be included beside the C library's.
+#include <asm/termbits.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+#include "gateway/io/descriptor.hpp"
+#include "gateway/transports/transport.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+void open_device(Descriptor& device, const std::string& path, const TransportConfig::Serial& line) {
+    device.adopt(::open(path.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+    termios2 settings{};
+    check_call(::ioctl(device.get(), TCGETS2, &settings), "it is not a serial port");
+    check_call(::flock(device.get(), LOCK_EX | LOCK_NB), "another program is using it");
+    // Raw: nothing is echoed, translated or taken for a control code. A byte with a parity error reads as zero.
+    settings.c_iflag = IGNBRK | (line.parity != 'N' ? INPCK : 0);
+    settings.c_oflag = 0;
+    settings.c_lflag = 0;
+    settings.c_cflag = BOTHER | CREAD | CLOCAL | (line.data_bits - 5) * CS6 | (line.stop_bits == 2 ? CSTOPB : 0) |
+                       (line.parity != 'N' ? PARENB : 0) | (line.parity == 'O' ? PARODD : 0) |
+                       (line.uses_rts_cts ? CRTSCTS : 0);
+    settings.c_ispeed = settings.c_ospeed = line.baud;
+    settings.c_cc[VMIN] = 1;
+    settings.c_cc[VTIME] = 0;
+    check_call(::ioctl(device.get(), TCSETS2, &settings), "it refuses these settings");
+    // What came before was read with other settings, or answers an earlier connection.
+    ::ioctl(device.get(), TCFLSH, TCIFLUSH);
+}
+
+class Serial final : public Transport, private Source, private Sink {
+public:
+    explicit Serial(TransportParts parts)
+        : parts_(std::move(parts)),
+          config_(parts_.config),
+          input_(parts_.loop),
+          output_(parts_.loop),
+          drain_timer_(parts_.loop, [this] { std::exchange(on_drained_, nullptr)(); }) {}
+
+    void open() override {
+        for (const bool is_input : {true, false}) {
+            const std::optional<Endpoint>& device = is_input ? config_.read_from : config_.write_to;
+            try {
+                if (device && (is_input || !config_.shares_channel())) {
+                    open_device(is_input ? input_ : output_, device->host, config_.serial);
+                }
+            } catch (const std::system_error& error) {
+                parts_.events.on_failure(fmt::format("{}: {}", device->host, error.what()));
+                return;
+            }
+        }
+        parts_.events.on_open(fmt::format("connected to {} at {} baud", config_.address(), config_.serial.baud));
+        if (config_.read_from) {
+            parts_.events.on_source(*this);
+        }
+    }
+
+    void close() override {
+        drain_timer_.cancel();
+        input_.close();
+        output_.close();
+    }
+
+    Sink* sink() override { return config_.write_to ? this : nullptr; }
+
+private:
+    int writer() const { return (config_.shares_channel() ? input_ : output_).get(); }
+
+    void when_readable(Callback ready) override { input_.when_readable(std::move(ready)); }
+
+    Transfer read() override {
+        const std::span<char> buffer = read_buffer();
+        const long size = ::read(input_.get(), buffer.data(), buffer.size());
+        return size == 0 ? Transfer{.failure = "the device has gone"}
+                         : transfer_of(size, {buffer.data(), buffer.size()});
+    }
+
+    /// A port is writable long before it has drained, and nothing tells when it has.
+    void when_writable(Callback ready) override {
+        constexpr double bits_per_byte = 10;
+        if (const std::size_t left = untransmitted(); left > 0) {
+            on_drained_ = std::move(ready);
+            drain_timer_.start(std::chrono::milliseconds(1) +
+                               from_seconds(static_cast<double>(left) * bits_per_byte / config_.serial.baud));
+        } else {
+            (config_.shares_channel() ? input_ : output_).when_writable(std::move(ready));
+        }
+    }
+
+    Transfer write(accessors::ByteView bytes) override {
+        return transfer_of(::write(writer(), bytes.data(), bytes.size()), bytes);
+    }
+
+    bool peer_has_closed() const override {
+        pollfd request{.fd = writer()};
+        return ::poll(&request, 1, 0) > 0;
+    }
+
+    std::size_t untransmitted() const override {
+        int size = 0;
+        ::ioctl(writer(), TIOCOUTQ, &size);
+        return size;
+    }
+
+    void abort() override { ::ioctl(writer(), TCFLSH, TCOFLUSH); }
+
+    TransportParts parts_;
+    const TransportConfig& config_;
+    Descriptor input_;
+    Descriptor output_;
+    Timer drain_timer_;
+    Callback on_drained_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_serial(TransportParts parts) {
+    return std::make_unique<Serial>(std::move(parts));
+}
+
+}  // namespace groundgate::gateway

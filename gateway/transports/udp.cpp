@@ -1,0 +1,174 @@
+#include <arpa/inet.h>
+#include <linux/sock_diag.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+#include <utility>
+
+#include "gateway/io/descriptor.hpp"
+#include "gateway/io/name_lookup.hpp"
+#include "gateway/transports/transport.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+constexpr int receive_buffer_bytes = 8 << 20;
+
+std::optional<in_addr> parse_address(const std::string& text) {
+    in_addr address{};
+    return ::inet_pton(AF_INET, text.c_str(), &address) == 1 ? std::optional(address) : std::nullopt;
+}
+
+sockaddr_in socket_address(in_addr host, std::uint16_t port) {
+    return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = host};
+}
+
+template <typename Setting>
+void set_option(const Descriptor& socket, int level, int name, const Setting& setting, const char* what) {
+    check_call(::setsockopt(socket.get(), level, name, &setting, sizeof setting), what);
+}
+
+/// IPv4, as in COSMOS. Each datagram is one read or one write.
+class Udp final : public Transport, private Source, private Sink {
+public:
+    explicit Udp(TransportParts parts)
+        : parts_(std::move(parts)), config_(parts_.config), input_(parts_.loop), output_(parts_.loop) {}
+
+    void open() override {
+        const std::string& host = (config_.write_to ? config_.write_to : config_.read_from)->host;
+        if (parse_address(host) || !config_.write_to) {
+            open_for(host);
+            return;
+        }
+        attempt_ = std::make_shared<bool>();
+        look_up(parts_.loop, host,
+                [this, &host, attempt = std::weak_ptr(attempt_)](const std::vector<std::string>& addresses,
+                                                                 const std::string& failure) {
+                    const auto usable = std::ranges::find_if(
+                        addresses, [](const std::string& address) { return parse_address(address).has_value(); });
+                    if (!attempt.expired() && usable != addresses.end()) {
+                        open_for(*usable);
+                    } else if (!attempt.expired()) {
+                        parts_.events.on_failure(fmt::format("cannot find an IPv4 address for {}: {}", host, failure));
+                    }
+                });
+    }
+
+    void close() override {
+        earlier_overruns_ = counters().overruns;
+        attempt_.reset();
+        input_.close();
+        output_.close();
+    }
+
+    Sink* sink() override { return config_.write_to ? this : nullptr; }
+
+    Counters counters() const override {
+        std::array<std::uint32_t, SK_MEMINFO_VARS> figures{};
+        socklen_t size = sizeof figures;
+        if (input_.get() >= 0) {
+            ::getsockopt(input_.get(), SOL_SOCKET, SO_MEMINFO, figures.data(), &size);
+        }
+        return {.overruns = earlier_overruns_ + figures[SK_MEMINFO_DROPS]};
+    }
+
+private:
+    bool shares_socket() const { return config_.read_from && config_.read_from->port == config_.udp.source_port; }
+    Descriptor& writer() { return shares_socket() ? input_ : output_; }
+
+    void open_for(const std::string& host) {
+        const in_addr peer = parse_address(host == "localhost" ? "127.0.0.1" : host).value_or(in_addr{});
+        const bool is_multicast = IN_MULTICAST(ntohl(peer.s_addr));
+        const bool is_local = ntohl(peer.s_addr) >> 24 == IN_LOOPBACKNET;
+        // An instrument on another machine could not reach a socket on loopback.
+        const std::string local = !config_.udp.bind_address.empty() ? config_.udp.bind_address
+                                  : is_local                        ? "127.0.0.1"
+                                                                    : "0.0.0.0";
+        const std::string listens_on = is_multicast && !shares_socket() ? host : is_multicast ? "0.0.0.0" : local;
+        try {
+            if (config_.read_from) {
+                bind(input_, listens_on, config_.read_from->port, is_multicast);
+                set_option(input_, SOL_SOCKET, SO_RCVBUF, receive_buffer_bytes, "cannot size the buffer");
+            }
+            if (config_.write_to && !shares_socket()) {
+                bind(output_, local, config_.udp.source_port, is_multicast);
+            }
+            configure(peer, is_multicast);
+        } catch (const std::system_error& error) {
+            parts_.events.on_failure(fmt::format("{}: {}", config_.address(), error.what()));
+            return;
+        }
+        parts_.events.on_open(fmt::format(
+            "connected to {}{}", config_.address(),
+            config_.read_from ? fmt::format(", listening on {}, {}", listens_on, reach_of(listens_on)) : ""));
+        if (config_.read_from) {
+            parts_.events.on_source(*this);
+        }
+    }
+
+    /// Only a group's port is shared: with any other, a second reader would silently take the datagrams.
+    static void bind(Descriptor& socket, const std::string& host, std::uint16_t port, bool is_shared) {
+        socket.adopt(::socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+        set_option(socket, SOL_SOCKET, SO_REUSEADDR, is_shared ? 1 : 0, "cannot share the port");
+        const sockaddr_in address = socket_address(parse_address(host).value_or(in_addr{}), port);
+        check_call(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "cannot listen");
+    }
+
+    void configure(in_addr peer, bool is_multicast) {
+        const in_addr interface = parse_address(config_.udp.multicast_interface).value_or(in_addr{});
+        if (is_multicast && config_.read_from) {
+            set_option(input_, IPPROTO_IP, IP_ADD_MEMBERSHIP, ip_mreq{peer, interface}, "cannot join the group");
+        }
+        if (!config_.write_to) {
+            return;
+        }
+        destination_ = socket_address(peer, config_.write_to->port);
+        set_option(writer(), SOL_SOCKET, SO_BROADCAST, 1, "cannot allow broadcasts");
+        if (is_multicast) {
+            set_option(writer(), IPPROTO_IP, IP_MULTICAST_IF, interface, "cannot use the multicast interface");
+            set_option(writer(), IPPROTO_IP, IP_MULTICAST_TTL, config_.udp.time_to_live, "cannot set the time to live");
+        }
+    }
+
+    void when_readable(Callback ready) override {
+        if (const std::uint64_t overruns = counters().overruns;
+            overruns > std::exchange(reported_overruns_, overruns)) {
+            parts_.log.warn(messages_, "{}: {} datagrams lost to overruns so far", parts_.name, overruns);
+        }
+        input_.when_readable(std::move(ready));
+    }
+
+    Transfer read() override {
+        const std::span<char> buffer = read_buffer();
+        return transfer_of(::recv(input_.get(), buffer.data(), buffer.size(), 0), {buffer.data(), buffer.size()});
+    }
+
+    void when_writable(Callback ready) override { writer().when_writable(std::move(ready)); }
+
+    Transfer write(accessors::ByteView bytes) override {
+        return transfer_of(::sendto(writer().get(), bytes.data(), bytes.size(), 0,
+                                    reinterpret_cast<const sockaddr*>(&destination_), sizeof destination_),
+                           bytes);
+    }
+
+    TransportParts parts_;
+    const TransportConfig& config_;
+    Descriptor input_;
+    Descriptor output_;
+    sockaddr_in destination_{};
+    std::shared_ptr<bool> attempt_;
+    std::uint64_t earlier_overruns_ = 0;
+    std::uint64_t reported_overruns_ = 0;
+    Throttle messages_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_udp(TransportParts parts) {
+    return std::make_unique<Udp>(std::move(parts));
+}
+
+}  // namespace groundgate::gateway

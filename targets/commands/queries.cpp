@@ -1,0 +1,108 @@
+#include "targets/commands/queries.hpp"
+
+#include <algorithm>
+
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "targets/commands/command_buffer.hpp"
+#include "targets/packets/packet_reader.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::ValueError;
+
+const Item& item_named(const Packet& packet, std::string_view name) {
+    const Item* item = packet.find(name);
+    if (item == nullptr) {
+        throw ValueError(fmt::format("{} has no item {}", packet.full_name(), accessors::printable(name)));
+    }
+    return *item;
+}
+
+Value raw_value(const Packet& packet, ByteView content, const Item& item) {
+    PacketBytes bytes;
+    bytes.assign(content);
+    Value value;
+    PacketReader(packet, bytes).read_raw(item, value);
+    return value;
+}
+
+std::string text_if_present(const Packet& command, ByteView bytes, std::string_view name) {
+    const Item* item = command.find(name);
+    return item != nullptr ? std::string(accessors::trim(raw_value(command, bytes, *item).text())) : "";
+}
+
+}  // namespace
+
+std::string templated_text(const Packet& command, ByteView bytes) {
+    const accessors::TextTemplate pattern(raw_value(command, bytes, item_named(command, "CMD_TEMPLATE")).text());
+    std::vector<std::string> values;
+    for (const std::string& name : pattern.names()) {
+        const Value value = raw_value(command, bytes, item_named(command, name));
+        if (value.is_null()) {
+            throw ValueError(fmt::format("{} has no value for CMD_TEMPLATE", name));
+        }
+        values.push_back(plain_text(value));
+    }
+    return pattern.fill(values);
+}
+
+std::optional<ExpectedReply> ExpectedReply::of(const Catalog& catalog, const Packet& command, ByteView bytes,
+                                               bool uses_templates) {
+    ExpectedReply reply;
+    std::optional<PacketName> name = uses_templates ? std::nullopt : command.response;
+    if (uses_templates) {
+        const std::string pattern = text_if_present(command, bytes, "RSP_TEMPLATE");
+        if (const std::string packet = text_if_present(command, bytes, "RSP_PACKET");
+            !packet.empty() && !pattern.empty()) {
+            name = {command.target_name, accessors::to_upper(packet)};
+            reply.pattern_.emplace(pattern);
+        }
+    }
+    if (!name) {
+        return std::nullopt;
+    }
+    const Target* target = catalog.find(name->target);
+    reply.packet_ = target != nullptr ? target->telemetry.find(name->packet) : nullptr;
+    if (reply.packet_ == nullptr) {
+        throw ValueError(
+            fmt::format("its reply, {} {}, is not defined", name->target, accessors::printable(name->packet)));
+    }
+    return reply;
+}
+
+bool ExpectedReply::could_be(ByteView received) const {
+    return pattern_ || std::ranges::all_of(packet_->items, [&](const Item& item) {
+               return !item.is_identifier() || raw_value(*packet_, received, item) == item.id_value;
+           });
+}
+
+Bytes ExpectedReply::to_packet(ByteView received) const {
+    if (!pattern_) {
+        return Bytes(received);
+    }
+    const auto values = pattern_->match(received);
+    if (!values) {
+        throw ValueError("it is not like RSP_TEMPLATE");
+    }
+    CommandBuffer buffer(*packet_);
+    for (const Item& item : packet_->items) {
+        if (item.is_identifier()) {
+            buffer.write(item, item.id_value);
+        }
+    }
+    for (std::size_t index = 0; index < values->size(); ++index) {
+        const Item& item = item_named(*packet_, pattern_->names()[index]);
+        const std::string& text = (*values)[index];
+        const State* state = item.state_named(accessors::trim(text));
+        // Instruments write whole numbers as 1.000E+00 too.
+        const Value number = item.field.is_number() ? accessors::parse_number(accessors::trim(text)) : Value();
+        buffer.write(item, !number.is_null()                            ? number
+                           : state != nullptr && !item.field.is_bytes() ? state->value
+                                                                        : Value(text));
+    }
+    return buffer.bytes();
+}
+
+}  // namespace groundgate::targets

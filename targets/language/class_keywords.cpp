@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <array>
+
+#include "accessors/text.hpp"
+#include "targets/language/definition_context.hpp"
+#include "targets/language/literals.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::class_key;
+using Context = DefinitionContext;
+
+void set_accessor(const Statement& statement, Context& context) {
+    Packet& packet = context.packet(statement);
+    packet.accessor = accessor_named(statement.arg(0));
+    packet.accessor_name = statement.arg(0);
+    packet.accessor_arguments = statement.args_from(1);
+    if (packet.accessor != Accessor::unsupported) {
+        return;
+    }
+    if (const std::string key = class_key(statement.arg(0)); key != "FORMACCESSOR" && key != "HTTPACCESSOR") {
+        context.find_class(statement, statement.arg(0), "accessor", {accessor_names.begin(), accessor_names.end()});
+    }
+    context.warnings.add(statement.where, "groundgate cannot run the accessor {}, so {} {}", statement.arg(0),
+                         packet.full_name(),
+                         packet.kind == PacketKind::command ? "will be refused" : "is never identified");
+}
+
+void skip_class(const Statement& statement, Context& context, const std::string& name) {
+    context.packet(statement, PacketKind::telemetry).skipped_classes.push_back(name);
+    context.warnings.add(statement.where, "groundgate cannot run the {} {}, so it is left out", statement.keyword,
+                         name);
+}
+
+void add_processor(const Statement& statement, Context& context) {
+    constexpr std::int64_t most_samples = 10'000;
+    Packet& packet = context.packet(statement, PacketKind::telemetry);
+    const std::string name = accessors::to_upper(statement.arg(0));
+    const std::string key = class_key(statement.arg(1));
+    const bool is_statistics = key == "STATISTICSPROCESSOR";
+    std::erase_if(packet.processors, [&name](const Processor& earlier) { return earlier.name == name; });
+    if (!is_statistics && key != "WATERMARKPROCESSOR") {
+        context.find_class(statement, statement.arg(1), "processor", {"statistics_processor", "watermark_processor"});
+        skip_class(statement, context, statement.arg(1));
+        return;
+    }
+    const std::size_t mode = is_statistics ? 4 : 3;
+    check_argument_count(
+        statement,
+        is_statistics ? "<name> <class> <item> <samples> [CONVERTED|RAW]" : "<name> <class> <item> [CONVERTED|RAW]",
+        mode, mode + 1);
+    const std::int64_t samples = is_statistics ? integer_arg(statement, 3, "number of samples") : 0;
+    if (is_statistics && (samples < 1 || samples > most_samples)) {
+        throw ConfigError(statement.where, "the number of samples must be 1 to {}", most_samples);
+    }
+    packet.processors.push_back({.name = name,
+                                 .where = statement.where,
+                                 .input = {.name = accessors::to_upper(statement.arg(2)),
+                                           .converted = statement.args.size() == mode ||
+                                                        choice_arg(statement, mode, "mode", {"CONVERTED", "RAW"}) == 0},
+                                 .samples = static_cast<std::size_t>(samples)});
+}
+
+void set_validator(const Statement& statement, Context& context) {
+    Packet& packet = context.packet(statement, PacketKind::command);
+    packet.validator = statement.arg(0);
+    context.warnings.add(statement.where, "groundgate cannot run a VALIDATOR, so {} will be refused",
+                         packet.full_name());
+}
+
+void skip_named_class(const Statement& statement, Context& context) {
+    skip_class(statement, context, statement.arg(0));
+}
+
+constexpr auto keywords = std::to_array<Keyword<Context>>({
+    {"ACCESSOR", "<class> [arguments...]", 1, any_number, set_accessor},
+    {"PROCESSOR", "<name> <class> [arguments...]", 2, any_number, add_processor},
+    {"VALIDATOR", "<class> [arguments...]", 1, any_number, set_validator},
+    {"SUBPACKETIZER", "<class> [arguments...]", 1, any_number, skip_named_class},
+    {"LIMITS_RESPONSE", "<class> [arguments...]", 1, any_number, skip_named_class},
+});
+
+}  // namespace
+
+DefinitionKeywords class_keywords() {
+    return keywords;
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,56 @@
+#include "targets/language/plugin_files.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "accessors/text.hpp"
+
+namespace groundgate::targets {
+
+namespace fs = std::filesystem;
+
+PluginFiles::PluginFiles(fs::path folder)
+    : folder_(std::move(folder)), real_folder_(fs::weakly_canonical(fs::absolute(folder_))) {}
+
+bool PluginFiles::is_inside(const fs::path& path) const {
+    std::error_code ignored;
+    const fs::path relative = fs::weakly_canonical(fs::absolute(path), ignored).lexically_relative(real_folder_);
+    return !relative.empty() && *relative.begin() != "..";
+}
+
+void PluginFiles::check_inside(const fs::path& path, const SourceLocation& where) const {
+    if (!is_inside(path)) {
+        throw ConfigError(where, "{} lies outside the plugin", path.string());
+    }
+}
+
+std::optional<fs::path> PluginFiles::find_code(std::string_view class_name, const fs::path& near,
+                                               std::string_view extension) {
+    if (!code_) {
+        code_.emplace();
+        for (auto file = fs::recursive_directory_iterator(folder_, fs::directory_options::skip_permission_denied);
+             file != fs::end(file); ++file) {
+            const std::string name = file->path().filename().string();
+            if (name.starts_with('.') || name == "node_modules") {
+                file.disable_recursion_pending();
+            } else if ((name.ends_with(".rb") || name.ends_with(".py")) && is_inside(file->path())) {
+                code_->emplace(accessors::class_key(name), file->path());
+            }
+        }
+    }
+    const auto rank = [&](const auto& entry) {
+        const fs::path& path = entry.second;
+        const auto is_under = [&path](const fs::path& folder) {
+            return !path.lexically_relative(folder).native().starts_with("..");
+        };
+        const bool is_of_a_target = is_under(folder_ / "targets");
+        const fs::path from_targets = near.lexically_relative(folder_ / "targets");
+        const bool is_own = is_of_a_target && !from_targets.empty() && *from_targets.begin() != ".." &&
+                            is_under(folder_ / "targets" / *from_targets.begin());
+        return std::tuple(!is_own, is_of_a_target, path.extension() != extension, path);
+    };
+    const auto [first, end] = code_->equal_range(accessors::class_key(class_name));
+    return first == end ? std::nullopt : std::optional(std::ranges::min_element(first, end, {}, rank)->second);
+}
+
+}  // namespace groundgate::targets

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "targets/model/diagnostics.hpp"
+
+namespace groundgate::targets {
+
+/// A plugin's folder, for the files that its definitions name.
+class PluginFiles {
+public:
+    explicit PluginFiles(std::filesystem::path folder);
+
+    const std::filesystem::path& folder() const { return folder_; }
+    /// Throws ConfigError if `path`, with its links followed, leads out of the plugin.
+    void check_inside(const std::filesystem::path& path, const SourceLocation& where) const;
+    /// The Ruby or Python file of a class, however that is spelt. The target that holds `near` is searched first, then
+    /// the plugin's own folders, then other targets. `extension` settles a tie.
+    std::optional<std::filesystem::path> find_code(std::string_view class_name, const std::filesystem::path& near,
+                                                   std::string_view extension);
+
+private:
+    bool is_inside(const std::filesystem::path& path) const;
+
+    std::filesystem::path folder_;
+    std::filesystem::path real_folder_;
+    std::optional<std::multimap<std::string, std::filesystem::path>> code_;  ///< By class_key().
+};
+
+}  // namespace groundgate::targets

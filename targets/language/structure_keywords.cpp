@@ -1,0 +1,137 @@
+#include <array>
+
+#include "accessors/text.hpp"
+#include "targets/conversions/registry.hpp"
+#include "targets/language/definition_context.hpp"
+#include "targets/language/literals.hpp"
+#include "targets/packets/packet_reader.hpp"
+
+// The keywords that make one item's place depend on something else.
+
+namespace groundgate::targets {
+namespace {
+
+using Context = DefinitionContext;
+
+const Packet& find_source(const Statement& statement, const Context& context, std::size_t first) {
+    const PacketKind kind = choice_arg(statement, first, "kind", {"CMD", "COMMAND", "TLM", "TELEMETRY"}) < 2
+                                ? PacketKind::command
+                                : PacketKind::telemetry;
+    const Target& target = context.target_named(statement.arg(first + 1));
+    const Packet* source = target.packets(kind).find(accessors::to_upper(statement.arg(first + 2)));
+    if (source == nullptr || source == context.open_packet) {
+        throw ConfigError(statement.where, "{} has no other packet '{}' so far{}", target.name,
+                          statement.arg(first + 2),
+                          did_you_mean_one_of(statement.arg(first + 2), target.packets(kind)));
+    }
+    if (source->accessor != Accessor::binary || context.open_packet->accessor != Accessor::binary) {
+        throw ConfigError(statement.where, "a STRUCTURE is supported only between binary packets");
+    }
+    return *source;
+}
+
+/// `field`, which is given within a structure, as it lies in the packet around that.
+Field relocate(Field field, const Field& block) {
+    if (field.type == DataType::derived) {
+        return field;
+    }
+    // Where the block ends: from the start, or else from the end of the packet.
+    const std::int64_t end = block.bit_size > 0 ? block.bit_offset + block.bit_size : block.bit_size;
+    const bool is_open_ended = field.is_open_ended();
+    field.bit_offset += field.bit_offset < 0 ? end : block.bit_offset;
+    if (is_open_ended) {
+        (field.array_bits ? *field.array_bits : field.bit_size) += block.bit_size > 0 ? end - field.bit_offset : end;
+    }
+    return field;
+}
+
+Item member_of(const Statement& statement, const Item& block, Item member) {
+    const Field own = member.field;
+    member.field = relocate(own, block.field);
+    if (member.variable_size || (own.is_open_ended() && block.field.bit_size > 0 && member.field.is_open_ended())) {
+        throw ConfigError(statement.where, "{} has no fixed size, so it cannot be part of this STRUCTURE", member.name);
+    }
+    member.name = block.name + "." + member.name;
+    member.scope_size += block.name.size() + 1;
+    member.where = statement.where;
+    member.id_value = {};
+    for (std::shared_ptr<Conversion>* conversion : {&member.read_conversion, &member.write_conversion}) {
+        // Each copy reads its own neighbours.
+        *conversion = *conversion ? conversion_from_description((*conversion)->describe()) : nullptr;
+    }
+    return member;
+}
+
+void add_structure(const Statement& statement, Context& context) {
+    constexpr std::size_t most_items = 100'000;
+    Packet& packet = context.packet(statement);
+    const bool appends = statement.keyword.starts_with("APPEND_");
+    const std::size_t size_index = appends ? 1 : 2;
+    const Packet& source = find_source(statement, context, size_index + 1);
+    const auto defined_bits = static_cast<std::int64_t>(source.defined_bytes()) * 8;
+    Item block{.name = name_arg(statement, 0, "structure"), .where = statement.where, .hidden = true, .overlap = true};
+    block.field = {
+        .bit_offset = appends ? packet.head_bits + packet.tail_bits : integer_arg(statement, 1, "bit offset"),
+        .bit_size = accessors::equal_ignoring_case(statement.arg(size_index), "DEFINED")
+                        ? defined_bits
+                        : integer_arg(statement, size_index, "bit size"),
+        .type = DataType::block,
+        .order = packet.order};
+    if (block.field.bit_size > 0 && block.field.bit_size < defined_bits) {
+        throw ConfigError(statement.where, "{} needs {} bits, not {}", source.full_name(), defined_bits,
+                          block.field.bit_size);
+    }
+    if (packet.items.size() + source.items.size() > most_items) {
+        throw ConfigError(statement.where, "structures give a packet at most {} items", most_items);
+    }
+    if (packet.kind == PacketKind::command) {
+        Bytes content = source.template_bytes.value_or("");
+        content.resize(std::max(content.size(), source.defined_bytes()));
+        block.default_value = Blob{std::move(content)};
+    }
+    packet.add(block);
+    for (const Item& member : source.items) {
+        packet.add(member_of(statement, block, member));
+    }
+    context.open_item = &packet.items[packet.item_positions.at(block.name)];
+}
+
+void set_variable_size(const Statement& statement, Context& context) {
+    Item& item = context.item(statement);
+    Field& field = item.field;
+    const VariableSize rule{
+        .length = {.name = accessors::to_upper(statement.arg(0)), .converted = true},
+        .bits_per_count = statement.args.size() > 1 ? integer_arg(statement, 1, "bits per count") : 8,
+        .bit_offset = statement.args.size() > 2 ? integer_arg(statement, 2, "bit offset") : 0};
+    const bool is_one_integer = field.is_integer() && !field.array_bits;
+    if (rule.bits_per_count < 1) {
+        throw ConfigError(statement.where, "the bits per count must be positive");
+    }
+    if ((!field.is_bytes() && !field.array_bits && !is_one_integer) || field.bit_offset < 0 || field.total_bits() < 0) {
+        throw ConfigError(
+            statement.where,
+            "VARIABLE_BIT_SIZE is for an integer, text, bytes or an array, with no negative offset or size");
+    }
+    if (is_one_integer && field.bit_size == 0) {
+        field.bit_size = variable_integer_bits.front();
+        context.open_packet->head_bits = std::max(context.open_packet->head_bits, field.bit_offset + field.bit_size);
+    }
+    if (is_one_integer) {
+        field.order = ByteOrder::big_endian;  // A little-endian bit field would run backwards over its own length.
+    }
+    item.variable_size = rule;
+}
+
+constexpr auto keywords = std::to_array<Keyword<Context>>({
+    {"STRUCTURE", "<name> <bit offset> <bits|DEFINED> <CMD|TLM> <target> <packet>", 6, 6, add_structure},
+    {"APPEND_STRUCTURE", "<name> <bits|DEFINED> <CMD|TLM> <target> <packet>", 5, 5, add_structure},
+    {"VARIABLE_BIT_SIZE", "<length item> [bits per count] [bit offset]", 1, 3, set_variable_size},
+});
+
+}  // namespace
+
+DefinitionKeywords structure_keywords() {
+    return keywords;
+}
+
+}  // namespace groundgate::targets

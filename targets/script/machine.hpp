@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "targets/script/syntax.hpp"
+
+namespace groundgate::targets::script {
+
+/// Constants by their full names, and instance variables with their `@`.
+using Globals = std::map<std::string, Datum, std::less<>>;
+
+/// All that code can reach outside itself. Each member refuses, unless it is overridden.
+class Host {
+public:
+    virtual ~Host() = default;
+
+    /// A function that is not built in.
+    virtual Datum call(const Node& function, std::span<const Datum> arguments);
+    virtual void write_verbatim(std::string_view text, int line);
+    virtual void show(const Datum& datum, int line);
+    virtual Datum read_input(std::size_t index);
+};
+
+/// Runs one program once.
+class Machine {
+public:
+    /// `scope` is the module that constants are set in, and looked for from: empty, or as in `Mission::`.
+    Machine(Arena& arena, Globals& globals, Host& host, std::string_view scope = "")
+        : arena_(arena), globals_(globals), host_(host), scope_(scope) {}
+
+    /// Throws ScriptError, with its line.
+    Datum run(const Program& program, std::span<const Datum> arguments = {});
+    const Datum& local(std::size_t slot) const { return locals_[slot]; }
+
+    Arena& arena() { return arena_; }
+    /// For the methods that take a block.
+    Datum run_block(const Node& block, const Datum& argument);
+
+private:
+    enum class Flow { onward, leave_loop, next_round, leave_function };
+    struct LeftBlock {};
+
+    Datum evaluate(const Node& node);
+    /// For where a jump cannot be followed.
+    Datum value_of(const Node& node);
+    Datum build(const Node& node);
+    Datum run_sequence(const Node& node);
+    Datum choose(const Node& node);
+    Datum repeat(const Node& node);
+    Datum jump(const Node& node, Flow flow);
+    Datum call(const Node& node);
+    void assign(const Node& target, const Datum& value);
+
+    Arena& arena_;
+    Globals& globals_;
+    Host& host_;
+    std::string_view scope_;
+    std::vector<Datum> locals_;
+    Flow flow_ = Flow::onward;
+    Datum carried_;  ///< By the jump.
+    int line_ = 0;
+};
+
+/// Looks outward from `scope`, and then among the languages' own. Null if there is none.
+const Datum* find_global(const Globals& globals, std::string_view scope, std::string_view name);
+
+}  // namespace groundgate::targets::script

@@ -1,0 +1,258 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "accessors/text.hpp"
+#include "targets/script/python_parser.hpp"
+
+namespace groundgate::targets::script {
+
+std::span<const Parser::Infix> PythonParser::infixes() const {
+    using enum Operator;
+    static constexpr auto table = std::to_array<Infix>({{"|", 0, bit_or},
+                                                        {"^", 1, bit_xor},
+                                                        {"&", 2, bit_and},
+                                                        {"<<", 3, shift_left},
+                                                        {">>", 3, shift_right},
+                                                        {"+", 4, add},
+                                                        {"-", 4, subtract},
+                                                        {"*", 5, multiply},
+                                                        {"/", 5, divide},
+                                                        {"//", 5, floor_divide},
+                                                        {"%", 5, modulo}});
+    return table;
+}
+
+Node PythonParser::tuple() {
+    Node first = expression();
+    if (peek() != ",") {
+        return first;
+    }
+    Node list = make(Kind::list, std::move(first));
+    while (take(",") && peek() != ")") {
+        add(list, expression());
+    }
+    return list;
+}
+
+Node PythonParser::expression() {
+    const Nesting nesting(*this);
+    Node result = disjunction();
+    if (!take("if")) {
+        return result;
+    }
+    Node choice = make(Kind::choice, disjunction(), std::move(result));
+    expect("else");
+    add(choice, expression());
+    return choice;
+}
+
+Node PythonParser::disjunction() {
+    Node left = conjunction();
+    while (take("or")) {
+        left = make(Kind::either, std::move(left), conjunction());
+    }
+    return left;
+}
+
+Node PythonParser::conjunction() {
+    Node left = comparison();
+    while (take("and")) {
+        left = make(Kind::both, std::move(left), comparison());
+    }
+    return left;
+}
+
+/// `a < b < c` is `a < b and b < c`.
+Node PythonParser::comparison() {
+    using enum Operator;
+    constexpr auto comparisons = std::to_array<Infix>({{"==", 0, equal},
+                                                       {"!=", 0, not_equal},
+                                                       {"<", 0, less},
+                                                       {"<=", 0, less_or_equal},
+                                                       {">", 0, greater},
+                                                       {">=", 0, greater_or_equal},
+                                                       {"in", 0, is_in},
+                                                       {"not", 0, is_in},
+                                                       {"is", 0, equal}});
+    if (take("not")) {
+        const Nesting nesting(*this);
+        return make(Kind::negation, comparison());
+    }
+    Node left = infix_expression();
+    std::optional<Node> chain;
+    while (true) {
+        const auto* infix = std::ranges::find(comparisons, peek(), &Infix::symbol);
+        if (infix == comparisons.end()) {
+            return chain ? std::move(*chain) : std::move(left);
+        }
+        advance(infix->symbol.size());
+        const bool is_negated = infix->symbol == "not" || (infix->symbol == "is" && take("not"));
+        if (infix->symbol == "not") {
+            expect("in");
+        } else if (infix->symbol == "is" && peek() != "None") {
+            refuse("'is' with anything but None");
+        }
+        Node kept = declare("");
+        Node test = binary(infix->operation, std::move(left), make(Kind::assign, kept, infix_expression()));
+        test = is_negated ? make(Kind::negation, std::move(test)) : std::move(test);
+        chain = chain ? make(Kind::both, std::move(*chain), std::move(test)) : std::move(test);
+        left = std::move(kept);
+    }
+}
+
+Node PythonParser::operand() {
+    const Nesting nesting(*this);
+    if (const std::string_view sign = peek(); take("-") || take("+") || take("~")) {
+        return method(sign == "~" ? "~" : std::string(sign) + "@", operand());
+    }
+    Node base = postfix(primary());
+    return take("**") ? binary(Operator::power, std::move(base), operand()) : std::move(base);
+}
+
+Node PythonParser::postfix(Node receiver) {
+    while (true) {
+        if (take(".")) {
+            receiver = attribute(std::move(receiver));
+        } else if (take("[")) {
+            ++open_brackets_;
+            receiver = method("[]", std::move(receiver));
+            add(receiver, expression());
+            expect("]");
+            --open_brackets_;
+        } else if (receiver.kind == Kind::global && take("(")) {
+            receiver = call(Kind::function, receiver.name);
+            // As after `from math import sqrt`.
+            if (Node of_math = call(Kind::function, "math." + receiver.name);
+                receiver.overloads == nullptr && of_math.overloads != nullptr) {
+                receiver.overloads = of_math.overloads;
+            }
+            add_arguments(receiver);
+        } else {
+            return receiver;
+        }
+    }
+}
+
+Node PythonParser::attribute(Node receiver) {
+    std::string word = name();
+    if (receiver.kind == Kind::local && locals_[receiver.slot] == "self") {
+        return named(Kind::global, "@" + word);
+    }
+    const bool is_module =
+        receiver.name == "math" || receiver.name == "datetime" || receiver.name == "datetime.datetime";
+    if (receiver.kind == Kind::global && (is_module || peek() != "(")) {
+        return named(Kind::global, receiver.name + "." + word);
+    }
+    const bool is_call = take("(");
+    Node result = method(is_call ? std::move(word) : "." + word, std::move(receiver));
+    if (is_call) {
+        add_arguments(result);
+    }
+    return result;
+}
+
+/// After the opening bracket.
+void PythonParser::add_arguments(Node& call) {
+    ++open_brackets_;
+    while (peek() != ")") {
+        // These two are where they would stand without their names.
+        if ((peek() == "tz" || peek() == "value_type") &&
+            accessors::trim(rest_.substr(peek().size())).starts_with('=')) {
+            name();
+            expect("=");
+        }
+        add(call, expression());
+        if (!take(",")) {
+            break;
+        }
+    }
+    expect(")");
+    --open_brackets_;
+}
+
+Node PythonParser::primary() {
+    const std::string_view token = peek();
+    if (!token.empty() &&
+        (accessors::is_digit(token.front()) || (token == "." && rest_.size() > 1 && accessors::is_digit(rest_[1])))) {
+        return number();
+    }
+    if (token == "\"" || token == "'") {
+        return quoted(false);
+    }
+    if (rest_.starts_with("f\"") || rest_.starts_with("f'")) {
+        advance(1);
+        return quoted(true);
+    }
+    if (take("(") || take("[") || take("{")) {
+        return bracketed(token);
+    }
+    if (take("None") || take("True") || take("False")) {
+        return literal(token == "None" ? Datum() : Datum(token == "True"));
+    }
+    std::string word = name();
+    std::optional<Node> local = find_local(word);
+    return local ? std::move(*local) : named(Kind::global, std::move(word));
+}
+
+Node PythonParser::bracketed(std::string_view opener) {
+    const std::string_view closer = opener == "(" ? ")" : opener == "[" ? "]" : "}";
+    ++open_brackets_;
+    Node result = opener == "(" && peek() != ")" ? tuple() : make(opener == "{" ? Kind::table : Kind::list);
+    while (opener != "(" && peek() != closer) {
+        add(result, expression());
+        if (opener == "{") {
+            expect(":");
+            add(result, expression());
+        }
+        if (!take(",")) {
+            break;
+        }
+    }
+    expect(closer);
+    --open_brackets_;
+    return result;
+}
+
+Node PythonParser::quoted(bool is_formatted) {
+    const std::string quote(rest_.starts_with(std::string(3, rest_.front())) ? 3 : 1, rest_.front());
+    Node joined = make(Kind::joined);
+    std::string text;
+    for (advance(quote.size()); !rest_.starts_with(quote);) {
+        if (rest_.empty() || (quote.size() == 1 && rest_.front() == '\n')) {
+            throw ScriptError(ScriptError::Cause::mistake, "the quote is not closed", joined.line);
+        }
+        const bool is_doubled_brace = is_formatted && (rest_.starts_with("{{") || rest_.starts_with("}}"));
+        const char character = rest_.front();
+        advance(is_doubled_brace ? 2 : 1);
+        if (character == '\\') {
+            append_escape(text);
+        } else if (character == '{' && is_formatted && !is_doubled_brace) {
+            add(joined, named(Kind::text, std::exchange(text, {})));
+            add(joined, replacement_field());
+        } else {
+            text += character;
+        }
+    }
+    advance(quote.size());
+    add(joined, named(Kind::text, std::move(text)));
+    return joined.children.size() == 1 ? std::move(joined.children.front()) : std::move(joined);
+}
+
+/// Of the format specifications, only those that printf reads in the same way.
+Node PythonParser::replacement_field() {
+    Node field = expression();
+    if (take(":")) {
+        const std::size_t end = rest_.find_first_not_of("0123456789.+#");
+        if (end == std::string_view::npos || std::string_view("dxXfeEg").find(rest_[end]) == std::string_view::npos) {
+            refuse("this format specification");
+        }
+        field =
+            binary(Operator::modulo, named(Kind::text, fmt::format("%{}", rest_.substr(0, end + 1))), std::move(field));
+        advance(end + 1);
+    }
+    expect("}");
+    return field;
+}
+
+}  // namespace groundgate::targets::script
