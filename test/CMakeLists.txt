@@ -11,6 +11,7 @@ endif()
 
 add_executable(unit_tests
   accessors/binary_test.cpp
+  accessors/cbor_test.cpp
   accessors/json_test.cpp
   accessors/text_test.cpp
   fuzz/seeds_test.cpp
@@ -20,6 +21,7 @@ add_executable(unit_tests
   gateway/url_test.cpp
   gateway/write_queue_test.cpp
   protocols/length_protocol_test.cpp
+  protocols/protocols_test.cpp
   protocols/sequence_tracker_test.cpp
   targets/command_builder_test.cpp
   targets/command_text_test.cpp
@@ -27,6 +29,7 @@ add_executable(unit_tests
   targets/identifier_test.cpp
   targets/language_test.cpp
   targets/packet_decoder_test.cpp
+  targets/round_trip_test.cpp
   tools/selection_test.cpp
   tools/session_test.cpp)
 # The code under test stays optimised; optimising the tests would only lengthen the build.

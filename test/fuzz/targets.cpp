@@ -4,8 +4,11 @@
 #include <cstdlib>
 #include <utility>
 
+#include "accessors/cbor.hpp"
 #include "accessors/json_writer.hpp"
+#include "accessors/markup.hpp"
 #include "accessors/text.hpp"
+#include "accessors/text_template.hpp"
 #include "gateway/journal/journal_state.hpp"
 #include "gateway/links/link_config.hpp"
 #include "protocols/registry.hpp"
@@ -13,6 +16,7 @@
 #include "targets/commands/command_text.hpp"
 #include "targets/packets/identifier.hpp"
 #include "targets/packets/packet_decoder.hpp"
+#include "targets/script/formula.hpp"
 #include "targets/stored/catalog_json.hpp"
 #include "test/support/plugin_folder.hpp"
 
@@ -144,6 +148,10 @@ void command_text(std::string_view input) {
 void protocols(std::string_view input) {
     const std::vector<std::string> words = accessors::split_words(take_until(input, "\n"));
     try {
+        // The rest take each read for a packet.
+        const std::string name = words.empty() ? "" : accessors::class_key(words.front());
+        const bool frames = !name.starts_with("CRC") && !name.starts_with("CMD") && !name.starts_with("CCSDS") &&
+                            !name.starts_with("CFS") && !name.starts_with("BURST");
         std::array<Collector, 2> results;
         for (const bool by_byte : {false, true}) {
             protocols::ProtocolStack stack;
@@ -154,13 +162,55 @@ void protocols(std::string_view input) {
                 start += step;
             }
             if (by_byte) {
-                require(results[0].packets == results[1].packets);
+                require(results[0].packets == results[1].packets || !frames);
                 accessors::Bytes packet(input);
                 stack.write(packet);
             }
         }
     } catch (const protocols::ProtocolError&) {
         return;
+    }
+}
+
+void documents(std::string_view input) {
+    if (const accessors::CborDocument document = accessors::parse_cbor(input); document.is_exact) {
+        require(accessors::parse_cbor(to_cbor(document.root)).problem.empty());
+    }
+    const std::string path(take_until(input, "\n"));
+    const accessors::TextTemplate pattern(path);
+    if (const auto values = pattern.match(input)) {
+        require(input.find(pattern.fill(*values)) != input.npos);
+    }
+    try {
+        const accessors::XPath compiled(path.starts_with('/') ? path : "//*");
+        for (const auto syntax : {accessors::MarkupDocument::Syntax::html, accessors::MarkupDocument::Syntax::xml}) {
+            accessors::MarkupDocument document(input, syntax);
+            document.read(compiled);
+            document.write(compiled, "<&>");
+            document.bytes();
+        }
+    } catch (const accessors::ValueError&) {
+        return;
+    }
+}
+
+/// As a GENERIC conversion and as a class's file, in both languages.
+void code(std::string_view input) {
+    struct EveryItemIsThree : targets::ItemSource {
+        accessors::Value read(const targets::ItemInput& /*input*/) const override { return 3; }
+    };
+    const std::array<std::string, 1> arguments{"2"};
+    for (const auto language : {targets::script::Language::ruby, targets::script::Language::python}) {
+        for (const bool is_class : {false, true}) {
+            try {
+                const targets::script::Source source{.text = input, .language = language};
+                const auto formula =
+                    is_class ? targets::script::Formula(source, "Scale", arguments) : targets::script::Formula(source);
+                require(accessors::is_utf8(to_json(formula.evaluate(7, EveryItemIsThree()))));
+            } catch (const targets::script::ScriptError& error) {
+                require(error.line >= 0);
+            }
+        }
     }
 }
 

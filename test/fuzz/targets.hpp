@@ -13,6 +13,9 @@ void json_path(std::string_view input);
 void command_text(std::string_view input);
 /// A protocol's words, and after that line a byte stream.
 void protocols(std::string_view input);
+/// CBOR; and an XPath or a text template, and after that line a document.
+void documents(std::string_view input);
+void code(std::string_view input);
 /// A segment file; and the same bytes as the content of intact records.
 void journal(std::string_view input);
 
@@ -21,7 +24,9 @@ struct Target {
     void (*run)(std::string_view);
 };
 
-inline constexpr std::array<Target, 5> all_targets{{{"definitions", definitions},
+inline constexpr std::array<Target, 7> all_targets{{{"code", code},
+                                                    {"documents", documents},
+                                                    {"definitions", definitions},
                                                     {"json_path", json_path},
                                                     {"command_text", command_text},
                                                     {"protocols", protocols},
