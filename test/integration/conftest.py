@@ -2,7 +2,7 @@ import contextlib
 
 import lab
 import pytest
-from harness import Gateway, Instrument, Process, Redis
+from harness import Client, Gateway, Instrument, Process, Redis, SerialDevice, reserve_port
 
 
 class Bench(contextlib.ExitStack):
@@ -19,6 +19,20 @@ class Bench(contextlib.ExitStack):
     def new_instrument(self, **options):
         return self.enter_context(contextlib.closing(Instrument(**options)))
 
+    def new_port(self):
+        """For the gateway to listen on."""
+        return self.enter_context(reserve_port()).getsockname()[1]
+
+    def new_client(self, port, **options):
+        client = Client(port, **options)
+        self.callback(client.hang_up)
+        return client
+
+    def new_serial_device(self):
+        device = SerialDevice(self.folder / "tty")
+        self.callback(device.unplug)
+        return device
+
     def own(self, process):
         self.callback(process.kill)
         return process
@@ -34,6 +48,13 @@ class Bench(contextlib.ExitStack):
 
     def run(self, url, *flags, plugin=None, **variables):
         return self.own(Gateway(plugin or self.plugin, url, self.folder / "data", *flags, **variables))
+
+    def start(self, redis, interfaces, *flags, definitions=lab.DEFINITIONS):
+        """A gateway with any links, once LAB_INT is up."""
+        self.write_plugin(interfaces, definitions)
+        gateway = self.run(redis.url, *flags)
+        redis.wait_for_link(state="CONNECTED")
+        return gateway
 
     def connect(self, redis, *flags, definitions=lab.DEFINITIONS, variables=None, **interface):
         """A gateway with one link, once that is up."""

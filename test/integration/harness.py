@@ -6,10 +6,12 @@ Every wait is for an event. PATIENCE only bounds how long a broken test hangs.
 import contextlib
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
 import threading
+import tty
 from pathlib import Path
 
 import redis
@@ -164,8 +166,8 @@ class Redis:
                 assert changes.get_message(timeout=PATIENCE), f"{key} stopped changing"
         self.client.config_set("notify-keyspace-events", "")
 
-    def wait_for_link(self, name="LAB_INT", **wanted):
-        key = "DEFAULT__openc3_interface_status"
+    def wait_for_link(self, name="LAB_INT", kind="interface", **wanted):
+        key = f"DEFAULT__openc3_{kind}_status"
         self.wait_until(key, lambda: wanted.items() <= json.loads(self.client.hget(key, name) or "{}").items())
 
     def request(self, name, parameters=None, target="LAB", **fields):
@@ -191,20 +193,15 @@ class Redis:
         return self.result_of(self.request(name, parameters, target, **fields), target)
 
 
-class Instrument:
-    """A TCP server that the test plays by hand."""
+class Peer:
+    """The test's end of a TCP connection."""
 
-    def __init__(self, listening=True):
-        self.listener = reserve_port()
-        self.port, self.link = self.listener.getsockname()[1], None
-        if listening:
-            self.listener.listen()
+    link = None
 
-    def accept(self):
-        self.hang_up()
-        self.link, _ = self.listener.accept()
-        self.link.settimeout(PATIENCE)
-        self.link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def adopt(self, link):
+        self.link = link
+        link.settimeout(PATIENCE)
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return self
 
     def send(self, data):
@@ -222,9 +219,61 @@ class Instrument:
         if self.link:
             self.link.close()
 
+
+class Instrument(Peer):
+    """A TCP server that the test plays by hand."""
+
+    def __init__(self, listening=True):
+        self.listener = reserve_port()
+        self.port = self.listener.getsockname()[1]
+        if listening:
+            self.listener.listen()
+
+    def accept(self):
+        self.hang_up()
+        return self.adopt(self.listener.accept()[0])
+
     def close(self):
         self.hang_up()
         self.listener.close()
+
+
+class Client(Peer):
+    """Connects to one of the gateway's servers. A small `window` soon fills if it does not read."""
+
+    def __init__(self, port, window=None):
+        self.adopt(socket.socket())
+        if window:
+            self.link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, window)
+        self.link.connect((HOST, port))
+
+
+class SerialDevice:
+    """A pseudo-terminal behind a symbolic link, which comes and goes as a USB adapter's does."""
+
+    def __init__(self, path):
+        self.path, self.ends = path, ()
+        self.plug_in()
+
+    def plug_in(self):
+        self.ends = os.openpty()
+        tty.setraw(self.ends[1])
+        self.path.symlink_to(os.ttyname(self.ends[1]))
+
+    def unplug(self):
+        self.path.unlink(missing_ok=True)
+        for end in self.ends:
+            os.close(end)
+        self.ends = ()
+
+    def send(self, data):
+        assert os.write(self.ends[0], data) == len(data)
+
+    def receive(self, size):
+        data = b""
+        while len(data) < size and select.select(self.ends[:1], [], [], PATIENCE)[0]:
+            data += os.read(self.ends[0], size - len(data))
+        return data
 
 
 class Gateway(Process):

@@ -60,8 +60,9 @@ def pings(numbers):
     return b"".join(struct.pack(">BBI", 6, 1, number) for number in numbers)
 
 
+def block(arguments, name="LAB_INT", more=""):
+    return f"INTERFACE {name} {arguments}\n  MAP_TARGET LAB\n  RECONNECT_DELAY 0.05\n{more}\n"
+
+
 def interface(port, protocol=PROTOCOL, name="LAB_INT", write_port=None, timeouts="10 nil", more=""):
-    return (
-        f"INTERFACE {name} tcpip_client_interface.rb 127.0.0.1 {write_port or port} {port} {timeouts} {protocol}\n"
-        f"  MAP_TARGET LAB\n  RECONNECT_DELAY 0.05\n{more}\n"
-    )
+    return block(f"tcpip_client_interface.rb 127.0.0.1 {write_port or port} {port} {timeouts} {protocol}", name, more)
