@@ -68,6 +68,15 @@ std::optional<double> to_float(const Value& value) {
     return text != nullptr ? parse_number(trim(*text)).to_double() : value.to_double();
 }
 
+Value parse_reading(std::string_view text) {
+    std::string digits(trim(text));
+    if (const std::size_t point = digits.find('.');
+        point != std::string::npos && point > 0 && is_digit(digits[point - 1]) && !is_digit(digits[point + 1])) {
+        digits.insert(point + 1, 1, '0');
+    }
+    return parse_number(digits);
+}
+
 bool coerce(const Field& field, Value& value) {
     if (!field.array_bits || value.is_null()) {
         return coerce_element(field.type, value);

@@ -15,7 +15,7 @@ std::optional<std::string> element_problem(const Field& field) {
         return fmt::format("{} is a type for document packets; add ACCESSOR JsonAccessor, or use BLOCK", type);
     }
     if (field.is_integer() && (field.bit_size < 1 || field.bit_size > 64)) {
-        return fmt::format("an {} has 1 to 64 bits, not {}", type, field.bit_size);
+        return fmt::format("an integer has 1 to 64 bits, not {}", field.bit_size);
     }
     if (field.type == DataType::floating && field.bit_size != 32 && field.bit_size != 64) {
         return fmt::format("a FLOAT has 32 or 64 bits, not {}", field.bit_size);

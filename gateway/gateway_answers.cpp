@@ -25,13 +25,14 @@ Value control_router(Router& router, const Value& question) {
     if (action == "connect" && router.config.obstacle.empty()) {
         router.link.connect();
     } else if (action == "disconnect" && !router.config.interface->disable_disconnect) {
-        router.link.disconnect("disconnected on request");
+        router.disconnect("disconnected on request");
     } else {
         return Object{{"error", fmt::format("the router {} cannot {}", router.name(),
                                             action == "connect"      ? "start: " + router.config.obstacle
                                             : action == "disconnect" ? "be disconnected"
                                                                      : "be inhibited; inhibit the interface")}};
     }
+    router.is_disconnected_on_request = action == "disconnect";
     return Object{{"name", router.name()}, {"state", name_of(router.link.state())}, {"inhibited", false}};
 }
 
@@ -109,7 +110,7 @@ Value Gateway::describe_status() {
     result.member("links") = std::move(links);
     Array routers;
     for (const auto& router : routers_.all()) {
-        routers.push_back(describe_link(router->link));
+        routers.emplace_back(describe_link(router->link)).member("not_commands") = router->not_commands;
     }
     result.member("routers") = std::move(routers);
     return result;

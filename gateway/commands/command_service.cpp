@@ -59,10 +59,14 @@ std::string CommandService::obstacle_to(const std::string& target) const {
 void CommandService::submit(const CommandOrder& order, const Done& done) {
     RequestNote note = note_of(order);
     try {
+        if (order.age > policy_.max_age) {
+            throw CommandError("Not sent: it has waited for longer than --max-command-age");
+        }
         BuiltCommand command = build(order);
         check_allowed(order, command, note.text);
         Station& station = choose_station(order.request.target_name, order.interface_name);
-        Transmission transmission;
+        Transmission transmission{.latest_start = Clock::now() + policy_.max_age - order.age,
+                                  .goes_first = order.goes_first};
         try {
             transmission.query = query_for(command, station);
             transmission.frame = station.link.frame(
@@ -79,8 +83,13 @@ void CommandService::submit(const CommandOrder& order, const Done& done) {
 }
 
 void CommandService::submit_routine(const Routine& routine, const Station& station, const Done& done) {
+    if (routine.period && stations_.is_inhibited(station)) {
+        done(Outcome::refused("Not sent: commands are inhibited"));
+        return;
+    }
     CommandOrder order{
         .interface_name = station.name(),
+        .goes_first = !routine.period,
         .log_message = routine.is_logged,
         .username = fmt::format("{} {}", station.name(), routine.period ? "PERIODIC_CMD" : "CONNECT_CMD")};
     try {
@@ -100,19 +109,20 @@ void CommandService::submit_routine(const Routine& routine, const Station& stati
 }
 
 std::optional<Query> CommandService::query_for(const BuiltCommand& command, const Station& station) const {
-    const std::shared_ptr<const targets::Catalog>& catalog = publication_.definitions()->catalog;
     const auto& rules = station.config.query_rules;
     const auto reply =
-        rules ? targets::ExpectedReply::of(*catalog, *command.definition, command.bytes, rules->uses_templates)
-              : std::nullopt;
+        rules ? targets::ExpectedReply::of(*command.definition, command.bytes, rules->uses_templates) : std::nullopt;
     if (!reply) {
         return std::nullopt;
     }
-    // The catalog is held, since a reload may come before the reply.
-    return Query{.target = reply->packet().target_name,
-                 .packet = reply->packet().name,
-                 .could_be_reply = [catalog, reply](accessors::ByteView bytes) { return reply->could_be(bytes); },
-                 .to_packet = [catalog, reply](accessors::ByteView bytes) { return reply->to_packet(bytes); }};
+    // A reload may come before the reply, which is then read by the new definitions.
+    const auto catalog = [this]() -> const targets::Catalog& { return *publication_.definitions()->catalog; };
+    return Query{
+        .target = reply->name().target,
+        .packet = reply->name().packet,
+        .has_identifiers = reply->packet_in(catalog()).has_identifiers(),
+        .could_be_reply = [catalog, reply](accessors::ByteView bytes) { return reply->could_be(catalog(), bytes); },
+        .to_packet = [catalog, reply](accessors::ByteView bytes) { return reply->to_packet(catalog(), bytes); }};
 }
 
 void CommandService::submit_raw(RequestNote note, Station& station, accessors::ByteView bytes, const Done& done) {
@@ -133,7 +143,7 @@ void CommandService::submit_raw(RequestNote note, Station& station, accessors::B
                 fmt::format("Malformed request: raw must have 1 to {} bytes", accessors::max_packet_bytes));
         }
         const targets::Packet& unknown = publication_.definitions()->catalog->unknown(targets::PacketKind::command);
-        write(note, station, {.frame = accessors::Bytes(bytes)},
+        write(note, station, {.frame = accessors::Bytes(bytes), .latest_start = Clock::now() + policy_.max_age},
               {.definition = &unknown, .bytes = accessors::Bytes(bytes)}, done);
     } catch (const CommandError& error) {
         conclude(std::move(note), Outcome::refused(error.what()), done);
@@ -229,7 +239,7 @@ void CommandService::write(const RequestNote& note, Station& station, Transmissi
             conclude(note, problem.empty() ? Outcome::written() : Outcome::unanswered(problem), done);
         };
     }
-    transmission.latest_start = Clock::now() + policy_.max_age;
+
     transmission.done = [this, note, done, is_query = transmission.query.has_value(), command = std::move(command),
                          link_name = station.name(), link = station.intake.link_index(),
                          definitions = publication_.definitions()](Written written, std::string_view reason) {

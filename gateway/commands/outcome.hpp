@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "gateway/io/clock.hpp"
 #include "gateway/journal/request_ledger.hpp"
 #include "targets/commands/command_request.hpp"
 
@@ -16,6 +17,8 @@ struct CommandOrder {
     std::optional<accessors::Bytes> buffer;  ///< Ready-made bytes, in place of the parameters.
     bool checks_buffer = false;              ///< Whether the ranges and states of `buffer` are checked.
     std::string interface_name;              ///< The one to use, if it is not to be chosen.
+    bool goes_first = false;
+    Duration age{};  ///< That has not been checked yet.
     bool hazardous_check = true;
     bool log_message = true;
     std::string text;  ///< The sender's own wording, for the record. May be empty.

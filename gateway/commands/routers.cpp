@@ -9,9 +9,11 @@ using targets::PacketKind;
 
 Router::Router(Store& store, Publication& publication, CommandService& commands, const DataDirectory& directory,
                LinkConfig link_config)
-    : publication_(publication),
+    : log_(store.log),
+      publication_(publication),
       commands_(commands),
       lookup_(*link_config.interface),
+      submitter_(store.loop, [this] { submit_waiting(); }),
       config(std::move(link_config)),
       tap(store.log, config.interface->log_stream ? std::optional(directory.stream_logs(name())) : std::nullopt),
       link({store.loop, store.log, config, tap, lookup_.for_protocols(true), [this] { status.update(); }}, *this),
@@ -32,45 +34,94 @@ void Router::forward(const targets::Packet& packet, const Record& record) {
 }
 
 bool Router::has_room() const {
-    // Well inside a link's queue, so that a burst is slowed down and not refused.
-    constexpr std::size_t most_under_way = 1024;
-    return *under_way_ < most_under_way;
+    return waiting_.empty();
 }
 
-void Router::receive(accessors::ByteView packet, accessors::Time /*time*/, const protocols::Label& label) {
-    const targets::Packet* command = labelled_packet(*publication_.definitions()->catalog, label, PacketKind::command);
-    command = command != nullptr ? command : lookup_.find(packet, PacketKind::command);
-    const std::vector<targets::MappedTarget>& mapped = config.interface->command_targets;
-    // Bytes that are no command can only be a raw write, and only if there is no doubt about their target.
-    const auto target = command != nullptr
-                            ? std::ranges::find(mapped, command->target_name, &targets::MappedTarget::name)
-                        : mapped.size() == 1 ? mapped.begin()
-                                             : mapped.end();
-    const CommandOrder order{
-        .request = {.target_name = target != mapped.end() ? target->name : std::string(targets::unknown_name),
-                    .command_name = command != nullptr ? command->name : ""},
-        .buffer = accessors::Bytes(packet),
-        .checks_buffer = true,
-        .username = "router " + name()};
-    const auto done = [this, under_way = std::weak_ptr(under_way_)](const Outcome&) {
-        if (const auto count = under_way.lock(); count && --*count == 0) {
-            link.resume_reading();
+std::optional<targets::PacketName> Router::identify(accessors::ByteView packet, const protocols::Label& label) const {
+    const targets::Catalog& catalog = *publication_.definitions()->catalog;
+    const targets::Packet* named = labelled_packet(catalog, label, PacketKind::command);
+    std::optional<targets::PacketName> found;
+    for (const targets::MappedTarget& target : config.interface->command_targets) {
+        if (!target.enabled || (named != nullptr && named->target_name != target.name)) {
+            continue;
         }
-    };
-    ++*under_way_;
-    if (label.has_bad_crc || target == mapped.end() || !target->enabled) {
-        const std::string reason = label.has_bad_crc
-                                       ? "its CRC is bad"
-                                       : fmt::format("the bytes are no command of a target that {} commands", name());
-        commands_.conclude(commands_.note_of(order), Outcome::refused("Not sent: " + reason), done);
-    } else {
-        commands_.submit(order, done);
+        try {
+            const targets::Packet* command =
+                identify_command(*catalog.find(target.name), packet, named != nullptr ? named->name : "").definition;
+            if (command != nullptr && command->has_identifiers()) {
+                return {{target.name, command->name}};
+            }
+            found = command != nullptr && !found ? targets::PacketName{target.name, command->name} : found;
+        } catch (const targets::CommandError&) {
+            return {{target.name, named != nullptr ? named->name : ""}};  // It is refused again, and on the record.
+        }
+    }
+    // Otherwise it can only be a raw write, and only if there is no doubt about its target.
+    const std::vector<targets::MappedTarget>& mapped = config.interface->command_targets;
+    return !found && commands_.policy().allow_raw && mapped.size() == 1 && mapped.front().enabled
+               ? targets::PacketName{mapped.front().name}
+               : found;
+}
+
+void Router::receive(accessors::ByteView packet, accessors::Time time, const protocols::Label& label) {
+    constexpr std::size_t most_waiting_bytes = std::size_t{256} << 20;
+    const auto command = label.has_bad_crc ? std::nullopt : identify(packet, label);
+    // These are counted but not journaled, or a stream of noise would push the telemetry out.
+    if (!command) {
+        ++not_commands;
+        log_.warn(junk_messages_, "{}: {} bytes starting {} are refused: {}", name(), packet.size(),
+                  accessors::to_hex(packet.substr(0, 16)),
+                  label.has_bad_crc ? "their CRC is bad" : "they are no command of a target that it commands");
+        return;
+    }
+    CommandOrder order{.request = {.target_name = command->target, .command_name = command->packet},
+                       .buffer = accessors::Bytes(packet),
+                       .checks_buffer = true,
+                       .username = "router " + name()};
+    if (waiting_bytes_ > most_waiting_bytes) {
+        commands_.conclude(commands_.note_of(order), Outcome::refused("Not sent: too many commands are waiting"),
+                           [](const Outcome&) {});
+        return;
+    }
+    waiting_bytes_ += sizeof(Waiting) + packet.size();
+    waiting_.push_back({std::move(order), Clock::now() - std::chrono::nanoseconds(std::max<std::int64_t>(
+                                                             wall_time().nanoseconds - time.nanoseconds, 0))});
+    submitter_.schedule();
+}
+
+void Router::submit_waiting() {
+    // Well inside a link's queue, so that a burst is slowed down and not refused.
+    constexpr std::size_t most_under_way = 256;
+    for (std::size_t turns = 0; turns < most_under_way && !waiting_.empty() && *under_way_ < most_under_way; ++turns) {
+        Waiting next = std::move(waiting_.front());
+        waiting_.pop_front();
+        waiting_bytes_ -= sizeof(Waiting) + next.order.buffer->size();
+        next.order.age = Clock::now() - next.since;
+        ++*under_way_;
+        commands_.submit(next.order, [this, under_way = std::weak_ptr(under_way_)](const Outcome&) {
+            if (const auto count = under_way.lock()) {
+                --*count;
+                submitter_.schedule();
+            }
+        });
+    }
+    if (waiting_.empty()) {
+        link.resume_reading();
+    }
+}
+
+void Router::disconnect(const std::string& reason) {
+    link.disconnect(reason);
+    waiting_bytes_ = 0;
+    for (const Waiting& waiting : std::exchange(waiting_, {})) {
+        commands_.conclude(commands_.note_of(waiting.order),
+                           Outcome::refused(fmt::format("Not sent: {}: {}", name(), reason)), [](const Outcome&) {});
     }
 }
 
 void Routers::apply(const std::vector<LinkConfig>& links, Stations::Changes& changes) {
     // Those that go are stopped first, since their successors may want their ports.
-    std::set<std::string> replaced;
+    std::map<std::string, bool> replaced;  // Whether an operator had disconnected it.
     for (std::unique_ptr<Router>& router : std::exchange(routers_, {})) {
         const auto successor = std::ranges::find_if(
             links, [&](const LinkConfig& link) { return link.is_router && link.name() == router->name(); });
@@ -78,15 +129,17 @@ void Routers::apply(const std::vector<LinkConfig>& links, Stations::Changes& cha
             routers_.push_back(std::move(router));
             continue;
         }
-        router->link.disconnect("its definition was reloaded");
+        router->disconnect("its definition was reloaded");
         router->status.remove();
         (successor != links.end() ? changes.changed : changes.removed).push_back(router->name());
-        replaced.insert(router->name());
+        replaced[router->name()] = router->is_disconnected_on_request;
     }
     for (const LinkConfig& config : links) {
         const bool is_new = config.is_router && find(config.name()) == nullptr;
         if (is_new) {
             routers_.push_back(std::make_unique<Router>(store_, publication_, commands_, directory_, config));
+            routers_.back()->is_disconnected_on_request =
+                replaced.contains(config.name()) && replaced.at(config.name());
         }
         if (config.is_router) {
             find(config.name())->use(publication_.definitions());
@@ -114,7 +167,7 @@ void Routers::start() {
 }
 
 void Routers::start(Router& router) {
-    if (router.config.interface->connect_on_startup) {
+    if (router.config.interface->connect_on_startup && !router.is_disconnected_on_request) {
         router.link.connect();
     }
     router.status.update();
@@ -123,7 +176,7 @@ void Routers::start(Router& router) {
 void Routers::stop() {
     has_started_ = false;
     for (const auto& router : routers_) {
-        router->link.disconnect("the gateway is stopping");
+        router->disconnect("the gateway is stopping");
         router->status.remove();
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <set>
 #include <vector>
@@ -16,12 +17,23 @@ public:
 
     const std::string& name() const { return config.name(); }
     void use(const SharedDefinitions& definitions) { lookup_.use(definitions->catalog); }
+    /// Refuses the commands that are still waiting, and reads no more.
+    void disconnect(const std::string& reason);
     void forward(const targets::Packet& packet, const Record& record);
 
 private:
+    struct Waiting {
+        CommandOrder order;
+        Instant since;
+    };
+
     void receive(accessors::ByteView packet, accessors::Time time, const protocols::Label& label) override;
     bool has_room() const override;
+    /// Nothing if the bytes are no command of a target that it commands.
+    std::optional<targets::PacketName> identify(accessors::ByteView packet, const protocols::Label& label) const;
+    void submit_waiting();
 
+    Log& log_;
     Publication& publication_;
     CommandService& commands_;
     PacketLookup lookup_;
@@ -29,7 +41,14 @@ private:
     /// Commands without an outcome yet. One may outlast its router.
     std::shared_ptr<std::size_t> under_way_ = std::make_shared<std::size_t>(0);
 
+    std::deque<Waiting> waiting_;
+    std::size_t waiting_bytes_ = 0;
+    Deferred submitter_;
+    Throttle junk_messages_;
+
 public:
+    std::uint64_t not_commands = 0;
+    bool is_disconnected_on_request = false;
     LinkConfig config;
     WireTap tap;
     Link link;

@@ -12,7 +12,13 @@ public:
     Sender(EventLoop& loop, CommandService& commands, const Station& station, const Routine& routine)
         : commands_(commands), station_(station), routine_(routine), timer_(loop, [this] { send(); }) {}
 
-    void start() { timer_.start_at(due_ = Clock::now() + routine_.period.value_or(Duration{})); }
+    void start() {
+        if (routine_.period) {
+            timer_.start_at(due_ = Clock::now() + *routine_.period);
+        } else {
+            send();
+        }
+    }
     void stop() { timer_.cancel(); }
 
 private:
@@ -45,7 +51,9 @@ public:
     }
 
     void on_change() override {
-        if (const bool can_write = link_.can_write(); can_write != std::exchange(could_write_, can_write)) {
+        const bool can_write = link_.can_write();
+        const bool is_new_session = std::exchange(session_, link_.sessions()) != link_.sessions();
+        if (can_write != std::exchange(could_write_, can_write) || is_new_session) {
             std::ranges::for_each(senders_, can_write ? &Sender::start : &Sender::stop);
         }
     }
@@ -54,6 +62,7 @@ private:
     const Link& link_;
     std::list<Sender> senders_;
     bool could_write_ = false;
+    std::uint64_t session_ = 0;
 };
 
 }  // namespace

@@ -27,6 +27,8 @@ public:
     virtual void when_readable(Callback ready) = 0;
     /// At most 64 KiB.
     virtual Transfer read() = 0;
+    /// How long, at least, what was last read had been waiting.
+    virtual Duration age() const { return {}; }
 };
 
 class Sink {

@@ -180,6 +180,13 @@ Transfer Socket::read() {
     return {.bytes = {buffer.data(), size}, .failure = failure_of(error)};
 }
 
+Duration Socket::age() const {
+    tcp_info facts{};
+    socklen_t size = sizeof facts;
+    ::getsockopt(state_->socket.native_handle(), IPPROTO_TCP, TCP_INFO, &facts, &size);
+    return std::chrono::milliseconds(facts.tcpi_last_data_recv);
+}
+
 Transfer Socket::write(accessors::ByteView bytes) {
     error_code error;
     const std::size_t size = state_->socket.write_some(asio::buffer(bytes), error);

@@ -32,6 +32,7 @@ public:
 
     void when_readable(Callback ready) override;
     Transfer read() override;
+    Duration age() const override;
 
     void when_writable(Callback ready) override;
     Transfer write(accessors::ByteView bytes) override;

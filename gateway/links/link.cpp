@@ -68,7 +68,10 @@ void Link::connect() {
 }
 
 void Link::disconnect(const std::string& reason) {
-    reader_.drain();
+    // Telemetry that has arrived must not be lost, but commands must not follow a disconnect.
+    if (!config_.is_router) {
+        reader_.drain();
+    }
     is_reopening_ = false;
     if (state_ != LinkState::disconnected) {
         close(LinkState::disconnected, reason);
@@ -77,7 +80,8 @@ void Link::disconnect(const std::string& reason) {
 
 void Link::on_open(const std::string& announcement) {
     state_ = LinkState::connected;
-    is_reopening_ = false;
+    // An unanswered CONNECT_CMD must not be sent round and round.
+    sessions_ += std::exchange(is_reopening_, false) && gate_->last_query_went_first() ? 0 : 1;
     problem_.clear();
     ++counters_.connections;
     parts_.tap.start_connection();
@@ -85,7 +89,7 @@ void Link::on_open(const std::string& announcement) {
         parts_.log.info("{}: {}{}", config_.name(), announcement, connection_messages_.note());
     }
     if (gate_) {
-        gate_->on_open();
+        gate_->on_open(config_.medium == Medium::tcp_client || config_.medium == Medium::tcp_server);
     }
     parts_.on_change();
 }
@@ -125,7 +129,7 @@ void Link::fail(const std::string& reason) {
 }
 
 void Link::reopen() {
-    const std::string reason = "opening afresh, so that a late reply cannot pass for the next";
+    const std::string reason = "opening afresh before the next query, since the last is still unanswered";
     parts_.log.warn(connection_messages_, "{}: {}", config_.name(), reason);
     is_reopening_ = true;
     close(LinkState::attempting, reason);

@@ -50,6 +50,8 @@ public:
 
     const LinkConfig& config() const { return parts_.config; }
     LinkState state() const { return state_; }
+    /// Counts the connections that the instrument has to be set up for.
+    std::uint64_t sessions() const { return sessions_; }
     /// Why it is not connected.
     const std::string& problem() const { return problem_; }
     bool is_paused() const { return reader_.is_paused(); }
@@ -89,6 +91,7 @@ private:
     Deferred flusher_;
     LinkState state_ = LinkState::disconnected;
     bool is_reopening_ = false;
+    std::uint64_t sessions_ = 0;
     std::string problem_;
     Instant gap_ends_at_;
     Throttle connection_messages_{10};

@@ -44,7 +44,11 @@ LinkConfig read_link_config(const targets::Interface& interface, bool is_router,
         return config;
     }
     read_options(config, *plugin.catalog, plugin.warnings);
-    if (config.read_from && config.medium != Medium::udp &&
+    const auto has_telemetry = [&plugin](const targets::MappedTarget& target) {
+        return plugin.catalog->find(target.name)->telemetry.size() > 0;
+    };
+    const bool reads_packets = is_router || std::ranges::any_of(interface.telemetry_targets, has_telemetry);
+    if (config.read_from && reads_packets && config.medium != Medium::udp &&
         std::ranges::none_of(config.protocols, &targets::ProtocolLine::reads)) {
         plugin.warnings.add(interface.where, "{} has no protocol, so each read is a packet, however {} cuts the stream",
                             interface.name, config.medium == Medium::serial ? "the port" : "TCP");

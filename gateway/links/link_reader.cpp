@@ -120,6 +120,9 @@ bool LinkReader::read_once(Source& source, Inlet& inlet) {
         return false;
     }
     read_time_ = wall_time();
+    if (parts_.config.is_router) {
+        read_time_.nanoseconds -= std::chrono::nanoseconds(source.age()).count();
+    }
     inlet.heard_at = Clock::now();
     counters_.packet_rate.sample(counters_.packets_in, inlet.heard_at);
     counters_.byte_rate.sample(counters_.bytes_in, inlet.heard_at);

@@ -92,6 +92,9 @@ void Link::flush() {
     note_progress();
     if (gate_ && gate_->is_sending() && !queue_.is_mid_frame()) {
         reader_.drain();
+        if (gate_->takes_anything()) {
+            reader_.reset();
+        }
     }
     for (int writes = 1; write_next() && config_.is_router && writes < writes_per_turn;) {
         ++writes;

@@ -10,9 +10,12 @@
 namespace groundgate::gateway {
 namespace {
 
-// How long a late reply is waited for: as long as the timeout, within these.
-constexpr double shortest_grace = 2;
-constexpr double longest_grace = 5;
+/// How long a late reply is waited for.
+Duration grace_of(const protocols::QueryRules& rules) {
+    constexpr double shortest = 2;
+    constexpr double longest = 5;
+    return from_seconds(std::clamp(rules.timeout_seconds, shortest, longest));
+}
 
 }  // namespace
 
@@ -30,7 +33,9 @@ void QueryGate::push(Transmission transmission) {
         return;
     }
     waiting_bytes_ += transmission.frame.size();
-    waiting_.push_back(std::move(transmission));
+    const auto place =
+        transmission.goes_first ? std::ranges::find(waiting_, false, &Transmission::goes_first) : waiting_.end();
+    waiting_.insert(place, std::move(transmission));
     advancer_.schedule();
 }
 
@@ -62,6 +67,7 @@ void QueryGate::send_next() {
     const bool is_query = next.query.has_value();
     if (is_query) {
         state_ = State::sending;
+        query_went_first_ = next.goes_first;
         query_ = std::exchange(next.query, std::nullopt);
         lines_ = 0;
         reply_.clear();
@@ -126,7 +132,7 @@ void QueryGate::conclude(const std::string& problem) {
 void QueryGate::on_timer() {
     if (state_ == State::awaiting) {
         state_ = State::doubtful;
-        timer_.start(from_seconds(std::clamp(rules_.timeout_seconds, shortest_grace, longest_grace)));
+        timer_.start(grace_of(rules_));
         conclude(fmt::format("within {} s", rules_.timeout_seconds));
     } else if (state_ == State::doubtful) {
         state_ = State::spoilt;
@@ -137,16 +143,19 @@ void QueryGate::on_timer() {
     advancer_.schedule();
 }
 
-void QueryGate::on_open() {
-    state_ = rules_.banner_seconds > 0 ? State::banner : State::idle;
-    if (state_ == State::banner) {
-        timer_.start(from_seconds(rules_.banner_seconds));
+void QueryGate::on_open(bool is_fresh) {
+    state_ = std::exchange(is_owed_a_reply_, false) && !is_fresh ? State::doubtful
+             : rules_.banner_seconds > 0                         ? State::banner
+                                                                 : State::idle;
+    if (state_ != State::idle) {
+        timer_.start(state_ == State::banner ? from_seconds(rules_.banner_seconds) : grace_of(rules_));
     }
     advancer_.schedule();
 }
 
 void QueryGate::on_close(const std::string& reason) {
     timer_.cancel();
+    is_owed_a_reply_ = is_owed_a_reply_ || state_ == State::awaiting || state_ == State::doubtful;
     if (std::exchange(state_, State::closed) == State::awaiting) {
         conclude("before the link closed: " + reason);
     }

@@ -15,6 +15,7 @@ namespace groundgate::gateway {
 struct Query {
     std::string target;
     std::string packet;
+    bool has_identifiers = false;
     std::function<bool(accessors::ByteView)> could_be_reply;
     std::function<accessors::Bytes(accessors::ByteView)> to_packet;  ///< Throws std::runtime_error.
     /// Called once, if the command was written. `problem` is empty if the reply came.
@@ -26,6 +27,7 @@ struct Transmission {
     Instant latest_start;
     WriteQueue::Done done;
     std::optional<Query> query;
+    bool goes_first = false;  ///< Before those that waited through a new connection.
 };
 
 /// Keeps one query outstanding on a link, and holds the commands behind it.
@@ -51,13 +53,17 @@ public:
     void push(Transmission transmission);
     /// False if the packet is no part of a reply.
     bool take(accessors::ByteView packet, const protocols::Label& label);
-    void on_open();
+    /// With `is_fresh`, nothing of an earlier connection can arrive on this one.
+    void on_open(bool is_fresh);
     /// After the link's own queue has been abandoned.
     void on_close(const std::string& reason);
     void cancel_waiting(std::string_view reason);
 
     /// A query is in the link's queue, and whatever arrives before it goes out is not its reply.
     bool is_sending() const { return state_ == State::sending; }
+    /// The reply that is expected could be any bytes, so a frame that has only begun would become part of it.
+    bool takes_anything() const { return query_ && !query_->has_identifiers; }
+    bool last_query_went_first() const { return query_went_first_; }
     std::size_t size() const { return waiting_.size(); }
     const Counters& counters() const { return counters_; }
 
@@ -80,6 +86,8 @@ private:
     std::size_t waiting_bytes_ = 0;
     std::size_t in_link_ = 0;
     std::optional<Query> query_;
+    bool query_went_first_ = false;
+    bool is_owed_a_reply_ = false;  ///< By the connection that closed.
     std::size_t lines_ = 0;
     accessors::Bytes reply_;
     Counters counters_;

@@ -132,6 +132,9 @@ void CurrentValues::render_values(Type& type) {
         type.decoder.live().decode(bytes_, {type.receipt.time, type.receipt.count, &annex},
                                    targets::PacketDecoder::LimitsUse::show);
         type.decoder.live().append_json(tables_.rewrite(*type.values_cell));
+        for (const std::string& problem : type.decoder.live().take_new_problems()) {
+            store_.log.warn(alarms_, "{}", problem);
+        }
     }
 }
 

@@ -93,6 +93,8 @@ private:
                             name, most_clients);
             return;
         }
+        // The link has been told of a write that lost all its clients.
+        batch_left_ = std::ranges::any_of(clients_, &Client::has_batch) ? batch_left_ : 0;
         Client& client = clients_.emplace_back(Client{std::move(socket), name, is_read, is_written});
         if (!config_.is_router) {
             client.socket->transmit_promptly(std::max<Duration>(config_.write_timeout, std::chrono::seconds(20)));

@@ -1,6 +1,8 @@
 #include <arpa/inet.h>
 #include <linux/sock_diag.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -92,6 +94,9 @@ private:
             if (config_.read_from) {
                 bind(input_, listens_on, config_.read_from->port, is_multicast);
                 set_option(input_, SOL_SOCKET, SO_RCVBUF, receive_buffer_bytes, "cannot size the buffer");
+                if (config_.is_router) {
+                    age();
+                }  // The first call turns time stamps on.
             }
             if (config_.write_to && !shares_socket()) {
                 bind(output_, local, config_.udp.source_port, is_multicast);
@@ -131,6 +136,27 @@ private:
             set_option(writer(), IPPROTO_IP, IP_MULTICAST_IF, interface, "cannot use the multicast interface");
             set_option(writer(), IPPROTO_IP, IP_MULTICAST_TTL, config_.udp.time_to_live, "cannot set the time to live");
         }
+        own_address_ = local_address(writer());
+        if (own_address_.sin_addr.s_addr == 0) {
+            own_address_.sin_addr = is_multicast && interface.s_addr != 0 ? interface : address_towards(destination_);
+        }
+    }
+
+    static sockaddr_in local_address(const Descriptor& socket) {
+        sockaddr_in address{};
+        socklen_t size = sizeof address;
+        ::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
+        return address;
+    }
+
+    /// Connecting sends nothing. It only makes the system choose.
+    in_addr address_towards(const sockaddr_in& peer) const {
+        Descriptor probe(parts_.loop);
+        probe.adopt(::socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+        set_option(probe, SOL_SOCKET, SO_BROADCAST, 1, "cannot allow broadcasts");
+        return ::connect(probe.get(), reinterpret_cast<const sockaddr*>(&peer), sizeof peer) == 0
+                   ? local_address(probe).sin_addr
+                   : in_addr{};
     }
 
     void when_readable(Callback ready) override {
@@ -143,7 +169,22 @@ private:
 
     Transfer read() override {
         const std::span<char> buffer = read_buffer();
-        return transfer_of(::recv(input_.get(), buffer.data(), buffer.size(), 0), {buffer.data(), buffer.size()});
+        sockaddr_in sender{};
+        socklen_t size = sizeof sender;
+        const long result =
+            ::recvfrom(input_.get(), buffer.data(), buffer.size(), 0, reinterpret_cast<sockaddr*>(&sender), &size);
+        // A group hands a sender its own datagrams, and a command must not pass for telemetry.
+        const bool is_own =
+            sender.sin_port == own_address_.sin_port && sender.sin_addr.s_addr == own_address_.sin_addr.s_addr;
+        return result >= 0 && is_own ? Transfer{} : transfer_of(result, {buffer.data(), buffer.size()});
+    }
+
+    Duration age() const override {
+        timespec stamp{};
+        const bool is_known = ::ioctl(input_.get(), SIOCGSTAMPNS, &stamp) == 0;
+        return std::chrono::nanoseconds(
+            is_known ? std::max<std::int64_t>(wall_time().nanoseconds - stamp.tv_sec * 1'000'000'000 - stamp.tv_nsec, 0)
+                     : 0);
     }
 
     void when_writable(Callback ready) override { writer().when_writable(std::move(ready)); }
@@ -159,6 +200,7 @@ private:
     Descriptor input_;
     Descriptor output_;
     sockaddr_in destination_{};
+    sockaddr_in own_address_{};
     std::shared_ptr<bool> attempt_;
     std::uint64_t earlier_overruns_ = 0;
     std::uint64_t reported_overruns_ = 0;

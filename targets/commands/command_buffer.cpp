@@ -29,7 +29,8 @@ Value CommandBuffer::convert(const Item& parameter, const Value& value) const {
     }
     Value result = parameter.write_conversion->convert(value, *this);
     if (result.is_null()) {
-        throw accessors::ValueError(fmt::format("its write conversion cannot take {}", quote_value(value)));
+        throw accessors::ValueError(fmt::format("its write conversion cannot take {}{}{}", quote_value(value),
+                                                problem_.empty() ? "" : ": ", problem_));
     }
     return result;
 }

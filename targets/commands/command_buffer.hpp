@@ -22,10 +22,12 @@ public:
     /// False if the bytes could be taken apart in another way than they were put together.
     bool reads_back() const { return content_->reads_back(); }
     Value read(const ItemInput& input) const override;
+    void report(std::string_view problem) const override { problem_ = problem; }
 
 private:
     const Packet& command_;
     std::unique_ptr<Content> content_;
+    mutable std::string problem_;
 };
 
 }  // namespace groundgate::targets

@@ -205,6 +205,17 @@ void check_sendable(const Packet& command) {
     }
 }
 
+bool has_shape_of(const Packet& command, PacketBytes& bytes) {
+    if (command.text_template) {
+        // Text around the template could be another command.
+        const auto values = command.text_template->match(bytes.view());
+        return values && command.text_template->fill(*values) == bytes.view();
+    }
+    return command.accessor != Accessor::binary
+               ? bytes.problem_as(command).empty()
+               : ExpectedSize(command).allows(bytes) && bytes.view().size() >= command.defined_bytes();
+}
+
 /// Whether `command` has ID parameters, and `bytes` hold all their values.
 bool has_identity_of(const Packet& command, PacketBytes& bytes) {
     bool has_identifier = false;
@@ -275,10 +286,7 @@ BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_
     std::vector<const Packet*> matches;
     std::vector<const Packet*> without_identity;
     for (const Packet& command : target.commands) {
-        const bool could_be = command.is_identifiable() &&
-                              (command.accessor != Accessor::binary
-                                   ? content.problem_as(command).empty()
-                                   : ExpectedSize(command).allows(content) && bytes.size() >= command.defined_bytes());
+        const bool could_be = command.is_identifiable() && has_shape_of(command, content);
         if (command.is_identifiable() && has_identity_of(command, content)) {
             if (!could_be && (command.hazard || command.name == preferred)) {
                 throw CommandError(fmt::format("These {} bytes have the ID of '{}', but not its length", bytes.size(),
@@ -311,13 +319,18 @@ void check_parameters(const Packet& command, ByteView bytes) {
     const CommandRequest request{.raw = true};
     Builder builder(command, request);
     for (const Item& parameter : command.items) {
-        // A range is of the value before its write conversion, which cannot be undone. And a default need not be in it.
-        if (parameter.is_derived() || parameter.write_conversion) {
+        if (parameter.is_derived()) {
             continue;
         }
         Value value;
         reader.read_raw(parameter, value);
-        if (!value.is_null() && !(value == parameter.default_value)) {
+        const bool has_place = !command.text_template || command.text_template->position_of(parameter.key_or_name());
+        if (value.is_null() && has_place && parameter.field.type != DataType::any) {
+            throw CommandError(fmt::format("Command parameter '{} {}' cannot be read from the bytes",
+                                           command.full_name(), parameter.name));
+        }
+        // A range is of the value before its write conversion, which cannot be undone. And a default need not be in it.
+        if (!value.is_null() && !parameter.write_conversion && !(value == parameter.default_value)) {
             builder.check(parameter, value);
         }
     }

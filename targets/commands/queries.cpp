@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "accessors/coercion.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/commands/command_buffer.hpp"
@@ -48,8 +49,7 @@ std::string templated_text(const Packet& command, ByteView bytes) {
     return pattern.fill(values);
 }
 
-std::optional<ExpectedReply> ExpectedReply::of(const Catalog& catalog, const Packet& command, ByteView bytes,
-                                               bool uses_templates) {
+std::optional<ExpectedReply> ExpectedReply::of(const Packet& command, ByteView bytes, bool uses_templates) {
     ExpectedReply reply;
     std::optional<PacketName> name = uses_templates ? std::nullopt : command.response;
     if (uses_templates) {
@@ -63,41 +63,56 @@ std::optional<ExpectedReply> ExpectedReply::of(const Catalog& catalog, const Pac
     if (!name) {
         return std::nullopt;
     }
-    const Target* target = catalog.find(name->target);
-    reply.packet_ = target != nullptr ? target->telemetry.find(name->packet) : nullptr;
-    if (reply.packet_ == nullptr) {
-        throw ValueError(
-            fmt::format("its reply, {} {}, is not defined", name->target, accessors::printable(name->packet)));
-    }
+    reply.name_ = *name;
     return reply;
 }
 
-bool ExpectedReply::could_be(ByteView received) const {
-    return pattern_ || std::ranges::all_of(packet_->items, [&](const Item& item) {
-               return !item.is_identifier() || raw_value(*packet_, received, item) == item.id_value;
+const Packet* ExpectedReply::find_in(const Catalog& catalog) const {
+    const Target* target = catalog.find(name_.target);
+    return target != nullptr ? target->telemetry.find(name_.packet) : nullptr;
+}
+
+const Packet& ExpectedReply::packet_in(const Catalog& catalog) const {
+    if (find_in(catalog) == nullptr) {
+        throw ValueError(
+            fmt::format("its reply, {} {}, is not defined", name_.target, accessors::printable(name_.packet)));
+    }
+    return *find_in(catalog);
+}
+
+bool ExpectedReply::could_be(const Catalog& catalog, ByteView received) const {
+    const Packet* packet = find_in(catalog);
+    return pattern_ || packet == nullptr || std::ranges::all_of(packet->items, [&](const Item& item) {
+               return !item.is_identifier() || raw_value(*packet, received, item) == item.id_value;
            });
 }
 
-Bytes ExpectedReply::to_packet(ByteView received) const {
+Bytes ExpectedReply::to_packet(const Catalog& catalog, ByteView received) const {
+    const Packet& packet = packet_in(catalog);
     if (!pattern_) {
+        PacketBytes bytes;
+        bytes.assign(received);
+        if (const std::string problem = bytes.problem_as(packet); !problem.empty()) {
+            throw ValueError("it is " + problem);
+        }
         return Bytes(received);
     }
     const auto values = pattern_->match(received);
     if (!values) {
         throw ValueError("it is not like RSP_TEMPLATE");
     }
-    CommandBuffer buffer(*packet_);
-    for (const Item& item : packet_->items) {
+    CommandBuffer buffer(packet);
+    for (const Item& item : packet.items) {
         if (item.is_identifier()) {
             buffer.write(item, item.id_value);
         }
     }
     for (std::size_t index = 0; index < values->size(); ++index) {
-        const Item& item = item_named(*packet_, pattern_->names()[index]);
+        const Item& item = item_named(packet, pattern_->names()[index]);
         const std::string& text = (*values)[index];
         const State* state = item.state_named(accessors::trim(text));
         // Instruments write whole numbers as 1.000E+00 too.
-        const Value number = item.field.is_number() ? accessors::parse_number(accessors::trim(text)) : Value();
+        const Value number = item.field.is_number() ? accessors::parse_reading(text) : Value();
         buffer.write(item, !number.is_null()                            ? number
                            : state != nullptr && !item.field.is_bytes() ? state->value
                                                                         : Value(text));

@@ -104,6 +104,11 @@ void set_class(const Statement& statement, Context& context) {
 
 void set_generic(const Statement& statement, Context& context) {
     const std::string name(ScriptedConversion::generic_class);
+    if (!context.states_language && statement.code.find('/') != std::string::npos && context.files.has_only_python()) {
+        context.warnings.add(
+            statement.where,
+            "this divides as Ruby does, where 9 / 2 is 4; for Python, put LANGUAGE python in target.txt");
+    }
     Value description = Object{{"class", name}, {"language", context.target.language}, {"source", statement.code}};
     if (statement.args.size() == 2) {
         description.member("converted_type") = accessors::to_upper(statement.arg(0));

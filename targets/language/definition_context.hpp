@@ -17,6 +17,7 @@ struct TargetContext {
     Warnings& warnings;
     /// It has a target.txt, so it was made for COSMOS, where a class may come from another plugin.
     bool may_borrow_classes = false;
+    bool states_language = false;
 };
 
 /// Where reading a definition file has got to.

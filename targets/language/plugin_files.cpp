@@ -9,8 +9,13 @@ namespace groundgate::targets {
 
 namespace fs = std::filesystem;
 
-PluginFiles::PluginFiles(fs::path folder)
-    : folder_(std::move(folder)), real_folder_(fs::weakly_canonical(fs::absolute(folder_))) {}
+PluginFiles::PluginFiles(fs::path root)
+    : root_(std::move(root)),
+      folder_(!fs::exists(root_ / "plugin.txt") && !fs::exists(root_ / "targets") &&
+                      fs::exists(root_ / "config/targets")
+                  ? root_ / "config"
+                  : root_),
+      real_folder_(fs::weakly_canonical(fs::absolute(root_))) {}
 
 bool PluginFiles::is_inside(const fs::path& path) const {
     std::error_code ignored;
@@ -24,11 +29,10 @@ void PluginFiles::check_inside(const fs::path& path, const SourceLocation& where
     }
 }
 
-std::optional<fs::path> PluginFiles::find_code(std::string_view class_name, const fs::path& near,
-                                               std::string_view extension) {
+void PluginFiles::index_code() {
     if (!code_) {
         code_.emplace();
-        for (auto file = fs::recursive_directory_iterator(folder_, fs::directory_options::skip_permission_denied);
+        for (auto file = fs::recursive_directory_iterator(root_, fs::directory_options::skip_permission_denied);
              file != fs::end(file); ++file) {
             const std::string name = file->path().filename().string();
             if (name.starts_with('.') || name == "node_modules") {
@@ -38,6 +42,17 @@ std::optional<fs::path> PluginFiles::find_code(std::string_view class_name, cons
             }
         }
     }
+}
+
+bool PluginFiles::has_only_python() {
+    index_code();
+    return !code_->empty() &&
+           std::ranges::all_of(*code_, [](const auto& entry) { return entry.second.extension() == ".py"; });
+}
+
+std::optional<fs::path> PluginFiles::find_code(std::string_view class_name, const fs::path& near,
+                                               std::string_view extension) {
+    index_code();
     const auto rank = [&](const auto& entry) {
         const fs::path& path = entry.second;
         const auto is_under = [&path](const fs::path& folder) {

@@ -12,9 +12,11 @@ namespace groundgate::targets {
 /// A plugin's folder, for the files that its definitions name.
 class PluginFiles {
 public:
-    explicit PluginFiles(std::filesystem::path folder);
+    explicit PluginFiles(std::filesystem::path root);
 
+    /// The one with `targets/` in it. In a COSMOS 4 project that is `config/`.
     const std::filesystem::path& folder() const { return folder_; }
+    bool has_only_python();
     /// Throws ConfigError if `path`, with its links followed, leads out of the plugin.
     void check_inside(const std::filesystem::path& path, const SourceLocation& where) const;
     /// The Ruby or Python file of a class, however that is spelt. The target that holds `near` is searched first, then
@@ -23,8 +25,10 @@ public:
                                                    std::string_view extension);
 
 private:
+    void index_code();
     bool is_inside(const std::filesystem::path& path) const;
 
+    std::filesystem::path root_;
     std::filesystem::path folder_;
     std::filesystem::path real_folder_;
     std::optional<std::multimap<std::string, std::filesystem::path>> code_;  ///< By class_key().

@@ -42,9 +42,10 @@ void check_mappings(const Interface& interface, const Catalog& catalog, Warnings
     }
 }
 
-Plugin load(const fs::path& folder, const Variables& overrides) {
+Plugin load(const fs::path& root, const Variables& overrides) {
     Plugin plugin;
-    PluginFiles files(folder);
+    PluginFiles files(root);
+    const fs::path& folder = files.folder();
     const fs::path path = folder / "plugin.txt";
     Variables variables = fs::exists(path) ? read_variables(path, overrides) : overrides;
     PluginFile file = fs::exists(path) ? read_plugin_file(Templates(files, variables).render(path), plugin.warnings)
@@ -111,10 +112,7 @@ std::string find_target_folder(const fs::path& plugin_folder, const TargetLine& 
 
 Plugin load_plugin(const fs::path& folder, const Variables& overrides) {
     try {
-        // A COSMOS 4 project keeps its targets one folder down.
-        const bool is_project = !fs::exists(folder / "plugin.txt") && !fs::exists(folder / "targets") &&
-                                fs::exists(folder / "config/targets");
-        return load(is_project ? folder / "config" : folder, overrides);
+        return load(folder, overrides);
     } catch (const fs::filesystem_error& error) {
         throw ConfigError(SourceLocation::of_file(error.path1().string()), "{}", error.code().message());
     }

@@ -111,6 +111,7 @@ void read_target_folder(const TargetLine& line, const Variables& variables, Targ
     if (shared.may_borrow_classes) {
         StatementReader reader(read(folder / "target.txt"), warnings);
         while (const auto statement = reader.next()) {
+            shared.states_language = shared.states_language || statement->keyword == "LANGUAGE";
             if (!apply_keyword(keywords, *statement, context)) {
                 refuse_unknown_keyword(*statement, keywords);
             }

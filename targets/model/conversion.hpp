@@ -30,6 +30,8 @@ public:
     virtual Value read(const ItemInput& input) const = 0;
     /// Null for a command that is being built.
     virtual const Receipt* receipt() const { return nullptr; }
+    /// Why a conversion has no answer.
+    virtual void report(std::string_view /*problem*/) const {}
 };
 
 /// Turns a raw value into an engineering value, or the other way round.

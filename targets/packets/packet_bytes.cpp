@@ -55,10 +55,26 @@ std::string PacketBytes::problem_as(const Packet& packet) {
         case Accessor::html:
             return unless_fine("HTML", markup(packet.accessor).problem());
         case Accessor::text:
-            return packet.text_template->match(bytes_) ? "" : "not like its TEMPLATE";
+            return text_problem(packet);
         default:
             return "";
     }
+}
+
+std::string PacketBytes::text_problem(const Packet& packet) {
+    if (!packet.text_template->match(bytes_)) {
+        return "not like its TEMPLATE";
+    }
+    Value value;
+    for (const Item& item : packet.items) {
+        if (!item.is_derived() && packet.text_template->position_of(item.key_or_name())) {
+            read(item, value);
+            if (value.is_null()) {
+                return fmt::format("not like its TEMPLATE ({} is no {})", item.name, name_of(item.field.type));
+            }
+        }
+    }
+    return "";
 }
 
 void PacketBytes::read(const Item& item, Value& out) {
@@ -84,6 +100,11 @@ void PacketBytes::read_document(const Item& item, Value& out) {
         const auto position = pattern->position_of(item.key_or_name());
         auto values = position ? pattern->match(bytes_) : std::nullopt;
         out = values ? Value(std::move((*values)[*position])) : Value();
+        if (item.field.is_number() && !item.field.array_bits) {
+            out = accessors::parse_reading(out.text());
+            // A fraction is not cut to fit an integer.
+            out = item.field.is_integer() && !(out == Value(accessors::to_integer(out).value_or(0))) ? Value() : out;
+        }
     } else {
         out = {};
     }

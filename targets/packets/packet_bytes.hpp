@@ -40,6 +40,7 @@ private:
     OtherDocuments& others();
     const accessors::CborDocument& cbor();
     const accessors::MarkupDocument& markup(Accessor accessor);
+    std::string text_problem(const Packet& packet);
     void read_document(const Item& item, Value& out);
 
     ByteView bytes_;

@@ -96,10 +96,16 @@ void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse
     const PacketReader reader(packet_, bytes, &receipt);
     for (Slot& slot : slots_) {
         reader.read_raw(*slot.item, slot.raw);
+        if (reader.has_problem()) {
+            note_problem(*slot.item, reader);
+        }
     }
     changes_.clear();
     for (Dressing& dressing : dressings_) {
         dressing.converted = &reader.convert(*dressing.slot->item, dressing.slot->raw, dressing.storage);
+        if (reader.has_problem()) {
+            note_problem(*dressing.slot->item, reader);
+        }
         if (limits == LimitsUse::check && dressing.slot->item->limits.enabled) {
             check_limits(dressing);
         }
@@ -109,6 +115,13 @@ void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse
         time_slot_ != nullptr ? reader.convert(*time_slot_->item, time_slot_->raw, storage).get_if<Time>() : nullptr;
     packet_time_ = own_time != nullptr ? *own_time : receipt.time;
     receipt_items_.set(packet_time_, receipt);
+}
+
+void PacketDecoder::note_problem(const Item& item, const PacketReader& reader) {
+    if (const std::string problem = reader.take_problem(); failed_.insert(&item).second) {
+        new_problems_.push_back(item.where.prefix(
+            fmt::format("the conversion of {} {} gives null: {}", packet_.full_name(), item.name, problem)));
+    }
 }
 
 void PacketDecoder::set_converted(std::string_view item_name, const Value& value) {

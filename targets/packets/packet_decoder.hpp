@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -49,6 +50,8 @@ public:
     /// The item PACKET_TIME, or else the time of receipt.
     Time packet_time() const { return packet_time_; }
     std::span<const LimitsChange> limits_changes() const { return changes_; }
+    /// The items whose conversion has failed for the first time, and why.
+    std::vector<std::string> take_new_problems() { return std::exchange(new_problems_, {}); }
     /// One object: the raw values, then the `__C`, `__F` and `__L` keys.
     void append_json(std::string& out);
 
@@ -71,6 +74,7 @@ private:
         LimitsMonitor monitor;
     };
 
+    void note_problem(const Item& item, const PacketReader& reader);
     void check_limits(Dressing& dressing);
     void append_formatted(std::string& out, const Item& item, const Value& value);
 
@@ -83,6 +87,8 @@ private:
     Time packet_time_;
     ReceiptItems receipt_items_;
     std::vector<LimitsChange> changes_;
+    std::set<const Item*> failed_;
+    std::vector<std::string> new_problems_;
     std::string text_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "targets/packets/packet_bytes.hpp"
@@ -21,6 +22,10 @@ public:
     const Value& convert(const Item& item, const Value& raw, Value& storage) const;
     Value read(const ItemInput& input) const override;
     const Receipt* receipt() const override { return receipt_; }
+    void report(std::string_view problem) const override { problem_ = problem; }
+    /// The last that a conversion has reported, which is then forgotten.
+    std::string take_problem() const { return std::exchange(problem_, {}); }
+    bool has_problem() const { return !problem_.empty(); }
 
     /// The item PACKET_TIME, or else the time of receipt.
     Time packet_time() const;
@@ -40,6 +45,7 @@ private:
     const Receipt* receipt_;
     std::vector<std::optional<Field>> places_;  ///< Only for a packet with variable sizes.
     std::optional<std::int64_t> shift_ = 0;
+    mutable std::string problem_;
 };
 
 }  // namespace groundgate::targets

@@ -67,7 +67,7 @@ const Outline::Class& find_class(const Outline& outline, std::string_view class_
     const Outline::Class& found = *std::ranges::find_if(outline.classes, is_it);
     if (found.parent != "Conversion" || !found.is_plain) {
         refuse(0, found.is_plain ? "a class whose parent is not Conversion"
-                                 : "a class with more than constants and methods");
+                                 : "a class with more than constants and evenly indented methods");
     }
     return found;
 }
@@ -169,8 +169,14 @@ private:
         } else if (node.name != "received_count" && node.name != ".received_count") {
             refuse(node.line, fmt::format("the packet's '{}'", node.name.substr(node.name.starts_with('.') ? 1 : 0)));
         }
-        node = {.kind = Kind::input, .line = node.line, .slot = static_cast<int>(formula_.inputs_.size())};
-        formula_.inputs_.push_back(std::move(input));
+        std::vector<ItemInput>& inputs = formula_.inputs_;
+        const auto same = std::ranges::find_if(inputs, [&input](const ItemInput& known) {
+            return known.name == input.name && known.converted == input.converted;
+        });
+        node = {.kind = Kind::input, .line = node.line, .slot = static_cast<int>(same - inputs.begin())};
+        if (same == inputs.end()) {
+            inputs.push_back(std::move(input));
+        }
     }
 
     Formula& formula_;
@@ -211,7 +217,8 @@ Formula::Formula(const Source& file, std::string_view class_name, std::span<cons
     }
     std::optional<Program> call = method("call");
     if (!call || call->parameters != value_slot_ + 3) {
-        throw ScriptError(ScriptError::Cause::mistake, "the class has no call(value, packet, buffer)");
+        throw ScriptError(ScriptError::Cause::mistake,
+                          "the class has no call(value, packet, buffer), or that is not indented within it");
     }
     program_ = std::move(*call);
     Binder(*this, globals, scope, outline.functions).bind(program_.body);
@@ -226,7 +233,8 @@ Value Formula::evaluate(const Value& value, const ItemSource& packet) const {
         arguments[value_slot_] = from_value(arena, value);
         return to_value(arena,
                         Machine(arena, none, host).run(program_, std::span(arguments).first(program_.parameters)));
-    } catch (const ScriptError&) {
+    } catch (const ScriptError& error) {
+        packet.report(fmt::format("line {} of its code: {}", error.line, error.what()));
         return {};
     }
 }

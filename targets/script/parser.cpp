@@ -99,7 +99,7 @@ void Parser::skip_blanks() {
             advance(
                 std::ranges::find_if(rest_, [](char character) { return character == '\n' || character == tag_end; }) -
                 rest_.begin());
-        } else if (rest_.starts_with("\\\n")) {
+        } else if (rest_.starts_with("\\\n") || rest_.starts_with("\xC2\xA0")) {
             advance(2);
         } else if (accessors::is_space(rest_.front()) &&
                    (rest_.front() != '\n' || (open_brackets_ > 0 && language_ == Language::python))) {

@@ -67,10 +67,28 @@ def test_a_tools_commands_are_identified_checked_and_recorded(bench, redis):
     assert instrument.receive(4) == HEAT
     (entry,) = redis.read("DEFAULT__COMMAND__{LAB}__HEAT", 1)
     assert (entry["buffer"], json.loads(entry["extra"])["username"]) == (HEAT, "router TOOLS")
+    assert gateway.status()["routers"][0]["not_commands"] == 1
     assert gateway.stop() == 0 and instrument.receive() == b""
     results = [line["result"] for line in gateway.exported("--commands") if "result" in line]
-    reasons = ["Untested bank", "101", "no command of LAB", "SUCCESS"]
-    assert len(results) == 4 and all(reason in result for reason, result in zip(reasons, results)), results
+    reasons = ["Untested bank", "101", "SUCCESS"]
+    assert len(results) == 3 and all(reason in result for reason, result in zip(reasons, results)), results
+
+
+def test_a_disconnect_refuses_the_commands_that_still_wait(bench, redis):
+    port = bench.new_port()
+    gateway, instrument = bench.connect(redis, "--max-command-age", 9000, more="OPTION COMMAND_GAP 1\n" + router(port))
+    bench.new_client(port).send(lab.pings(range(1000)))
+    assert instrument.receive(6) == lab.pings([0])
+    gateway.tool("link", "disconnect", "TOOLS")
+    gateway.wait_for("refused: Not sent: TOOLS: disconnected on request")
+
+
+def test_a_command_is_refused_if_its_turn_would_come_too_late(bench, redis):
+    port = bench.new_port()
+    gateway, instrument = bench.connect(redis, more="OPTION COMMAND_GAP 60\n" + router(port))
+    bench.new_client(port).send(lab.pings([0, 1]))
+    gateway.wait_for("--max-command-age")
+    assert instrument.receive(6) == lab.pings([0])
 
 
 def test_a_tools_commands_obey_an_inhibit(bench, redis):

@@ -44,6 +44,9 @@ public:
         targets::Receipt receipt{.time = label.time.value_or(gateway::wall_time()), .count = ++type.count};
         receipt.processed = &type.processors.update(*definition, bytes_, receipt);
         type.decoder.decode(bytes_, receipt);
+        for (const std::string& problem : type.decoder.take_new_problems()) {
+            complain(fmt::format("packet {}: {}", number_, problem));
+        }
         type.decoder.append_json(line_ = type.opening);
         print(line_ += "}\n");
     }

@@ -38,11 +38,11 @@ void write_plain(const fs::path& path, std::string_view text, bool will_be_rende
 
 class Importer {
 public:
-    Importer(fs::path source, fs::path output, const targets::Variables& overrides)
-        : source_(std::move(source)), output_(std::move(output)) {
+    Importer(const fs::path& root, fs::path output, const targets::Variables& overrides)
+        : library_(root / "lib"), source_(targets::PluginFiles(root).folder()), output_(std::move(output)) {
         job_.variables =
             fs::exists(source_ / "plugin.txt") ? targets::read_variables(source_ / "plugin.txt", overrides) : overrides;
-        job_.library_folders = {source_ / "lib"};
+        job_.library_folders = {library_};
     }
 
     void run() {
@@ -61,7 +61,7 @@ public:
             import_target(line);
             target_lines[line.where.line] = fmt::format("TARGET {0} {0}", line.name);
         }
-        copy_files(source_ / "lib", output_ / "lib");
+        copy_files(library_, output_ / "lib");
         if (fs::exists(path)) {
             write_plain(output_ / "plugin.txt", text, true, target_lines);
         }
@@ -130,6 +130,7 @@ private:
         }
     }
 
+    fs::path library_;
     fs::path source_;
     fs::path output_;
     RubyJob job_;

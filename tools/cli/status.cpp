@@ -55,6 +55,7 @@ public:
         count(link["overruns"], "datagrams lost to overruns");
         count(link["slow_clients"], "clients dropped as too slow");
         count(link["not_forwarded"], "packets not forwarded");
+        count(link["not_commands"], "frames refused as no command");
         count(link["unanswered"], "commands written, with no reply");
         count(link["late_replies"], "late replies set aside");
         count(link["target_disabled"], "packets dropped for a DISABLED target");
