@@ -18,6 +18,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(LibXml2 2.9.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 # These have no CMake target that is the same in every version.

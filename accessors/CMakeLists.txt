@@ -10,6 +10,7 @@ groundgate_library(accessors
   json_writer.cpp
   libxml.cpp
   markup.cpp
+  packed.cpp
   text.cpp
   text_template.cpp
   value.cpp

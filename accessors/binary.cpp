@@ -8,6 +8,7 @@
 
 #include "accessors/bits.hpp"
 #include "accessors/coercion.hpp"
+#include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
 
 namespace groundgate::accessors {
@@ -26,13 +27,17 @@ bool is_present(const Field& field, std::int64_t start, std::int64_t bits, ByteV
     if (start < 0 || bits < 0) {
         return false;
     }
-    if (field.is_integer() && !field.array_bits) {
+    if (field.is_integer() && !field.array_bits && field.coding == Coding::cosmos) {
         return byte_span(start, bits, field.order).lies_within(packet);
     }
     return start + bits <= bits_in(packet);
 }
 
 void read_element(const Field& field, ByteView packet, std::int64_t start, std::int64_t bits, Value& out) {
+    if (field.coding != Coding::cosmos) {
+        read_packed(field, packet, start, bits, out);
+        return;
+    }
     if (field.is_bytes()) {
         const ByteView bytes = packet.substr(start / 8, bits / 8);
         if (field.type == DataType::block) {
@@ -63,7 +68,7 @@ std::uint64_t integer_pattern(const Field& field, const Value& value) {
         refuse_type(field, value);
     }
     IntegerRange range = integer_range(field.type, field.bit_size);
-    if (field.overflow == Overflow::error_allow_hex || field.bit_size == 1) {
+    if (field.overflow == Overflow::error_allow_hex || (field.bit_size == 1 && field.coding == Coding::cosmos)) {
         range.highest = integer_range(DataType::unsigned_int, field.bit_size).highest;
     }
     const Integer nearest = std::clamp(*number, range.lowest, range.highest);
@@ -101,8 +106,13 @@ Bytes content_of(const Field& field, const Value& value) {
 
 void write_element(const Field& field, const Value& value, std::int64_t start, std::int64_t bits, Bytes& packet) {
     if (field.is_number()) {
-        write_bits(packet, start, bits, field.order,
-                   field.is_integer() ? integer_pattern(field, value) : float_pattern(field, value));
+        const std::uint64_t pattern = field.is_integer() ? integer_pattern(field, value) : float_pattern(field, value);
+        field.coding == Coding::cosmos ? write_bits(packet, start, bits, field.order, pattern)
+                                       : write_packed_number(field, pattern, start, packet);
+        return;
+    }
+    if (field.coding != Coding::cosmos) {
+        write_packed_bytes(field, content_of(field, value), start, bits, packet);
         return;
     }
     Bytes content = content_of(field, value);

@@ -9,6 +9,18 @@
 namespace groundgate::accessors {
 namespace {
 
+std::optional<std::string> packed_problem(const Field& field) {
+    const bool needs_bytes = field.type == DataType::string || field.coding == Coding::bcd ||
+                             (field.order == ByteOrder::little_endian && field.bit_size > 8);
+    if ((needs_bytes && field.bit_size % 8 != 0) || (field.coding == Coding::packed_bcd && field.bit_size % 4 != 0)) {
+        return fmt::format("{} bits are not whole bytes or digits", field.bit_size);
+    }
+    if (field.size_tag_bytes > 4) {
+        return "a size tag has at most 4 bytes";
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> element_problem(const Field& field) {
     const std::string_view type = name_of(field.type);
     if (!field.is_number() && !field.is_bytes()) {
@@ -19,6 +31,9 @@ std::optional<std::string> element_problem(const Field& field) {
     }
     if (field.type == DataType::floating && field.bit_size != 32 && field.bit_size != 64) {
         return fmt::format("a FLOAT has 32 or 64 bits, not {}", field.bit_size);
+    }
+    if (field.coding != Coding::cosmos) {
+        return packed_problem(field);
     }
     if (!field.is_integer() && field.bit_offset % 8 != 0) {
         return fmt::format("a {} starts on a byte boundary, not at bit {}", type, field.bit_offset);
@@ -49,7 +64,8 @@ std::optional<std::string> array_problem(const Field& field) {
 }  // namespace
 
 bool Field::is_little_endian_bit_field() const {
-    return is_integer() && order == ByteOrder::little_endian && !is_whole(bit_offset, bit_size);
+    return coding == Coding::cosmos && is_integer() && order == ByteOrder::little_endian &&
+           !is_whole(bit_offset, bit_size);
 }
 
 IntegerRange integer_range(DataType type, std::int64_t bit_size) {

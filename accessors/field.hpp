@@ -14,11 +14,17 @@ enum class DataType { signed_int, unsigned_int, floating, string, block, derived
 enum class ByteOrder { big_endian, little_endian };
 enum class Overflow { error, error_allow_hex, truncate, saturate };
 
+/// COSMOS's own way, or one of those of packed.hpp. `packed` itself is unsigned, two's complement or IEEE 754.
+enum class Coding : std::uint8_t { cosmos, packed, sign_magnitude, ones_complement, bcd, packed_bcd };
+
 // The definition language's words, in the order of the enumerators.
 inline constexpr std::array<std::string_view, 10> data_type_names{"INT",     "UINT", "FLOAT", "STRING", "BLOCK",
                                                                   "DERIVED", "BOOL", "ARRAY", "OBJECT", "ANY"};
 inline constexpr std::array<std::string_view, 2> byte_order_names{"BIG_ENDIAN", "LITTLE_ENDIAN"};
 inline constexpr std::array<std::string_view, 4> overflow_names{"ERROR", "ERROR_ALLOW_HEX", "TRUNCATE", "SATURATE"};
+
+inline constexpr std::array<std::string_view, 6> coding_names{"COSMOS",          "PACKED", "SIGN_MAGNITUDE",
+                                                              "ONES_COMPLEMENT", "BCD",    "PACKED_BCD"};
 
 inline std::string_view name_of(DataType type) {
     return data_type_names[static_cast<std::size_t>(type)];
@@ -38,6 +44,10 @@ struct Field {
     ByteOrder order = ByteOrder::big_endian;
     std::optional<std::int64_t> array_bits;
     Overflow overflow = Overflow::error;
+    Coding coding = Coding::cosmos;
+    // For packed text: the number before it that counts its bytes, or the byte after it.
+    std::uint8_t size_tag_bytes = 0;
+    std::optional<char> terminator;
 
     bool is_integer() const { return type == DataType::signed_int || type == DataType::unsigned_int; }
     bool is_number() const { return is_integer() || type == DataType::floating; }

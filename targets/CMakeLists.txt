@@ -64,5 +64,16 @@ groundgate_library(targets
   script/ruby_statements.cpp
   script/ruby_texts.cpp
   stored/catalog_json.cpp
-  stored/definition_json.cpp)
-target_link_libraries(groundgate_targets PUBLIC groundgate::accessors)
+  stored/definition_json.cpp
+  stored/placement_json.cpp
+  xtce/calibrators.cpp
+  xtce/commands.cpp
+  xtce/criteria.cpp
+  xtce/draft.cpp
+  xtce/element.cpp
+  xtce/encodings.cpp
+  xtce/layout.cpp
+  xtce/library.cpp
+  xtce/telemetry.cpp
+  xtce/xtce_files.cpp)
+target_link_libraries(groundgate_targets PUBLIC groundgate::accessors PRIVATE pugixml::pugixml)

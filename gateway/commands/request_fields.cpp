@@ -60,17 +60,19 @@ CommandOrder read_request_fields(const FieldLookup& field) {
     if (buffer && (buffer->empty() || buffer->size() > accessors::max_packet_bytes)) {
         refuse(fmt::format("cmd_buffer must have 1 to {} bytes", accessors::max_packet_bytes));
     }
-    return {.request = {.target_name = read_name(field, "target_name"),
-                        .command_name =
-                            buffer ? accessors::to_upper(field("cmd_name").value_or("")) : read_name(field, "cmd_name"),
-                        .parameters = buffer ? accessors::Object{} : read_parameters(field),
-                        .range_check = read_flag(field, "range_check", true),
-                        .raw = read_flag(field, "raw", false)},
-            .buffer = std::optional<accessors::Bytes>(buffer),
-            .hazardous_check = read_flag(field, "hazardous_check", true),
-            .log_message = read_flag(field, "log_message", true),
-            .text = printable(field("cmd_string").value_or(""), longest_text),
-            .username = printable(field("username").value_or(""))};
+    // Without the type's name, g++ 12 destroys the request twice if a flag is refused.
+    return {
+        .request = targets::CommandRequest{.target_name = read_name(field, "target_name"),
+                                           .command_name = buffer ? accessors::to_upper(field("cmd_name").value_or(""))
+                                                                  : read_name(field, "cmd_name"),
+                                           .parameters = buffer ? accessors::Object{} : read_parameters(field),
+                                           .range_check = read_flag(field, "range_check", true),
+                                           .raw = read_flag(field, "raw", false)},
+        .buffer = std::optional<accessors::Bytes>(buffer),
+        .hazardous_check = read_flag(field, "hazardous_check", true),
+        .log_message = read_flag(field, "log_message", true),
+        .text = printable(field("cmd_string").value_or(""), longest_text),
+        .username = printable(field("username").value_or(""))};
 }
 
 void append_request_entry(std::string& out, std::string_view stream, const CommandOrder& order) {

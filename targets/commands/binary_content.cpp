@@ -45,7 +45,9 @@ public:
     }
 
     void write(const Item& item, Value value) override {
-        const auto is_its_length = [&](const auto& sized) { return &length_item(*sized.first) == &item; };
+        const auto is_its_length = [&](const auto& sized) {
+            return sized.first->variable_size->has_length_item() && &length_item(*sized.first) == &item;
+        };
         if (item.variable_size) {
             resize(item, bits_for(item, value));
         }
@@ -103,7 +105,9 @@ private:
             throw ValueError(fmt::format("{} is not an array; write it as [1, 2]", quote_value(value)));
         }
         return item.field.array_bits ? static_cast<std::int64_t>(value.elements().size()) * item.field.bit_size
-                                     : static_cast<std::int64_t>(plain_text(value).size()) * 8;
+                                     : static_cast<std::int64_t>(plain_text(value).size() + item.field.size_tag_bytes +
+                                                                 (item.field.terminator ? 1 : 0)) *
+                                           8;
     }
 
     void resize(const Item& item, std::int64_t bits) {
@@ -111,8 +115,14 @@ private:
         const Field field = place_of(item);
         const std::int64_t growth = bits - field.total_bits();
         const std::int64_t counted = bits - rule.bit_offset;
+        if (rule.most_bits > 0 && bits > rule.most_bits) {
+            throw ValueError(fmt::format("it has {} bits, and may have {}", bits, rule.most_bits));
+        }
         if (growth % 8 != 0 || (!is_one_integer(item) && (counted < 0 || counted % rule.bits_per_count != 0))) {
-            throw ValueError(fmt::format("{} cannot state a size of {} bits", length_item(item).name, bits));
+            throw ValueError(fmt::format("{} cannot state a size of {} bits", rule.length.name, bits));
+        }
+        if (field.bit_offset % 8 != 0 && !is_one_integer(item)) {
+            throw ValueError("an item of variable size must start on a byte boundary to be written");
         }
         // Bytes come and go at the first boundary within the item, so the bits on both sides of it stay.
         const std::int64_t boundary = (field.bit_offset + 7) / 8;
@@ -124,16 +134,21 @@ private:
         }
         bytes_.replace(boundary, std::max<std::int64_t>(-growth / 8, 0), std::max<std::int64_t>(growth / 8, 0), '\0');
         sizes_[&item] = bits;
-        write_length(length_item(item), is_one_integer(item) ? std::ranges::find(variable_integer_bits, bits) -
-                                                                   variable_integer_bits.begin()
-                                                             : counted / rule.bits_per_count);
+        if (!rule.has_length_item()) {
+            return;
+        }
+        write_length(length_item(item), rule.length.converted,
+                     is_one_integer(item)
+                         ? std::ranges::find(variable_integer_bits, bits) - variable_integer_bits.begin()
+                         : counted / rule.bits_per_count);
     }
 
-    void write_length(const Item& length, std::int64_t count) {
+    void write_length(const Item& length, bool is_converted, std::int64_t count) {
         PacketBytes content;
         content.assign(bytes_);
-        const Value raw =
-            length.write_conversion ? length.write_conversion->convert(count, PacketReader(packet_, content)) : count;
+        const Value raw = is_converted && length.write_conversion
+                              ? length.write_conversion->convert(count, PacketReader(packet_, content))
+                              : count;
         try {
             if (!length.is_derived()) {
                 write_at(place_of(length), raw);

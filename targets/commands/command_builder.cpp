@@ -106,6 +106,10 @@ private:
         }
 
         const Value value = resolve(parameter, given);
+        if (parameter.is_fixed &&
+            (!(value == parameter.default_value) || (request_.raw && parameter.write_conversion))) {
+            throw CommandError(fmt::format("{} is fixed by the definition", label(parameter)));
+        }
         if (request_.range_check) {
             check_range(parameter, value);
         }
@@ -114,7 +118,8 @@ private:
 
     bool is_computed(const Item& parameter) const {
         return command_.has_variable_sizes && std::ranges::any_of(command_.items, [&](const Item& item) {
-                   return item.variable_size && &command_.items[item.variable_size->length.index] == &parameter;
+                   return item.variable_size && item.variable_size->has_length_item() &&
+                          &command_.items[item.variable_size->length.index] == &parameter;
                });
     }
 

@@ -133,6 +133,18 @@ void declare_item(const Statement& statement, DefinitionContext& context) {
         field.bit_offset = integer_arg(statement, 1, "bit offset");
     }
 
+    if (field.is_integer() && field.bit_size > 64 && packet.accessor == Accessor::binary) {
+        context.warnings.add(statement.where, "an integer of over 64 bits is not supported, so {} {}",
+                             packet.full_name(), form.is_parameter ? "will be refused" : "is never identified");
+        packet.unsupported = statement.where.prefix("an integer of over 64 bits");
+        item = {.name = item.name,
+                .where = item.where,
+                .field = {.bit_offset = field.bit_offset,
+                          .bit_size = field.bit_size,
+                          .type = DataType::block,
+                          .array_bits = field.array_bits,
+                          .coding = accessors::Coding::packed}};
+    }
     if (packet.find(item.name) != nullptr) {
         context.warnings.add(statement.where, "{} is defined again, which replaces it", item.name);
     }

@@ -138,7 +138,9 @@ void check_packet(Packet& packet, Warnings& warnings) {
         if (is_binary && item.is_identifier()) {
             check_binary_identifier(item, warnings);
         }
-        check_parameter(item, warnings);
+        if (!packet.is_from_xtce) {
+            check_parameter(item, warnings);
+        }
         check_processor_use(packet, item, warnings);
         if (item.name == "PACKET_TIME" && !item.read_conversion) {
             warnings.add(item.where, "PACKET_TIME needs unix_time_conversion.rb to become the packet's time");
@@ -186,10 +188,10 @@ void warn_of_identity_clashes(const PacketList& telemetry, Warnings& warnings) {
                     item.field.bit_offset, item.field.bit_size, name_of(item.field.order), to_json(item.id_value));
             }
         }
-        if (!packet.is_identifiable() || (packet.is_response && identity.empty())) {
+        if (!packet.is_identifiable() || packet.criteria || (packet.is_response && identity.empty())) {
             continue;
         }
-        if (identity.empty() && !packet.catch_all && telemetry.size() > 1) {
+        if (identity.empty() && !packet.catch_all && !packet.is_from_xtce && telemetry.size() > 1) {
             warnings.add(packet.where, "{} has no ID item, so it matches any bytes; add CATCHALL if that is meant",
                          packet.full_name());
         } else if (const auto [other, is_new] = by_identity.try_emplace(identity, &packet); !is_new) {

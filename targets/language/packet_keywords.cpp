@@ -34,6 +34,9 @@ void start_packet(const Statement& statement, Context& context) {
                   .order = byte_order_arg(statement, 2),
                   .description = statement.arg_or_empty(3)};
     PacketList& packets = target.packets(Kind);
+    if (const Packet* earlier = packets.find(packet.name); earlier != nullptr && earlier->is_from_xtce) {
+        throw ConfigError(statement.where, "{}", earlier->where.prefix(packet.name + " is already defined here"));
+    }
     if (packets.find(packet.name) != nullptr) {
         context.warnings.add(statement.where, "{} is defined again, which replaces it", packet.full_name());
     }

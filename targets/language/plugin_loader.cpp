@@ -9,6 +9,7 @@
 #include "targets/language/plugin_file.hpp"
 #include "targets/language/target_folder.hpp"
 #include "targets/language/templates.hpp"
+#include "targets/xtce/xtce_files.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -40,6 +41,18 @@ void check_mappings(const Interface& interface, const Catalog& catalog, Warnings
     if (interface.telemetry_targets.empty() && interface.command_targets.empty()) {
         warnings.add(interface.where, "{} has no MAP_TARGET, so all that it reads is UNKNOWN", interface.name);
     }
+}
+
+Plugin load_xtce(const fs::path& file) {
+    Plugin plugin;
+    std::vector<Target> targets(1);
+    read_xtce_files(std::vector{file.string()}, targets.front(), plugin.warnings);
+    if (targets.front().name == unknown_name) {
+        throw ConfigError(SourceLocation::of_file(file.string()), "the target name UNKNOWN is reserved");
+    }
+    complete_targets(targets, plugin.warnings);
+    plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
+    return plugin;
 }
 
 Plugin load(const fs::path& root, const Variables& overrides) {
@@ -112,7 +125,8 @@ std::string find_target_folder(const fs::path& plugin_folder, const TargetLine& 
 
 Plugin load_plugin(const fs::path& folder, const Variables& overrides) {
     try {
-        return load(folder, overrides);
+        return fs::is_regular_file(folder) && folder.extension() != ".txt" ? load_xtce(folder)
+                                                                           : load(folder, overrides);
     } catch (const fs::filesystem_error& error) {
         throw ConfigError(SourceLocation::of_file(error.path1().string()), "{}", error.code().message());
     }

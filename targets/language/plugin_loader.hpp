@@ -8,8 +8,8 @@
 
 namespace groundgate::targets {
 
-/// Loads a folder with `plugin.txt`, or with only `targets/`. `overrides` replace the values of its VARIABLEs.
-/// Throws ConfigError.
+/// Loads a folder with `plugin.txt`, or with only `targets/`, or else one XTCE file. `overrides` replace the values of
+/// its VARIABLEs. Throws ConfigError.
 Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {});
 
 /// Stands in for a missing plugin.txt: each folder is a target of its own name. Throws ConfigError.

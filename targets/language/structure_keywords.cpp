@@ -48,7 +48,8 @@ Field relocate(Field field, const Field& block) {
 Item member_of(const Statement& statement, const Item& block, Item member) {
     const Field own = member.field;
     member.field = relocate(own, block.field);
-    if (member.variable_size || (own.is_open_ended() && block.field.bit_size > 0 && member.field.is_open_ended())) {
+    if (member.variable_size || member.presence ||
+        (own.is_open_ended() && block.field.bit_size > 0 && member.field.is_open_ended())) {
         throw ConfigError(statement.where, "{} has no fixed size, so it cannot be part of this STRUCTURE", member.name);
     }
     member.name = block.name + "." + member.name;
@@ -89,6 +90,7 @@ void add_structure(const Statement& statement, Context& context) {
         content.resize(std::max(content.size(), source.defined_bytes()));
         block.default_value = Blob{std::move(content)};
     }
+    packet.unsupported = source.unsupported.empty() ? packet.unsupported : source.unsupported;
     packet.add(block);
     for (const Item& member : source.items) {
         packet.add(member_of(statement, block, member));
@@ -100,7 +102,7 @@ void set_variable_size(const Statement& statement, Context& context) {
     Item& item = context.item(statement);
     Field& field = item.field;
     const VariableSize rule{
-        .length = {.name = accessors::to_upper(statement.arg(0)), .converted = true},
+        .length = ItemInput{.name = accessors::to_upper(statement.arg(0)), .converted = true},
         .bits_per_count = statement.args.size() > 1 ? integer_arg(statement, 1, "bits per count") : 8,
         .bit_offset = statement.args.size() > 2 ? integer_arg(statement, 2, "bit offset") : 0};
     const bool is_one_integer = field.is_integer() && !field.array_bits;

@@ -11,6 +11,8 @@
 #include "targets/language/keyword.hpp"
 #include "targets/language/literals.hpp"
 #include "targets/language/templates.hpp"
+#include "targets/language/text_file.hpp"
+#include "targets/xtce/xtce_files.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -60,7 +62,18 @@ constexpr auto keywords = std::to_array<Keyword<Context>>({
     {"TLM_UNIQUE_ID_MODE", "", 0, 0, nullptr},
 });
 
-std::vector<std::string> find_definition_files(const fs::path& folder, Warnings& warnings) {
+/// Any other XML is left alone, since it may be a command's template.
+bool is_xtce(const std::string& path) {
+    const std::string name = to_upper(path);
+    if (!name.ends_with(".XML")) {
+        return name.ends_with(".XTCE");
+    }
+    Bytes content = read_file(path, {});
+    std::erase(content, '\0');  // As in UTF-16.
+    return content.find("SpaceSystem") != Bytes::npos;
+}
+
+std::vector<std::string> find_definition_files(const fs::path& folder) {
     std::vector<std::string> files;
     if (!fs::is_directory(folder)) {
         return files;
@@ -71,10 +84,8 @@ std::vector<std::string> find_definition_files(const fs::path& folder, Warnings&
         if (name.starts_with('_') || name.starts_with('.') || entry.is_directory()) {
             continue;
         }
-        if (name.ends_with(".TXT")) {
+        if (name.ends_with(".TXT") || is_xtce(entry.path().string())) {
             files.push_back(entry.path().string());
-        } else if (name.ends_with(".XTCE")) {
-            warnings.add(SourceLocation::of_file(entry.path().string()), "XTCE is not supported, so this is not read");
         }
     }
     std::ranges::sort(files);
@@ -118,12 +129,17 @@ void read_target_folder(const TargetLine& line, const Variables& variables, Targ
         }
     }
     if (context.files.empty()) {
-        context.files = find_definition_files(context.definitions_folder, warnings);
+        context.files = find_definition_files(context.definitions_folder);
     }
     if (context.files.empty()) {
-        warnings.add(SourceLocation::of_file(folder.string()), "there are no definitions in cmd_tlm/*.txt");
+        warnings.add(SourceLocation::of_file(folder.string()), "there are no definitions in cmd_tlm/");
     }
-    for (const std::string& file : context.files) {
+    // XTCE comes first, so that the other files can add to its packets.
+    const auto texts = std::ranges::stable_partition(context.files, is_xtce);
+    if (texts.begin() != context.files.begin()) {
+        read_xtce_files({context.files.begin(), texts.begin()}, shared.target, warnings);
+    }
+    for (const std::string& file : texts) {
         read_definition_file(file, read(file), shared);
     }
 }

@@ -18,7 +18,8 @@ const State* Item::state_of(const Value& value) const {
     }
     const State* any = nullptr;
     for (const State& state : states) {
-        if (state.value == value) {
+        if (state.value == value || (!state.last_value.is_null() && std::is_gt(compare_numbers(value, state.value)) &&
+                                     std::is_lteq(compare_numbers(value, state.last_value)))) {
             return &state;
         }
         if (any == nullptr && state.value.is_null()) {

@@ -32,9 +32,19 @@ inline accessors::MarkupDocument::Syntax markup_syntax(Accessor accessor) {
 
 /// `length * bits_per_count + bit_offset` bits. The items after it move up by as much.
 struct VariableSize {
-    ItemInput length;
+    ItemInput length;  ///< It has no name for text that tells its own size.
+
     std::int64_t bits_per_count = 8;
     std::int64_t bit_offset = 0;
+    std::int64_t most_bits = 0;  ///< Of what is written, if it is not 0.
+
+    bool has_length_item() const { return !length.name.empty(); }
+};
+
+/// An item that is there only if a condition holds. Otherwise the items after it move down by `bits`.
+struct Presence {
+    std::shared_ptr<Conversion> condition;
+    std::int64_t bits = 0;
 };
 
 /// A name for one value of an item.
@@ -44,6 +54,7 @@ struct State {
     LimitsState color = LimitsState::none;
     std::optional<std::string> hazard;  ///< Why it is hazardous, if it is. May be empty.
     bool messages_disabled = false;
+    Value last_value;  ///< Null unless it names all from `value` to this.
 };
 
 struct Units {
@@ -64,6 +75,8 @@ struct Item {
                  std::shared_ptr<const accessors::TextTemplate>>
         path;
     std::optional<VariableSize> variable_size;
+    std::optional<Presence> presence;
+    bool is_anchored = false;    ///< The items before it do not move it.
     std::size_t scope_size = 0;  ///< How much of its name is that of the structures that it is in.
     Value id_value;              ///< Null unless the item identifies its packet.
 
@@ -79,6 +92,7 @@ struct Item {
     Value maximum;
     Value default_value;
     bool required = false;
+    bool is_fixed = false;  ///< Its default is the only value that it can have.
     bool obfuscate = false;
 
     bool hidden = false;

@@ -35,16 +35,16 @@ LimitsState LimitsBands::classify(const Value& number) const {
     // Wide enough for every 64-bit integer.
     const auto* whole = number.get_if<Integer>();
     const long double value = whole != nullptr ? static_cast<long double>(*whole) : *number.get_if<double>();
-    if (!(value > red_low)) {
+    if (!(is_lenient[0] ? value >= red_low : value > red_low)) {
         return LimitsState::red_low;
     }
-    if (value <= yellow_low) {
+    if (is_lenient[1] ? value < yellow_low : value <= yellow_low) {
         return LimitsState::yellow_low;
     }
-    if (value >= red_high) {
+    if (is_lenient[3] ? value > red_high : value >= red_high) {
         return LimitsState::red_high;
     }
-    if (value >= yellow_high) {
+    if (is_lenient[2] ? value > yellow_high : value >= yellow_high) {
         return LimitsState::yellow_high;
     }
     if (!green) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,8 +49,9 @@ struct LimitsBands {
     double yellow_high;
     double red_high;
     std::optional<Green> green;
+    std::array<bool, 4> is_lenient{};  ///< For each of the four, whether a value on it takes the better side.
 
-    /// A value on a boundary takes the worse side, and NaN is RED_LOW.
+    /// NaN is RED_LOW.
     LimitsState classify(const Value& number) const;
     /// The threshold that was crossed, as in `50.0`, or the band that the value is in, as in `-10.0 to 40.0`.
     std::string describe(LimitsState state) const;

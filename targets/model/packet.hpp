@@ -45,7 +45,8 @@ struct Packet {
     std::vector<std::string> accessor_arguments;
     std::optional<Bytes> template_bytes;
     std::shared_ptr<const accessors::TextTemplate> text_template;  ///< For TemplateAccessor.
-    std::string obstacle;  ///< Why it cannot be used, if it cannot, in words that follow its name.
+    std::string unsupported;  ///< What its definition has that cannot be followed, if anything.
+    std::string obstacle;     ///< Why it cannot be used, if it cannot, in words that follow its name.
     std::string description;
     Object meta;
 
@@ -55,6 +56,8 @@ struct Packet {
     std::int64_t head_bits = 0;  ///< To the end of the furthest item.
     std::int64_t tail_bits = 0;  ///< The largest negative offset.
 
+    bool is_from_xtce = false;  ///< Its items stay in the order of definition, and the first packet that matches wins.
+    bool has_open_end = false;  ///< How much follows its last item is not known.
     bool has_variable_sizes = false;
     bool allow_short = false;
     bool ignore_overlap = false;
@@ -64,6 +67,7 @@ struct Packet {
     bool subpacket = false;
 
     // Telemetry only.
+    std::shared_ptr<Conversion> criteria;  ///< It must give true, besides the ID items matching.
     std::vector<Processor> processors;
     std::vector<std::string> skipped_classes;  ///< Code that COSMOS would run on it.
     bool is_response = false;                  ///< To some command.
@@ -79,7 +83,10 @@ struct Packet {
     /// `TARGET NAME`
     std::string full_name() const { return target_name + ' ' + name; }
     std::size_t defined_bytes() const { return static_cast<std::size_t>((head_bits + tail_bits + 7) / 8); }
-    bool is_identifiable() const { return !is_virtual && !subpacket && accessor != Accessor::unsupported; }
+    bool is_identifiable() const {
+        return !is_virtual && !subpacket && accessor != Accessor::unsupported &&
+               (unsupported.empty() || kind == PacketKind::command);
+    }
 
     bool has_secrets() const;
     bool has_identifiers() const;

@@ -43,7 +43,22 @@ void compile_text_template(Packet& packet) {
         packet.template_bytes.value_or(""), marks.empty() ? '<' : marks[0][0], marks.size() < 2 ? '>' : marks[1][0]);
 }
 
+void tie_condition(const Packet& packet, Conversion* condition) {
+    for (ItemInput& input : condition != nullptr ? condition->inputs() : std::span<ItemInput>()) {
+        const Item* source = packet.find(input.name);
+        if (source == nullptr) {
+            throw ConfigError(packet.where, "a condition of {} reads {}, which it no longer has", packet.name,
+                              input.name);
+        }
+        input.index = source - packet.items.data();
+    }
+}
+
 std::string find_obstacle(const Packet& packet) {
+    if (!packet.unsupported.empty()) {
+        return fmt::format("has what groundgate does not support ({})", packet.unsupported);
+    }
+
     if (packet.accessor == Accessor::unsupported) {
         return fmt::format("needs the accessor {}, which groundgate cannot run", packet.accessor_name);
     }
@@ -77,8 +92,15 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
     if (packet.accessor == Accessor::binary && packet.defined_bytes() > accessors::max_packet_bytes) {
         throw ConfigError(packet.where, "a packet has at most {} bytes", accessors::max_packet_bytes);
     }
-    packet.sort_items();
+    if (!packet.is_from_xtce) {
+        packet.sort_items();
+    }
     tie_inputs(packet, warnings);
+    tie_condition(packet, packet.criteria.get());
+    for (const Item& item : packet.items) {
+        tie_condition(packet, item.presence ? item.presence->condition.get() : nullptr);
+        packet.has_variable_sizes = packet.has_variable_sizes || item.presence;
+    }
     packet.obstacle = find_obstacle(packet);
 }
 

@@ -30,6 +30,8 @@ std::string layout_key(const std::vector<const Item*>& items) {
         if (item->accessor == Accessor::binary) {
             key += fmt::format("{} {} {} {};", field.bit_offset, field.bit_size, name_of(field.type),
                                name_of(field.order));
+            key += fmt::format("{} {} {};", static_cast<int>(field.coding), field.size_tag_bytes,
+                               static_cast<int>(field.terminator.value_or(0)));
         } else {
             key += fmt::format("{} {} {} {};", static_cast<int>(item->accessor), item->key_or_name(),
                                name_of(field.type), static_cast<const void*>(item->path_as<accessors::TextTemplate>()));
@@ -67,6 +69,10 @@ void append_key(std::string& key, const Value& value) {
     }
 }
 
+bool meets_criteria(const Packet& packet, PacketBytes& bytes) {
+    return !packet.criteria || packet.criteria->convert({}, PacketReader(packet, bytes)).is_true();
+}
+
 /// 1 for a match, 0 for a value that could not be read, and in between for one that is merely wrong.
 double closeness_of(const Value& seen, const Value& wanted) {
     if (seen.is_null() || seen == wanted) {
@@ -85,11 +91,12 @@ Identifier::Identifier(const PacketList& packets, Replies replies) {
             packets_.push_back(&packet);
         }
     }
-    const bool alike = identified_alike(packets_);
+    const bool alike = std::ranges::none_of(packets_, &Packet::is_from_xtce) && identified_alike(packets_);
+    next_alike_.assign(packets_.size(), packets_.size());
     NameIndex layout_positions;
     for (; reachable_ < packets_.size(); ++reachable_) {
         const std::vector<const Item*> items = identifiers_of(*packets_[reachable_]);
-        if (items.empty()) {
+        if (items.empty() && !packets_[reachable_]->is_from_xtce) {
             catch_all_ = packets_[reachable_];
             if (!alike || reachable_ == 0) {
                 break;
@@ -108,6 +115,12 @@ Identifier::Identifier(const PacketList& packets, Replies replies) {
         NameIndex& positions = layouts_[entry->second].positions;
         if (alike || !positions.contains(key)) {
             positions[key] = reachable_;
+        } else {
+            std::size_t last = positions[key];
+            while (next_alike_[last] < packets_.size()) {
+                last = next_alike_[last];
+            }
+            next_alike_[last] = reachable_;
         }
     }
 }
@@ -129,7 +142,11 @@ const Packet* Identifier::identify(PacketBytes& bytes) {
         }
         if (read == layout.items.size()) {
             const auto found = layout.positions.find(key_);
-            best = std::min(best, found != layout.positions.end() ? found->second : best);
+            std::size_t position = found != layout.positions.end() ? found->second : best;
+            while (position < best && !meets_criteria(*packets_[position], bytes)) {
+                position = next_alike_[position];
+            }
+            best = std::min(best, position);
         }
     }
     return best < reachable_ ? packets_[best] : catch_all_;
@@ -149,6 +166,9 @@ Identifier::Mismatch Identifier::explain(PacketBytes& bytes) const {
             closeness += closeness_of(value, item->id_value) / static_cast<double>(items.size());
             seen.push_back(value.is_null() ? "no " + item->name : item->name + " = " + quote_value(value));
             wanted.push_back(item->name + " = " + quote_value(item->id_value));
+        }
+        if (packet->criteria) {
+            wanted.emplace_back("other restrictions");
         }
         if (closeness > best.closeness) {
             const std::string problem = bytes.problem_as(*packet);

@@ -36,6 +36,8 @@ private:
 
     std::vector<const Packet*> packets_;
     std::vector<Layout> layouts_;
+    /// For each packet, the next that has the same ID values, for when its criteria fail.
+    std::vector<std::size_t> next_alike_;
     /// Packets from here on are hidden by a catch-all, or there are none.
     std::size_t reachable_ = 0;
     const Packet* catch_all_ = nullptr;

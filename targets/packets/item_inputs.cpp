@@ -73,7 +73,9 @@ void tie_inputs(Packet& packet, Warnings& warnings) {
             throw ConfigError(item.where, "the ID item {} cannot follow an item of variable size", item.name);
         }
         if (item.variable_size && packet.accessor == Accessor::binary) {
-            tie_size(packet, item);
+            if (item.variable_size->has_length_item()) {
+                tie_size(packet, item);
+            }
             packet.has_variable_sizes = true;
         }
     }

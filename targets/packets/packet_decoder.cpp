@@ -195,7 +195,7 @@ ExpectedSize::ExpectedSize(const Packet& packet) : packet_(&packet) {
     }
     smallest_ = packet.allow_short ? 0 : packet.defined_bytes();
     const auto is_open_ended = [](const Item& item) { return item.field.is_open_ended() && !item.variable_size; };
-    if (packet.tail_bits == 0 && std::ranges::none_of(packet.items, is_open_ended)) {
+    if (packet.tail_bits == 0 && !packet.has_open_end && std::ranges::none_of(packet.items, is_open_ended)) {
         largest_ = packet.defined_bytes();
     }
 }

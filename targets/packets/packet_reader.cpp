@@ -1,9 +1,11 @@
 #include "targets/packets/packet_reader.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "accessors/binary.hpp"
 #include "accessors/coercion.hpp"
+#include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
 
 namespace groundgate::targets {
@@ -17,21 +19,38 @@ PacketReader::PacketReader(const Packet& packet, PacketBytes& bytes, const Recei
 
 void PacketReader::place_items() {
     places_.reserve(packet_.items.size());
+    std::int64_t end = 0;
     for (const Item& item : packet_.items) {
-        Field field = item.field;
-        if (item.is_derived() || field.bit_offset < 0) {
-            places_.emplace_back(field);
-            continue;
-        }
-        field.bit_offset += shift_.value_or(0);
-        if (item.variable_size) {
-            const std::optional<std::int64_t> bits = shift_ ? variable_bits(item) : std::nullopt;
-            shift_ = bits ? std::optional(*shift_ + *bits - item.field.total_bits()) : std::nullopt;
-            (field.array_bits ? *field.array_bits : field.bit_size) = bits.value_or(0);
-        }
-        places_.push_back(shift_ && field.bit_offset >= 0 && !layout_problem(field) ? std::optional(field)
-                                                                                    : std::nullopt);
+        const std::optional<Field>& field = places_.emplace_back(place(item));
+        end = field && field->bit_offset >= 0 ? std::max(end, field->bit_offset + field->total_bits()) : end;
     }
+    // With explicit locations, the last item need not be the furthest.
+    if (packet_.is_from_xtce && shift_) {
+        shift_ = end - packet_.head_bits;
+    }
+}
+
+std::optional<Field> PacketReader::place(const Item& item) {
+    Field field = item.field;
+    const Value is_present = item.presence ? item.presence->condition->convert({}, *this) : Value(true);
+    if (item.is_derived() || field.bit_offset < 0) {
+        return is_present.is_true() ? std::optional(field) : std::nullopt;
+    }
+    if (!is_present.is_true()) {
+        shift_ = shift_ && !is_present.is_null() ? std::optional(*shift_ - item.presence->bits) : std::nullopt;
+        return std::nullopt;
+    }
+    shift_ = item.is_anchored ? 0 : shift_;
+    field.bit_offset += shift_.value_or(0);
+    if (item.variable_size) {
+        const std::optional<std::int64_t> bits = !shift_ || field.bit_offset < 0 ? std::nullopt
+                                                 : item.variable_size->has_length_item()
+                                                     ? variable_bits(item)
+                                                     : delimited_bits(field, bytes_.view());
+        shift_ = bits ? std::optional(*shift_ + *bits - item.field.total_bits()) : std::nullopt;
+        (field.array_bits ? *field.array_bits : field.bit_size) = bits.value_or(0);
+    }
+    return shift_ && field.bit_offset >= 0 && !layout_problem(field) ? std::optional(field) : std::nullopt;
 }
 
 std::optional<std::int64_t> PacketReader::variable_bits(const Item& item) const {
@@ -40,7 +59,7 @@ std::optional<std::int64_t> PacketReader::variable_bits(const Item& item) const 
     Value raw;
     Value storage;
     read_raw(length_item, raw);
-    const Value& length = convert(length_item, raw, storage);
+    const Value& length = rule.length.converted ? convert(length_item, raw, storage) : raw;
     const auto count = length.is_number() ? accessors::to_integer(length) : std::nullopt;
     if (!count || !(Value(*count) == length) || *count != static_cast<std::int32_t>(*count)) {
         return std::nullopt;
@@ -56,7 +75,7 @@ std::optional<std::int64_t> PacketReader::variable_bits(const Item& item) const 
 }
 
 std::optional<Field> PacketReader::place_of(const Item& item) const {
-    if (!packet_.has_variable_sizes || item.field.bit_offset < 0) {
+    if (!packet_.has_variable_sizes || (item.field.bit_offset < 0 && !item.presence)) {
         return item.field;
     }
     const auto position = static_cast<std::size_t>(&item - packet_.items.data());
@@ -71,11 +90,15 @@ void PacketReader::read_raw(const Item& item, Value& out) const {
     } else if (const std::optional<Field> field = place_of(item); !field) {
         out = {};
     } else {
-        // With no bytes after it, "to the end" is empty.
-        const bool is_empty = item.variable_size && field->total_bits() == 0;
-        read_binary(
-            *field,
-            bytes_.view().substr(0, is_empty ? static_cast<std::size_t>(field->bit_offset / 8) : ByteView::npos), out);
+        if (item.variable_size && field->total_bits() == 0) {
+            const bool is_reached = field->bit_offset <= static_cast<std::int64_t>(bytes_.view().size()) * 8;
+            out = !is_reached                      ? Value()
+                  : field->array_bits              ? Value(Array{})
+                  : field->type == DataType::block ? Value(Blob{})
+                                                   : Value("");
+        } else {
+            read_binary(*field, bytes_.view(), out);
+        }
     }
 }
 

@@ -37,6 +37,7 @@ public:
 
 private:
     void place_items();
+    std::optional<Field> place(const Item& item);
     std::optional<std::int64_t> variable_bits(const Item& item) const;
     Value read_receipt_item(std::string_view name) const;
 

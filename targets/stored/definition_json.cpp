@@ -7,6 +7,7 @@
 #include "accessors/text.hpp"
 #include "targets/conversions/registry.hpp"
 #include "targets/packets/completion.hpp"
+#include "targets/stored/placement_json.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 using accessors::ValueError;
 
 /// The flags that appear only when they are set.
-constexpr std::array<std::pair<std::string_view, bool Packet::*>, 8> packet_flags{{
+constexpr std::array<std::pair<std::string_view, bool Packet::*>, 10> packet_flags{{
+    {"xtce", &Packet::is_from_xtce},
+    {"open_end", &Packet::has_open_end},
     {"messages_disabled", &Packet::messages_disabled},
     {"disabled", &Packet::disabled},
     {"hidden", &Packet::hidden},
@@ -38,6 +41,7 @@ Value states_to_json(const Item& item) {
         set_if(state.color != LimitsState::none, json, "color", name_of(state.color));
         set_if(state.hazard.has_value(), json, "hazardous", state.hazard.value_or(""));
         set_if(state.messages_disabled, json, "messages_disabled", true);
+        set_if(!state.last_value.is_null(), json, "max_value", state.last_value);
         states.push_back({state.name, std::move(json)});
     }
     return states;
@@ -51,6 +55,8 @@ Value limits_to_json(const Limits& limits) {
                                                      {"yellow_low", bands.yellow_low},
                                                      {"yellow_high", bands.yellow_high},
                                                      {"red_high", bands.red_high}};
+        set_if(bands.is_lenient != std::array<bool, 4>{}, set, "lenient",
+               Array(bands.is_lenient.begin(), bands.is_lenient.end()));
         if (bands.green) {
             set.member("green_low") = bands.green->low;
             set.member("green_high") = bands.green->high;
@@ -80,14 +86,10 @@ Value item_to_json(const Item& item) {
     set_if(!item.default_value.is_null(), json, "default", item.default_value);
     set_if(!item.states.empty(), json, "states", states_to_json(item));
     set_if(item.key == item.name, json, "has_key", true);
+    set_if(item.is_fixed, json, "fixed", true);
     set_if(item.obfuscate, json, "obfuscate", true);
     set_if(!item.meta.empty(), json, "meta", item.meta);
-    set_if(item.scope_size > 0, json, "scope_size", item.scope_size);
-    if (const auto& rule = item.variable_size) {
-        json.member("variable_bit_size") = Object{{"length_item_name", rule->length.name},
-                                                  {"length_bits_per_count", rule->bits_per_count},
-                                                  {"length_value_bit_offset", rule->bit_offset}};
-    }
+    add_placement(item, json);
     if (item.format) {
         json.member("format_string") = item.format->text();
     }
@@ -161,12 +163,7 @@ Item item_from_json(const Value& json) {
         item.field.array_bits = json["array_size"].integer();
     }
     item.key = json["key"].text() == item.name && !json["has_key"].is_true() ? "" : json["key"].text();
-    item.scope_size = static_cast<std::size_t>(std::max<std::int64_t>(json["scope_size"].integer(), 0));
-    if (const Value& rule = json["variable_bit_size"]; !rule.is_null()) {
-        item.variable_size = {.length = {.name = std::string(rule["length_item_name"].text()), .converted = true},
-                              .bits_per_count = std::max<std::int64_t>(rule["length_bits_per_count"].integer(), 1),
-                              .bit_offset = static_cast<std::int32_t>(rule["length_value_bit_offset"].integer())};
-    }
+    read_placement(item, json);
     item.id_value = json["id_value"];
     item.read_conversion = conversion_from_json(json["read_conversion"]);
     item.write_conversion = conversion_from_json(json["write_conversion"]);
@@ -176,7 +173,8 @@ Item item_from_json(const Value& json) {
                                .value = state["value"].text() == "ANY" ? Value() : state["value"],
                                .color = color_from_json(state["color"]),
                                .hazard = hazard.is_null() ? std::nullopt : std::optional<std::string>(hazard.text()),
-                               .messages_disabled = state["messages_disabled"].is_true()});
+                               .messages_disabled = state["messages_disabled"].is_true(),
+                               .last_value = state["max_value"]});
     }
     if (!json["units"].is_null()) {
         item.units = {.name = std::string(json["units_full"].text()), .symbol = std::string(json["units"].text())};
@@ -189,6 +187,7 @@ Item item_from_json(const Value& json) {
     item.maximum = json["maximum"];
     item.default_value = json["default"];
     item.required = json["required"].is_true();
+    item.is_fixed = json["fixed"].is_true();
     item.obfuscate = json["obfuscate"].is_true();
     item.hidden = json["hidden"].is_true();
     item.description = json["description"].text();
@@ -222,6 +221,10 @@ Value definition_to_json(const Packet& packet) {
     }
     set_if(packet.hazard.has_value(), json, "hazardous", true);
     set_if(!packet.hazard.value_or("").empty(), json, "hazardous_description", packet.hazard.value_or(""));
+    set_if(!packet.unsupported.empty(), json, "unsupported", packet.unsupported);
+    if (packet.criteria) {
+        json.member("criteria") = packet.criteria->describe();
+    }
     set_if(!packet.validator.empty(), json, "validator", packet.validator);
     set_if(!packet.meta.empty(), json, "meta", packet.meta);
     set_if(!packet.accessor_arguments.empty(), json, "accessor_args",
@@ -257,6 +260,8 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
             throw ValueError("the template is not base64");
         }
     }
+    packet.unsupported = json["unsupported"].text();
+    packet.criteria = conversion_from_json(json["criteria"]);
     for (const Value& argument : json["accessor_args"].elements()) {
         packet.accessor_arguments.emplace_back(argument.text());
     }
@@ -296,6 +301,10 @@ void update_limits(Limits& limits, const Value& json) {
             continue;
         }
         LimitsBands bands{name, *number("red_low"), *number("yellow_low"), *number("yellow_high"), *number("red_high")};
+        for (std::size_t index = 0; index < std::min(set["lenient"].elements().size(), bands.is_lenient.size());
+             ++index) {
+            bands.is_lenient[index] = set["lenient"].elements()[index].is_true();
+        }
         if (number("green_low") && number("green_high")) {
             bands.green = {.low = *number("green_low"), .high = *number("green_high")};
         }

@@ -71,7 +71,8 @@ struct Collector : protocols::PacketSink {
 
 void definitions(std::string_view input) {
     test::PluginFolder folder;
-    folder.write("targets/LAB/cmd_tlm/lab.txt", take_until(input, "\n---\n"));
+    const char* name = input.starts_with("<S") ? "targets/LAB/cmd_tlm/lab.xtce" : "targets/LAB/cmd_tlm/lab.txt";
+    folder.write(name, take_until(input, "\n---\n"));
     const ByteView content = take_until(input, "\n---\n");
     folder.write("plugin.txt", input.empty() ? "TARGET LAB LAB" : input);
     targets::Plugin plugin;

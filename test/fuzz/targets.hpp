@@ -6,7 +6,7 @@
 // One function for each parser that we wrote. None may crash, hang or throw, whatever its input.
 namespace groundgate::fuzz {
 
-/// A definition file; then, each after a line `---`, a packet to decode and the text of plugin.txt.
+/// A definition file, or XTCE; then, each after a line `---`, a packet to decode and the text of plugin.txt.
 void definitions(std::string_view input);
 /// A path, and on the lines after it a document.
 void json_path(std::string_view input);

@@ -181,3 +181,9 @@ def test_a_burst_from_a_sender_that_trims_is_not_lost_while_the_gateway_is_busy(
         redis.client.xadd(lab.REQUESTS, entry, maxlen=10, approximate=False)
     gateway.thaw()
     assert instrument.receive(40 * 6) == lab.pings(range(40))
+
+
+def test_a_malformed_flag_after_sound_parameters_is_refused(bench, redis):
+    gateway, instrument = bench.connect(redis)
+    assert "must be true or false" in redis.command("HEAT", {"WATTS": 5}, hazardous_check="perhaps")
+    assert redis.command("HEAT", {"WATTS": 6}) == "SUCCESS" and instrument.receive(4) == bytes([4, 9, 6, 0])

@@ -38,8 +38,9 @@ struct Survey {
         "Use a TCP, UDP or serial interface with built-in protocols, or put a bridge in front of one."};
     Shortfall refused_commands{
         "Commands that are refused",
-        "Write the conversion as a GENERIC one, use a built-in accessor, or remove the VALIDATOR."};
-    Shortfall unread_packets{"Packets that are never identified", "Use one of the built-in accessors."};
+        "Remove or rewrite what the warning names: a conversion, an accessor, a VALIDATOR or an XTCE element."};
+    Shortfall unread_packets{"Packets that are never identified",
+                             "Use a built-in accessor, or simplify what the warning names."};
     Shortfall null_items{"Items whose converted value is null",
                          "Write the conversion as arithmetic, or work it out from the raw value in Redis."};
     Shortfall skipped_classes{"Classes that are left out",

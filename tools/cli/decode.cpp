@@ -1,12 +1,15 @@
 #include <deque>
 #include <map>
+#include <set>
 
 #include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
 #include "gateway/io/clock.hpp"
 #include "targets/packets/identifier.hpp"
 #include "targets/packets/packet_decoder.hpp"
 #include "targets/packets/processors.hpp"
 #include "tools/cli/framing.hpp"
+#include "tools/recording/exporter.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -16,23 +19,40 @@ using targets::Packet;
 
 class LinePrinter {
 public:
-    LinePrinter(const LoadedPlugin& loaded, const std::string& only_target, targets::PacketKind kind)
-        : catalog_(*loaded.plugin.catalog), kind_(kind) {
-        const targets::Target* only = only_target.empty() ? nullptr : &loaded.target(only_target);
-        for (const targets::Target& target : loaded.plugin.catalog->targets()) {
+    LinePrinter(const LoadedPlugin& loaded, const StreamOptions& options, const Input& input)
+        : definitions_{.catalog = loaded.plugin.catalog},
+          kind_(options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry),
+          input_(input),
+          is_filtered_(!options.packet.empty()) {
+        const targets::Target* only = options.target.empty() ? nullptr : &loaded.target(options.target);
+        for (const targets::Target& target : definitions_.catalog->targets()) {
             if (target.name != targets::unknown_name && (only == nullptr || only == &target)) {
-                chain_.add(identifiers_.emplace_back(target.packets(kind)));
+                chain_.add(identifiers_.emplace_back(target.packets(kind_)));
+                choose_packets(target.packets(kind_), accessors::to_upper(options.packet));
             }
+        }
+        if (is_filtered_ && chosen_.empty()) {
+            throw std::runtime_error(
+                fmt::format("there is no packet '{}'; `groundgate check --json` lists them", options.packet));
+        }
+        if (options.format == "csv") {
+            start_table();
         }
     }
 
     void print_packet(ByteView packet, const protocols::Label& label) {
-        ++number_;
+        constexpr std::uint64_t packets_per_look = 256;
+        if (number_++ % packets_per_look == 0 && shows_progress_) {
+            progress_.show(input_.share_read(), number_);
+        }
         bytes_.assign(packet);
-        const Packet* definition = gateway::labelled_packet(catalog_, label, kind_);
+        const Packet* definition = gateway::labelled_packet(*definitions_.catalog, label, kind_);
         definition = definition != nullptr ? definition : chain_.identify(bytes_);
         if (definition == nullptr) {
             print_unknown(packet);
+            return;
+        }
+        if (is_filtered_ && !chosen_.contains(definition)) {
             return;
         }
         PacketType& type = types_.try_emplace(definition, *definition).first->second;
@@ -45,13 +65,26 @@ public:
         receipt.processed = &type.processors.update(*definition, bytes_, receipt);
         type.decoder.decode(bytes_, receipt);
         for (const std::string& problem : type.decoder.take_new_problems()) {
-            complain(fmt::format("packet {}: {}", number_, problem));
+            say(problem);
+        }
+        if (table_) {
+            type.decoder.append_json(line_ = "");
+            table_->write({definitions_,
+                           {.stored = label.stored, .time = receipt.time, .count = receipt.count},
+                           *definition,
+                           type.decoder.packet_time(),
+                           line_});
+            return;
         }
         type.decoder.append_json(line_ = type.opening);
         print(line_ += "}\n");
     }
 
-    void summarise() const {
+    void finish() {
+        progress_.clear();
+        if (table_) {
+            table_->finish();
+        }
         if (remarks_ > most_remarks) {
             complain(fmt::format("{} of {} packets were unknown or malformed", remarks_, number_));
         }
@@ -74,9 +107,35 @@ private:
         std::uint64_t count = 0;
     };
 
+    void choose_packets(const targets::PacketList& packets, const std::string& name) {
+        for (const Packet& packet : packets) {
+            if (name.empty() ? packet.is_identifiable() : packet.name == name) {
+                chosen_.insert(&packet);
+            }
+        }
+    }
+
+    void start_table() {
+        if (chosen_.size() != 1) {
+            throw UsageError(is_filtered_ ? "several targets have that packet; give --target"
+                                          : "a table holds one packet type; give --packet");
+        }
+        is_filtered_ = true;
+        table_ = recording::make_csv_exporter([](std::string_view bytes) { print(bytes); });
+        table_->foresee(**chosen_.begin());
+    }
+
+    void say(std::string_view problem) {
+        progress_.clear();
+        complain(fmt::format("packet {}: {}", number_, problem));
+    }
+
     void print_unknown(ByteView packet) {
-        const std::string reason = chain_.explain(bytes_);
+        const std::string reason = is_filtered_ && remarks_ >= most_remarks ? "" : chain_.explain(bytes_);
         remark("unknown: " + reason);
+        if (is_filtered_) {
+            return;
+        }
         print(accessors::to_json(accessors::Object{{"target_name", targets::unknown_name},
                                                    {"packet_name", targets::unknown_name},
                                                    {"values", accessors::Object{}},
@@ -87,12 +146,18 @@ private:
 
     void remark(std::string_view problem) {
         if (++remarks_ <= most_remarks) {
-            complain(fmt::format("packet {}: {}", number_, problem));
+            say(problem);
         }
     }
 
-    const targets::Catalog& catalog_;
+    gateway::Definitions definitions_;
     targets::PacketKind kind_;
+    const Input& input_;
+    bool is_filtered_;
+    std::set<const Packet*> chosen_;
+    std::unique_ptr<recording::Exporter> table_;
+    bool shows_progress_ = !output_is_terminal();  ///< There it would be mixed with the packets.
+    Progress progress_{"Decoding"};
     std::deque<targets::Identifier> identifiers_;
     targets::IdentifierChain chain_;
     targets::PacketBytes bytes_;
@@ -106,9 +171,8 @@ private:
 
 int decode(const StreamOptions& options) {
     const LoadedPlugin loaded(options.plugin);
-    LinePrinter printer(loaded, options.target,
-                        options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry);
     Input input(options.file);
+    LinePrinter printer(loaded, options, input);
     bool all_read = false;
     if (options.hex) {
         all_read = input.for_each_line([&](std::string_view line) { printer.print_packet(parse_hex_line(line), {}); });
@@ -117,7 +181,7 @@ int decode(const StreamOptions& options) {
         all_read = framing.read(
             input, [&](ByteView packet, const protocols::Label& label) { printer.print_packet(packet, label); });
     }
-    printer.summarise();
+    printer.finish();
     return all_read ? 0 : 1;
 }
 

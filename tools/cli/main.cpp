@@ -75,7 +75,8 @@ private:
         app.add_option("--var", plugin.variables, "Set one of the plugin's VARIABLEs")
             ->type_name("NAME=VALUE")
             ->allow_extra_args(false);
-        return app.add_option(name, plugin.folder, "A folder with plugin.txt, or with only targets/")->type_name("DIR");
+        return app.add_option(name, plugin.folder, "A folder with plugin.txt or with only targets/, or an XTCE file")
+            ->type_name("PATH");
     }
 
     static void add_redis(CLI::App& app, RedisOptions& redis, const std::string& without_it) {
@@ -238,6 +239,9 @@ private:
                                           "groundgate decode my-plugin capture.bin --target INST", decode);
         add_plugin(decoder.app, decoder.options.plugin)->required();
         add_stream_options(decoder);
+        decoder.option("--packet", decoder.options.packet, "NAME", "Only this packet");
+        decoder.option("--format", decoder.options.format, "NAME", "jsonl, or csv for one packet type")
+            ->check(CLI::IsMember({"jsonl", "csv"}));
         decoder.app.add_flag("--commands", decoder.options.commands, "The packets are commands, not telemetry");
         decoder.app.add_flag("--hex", decoder.options.hex, "Read one packet a line, in hexadecimal")
             ->excludes("--protocol");

@@ -122,6 +122,8 @@ struct StreamOptions {
     std::string file = "-";
     std::string target;
     std::vector<std::string> protocols;
+    std::string packet;
+    std::string format = "jsonl";
     bool hex = false;
     bool commands = false;
 };

@@ -1,6 +1,7 @@
 #include "tools/cli/terminal.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,11 +70,13 @@ std::string format_table(const std::vector<Row>& rows, std::string_view indent) 
 
 Progress::Progress(std::string activity) : activity_(std::move(activity)), is_terminal_(::isatty(STDERR_FILENO) != 0) {}
 
-void Progress::show(double share_done, std::uint64_t packets) {
+void Progress::show(std::optional<double> share_done, std::uint64_t packets) {
     if (is_terminal_ && std::chrono::steady_clock::now() >= next_at_) {
         next_at_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
         is_shown_ = true;
-        std::fputs(fmt::format("\r{}: {:3.0f}%, {} packets\x1B[K", activity_, share_done * 100, packets).c_str(),
+        std::fputs(fmt::format("\r{}: {}{} packets\x1B[K", activity_,
+                               share_done ? fmt::format("{:3.0f}%, ", *share_done * 100) : "", packets)
+                       .c_str(),
                    stderr);
     }
 }
@@ -104,6 +107,14 @@ accessors::ByteView Input::read() {
         throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
     }
     return {buffer_.data(), static_cast<std::size_t>(size)};
+}
+
+std::optional<double> Input::share_read() const {
+    struct stat facts{};
+    const bool has_size = ::fstat(descriptor_, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+    return has_size ? std::optional(static_cast<double>(::lseek(descriptor_, 0, SEEK_CUR)) /
+                                    static_cast<double>(facts.st_size))
+                    : std::nullopt;
 }
 
 accessors::Bytes Input::read_all(std::size_t limit) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,7 +33,7 @@ public:
     Progress& operator=(const Progress&) = delete;
     ~Progress() { clear(); }
 
-    void show(double share_done, std::uint64_t packets);
+    void show(std::optional<double> share_done, std::uint64_t packets);
     /// Before writing anything else there.
     void clear();
 
@@ -54,6 +55,8 @@ public:
     const std::string& name() const { return name_; }
     /// Empty at the end. Valid until the next call.
     accessors::ByteView read();
+    /// Of a file. Nothing for a pipe, whose size is not known.
+    std::optional<double> share_read() const;
     /// Throws if there is more than `limit`.
     accessors::Bytes read_all(std::size_t limit);
 

@@ -118,7 +118,9 @@ private:
         Value values = accessors::parse_json(json).value_or(accessors::Object{});
         if (options_.json) {
             std::erase_if(values.become<accessors::Object>(), [this](const accessors::Member& member) {
-                return !item_.empty() && member.key.substr(0, member.key.find("__")) != item_;
+                const std::string& key = member.key;
+                return !item_.empty() && key != item_ && key != item_ + "__C" && key != item_ + "__F" &&
+                       key != item_ + "__L";
             });
             return accessors::to_json(accessors::Object{
                        {"target_name", target_}, {"packet_name", packet_name}, {"values", std::move(values)}}) +

@@ -1,0 +1,215 @@
+#include "targets/xtce/criteria.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "targets/conversions/scripted.hpp"
+
+namespace groundgate::targets::xtce {
+namespace {
+
+/// A Comparison, or a Condition, which may have a second parameter in place of the value.
+struct Comparison {
+    Element left;
+    std::string operation;
+    Element right;
+    std::string value;
+
+    explicit Comparison(const Element& element) {
+        if (element.tag() == "Comparison") {
+            left = element;
+            operation = element.attribute("comparisonOperator").value_or("==");
+            value = element.required_attribute("value");
+        } else {
+            const std::vector<Element> parts = element.children();
+            if (element.tag() != "Condition" || parts.size() != 3 || !parts[0].tag().ends_with("InstanceRef")) {
+                throw Unsupported(element);
+            }
+            left = parts[0];
+            operation = element.required("ComparisonOperator").text();
+            right = parts[2].tag() == "Value" ? Element() : parts[2];
+            value = parts[2].text();
+        }
+        if (constexpr std::array<std::string_view, 6> known{"==", "!=", "<", "<=", ">", ">="};
+            std::ranges::count(known, operation) == 0) {
+            throw ConfigError(element.where(), "there is no comparison operator '{}'", operation);
+        }
+    }
+};
+
+bool is_calibrated(const Element& reference, const Leaf& leaf) {
+    return reference.flag("useCalibratedValue", true) && has_calibrator(leaf);
+}
+
+/// A label that stands for several values has to be compared as text.
+const State* shared_label(const Leaf& leaf, const Comparison& comparison) {
+    const State* state =
+        comparison.left.flag("useCalibratedValue", true) ? leaf.item.state_named(comparison.value) : nullptr;
+    const bool is_shared = state != nullptr && (state->value.is_null() || !state->last_value.is_null() ||
+                                                std::ranges::count(leaf.item.states, state->name, &State::name) > 1);
+    return is_shared ? state : nullptr;
+}
+
+Value compared_value(const Leaf& leaf, const Comparison& comparison) {
+    // Of a raw value, a number is meant as one even if it is a label too.
+    Value value = comparison.left.flag("useCalibratedValue", true) || !leaf.item.field.is_number()
+                      ? Value()
+                      : parse_number(comparison.value);
+    value = value.is_null() ? value_from_text(leaf, comparison.value) : value;
+    if (value.is_null() || (leaf.type->kind() == "AbsoluteTime" && is_calibrated(comparison.left, leaf))) {
+        throw Unsupported(comparison.left, fmt::format("comparing {} with '{}'", leaf.item.name, comparison.value));
+    }
+    const Field& field = leaf.item.field;
+    const bool is_narrow = field.type == DataType::floating && field.bit_size == 32 &&
+                           !is_calibrated(comparison.left, leaf) &&
+                           std::abs(*value.to_double()) <= std::numeric_limits<float>::max();
+    return is_narrow ? Value(double{static_cast<float>(*value.to_double())}) : value;
+}
+
+/// For a parameter that is in no packet, and never changes.
+std::optional<std::string> code_of_constant(const Draft& draft, const Comparison& comparison) {
+    const auto reference = comparison.left.attribute("parameterRef");
+    const Library::Member member =
+        reference ? draft.library().find_parameter(comparison.left, *reference) : Library::Member();
+    if (!member.parameter || !member.path.empty() || comparison.right ||
+        member.parameter["ParameterProperties"].attribute("dataSource") != "constant") {
+        return std::nullopt;
+    }
+    const Type type = draft.library().type(member.parameter, "parameterTypeRef");
+    const auto constant = member.parameter.attribute("initialValue")
+                              ? member.parameter.attribute("initialValue")
+                              : type.holder_of("initialValue").attribute("initialValue");
+    const bool are_numbers =
+        constant && !parse_number(*constant).is_null() && !parse_number(comparison.value).is_null();
+    if (!constant || !comparison.left.flag("useCalibratedValue", true) ||
+        (!are_numbers && comparison.operation != "==" && comparison.operation != "!=")) {
+        return std::nullopt;
+    }
+    const auto literal = [are_numbers](const std::string& text) {
+        return literal_of(are_numbers ? parse_number(text) : Value(accessors::to_upper(text)));
+    };
+    return fmt::format("({} {} {})", literal(*constant), comparison.operation, literal(comparison.value));
+}
+
+std::string code_of_comparison(const Draft& draft, const Comparison& comparison) {
+    if (const auto constant =
+            draft.find(comparison.left) == nullptr ? code_of_constant(draft, comparison) : std::nullopt) {
+        return *constant;
+    }
+    const Leaf& leaf = draft.get(comparison.left);
+    const State* label = comparison.right ? nullptr : shared_label(leaf, comparison);
+    if (label != nullptr && comparison.operation != "==" && comparison.operation != "!=") {
+        throw Unsupported(comparison.left, "ordering by a label that has several values");
+    }
+    const std::string left = reading_of(leaf, label == nullptr && !is_calibrated(comparison.left, leaf));
+    const std::string right =
+        comparison.right
+            ? reading_of(draft.get(comparison.right), !is_calibrated(comparison.right, draft.get(comparison.right)))
+            : literal_of(label != nullptr ? Value(label->name) : compared_value(leaf, comparison));
+    // Unlike == and !=, this has no answer for a value that is missing.
+    return label != nullptr ? fmt::format("({}.to_s {} {})", left, comparison.operation, right)
+                            : fmt::format("(({} <=> {}) {} 0)", left, right, comparison.operation);
+}
+
+std::string joined_code(const Draft& draft, const std::vector<Element>& parts, bool needs_all) {
+    std::vector<std::string> codes;
+    codes.reserve(parts.size());
+    for (const Element& part : parts) {
+        codes.push_back(code_of(draft, part));
+    }
+    return codes.empty() ? "true" : fmt::format("({})", accessors::join(codes, needs_all ? " && " : " || "));
+}
+
+}  // namespace
+
+std::vector<Element> conjuncts_of(const Element& criteria) {
+    std::vector<Element> conjuncts;
+    for (const Element& child : criteria.children()) {
+        const bool is_list =
+            child.tag() == "ComparisonList" || child.tag() == "BooleanExpression" || child.tag() == "ANDedConditions";
+        std::ranges::copy(is_list ? conjuncts_of(child) : std::vector{child}, std::back_inserter(conjuncts));
+    }
+    return conjuncts;
+}
+
+std::string code_of(const Draft& draft, const Element& conjunct) {
+    if (conjunct.tag() == "ANDedConditions" || conjunct.tag() == "ORedConditions") {
+        return joined_code(draft, conjunct.children(), conjunct.tag() == "ANDedConditions");
+    }
+    return code_of_comparison(draft, Comparison(conjunct));
+}
+
+std::string code_of_all(const Draft& draft, const Element& criteria) {
+    return joined_code(draft, conjuncts_of(criteria), true);
+}
+
+std::optional<Equality> as_equality(const Draft& draft, const Element& conjunct) {
+    if (conjunct.tag() != "Comparison" && conjunct.tag() != "Condition") {
+        return std::nullopt;
+    }
+    const Comparison comparison(conjunct);
+    if (comparison.operation != "==" || comparison.right || draft.find(comparison.left) == nullptr) {
+        return std::nullopt;
+    }
+    const Leaf& leaf = draft.get(comparison.left);
+    if (is_calibrated(comparison.left, leaf) || shared_label(leaf, comparison) != nullptr) {
+        return std::nullopt;
+    }
+    return Equality{&leaf, compared_value(leaf, comparison)};
+}
+
+Value value_from_text(const Leaf& leaf, const std::string& text) {
+    const Item& item = leaf.item;
+    if (item.field.type == DataType::block) {
+        const auto bytes = accessors::from_hex(text);
+        return bytes ? Value(Blob{*bytes}) : Value();
+    }
+    if (item.field.type == DataType::string) {
+        return text;
+    }
+    if (const State* state = item.state_named(text)) {
+        return state->value;
+    }
+    const auto flag = leaf.type->kind() == "Boolean" ? accessors::parse_boolean(text) : std::nullopt;
+    return flag ? Value(*flag ? 1 : 0) : parse_number(text);
+}
+
+bool has_calibrator(const Leaf& leaf) {
+    const std::string_view kind = leaf.type->kind();
+    return kind.ends_with("Time") || ((kind == "Integer" || kind == "Float") &&
+                                      (leaf.encoding["DefaultCalibrator"] || leaf.encoding["ContextCalibratorList"]));
+}
+
+std::string literal_of(const Value& value) {
+    if (const auto* real = value.get_if<double>(); real != nullptr && std::isinf(*real)) {
+        return *real > 0 ? "Float::INFINITY" : "(-Float::INFINITY)";
+    }
+    if (value.is_number()) {
+        return plain_text(value).starts_with('-') ? fmt::format("({})", plain_text(value)) : plain_text(value);
+    }
+    std::string text = "\"";
+    for (const char character : value.text()) {
+        const bool is_plain =
+            character >= ' ' && character <= '~' && character != '"' && character != '\\' && character != '#';
+        text += is_plain ? std::string(1, character) : fmt::format("\\x{:02x}", static_cast<std::uint8_t>(character));
+    }
+    return text += '"';
+}
+
+std::string reading_of(const Leaf& leaf, bool is_raw) {
+    return fmt::format("packet.read({}{})", literal_of(leaf.item.name), is_raw ? ", :RAW" : "");
+}
+
+std::shared_ptr<Conversion> compile(const Element& origin, const std::string& code) {
+    try {
+        return std::make_shared<ScriptedConversion>(
+            Object{{"class", ScriptedConversion::generic_class}, {"language", "ruby"}, {"source", code}});
+    } catch (const script::ScriptError&) {
+        throw Unsupported(origin, fmt::format("so large a {}", origin.tag()));
+    }
+}
+
+}  // namespace groundgate::targets::xtce

@@ -1,0 +1,184 @@
+#include "targets/xtce/element.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "accessors/coercion.hpp"
+#include "accessors/text.hpp"
+#include "targets/language/text_file.hpp"
+#include "targets/script/methods.hpp"
+
+namespace groundgate::targets::xtce {
+namespace {
+
+bool is_one_of(std::string_view tag, Names tags) {
+    return std::ranges::count(tags, tag) > 0;
+}
+
+}  // namespace
+
+std::string_view Element::tag() const {
+    const std::string_view full = node_.name();
+    return full.substr(full.find(':') + 1);
+}
+
+SourceLocation Element::where() const {
+    return file_->place_of(node_.offset_debug());
+}
+
+Element Element::operator[](std::string_view tag) const {
+    for (const pugi::xml_node child : node_.children()) {
+        if (const Element element(child, file_); child.type() == pugi::node_element && element.tag() == tag) {
+            return element;
+        }
+    }
+    return {};
+}
+
+Element Element::required(std::string_view tag) const {
+    if (!(*this)[tag]) {
+        throw ConfigError(where(), "{} has no {}", this->tag(), tag);
+    }
+    return (*this)[tag];
+}
+
+std::vector<Element> Element::children() const {
+    std::vector<Element> elements;
+    for (const pugi::xml_node child : node_.children()) {
+        const Element element(child, file_);
+        if (child.type() == pugi::node_element &&
+            !is_one_of(element.tag(), {"LongDescription", "AliasSet", "AncillaryDataSet", "Header",
+                                       "DefaultRateInStream", "RateInStreamSet", "SystemName"})) {
+            elements.push_back(element);
+        }
+    }
+    return elements;
+}
+
+Element Element::stranger(Names known) const {
+    for (const Element& child : children()) {
+        if (!is_one_of(child.tag(), known)) {
+            return child;
+        }
+    }
+    return {};
+}
+
+std::string Element::text() const {
+    std::string content;
+    for (const pugi::xml_node child : node_.children()) {
+        content += child.type() == pugi::node_element ? "" : child.value();
+    }
+    return std::string(accessors::trim(content));
+}
+
+std::optional<std::string> Element::attribute(const char* name) const {
+    const pugi::xml_attribute found = node_.attribute(name);
+    return found.empty() ? std::nullopt : std::optional<std::string>(accessors::trim(found.value()));
+}
+
+std::string Element::required_attribute(const char* name) const {
+    if (node_.attribute(name).empty()) {
+        throw ConfigError(where(), "{} has no attribute {}", tag(), name);
+    }
+    return *attribute(name);
+}
+
+std::string Element::description() const {
+    return attribute("shortDescription")
+        .value_or(accessors::join(accessors::split_words((*this)["LongDescription"].text()), " "));
+}
+
+bool Element::flag(const char* name, bool fallback) const {
+    const std::string word = accessors::to_upper(attribute(name).value_or(fallback ? "1" : "0"));
+    if (!is_one_of(word, {"TRUE", "FALSE", "1", "0"})) {
+        throw ConfigError(where(), "{} must be true or false, not '{}'", name, *attribute(name));
+    }
+    return word == "TRUE" || word == "1";
+}
+
+Value Element::number(const char* name) const {
+    const std::optional<std::string> text = attribute(name);
+    Value result = text ? parse_number(*text) : Value();
+    if (text && result.is_null()) {
+        throw ConfigError(where(), "{} must be a number, not '{}'", name, *text);
+    }
+    return result;
+}
+
+std::int64_t Element::small_integer(const Value& number, std::string_view what) const {
+    const auto whole = accessors::to_integer(number);
+    if (!whole || !(Value(*whole) == number) || *whole != static_cast<std::int32_t>(*whole)) {
+        throw ConfigError(where(), "{} must be an integer of at most 32 bits", what);
+    }
+    return static_cast<std::int64_t>(*whole);
+}
+
+std::int64_t Element::integer(const char* name, std::int64_t fallback) const {
+    return attribute(name) ? small_integer(number(name), name) : fallback;
+}
+
+std::int64_t Element::integer() const {
+    return small_integer(parse_number(text()), tag());
+}
+
+Value parse_number(std::string_view text) {
+    if (is_one_of(text, {"INF", "+INF", "-INF"})) {
+        return text.front() == '-' ? -HUGE_VAL : HUGE_VAL;
+    }
+    try {
+        const auto number = script::parse_number(text, false);
+        return !number ? Value() : number->is<double>() ? Value(number->real()) : Value(number->integer());
+    } catch (const script::ScriptError&) {
+        return {};
+    }
+}
+
+XmlFile::XmlFile(const std::filesystem::path& path)
+    : file_(SourceLocation::of_file(path.string())), text_(read_text_file(path)) {
+    for (std::size_t start = 0; start <= text_.size(); start = std::min(text_.find('\n', start), text_.size()) + 1) {
+        line_starts_.push_back(start);
+    }
+    const pugi::xml_parse_result result = document_.load_buffer_inplace(
+        text_.data(), text_.size(), pugi::parse_default | pugi::parse_doctype, pugi::encoding_utf8);
+    if (!result) {
+        throw ConfigError(place_of(result.offset), "this is not well-formed XML: {}", result.description());
+    }
+    for (const pugi::xml_node node : document_.children()) {
+        if (node.type() == pugi::node_doctype &&
+            std::string_view(node.value()).find("<!ENTITY") != std::string_view::npos) {
+            throw ConfigError(place_of(node.offset_debug()),
+                              "entities are not supported; expand them with xmllint --noent");
+        }
+        if (node.type() == pugi::node_element && node != document_.document_element()) {
+            throw ConfigError(place_of(node.offset_debug()), "an XML file has one outermost element");
+        }
+    }
+    check_depth();
+}
+
+void XmlFile::check_depth() const {
+    struct Walker : pugi::xml_tree_walker {
+        bool for_each(pugi::xml_node& node) override {
+            last = node;
+            return depth() < max_depth;
+        }
+        pugi::xml_node last;
+    } walker;
+    if (!document_.root().traverse(walker)) {
+        throw ConfigError(place_of(walker.last.offset_debug()), "elements nest at most {} deep", max_depth);
+    }
+}
+
+SourceLocation XmlFile::place_of(std::ptrdiff_t offset) const {
+    return {file_.file, static_cast<int>(std::ranges::upper_bound(line_starts_, static_cast<std::size_t>(offset)) -
+                                         line_starts_.begin())};
+}
+
+void allow_only(const Element& element, Names known) {
+    if (const Element stranger = element.stranger(known)) {
+        throw Unsupported(stranger);
+    }
+}
+
+}  // namespace groundgate::targets::xtce

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <pugixml.hpp>
+#include <string>
+#include <vector>
+
+#include "targets/model/diagnostics.hpp"
+#include "targets/model/vocabulary.hpp"
+
+namespace groundgate::targets::xtce {
+
+class XmlFile;
+using Names = std::initializer_list<std::string_view>;
+
+/// An element, or none. Namespace prefixes play no part. What is wrong with it throws ConfigError.
+class Element {
+public:
+    Element() = default;
+    Element(pugi::xml_node node, const XmlFile* file) : node_(node), file_(file) {}
+
+    explicit operator bool() const { return !node_.empty(); }
+    bool operator==(const Element& other) const { return node_ == other.node_; }
+    bool operator<(const Element& other) const { return node_ < other.node_; }
+
+    std::string_view tag() const;
+    SourceLocation where() const;
+    Element parent() const { return {node_.parent(), file_}; }
+    /// The first with this tag.
+    Element operator[](std::string_view tag) const;
+    Element required(std::string_view tag) const;
+    /// Without those that are only for people to read.
+    std::vector<Element> children() const;
+    /// The first child that is none of these.
+    Element stranger(Names known) const;
+    std::string text() const;
+
+    std::optional<std::string> attribute(const char* name) const;
+    std::string required_attribute(const char* name) const;
+    std::string name() const { return required_attribute("name"); }
+    std::string description() const;
+    bool flag(const char* name, bool fallback) const;
+    /// Null if it is absent.
+    Value number(const char* name) const;
+    double real(const char* name, double fallback) const { return number(name).to_double().value_or(fallback); }
+    std::int64_t integer(const char* name, std::int64_t fallback) const;
+    /// Of its text.
+    std::int64_t integer() const;
+
+private:
+    std::int64_t small_integer(const Value& number, std::string_view what) const;
+
+    pugi::xml_node node_;
+    const XmlFile* file_ = nullptr;
+};
+
+/// As XML Schema spells numbers, or with a base such as `0x`. Null for anything else.
+Value parse_number(std::string_view text);
+
+class XmlFile {
+public:
+    static constexpr int max_depth = 100;
+
+    /// Throws ConfigError.
+    explicit XmlFile(const std::filesystem::path& path);
+    XmlFile(const XmlFile&) = delete;
+    XmlFile& operator=(const XmlFile&) = delete;
+
+    Element root() const { return {document_.document_element(), this}; }
+    SourceLocation place_of(std::ptrdiff_t offset) const;
+
+private:
+    void check_depth() const;
+
+    SourceLocation file_;
+    std::string text_;
+    std::vector<std::size_t> line_starts_;
+    pugi::xml_document document_;
+};
+
+/// Valid XTCE that goes beyond what is read here. Whoever catches it reports it, and gives up what depends on it.
+class Unsupported : public std::runtime_error {
+public:
+    explicit Unsupported(const Element& culprit) : Unsupported(culprit, std::string(culprit.tag())) {}
+    Unsupported(const Element& culprit, const std::string& what) : std::runtime_error(what), where(culprit.where()) {}
+
+    SourceLocation where;
+};
+
+/// Throws Unsupported for any other child.
+void allow_only(const Element& element, Names known);
+
+}  // namespace groundgate::targets::xtce

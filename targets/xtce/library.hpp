@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <list>
+#include <map>
+#include <set>
+#include <span>
+
+#include "targets/xtce/element.hpp"
+
+namespace groundgate::targets::xtce {
+
+/// Each has its own names.
+enum class Shelf { parameter_type, argument_type, parameter, container, command };
+
+/// A type, with what it inherits through `baseType`.
+class Type {
+public:
+    explicit Type(std::vector<Element> chain) : chain_(std::move(chain)) {}
+
+    const Element& element() const { return chain_.front(); }
+    /// As in `Integer`, whether it is of parameters or of arguments.
+    std::string_view kind() const;
+    Element operator[](std::string_view tag) const;
+    /// The nearest that has the attribute, or else itself.
+    const Element& holder_of(const char* attribute) const;
+    std::span<const Element> chain() const { return chain_; }
+
+private:
+    std::vector<Element> chain_;
+};
+
+/// Everything that some files name, and what was left out in reading them. Its members throw ConfigError.
+class Library {
+public:
+    /// Of inheritance, of inclusion, and of arrays and aggregates.
+    static constexpr std::size_t max_nesting = 32;
+
+    explicit Library(std::span<const std::string> paths);
+
+    Element first_system() const { return files_.front().root(); }
+    const std::vector<Element>& all(Shelf shelf) const { return in_order_[static_cast<std::size_t>(shelf)]; }
+    /// What an attribute of `referrer` names.
+    Element follow(const Element& referrer, const char* attribute, Shelf shelf) const;
+    Type type(const Element& referrer, const char* attribute) const;
+
+    struct Member {
+        Element parameter;
+        std::string path;  ///< Empty, or as in `.POSITION.X`.
+    };
+    /// A reference that may lead into an aggregate.
+    Member find_parameter(const Element& referrer, std::string_view reference) const;
+
+    /// In upper case. A qualified one starts with the systems that it is in, but for the outermost.
+    static std::string name_of(const Element& element, bool is_qualified);
+
+    /// Stops files that would unfold without end.
+    void count_entry(const Element& entry);
+
+    void report(const Unsupported& what, std::string_view consequence);
+    /// Reports each child that is none of these.
+    void report_others(const Element& element, Names known, std::string_view consequence);
+    /// One for each kind of report in each file.
+    void add_warnings(Warnings& warnings) const;
+
+private:
+    void add_system(const Element& system);
+    void add_set(const Element& set, Shelf shelf, Names tags);
+    void add(const Element& element, Shelf shelf);
+    Element container_of_base_command(const Element& referrer, std::string_view reference) const;
+    Element find(std::string_view from_system, std::string_view reference, Shelf shelf) const;
+
+    std::list<XmlFile> files_;
+    std::array<std::map<std::string, Element, std::less<>>, 5> by_path_;
+    std::array<std::vector<Element>, 5> in_order_;
+    std::map<std::pair<std::string, std::string>, std::set<int>> reports_;  ///< Lines, by file and message.
+    std::size_t entries_ = 0;
+};
+
+}  // namespace groundgate::targets::xtce

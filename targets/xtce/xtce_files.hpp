@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "targets/model/catalog.hpp"
+
+namespace groundgate::targets {
+
+/// Adds the containers and commands of some XTCE files, which may refer to each other. A target without a name takes
+/// that of the first SpaceSystem. Throws ConfigError.
+void read_xtce_files(std::span<const std::string> paths, Target& target, Warnings& warnings);
+
+}  // namespace groundgate::targets
