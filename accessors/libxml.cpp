@@ -3,6 +3,9 @@
 #include <libxml/HTMLparser.h>
 #include <libxml/SAX2.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "accessors/markup.hpp"
 #include "accessors/text.hpp"
 
@@ -28,6 +31,42 @@ bool is_too_deep(void* context) {
     parser.instate = XML_PARSER_EOF;
     parser.disableSAX = 1;
     return true;
+}
+
+/// libxml2 compares each attribute with all before it, and calls no guard until it has. A `<` may be in a comment or a
+/// value, so each is followed as if it opened a tag.
+bool has_crowded_tag(ByteView bytes) {
+    constexpr int max_attributes = 512;
+    // The most words that any tag has so far, among those that are now in each state. 0 if none is.
+    int unquoted = 0;
+    int in_single_quotes = 0;
+    int in_double_quotes = 0;
+    char previous = 0;
+    char last_mark = 0;
+    for (const char byte : bytes) {
+        if (byte == 0) {
+            continue;
+        }  // Half of a character of UTF-16.
+        const bool is_blank = is_space(byte) || byte == '=';
+        const bool starts_word =
+            !is_blank && last_mark != '=' && (is_space(previous) || previous == '"' || previous == '\'');
+        unquoted += unquoted > 0 && starts_word ? 1 : 0;
+        if (unquoted > max_attributes) {
+            return true;
+        }
+        if (previous == '<' && !is_blank && byte != '!' && byte != '?') {
+            unquoted = std::max(unquoted, 1);
+        }
+        if (byte == '"' || byte == '\'') {
+            int& quoted = byte == '"' ? in_double_quotes : in_single_quotes;
+            const int opening = last_mark == '=' ? std::exchange(unquoted, 0) : 0;
+            unquoted = std::max(unquoted, std::exchange(quoted, opening));
+        }
+        unquoted = byte == '>' ? 0 : unquoted;
+        previous = byte;
+        last_mark = is_space(byte) ? last_mark : byte;
+    }
+    return false;
 }
 
 void add_guards(xmlSAXHandler& handler, bool is_html) {
@@ -70,6 +109,10 @@ void prepare_libxml() {
 ParsedMarkup parse_markup(ByteView bytes, bool is_html) {
     prepare_libxml();
     ParsedMarkup result;
+    if (has_crowded_tag(bytes)) {
+        result.problem = "an element has too many attributes";
+        return result;
+    }
     const Owned<xmlParserCtxt, xmlFreeParserCtxt> parser(is_html ? htmlNewParserCtxt() : xmlNewParserCtxt());
     if (!parser) {
         throw std::bad_alloc();
@@ -77,12 +120,13 @@ ParsedMarkup parse_markup(ByteView bytes, bool is_html) {
     parser->_private = &result;
     add_guards(*parser->sax, is_html);
     const auto size = static_cast<int>(bytes.size());
+    const char* const start = bytes.data();
     if (size > 0) {
         result.document.reset(
             is_html
-                ? htmlCtxtReadMemory(parser.get(), bytes.data(), size, nullptr, is_utf8(bytes) ? "UTF-8" : nullptr,
+                ? htmlCtxtReadMemory(parser.get(), start, size, nullptr, is_utf8(bytes) ? "UTF-8" : nullptr,
                                      HTML_PARSE_NONET | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NODEFDTD)
-                : xmlCtxtReadMemory(parser.get(), bytes.data(), size, nullptr, nullptr,
+                : xmlCtxtReadMemory(parser.get(), start, size, nullptr, nullptr,
                                     XML_PARSE_NONET | XML_PARSE_NOCDATA | XML_PARSE_BIG_LINES));
     }
     if (!result.document && result.problem.empty()) {

@@ -121,6 +121,10 @@ public:
         const bool stays_whole =
             item.field.type == DataType::floating && !item.field.array_bits && value.get_if<Integer>() != nullptr;
         const std::string text = plain_text(stays_whole ? value : as_declared(item, value));
+        // An instrument would take what follows for another command, which nothing has checked.
+        if (item.field.type != DataType::block && text.find_first_of("\r\n") != std::string::npos) {
+            throw ValueError("a value in a text template cannot hold a line end");
+        }
         for (std::size_t index = 0; index < values_.size(); ++index) {
             if (accessors::equal_ignoring_case(pattern_.names()[index], item.key_or_name())) {
                 values_[index] = text;

@@ -114,6 +114,11 @@ def test_a_command_fills_its_template_and_is_checked(tmp_path):
     assert "place VOLT " in refusal("encode", plugin(tmp_path, SETTING.replace("<VOLTS>", "<VOLT>")), "LAB SET")
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\n"])
+def test_a_parameter_cannot_start_another_command(tmp_path, line_end):
+    assert "line end" in refusal("encode", plugin(tmp_path, SETTING), f"LAB SET with STATE 'ON{line_end}*RST'")
+
+
 SIZED = "APPEND_ITEM N 8 INT\nAPPEND_ITEM TEXT 0 STRING\nVARIABLE_BIT_SIZE {}\nAPPEND_ITEM AFTER 8 UINT\n"
 
 
