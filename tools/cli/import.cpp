@@ -36,6 +36,19 @@ void write_plain(const fs::path& path, std::string_view text, bool will_be_rende
     }
 }
 
+/// Blanks the lines that `&` joins to one that is replaced.
+void blank_continued_lines(std::string_view text, std::map<int, std::string>& replacements) {
+    int first = 1;
+    for (int number = 1; !text.empty(); ++number) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(text.size(), line.size() + 1));
+        for (; first < number && replacements.contains(number); ++first) {
+            replacements[first] = "";
+        }
+        first = accessors::trim(line).ends_with('&') && line.find('#') == std::string_view::npos ? first : number + 1;
+    }
+}
+
 class Importer {
 public:
     Importer(const fs::path& root, fs::path output, const targets::Variables& overrides)
@@ -61,6 +74,7 @@ public:
             import_target(line);
             target_lines[line.where.line] = fmt::format("TARGET {0} {0}", line.name);
         }
+        blank_continued_lines(text, target_lines);
         copy_files(library_, output_ / "lib");
         if (fs::exists(path)) {
             write_plain(output_ / "plugin.txt", text, true, target_lines);
@@ -115,7 +129,7 @@ private:
                                          .files = {SourceLocation::of_file((from / "target.txt").string())}},
                                         warnings_);
         while (const auto statement = reader.next()) {
-            if (statement->keyword == "REQUIRE" && statement->arg_or_empty(0).ends_with(".rb")) {
+            if (statement->keyword == "REQUIRE" && !statement->args.empty() && !statement->arg(0).ends_with(".py")) {
                 job_.required.push_back(statement->arg(0));
             } else if (statement->keyword == "COMMANDS" || statement->keyword == "TELEMETRY") {
                 listed.emplace_back(fs::path(statement->arg_or_empty(0)).lexically_normal());

@@ -22,23 +22,38 @@ constexpr const char* renderer = R"ruby(
 require 'erb'
 require 'json'
 
+# A file that asks for COSMOS often has constants and helpers that do not need it.
+module Kernel
+  alias_method :require_installed, :require
+  def require(name)
+    require_installed(name)
+  rescue LoadError
+    raise unless name.to_s.match?(%r{\A(openc3|cosmos)(/|\.rb\z|\z)})
+    false
+  end
+end
+
 class Renderer
   def initialize(folder, variables)
-    @groundgate = { folder: folder, variables: variables }
+    @groundgate = { folder: folder, variables: variables, askers: [] }
     variables.each { |name, value| instance_variable_set("@#{name}", value) if name.match?(/\A[a-z_]\w*\z/i) }
   end
 
   def render(name, options = {})
     path = File.expand_path(name, @groundgate[:folder])
+    path = File.expand_path(name, File.dirname(@groundgate[:askers].last)) unless File.exist?(path)
     run(File.read(path, mode: 'r:bom|utf-8').scrub.gsub("\r\n", "\n"), path, options[:locals] || {})
   end
 
   def run(text, path, locals)
+    @groundgate[:askers].push(path)
     scope = empty_binding
     @groundgate[:variables].merge(locals).each { |name, value| scope.local_variable_set(name, value) if name.match?(/\A[a-z_]\w*\z/) }
     template = ERB.new(text.gsub(/^[ \t]*#.*$/) { |comment| comment.gsub('<%', '<%%') }, trim_mode: '-')
     template.filename = path
     template.result(scope)
+  ensure
+    @groundgate[:askers].pop
   end
 
   def empty_binding = binding
