@@ -1,6 +1,7 @@
 #include "targets/packets/item_inputs.hpp"
 
 #include <algorithm>
+#include <vector>
 
 namespace groundgate::targets {
 namespace {
@@ -19,6 +20,11 @@ std::optional<std::string> tie(const Packet& packet, std::string_view scope, Ite
     return std::nullopt;
 }
 
+void give_up(const Item& item, std::shared_ptr<Conversion>& conversion, std::string_view problem, Warnings& warnings) {
+    warnings.add(item.where, "the conversion of {} cannot run: it {}", item.name, problem);
+    conversion = std::make_shared<UnsupportedConversion>(std::string(conversion->describe()["class"].text()));
+}
+
 void tie_conversion(const Packet& packet, const Item& item, std::shared_ptr<Conversion>& conversion,
                     Warnings& warnings) {
     for (ItemInput& input : conversion ? conversion->inputs() : std::span<ItemInput>()) {
@@ -27,8 +33,7 @@ void tie_conversion(const Packet& packet, const Item& item, std::shared_ptr<Conv
             throw ConfigError(item.where, "the conversion of {} {}", item.name, *problem);
         }
         if (problem) {
-            warnings.add(item.where, "the conversion of {} cannot run: it {}", item.name, *problem);
-            conversion = std::make_shared<UnsupportedConversion>(std::string(conversion->describe()["class"].text()));
+            give_up(item, conversion, *problem, warnings);
             return;
         }
     }
@@ -45,23 +50,102 @@ void tie_size(const Packet& packet, Item& item) {
     }
 }
 
-/// Follows what reading `item` reads in turn. A cycle runs out of steps like any other excess.
-void check_input_steps(const Packet& packet, const Item& origin, const Item& item, int& steps) {
-    constexpr int max_steps = 256;
-    for (const ItemInput& input : item.read_conversion ? item.read_conversion->inputs() : std::span<ItemInput>()) {
-        if (++steps > max_steps) {
-            throw ConfigError(origin.where, "the conversion of {} depends on itself, or on over {} other reads",
-                              origin.name, max_steps);
+/// Follows what each conversion reads in turn. A cycle is an error, and a conversion that could give no answer, or
+/// would take too long over it, becomes unsupported.
+class InputCheck {
+public:
+    InputCheck(Packet& packet, Warnings& warnings)
+        : packet_(packet), warnings_(warnings), costs_(packet.items.size()) {}
+
+    void run() {
+        for (Item& item : packet_.items) {
+            check_reading(item);
         }
-        const bool is_own = input.index < packet.items.size();
-        const Item* source = is_own                                  ? &packet.items[input.index]
-                             : input.name.starts_with("PACKET_TIME") ? packet.find("PACKET_TIME")
-                                                                     : nullptr;
-        if (source != nullptr && (input.converted || source->is_derived() || !is_own)) {
-            check_input_steps(packet, origin, *source, steps);
+        for (Item& item : packet_.items) {
+            check(item, item.write_conversion);
         }
     }
-}
+
+private:
+    struct Cost {
+        std::int64_t reads = 0;
+        std::int64_t values = 0;  ///< An array has many, and its conversion runs for each.
+    };
+    static constexpr Cost limit{.reads = 1024, .values = 4'000'000};
+    static constexpr std::size_t max_depth = 256;
+
+    static std::int64_t elements_of(const Item& item) {
+        constexpr std::int64_t if_unknown = 65'536;
+        const Field& field = item.field;
+        return !field.array_bits                                                    ? 1
+               : *field.array_bits > 0 && field.bit_size > 0 && !item.variable_size ? *field.array_bits / field.bit_size
+                                                                                    : if_unknown;
+    }
+
+    static bool gives_bytes_to_python(const Item& source, const Conversion& conversion) {
+        return source.field.type == DataType::block && conversion.describe()["language"].text() == "python";
+    }
+
+    Cost check_reading(Item& item) {
+        std::optional<Cost>& cost = costs_[&item - packet_.items.data()];
+        if (!cost) {
+            if (std::ranges::count(open_, &item) > 0) {
+                throw ConfigError(item.where, "the conversion of {} depends on itself", item.name);
+            }
+            if (open_.size() > max_depth) {
+                throw ConfigError(item.where, "{} is in a chain of over {} conversions", item.name, max_depth);
+            }
+            open_.push_back(&item);
+            cost = check(item, item.read_conversion);
+            open_.pop_back();
+        }
+        return *cost;
+    }
+
+    Cost check(const Item& item, std::shared_ptr<Conversion>& conversion) {
+        if (!conversion) {
+            return {.values = elements_of(item)};
+        }
+        const bool is_for_reading = &conversion == &item.read_conversion;
+        std::string problem =
+            is_for_reading && gives_bytes_to_python(item, *conversion) ? "takes a BLOCK in Python" : "";
+        Cost cost{.values = 1};
+        for (const ItemInput& input : conversion->inputs()) {
+            ++cost.reads;
+            const bool is_own = input.index < packet_.items.size();
+            const Item* source = is_own                                  ? &packet_.items[input.index]
+                                 : input.name.starts_with("PACKET_TIME") ? packet_.find("PACKET_TIME")
+                                                                         : nullptr;
+            if (source == nullptr) {
+                continue;
+            }
+            const bool converts = source->read_conversion && (input.converted || source->is_derived() || !is_own);
+            const Cost more = converts ? check_reading(packet_.items[source - packet_.items.data()])
+                                       : Cost{.values = elements_of(*source)};
+            cost = {cost.reads + more.reads, cost.values + more.values};
+            if (converts ? is_unsupported(source->read_conversion.get())
+                         : gives_bytes_to_python(*source, *conversion)) {
+                problem = fmt::format("reads {}, {}", source->name,
+                                      converts ? "whose own conversion cannot" : "a BLOCK, in Python");
+            }
+        }
+        cost.values = std::min(cost.values, limit.values + 1) * elements_of(item);
+        if (cost.reads > limit.reads || (cost.reads > 0 && cost.values > limit.values)) {
+            problem = fmt::format("needs over {} reads of other items, or over {} of their values", limit.reads,
+                                  limit.values);
+        }
+        if (problem.empty()) {
+            return cost;
+        }
+        give_up(item, conversion, problem, warnings_);
+        return {};
+    }
+
+    Packet& packet_;
+    Warnings& warnings_;
+    std::vector<std::optional<Cost>> costs_;  ///< Of reading each item, converted.
+    std::vector<const Item*> open_;           ///< Those whose inputs are being followed.
+};
 
 }  // namespace
 
@@ -82,10 +166,7 @@ void tie_inputs(Packet& packet, Warnings& warnings) {
             throw ConfigError(processor.where, "the processor {} {}", processor.name, *problem);
         }
     }
-    for (const Item& item : packet.items) {
-        int steps = 0;
-        check_input_steps(packet, item, item, steps);
-    }
+    InputCheck(packet, warnings).run();
 }
 
 }  // namespace groundgate::targets
