@@ -53,14 +53,17 @@ groundgate_library(targets
   script/methods.cpp
   script/operators.cpp
   script/outline.cpp
+  script/packing.cpp
   script/parse.cpp
   script/parser.cpp
+  script/parts.cpp
   script/python_expressions.cpp
   script/python_statements.cpp
   script/ruby_collections.cpp
   script/ruby_expressions.cpp
   script/ruby_literals.cpp
   script/ruby_numbers.cpp
+  script/ruby_parts.cpp
   script/ruby_statements.cpp
   script/ruby_texts.cpp
   stored/catalog_json.cpp

@@ -50,19 +50,49 @@ bool PluginFiles::has_only_python() {
            std::ranges::all_of(*code_, [](const auto& entry) { return entry.second.extension() == ".py"; });
 }
 
+/// 0 in the target that holds `near`, 1 in the plugin's own folders, and 2 in another target.
+int PluginFiles::distance(const fs::path& path, const fs::path& near) const {
+    const auto is_under = [&path](const fs::path& folder) {
+        return !path.lexically_relative(folder).native().starts_with("..");
+    };
+    if (!is_under(folder_ / "targets")) {
+        return 1;
+    }
+    const fs::path from_targets = near.lexically_relative(folder_ / "targets");
+    return !from_targets.empty() && *from_targets.begin() != ".." &&
+                   is_under(folder_ / "targets" / *from_targets.begin())
+               ? 0
+               : 2;
+}
+
+std::optional<fs::path> PluginFiles::find_required(std::string_view name, const fs::path& near, bool is_relative) {
+    index_code();
+    const fs::path file = std::string(name).append(name.ends_with(".rb") ? "" : ".rb");
+    const fs::path beside = (near.parent_path() / file).lexically_normal();
+    std::string ending = '/' + file.lexically_normal().string();
+    while (ending.starts_with("/../")) {
+        ending.erase(0, 3);
+    }
+    std::multimap<std::pair<bool, int>, fs::path> ranked;
+    for (auto [entry, end] = code_->equal_range(accessors::class_key(name)); entry != end; ++entry) {
+        const fs::path& path = entry->second;
+        if (is_relative && path.lexically_normal() == beside) {
+            return path;
+        }
+        if (path.native().ends_with(ending)) {
+            // Ruby itself looks only in the folders named lib.
+            ranked.emplace(std::pair(!path.native().ends_with("/lib" + ending), distance(path, near)), path);
+        }
+    }
+    return !ranked.empty() && ranked.count(ranked.begin()->first) == 1 ? std::optional(ranked.begin()->second)
+                                                                       : std::nullopt;
+}
+
 std::optional<fs::path> PluginFiles::find_code(std::string_view class_name, const fs::path& near,
                                                std::string_view extension) {
     index_code();
     const auto rank = [&](const auto& entry) {
-        const fs::path& path = entry.second;
-        const auto is_under = [&path](const fs::path& folder) {
-            return !path.lexically_relative(folder).native().starts_with("..");
-        };
-        const bool is_of_a_target = is_under(folder_ / "targets");
-        const fs::path from_targets = near.lexically_relative(folder_ / "targets");
-        const bool is_own = is_of_a_target && !from_targets.empty() && *from_targets.begin() != ".." &&
-                            is_under(folder_ / "targets" / *from_targets.begin());
-        return std::tuple(!is_own, is_of_a_target, path.extension() != extension, path);
+        return std::tuple(distance(entry.second, near), entry.second.extension() != extension, entry.second);
     };
     const auto [first, end] = code_->equal_range(accessors::class_key(class_name));
     return first == end ? std::nullopt : std::optional(std::ranges::min_element(first, end, {}, rank)->second);

@@ -23,9 +23,14 @@ public:
     /// the plugin's own folders, then other targets. `extension` settles a tie.
     std::optional<std::filesystem::path> find_code(std::string_view class_name, const std::filesystem::path& near,
                                                    std::string_view extension);
+    /// The Ruby file whose path ends in `name`, unless several fit equally well. If `is_relative`, one that `name`
+    /// leads to from the file `near` comes first.
+    std::optional<std::filesystem::path> find_required(std::string_view name, const std::filesystem::path& near,
+                                                       bool is_relative);
 
 private:
     void index_code();
+    int distance(const std::filesystem::path& path, const std::filesystem::path& near) const;
     bool is_inside(const std::filesystem::path& path) const;
 
     std::filesystem::path root_;

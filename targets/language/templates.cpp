@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
+#include <map>
 
 #include "accessors/text.hpp"
 #include "targets/language/text_file.hpp"
@@ -15,11 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 using script::Datum;
+using script::Opaque;
 using script::Origin;
 
 constexpr script::Arena::Limits limits{.steps = 50'000'000, .bytes = std::int64_t{512} << 20};
 constexpr std::size_t max_depth = 16;
 constexpr std::size_t cost_of_a_file = 2000;
+constexpr std::size_t cost_of_a_line = 5;
 
 /// Text that is being rendered. A line comes from whatever wrote the first of it that is not blank.
 struct Output {
@@ -77,13 +79,13 @@ public:
         return result;
     }
 
-    void require(std::string_view name, const fs::path& from) {
-        const std::optional<fs::path> path = files_.find_code(name, from, ".rb");
-        if (path && path->extension() == ".rb" && requiring_ < max_depth && required_.insert(*path).second) {
-            const std::string text = read_text_file(*path);
+    void require(std::string_view name, const fs::path& from, bool is_relative = false) {
+        const std::optional<fs::path> path = files_.find_required(name, from, is_relative);
+        if (path && requiring_ < max_depth && !required_.contains(*path)) {
+            const std::string& text = required_[*path] = read_text_file(*path);
             const fs::path outer = std::exchange(code_file_, *path);
             ++requiring_;
-            read_outline({.text = text}, arena_, globals_, *this);
+            read_outline({.text = text}, outline_, arena_, globals_, *this);
             --requiring_;
             code_file_ = outer;
         }
@@ -132,15 +134,23 @@ private:
         return output;
     }
 
+    void spend_on_output(std::string_view text) {
+        arena_.spend(text.size() / 4 + cost_of_a_line * std::ranges::count(text, '\n'));
+    }
+
+    Datum read_unset(const std::string& name) override {
+        return name.starts_with('@') && requiring_ == 0 ? Datum() : Host::read_unset(name);
+    }
+
     void write_verbatim(std::string_view text, int line) override {
-        arena_.spend(text.size() / 4);
+        spend_on_output(text);
         frames_.back().output.append(text, [&](int index) { return Origin{frames_.back().source, line + index}; });
     }
 
     void show(const Datum& datum, int line) override {
         const script::Text* text = datum.is<script::Text*>() ? std::get<script::Text*>(datum) : nullptr;
         const std::string shown = to_text(arena_, datum);
-        arena_.spend(shown.size() / 4);
+        spend_on_output(shown);
         frames_.back().output.append(shown, [&](std::size_t index) {
             return text != nullptr && index < text->origins.size() ? text->origins[index]
                                                                    : Origin{frames_.back().source, line};
@@ -150,24 +160,26 @@ private:
     Datum call(const script::Node& function, std::span<const Datum> arguments) override {
         const std::string& name = function.name;
         const std::size_t count = arguments.size();
+        for (const Datum& argument : arguments) {
+            arena_.spend(argument.is<script::Text*>() ? argument.text().size() : 0);
+        }
         if (name == "render" && (count == 1 || count == 2) && requiring_ == 0) {
             return render_partial(arguments, function.line);
         }
         if ((name == "require" || name == "require_relative" || name == "require_file" || name == "load") &&
             count == 1) {
             arena_.spend(cost_of_a_file);
-            require(arguments[0].text(), current_file());
+            const std::string& file = known_end(arguments[0]);
+            require(file, current_file(),
+                    name == "require_relative" || file.starts_with('.') || arguments[0].is<Opaque>());
             return true;
         }
         if (name.starts_with("ENV.") && (count == 1 || (count == 2 && name == "ENV.fetch"))) {
             return read_environment(name.substr(4), arguments);
         }
-        // These serve only to name a file for `require`, which goes by its last part.
-        if (count > 0 && (name == "File.expand_path" || name == "File.join" || name == "File.dirname")) {
-            return name == "File.join" ? arguments.back() : arguments.front();
-        }
-        if (name == "Dir.pwd" || name == "__FILE__" || name == "__dir__") {
-            return arena_.range({});
+        if (count > 0 ? name == "File.expand_path" || name == "File.join" || name == "File.dirname"
+                      : name == "Dir.pwd" || name == "__FILE__" || name == "__dir__") {
+            return make_path(name, arguments);
         }
         if (count == 0 && name.find('.') == std::string::npos) {
             script::fail("{}", unknown_variable(name, variables_));
@@ -175,9 +187,28 @@ private:
         return Host::call(function, arguments);
     }
 
+    static const std::string& known_end(const Datum& path) {
+        return path.is_opaque(Opaque::Kind::path) ? std::get<Opaque>(path).content->bytes : path.text();
+    }
+
+    /// Where COSMOS would keep the plugin is not known, so a path is good only for `require`. It leads from the folder
+    /// of the file that makes it.
+    Datum make_path(std::string_view function, std::span<const Datum> arguments) {
+        fs::path path = function == "__FILE__" ? current_file().filename() : ".";
+        for (std::size_t index = 0; index < arguments.size(); ++index) {
+            const std::string& part =
+                known_end(arguments[function == "File.join" ? index : arguments.size() - 1 - index]);
+            arena_.spend(50 + 4 * part.size());
+            path += '/' + part;
+        }
+        return Opaque{Opaque::Kind::path,
+                      arena_.text((function == "File.dirname" ? path / ".." : path).lexically_normal().string())};
+    }
+
     const fs::path& current_file() const { return requiring_ > 0 ? code_file_ : sources_[frames_.back().source]->path; }
 
     Datum read_environment(std::string_view method, std::span<const Datum> arguments) {
+        arena_.spend(20);
         const char* value = std::getenv(arguments[0].text().c_str());
         if (method == "key?" || method == "has_key?" || method == "include?") {
             return value != nullptr;
@@ -235,7 +266,8 @@ private:
     std::vector<std::unique_ptr<SourceFile>> sources_;
     std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> partials_;  ///< By who asks, and for what.
     std::vector<Frame> frames_;
-    std::set<fs::path> required_;
+    std::map<fs::path, std::string> required_;  ///< With their text, which the outline points into.
+    script::Outline outline_;
     std::size_t requiring_ = 0;
     fs::path code_file_;
 };

@@ -5,6 +5,7 @@
 
 #include "accessors/value_text.hpp"
 #include "targets/model/format_string.hpp"
+#include "targets/script/operators.hpp"
 
 namespace groundgate::targets::script {
 namespace {
@@ -20,7 +21,24 @@ std::string float_text(const Arena& arena, double number) {
     return text.find('.') == std::string::npos ? text.insert(text.find('e'), ".0") : text;
 }
 
-Value printf_argument(Arena& arena, char conversion, const Datum& argument) {
+/// Where a language's own printf departs from C's, or from the other's.
+bool is_odd_format(const Arena& arena, std::string_view directive, const Value& number) {
+    const auto has = [directive](std::string_view marks) {
+        return directive.find_first_of(marks) != std::string_view::npos;
+    };
+    const double size = std::abs(*number.to_double());
+    if (has("fFeEgG")) {
+        return !arena.is_python() && number.get_if<Integer>() != nullptr && size > 0x1p53;
+    }
+    const bool pads_with_zeros = directive.find('0') < directive.find_first_of("123456789.");
+    return (has(".") && (pads_with_zeros || has("#") || size < 1)) ||
+           (arena.is_python()
+                ? (has("#") && has("o")) || has("bB") || (has("xXoc") && number.get_if<double>() != nullptr)
+                : has("#") && size < 1);
+}
+
+Value printf_argument(Arena& arena, std::string_view directive, const Datum& argument) {
+    const char conversion = directive.back();
     if (conversion == 's') {
         return to_text(arena, argument);
     }
@@ -29,11 +47,11 @@ Value printf_argument(Arena& arena, char conversion, const Datum& argument) {
         argument.is<Text*>() && !arena.is_python() &&
                 (!argument.text().starts_with('0') || argument.text() == "0" || argument.text().starts_with("0x"))
             ? accessors::parse_number(argument.text())
-            : to_value(arena, argument);
+            : to_value(arena, as_operand(arena, argument));
     const auto real = number.to_double();
-    if (!real || !std::isfinite(*real) ||
+    if (!real || !std::isfinite(*real) || is_odd_format(arena, directive, number) ||
         (*real < 0 && std::string_view("xXob").find(conversion) != std::string_view::npos)) {
-        unsupported(fmt::format("%{} of {}", conversion, inspect(arena, argument)));
+        unsupported(fmt::format("{} of {}", directive, inspect(arena, argument)));
     }
     return number;
 }
@@ -138,7 +156,7 @@ std::string formatted(Arena& arena, std::string_view format, std::span<const Dat
         }
         const std::size_t before = text.size();
         try {
-            FormatString(directive).append(text, printf_argument(arena, directive.back(), arguments.front()));
+            FormatString(directive).append(text, printf_argument(arena, directive, arguments.front()));
         } catch (const accessors::ValueError&) {
             unsupported(fmt::format("the format {}", directive));
         }

@@ -38,8 +38,9 @@ const std::vector<Datum>& Datum::elements() const {
 }
 
 std::string_view Datum::type_name() const {
-    constexpr auto names = std::to_array<std::string_view>(
-        {"nil", "a boolean", "an integer", "a float", "a time", "text", "an array", "a hash", "a range"});
+    constexpr auto names =
+        std::to_array<std::string_view>({"nil", "a boolean", "an integer", "a float", "a time", "text", "an array",
+                                         "a hash", "a range", "a module, path or bytes"});
     return names[index()];
 }
 
@@ -66,6 +67,12 @@ Text* Arena::symbol(std::string name) {
 List* Arena::list(std::vector<Datum> elements) {
     reserve(2 + elements.size(), sizeof(Datum));
     return &lists_.emplace_front(List{this, std::move(elements)});
+}
+
+List* Arena::tuple(std::vector<Datum> elements) {
+    List* result = list(std::move(elements));
+    result->is_tuple = true;
+    return result;
 }
 
 Table* Arena::table() {

@@ -42,8 +42,21 @@ struct Table;
 struct Range;
 class Arena;
 
+/// Something that the real language has a value for, or may have, but that code here can only pass on.
+struct Opaque {
+    enum class Kind {
+        unknown,     ///< Even whether it is set. To read it is an error.
+        definition,  ///< A class, module or function.
+        path,        ///< `content` is how it ends.
+        bytes,       ///< Python's.
+    };
+
+    Kind kind = Kind::unknown;
+    const Text* content = nullptr;
+};
+
 /// What a variable holds. The pointers lead into an Arena, so that two variables can share an array, as in Ruby.
-struct Datum : std::variant<std::monostate, bool, Integer, double, Time, Text*, List*, Table*, const Range*> {
+struct Datum : std::variant<std::monostate, bool, Integer, double, Time, Text*, List*, Table*, const Range*, Opaque> {
     using variant::variant;
 
     bool is_nil() const { return index() == 0; }
@@ -52,6 +65,8 @@ struct Datum : std::variant<std::monostate, bool, Integer, double, Time, Text*, 
     bool is() const {
         return std::holds_alternative<T>(*this);
     }
+    bool is_opaque(Opaque::Kind kind) const { return is<Opaque>() && std::get<Opaque>(*this).kind == kind; }
+    bool is_unknown() const { return is_opaque(Opaque::Kind::unknown); }
 
     // Each throws ScriptError for another type.
     Integer integer() const;
@@ -82,6 +97,7 @@ struct Text {
 struct List {
     const Arena* owner;
     std::vector<Datum> elements;
+    bool is_tuple = false;
 };
 
 struct Table {
@@ -110,7 +126,8 @@ public:
     bool is_python() const { return language_ == Language::python; }
 
     void spend(std::size_t steps) {
-        if ((left_.steps -= static_cast<std::int64_t>(steps)) < 0) {
+        left_.steps -= static_cast<std::int64_t>(steps);
+        if (left_.steps < 0) {
             fail("this takes more than the limit of {} steps; is there a loop without end?", limits_.steps);
         }
     }
@@ -121,6 +138,7 @@ public:
     Text* text(std::string bytes);
     Text* symbol(std::string name);
     List* list(std::vector<Datum> elements = {});
+    List* tuple(std::vector<Datum> elements);
     Table* table();
     const Range* range(Range bounds);
 

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <utility>
 
 #include "accessors/text.hpp"
 #include "targets/script/casts.hpp"
 #include "targets/script/methods.hpp"
 #include "targets/script/outline.hpp"
 #include "targets/script/parse.hpp"
+#include "targets/script/parts.hpp"
 
 namespace groundgate::targets::script {
 namespace {
@@ -34,7 +37,15 @@ public:
     Datum read_input(std::size_t index) override {
         // The item may have code of its own, which a loop here must not run again and again.
         known_.resize(inputs_.size());
-        return known_[index] ? *known_[index] : known_[index].emplace(from_value(arena_, packet_.read(inputs_[index])));
+        if (!known_[index]) {
+            // Null stands for a value that could not be had, which `nil.to_f` must not turn into 0.
+            const Value value = packet_.read(inputs_[index]);
+            if (value.is_null() || std::ranges::any_of(value.elements(), &Value::is_null)) {
+                fail("{} has no value", inputs_[index].name);
+            }
+            known_[index] = from_value(arena_, value);
+        }
+        return *known_[index];
     }
 
 private:
@@ -67,20 +78,56 @@ const Outline::Class& find_class(const Outline& outline, std::string_view class_
     const Outline::Class& found = *std::ranges::find_if(outline.classes, is_it);
     if (found.parent != "Conversion" || !found.is_plain) {
         refuse(0, found.is_plain ? "a class whose parent is not Conversion"
-                                 : "a class with more than constants and evenly indented methods");
+                                 : "a class with more than constants and methods");
     }
     return found;
 }
 
+/// Python's class attributes are also `self.NAME` and `Class.NAME`.
+void share_attributes(Globals& globals, const Outline::Class& owner) {
+    for (const auto& [name, value] : Globals(globals)) {
+        if (name.starts_with(owner.scope)) {
+            globals['@' + name.substr(owner.scope.size())] = value;
+            globals[owner.name + '.' + name.substr(owner.scope.size())] = value;
+        }
+    }
+}
+
+Program parse_method(const Outline::Function& function, const Outline& outline, Arena& arena, Globals& globals) {
+    Source source = function.source;
+    source.imports = &outline.imports;
+    Program program = parse_function(source);
+    // Python works out a default where the function is defined, among the names of its class.
+    for (Node& fallback : arena.is_python() ? std::span(program.defaults) : std::span<Node>()) {
+        Host none;
+        fallback = {
+            .line = fallback.line,
+            .literal = Machine(arena, globals, none, function.scope).run({.body = fallback, .locals = program.locals})};
+    }
+    return program;
+}
+
+/// `slots` has the new place of each local. A block's own stay together, after `offset`.
+void move_locals(Node& node, const std::vector<int>& slots, int offset) {
+    node.slot = node.kind == Kind::local ? slots[node.slot] : node.slot + offset;
+    for (Node& child : node.children) {
+        move_locals(child, slots, offset);
+    }
+}
+
 }  // namespace
 
-/// Puts values in place of constants and inputs in place of `packet.read`, and refuses all that could not be run.
+/// Puts values in place of constants, inputs in place of `packet.read` and the class's own methods in place of their
+/// calls, and refuses all that could not be run.
 class Formula::Binder {
 public:
-    Binder(Formula& formula, Globals& globals, std::string_view scope, std::span<const Outline::Function> own_functions)
-        : formula_(formula), globals_(globals), scope_(scope), own_functions_(own_functions) {}
+    Binder(Formula& formula, Globals& globals, const Outline& outline, const std::string& scope)
+        : formula_(formula), globals_(globals), outline_(outline), class_scope_(scope), scope_(scope) {}
 
     void bind(Node& node) {
+        if (node.kind == Kind::function && bind_own_method(node)) {
+            return;
+        }
         if (node.kind == Kind::method && is_packet(node.children.front())) {
             bind_input(node);
             return;
@@ -104,14 +151,100 @@ public:
         }
     }
 
-    void check_call(const Node& node) const {
-        if (!can_be_called(node) || (node.kind == Kind::function &&
-                                     std::ranges::count(own_functions_, node.name, &Outline::Function::name) > 0)) {
+private:
+    bool is_python() const { return formula_.language_ == Language::python; }
+
+    void check_call(Node& node) const {
+        if (node.overloads == nullptr && node.kind == Kind::function &&
+            (outline_.math_scopes.contains(class_scope_) || outline_.math_scopes.contains(""))) {
+            node.overloads = find_overloads(Language::ruby, "Math." + node.name);
+        }
+        if (!can_be_called(node)) {
             refuse(node.line, fmt::format("'{}'", node.name));
+        }
+        if (is_one_of(node.name, {"pack", "unpack", "unpack1", "struct.pack", "struct.unpack"})) {
+            const Node& format = node.children[node.kind == Kind::method ? 1 : 0];
+            if (format.kind == Kind::text && !can_pack(formula_.language_, format.name)) {
+                refuse(node.line, "packing anything but one number");
+            }
         }
     }
 
-private:
+    /// False if the file does not define the function that `call` names.
+    bool bind_own_method(Node& call) {
+        const bool is_on_self = call.name.starts_with('@');
+        const Outline::Function* own =
+            is_on_self || !is_python() ? outline_.find(class_scope_, call.name.substr(is_on_self ? 1 : 0)) : nullptr;
+        if (outline_.readers.contains(class_scope_ + call.name)) {
+            if (own != nullptr || !call.children.empty()) {
+                refuse(call.line, fmt::format("'{}'", call.name));
+            }
+            call = {.line = call.line, .literal = constant({.line = call.line, .name = '@' + call.name})};
+            return true;
+        }
+        own = own != nullptr ? own : outline_.find("", call.name);
+        const Datum* name = find_global(globals_, "", call.name);
+        if (own == nullptr || (is_python() && (name == nullptr || !name->is_opaque(Opaque::Kind::definition)))) {
+            return false;
+        }
+        insert_method(call, *own, is_on_self ? 1 : 0);
+        return true;
+    }
+
+    /// Each call gets its own copy, with its own locals. `first` is the parameter that takes the first argument.
+    void insert_method(Node& call, const Outline::Function& function, std::size_t first) {
+        constexpr int max_depth = 400;
+        constexpr std::size_t max_bytes = 256 << 10;
+        Program method = parse_method(function, outline_, *formula_.constants_, globals_);
+        const std::size_t given = first + call.children.size();
+        const std::size_t required = method.parameters - method.defaults.size();
+        if (given < required || given > method.parameters || call.has_block()) {
+            refuse(call.line, fmt::format("this call of '{}'", function.name));
+        }
+        std::vector<std::string>& locals = formula_.program_.locals;
+        const auto offset = static_cast<int>(locals.size());
+        std::vector<int> slots(method.locals.size());
+        std::iota(slots.begin(), slots.end(), offset);
+        locals.insert(locals.end(), method.locals.begin(), method.locals.end());
+        Node result{.kind = Kind::sequence, .line = call.line};
+        Node body{.kind = Kind::helper,
+                  .line = call.line,
+                  .slot = offset + static_cast<int>(given),
+                  .slots = static_cast<int>(slots.size() - given)};
+        const auto assignment = [&call](std::size_t slot, Node value) {
+            return Node{
+                Kind::assign, call.line, {{.kind = Kind::local, .slot = static_cast<int>(slot)}, std::move(value)}};
+        };
+        for (std::size_t slot = first; slot < given; ++slot) {
+            if (Node& argument = call.children[slot - first]; is_packet(argument) || is_buffer(argument)) {
+                slots[slot] = argument.slot;
+            } else {
+                bind(argument);
+                result.children.push_back(assignment(slots[slot], std::move(argument)));
+            }
+        }
+        int depth = method.body.depth + 3;
+        for (std::size_t slot = given; slot < method.parameters; ++slot) {
+            depth += method.defaults[slot - required].depth;
+            body.children.push_back(assignment(slot, std::move(method.defaults[slot - required])));
+        }
+        body.children.push_back(std::move(method.body));
+        for (Node& child : body.children) {
+            move_locals(child, slots, offset);
+        }
+        depth_ += depth;
+        inserted_bytes_ += function.source.text.size();
+        if (depth_ > max_depth || inserted_bytes_ > max_bytes) {
+            refuse(call.line, "a method that calls itself, or so many calls of methods,");
+        }
+        const std::string_view outer_scope = std::exchange(scope_, function.scope);
+        bind(body);
+        scope_ = outer_scope;
+        depth_ -= depth;
+        result.children.push_back(std::move(body));
+        call = std::move(result);
+    }
+
     bool is_parameter(const Node& node, std::size_t position) const {
         return node.kind == Kind::local && static_cast<std::size_t>(node.slot) == formula_.value_slot_ + position &&
                static_cast<std::size_t>(node.slot) < formula_.program_.parameters;
@@ -127,20 +260,12 @@ private:
     }
     static bool is_fixed(const Node& node) {
         return node.kind != Kind::local && node.kind != Kind::input && node.kind != Kind::block &&
-               std::ranges::all_of(node.children, is_fixed);
+               node.kind != Kind::helper && std::ranges::all_of(node.children, is_fixed);
     }
 
     Datum constant(const Node& node) const {
-        const bool is_python = formula_.language_ == Language::python;
-        const Datum* found = find_global(globals_, is_python ? "" : scope_, node.name);
-        if (const std::size_t dot = node.name.find('.');
-            found == nullptr && is_python && (node.name.starts_with('@') || dot != std::string::npos)) {
-            // An attribute of the class, as self.NAME or as Class.NAME.
-            found = find_global(globals_, "",
-                                dot == std::string::npos ? std::string(scope_) + node.name.substr(1)
-                                                         : std::string(node.name).replace(dot, 1, "::"));
-        }
-        if (found == nullptr) {
+        const Datum* found = find_global(globals_, is_python() ? "" : scope_, node.name);
+        if (found == nullptr || found->is<Opaque>()) {
             refuse(node.line, fmt::format("'{}'", node.name));
         }
         return *found;
@@ -181,8 +306,11 @@ private:
 
     Formula& formula_;
     Globals& globals_;
-    std::string_view scope_;
-    std::span<const Outline::Function> own_functions_;
+    const Outline& outline_;
+    std::string class_scope_;
+    std::string_view scope_;  ///< Of the method that is being bound.
+    int depth_ = 0;
+    std::size_t inserted_bytes_ = 0;
 };
 
 Formula::Formula(const Source& code)
@@ -190,7 +318,7 @@ Formula::Formula(const Source& code)
       constants_(std::make_unique<Arena>(language_, for_loading)),
       program_(parse_code(code, {"value", "packet", "buffer", "myself"})) {
     Globals none;
-    Binder(*this, none, "", {}).bind(program_.body);
+    Binder(*this, none, {}, "").bind(program_.body);
 }
 
 Formula::Formula(const Source& file, std::string_view class_name, std::span<const std::string> arguments)
@@ -199,13 +327,17 @@ Formula::Formula(const Source& file, std::string_view class_name, std::span<cons
       value_slot_(language_ == Language::python ? 1 : 0) {
     Globals globals;
     LoadingHost host;
-    const Outline outline = read_outline(file, *constants_, globals, host);
-    const std::string& scope = find_class(outline, class_name).scope;
+    Outline outline;
+    read_outline(file, outline, *constants_, globals, host);
+    const Outline::Class& found = find_class(outline, class_name);
+    const std::string& scope = found.scope;
+    if (language_ == Language::python) {
+        share_attributes(globals, found);
+    }
     const auto method = [&](std::string_view name) {
-        const auto found = std::find_if(
-            outline.functions.rbegin(), outline.functions.rend(),
-            [&](const Outline::Function& function) { return function.name == name && function.scope == scope; });
-        return found != outline.functions.rend() ? std::optional(parse_function(found->source)) : std::nullopt;
+        const Outline::Function* function = outline.find(scope, name);
+        return function != nullptr ? std::optional(parse_method(*function, outline, *constants_, globals))
+                                   : std::nullopt;
     };
     if (std::optional<Program> constructor = method(language_ == Language::python ? "__init__" : "initialize")) {
         std::vector<Datum> given(value_slot_);
@@ -213,15 +345,15 @@ Formula::Formula(const Source& file, std::string_view class_name, std::span<cons
             given.emplace_back(constants_->text(argument));
         }
         remove_super(constructor->body);
-        Machine(*constants_, globals, host, scope).run(*constructor, given);
+        Machine(*constants_, globals, host, language_ == Language::python ? std::string_view() : scope)
+            .run(*constructor, given);
     }
     std::optional<Program> call = method("call");
     if (!call || call->parameters != value_slot_ + 3) {
-        throw ScriptError(ScriptError::Cause::mistake,
-                          "the class has no call(value, packet, buffer), or that is not indented within it");
+        throw ScriptError(ScriptError::Cause::mistake, "the class has no call(value, packet, buffer)");
     }
     program_ = std::move(*call);
-    Binder(*this, globals, scope, outline.functions).bind(program_.body);
+    Binder(*this, globals, outline, scope).bind(program_.body);
 }
 
 Value Formula::evaluate(const Value& value, const ItemSource& packet) const {

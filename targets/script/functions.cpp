@@ -24,7 +24,9 @@ Datum strict_number(C call, bool has_octal) {
     }
     call.arena.spend(call[0].text().size());
     const auto parsed = parse_number(accessors::trim(call[0].text()), has_octal);
-    if (!parsed) {
+    // Python takes a mark of the base only when it is asked to.
+    if (!parsed ||
+        (call.arena.is_python() && !call.has(1) && call[0].text().find_first_of("xXbBoO") != std::string::npos)) {
         fail("'{}' is not a number", accessors::printable(call[0].text()));
     }
     return *parsed;
@@ -55,9 +57,23 @@ Datum python_float(C call) {
                             : strict_number(call, false).real();
 }
 
+Datum round_to_tens(C call) {
+    const Integer unit = apply(call.arena, Operator::power, Integer{10}, -call[1].integer()).integer();
+    const Integer floor = call[0].is<Integer>() ? call[0].integer() : truncated(std::floor(call[0].real()));
+    const Integer units = apply(call.arena, Operator::floor_divide, floor, unit).integer();
+    const Integer rest = apply(call.arena, Operator::modulo, floor, unit).integer();
+    const bool rises =
+        rest > unit / 2 || (rest == unit / 2 && (units % 2 != 0 || call[0].real() != std::floor(call[0].real())));
+    const Datum result = apply(call.arena, Operator::multiply, units + (rises ? 1 : 0), unit);
+    return call[0].is<Integer>() ? result : std::copysign(result.real(), call[0].real());
+}
+
 /// Ties go to the even neighbour.
 Datum python_round(C call) {
-    if (call.has(1) && (call[1].integer() < 0 || call[1].integer() > 100)) {
+    if (call.has(1) && call[1].integer() < 0) {
+        return round_to_tens(call);
+    }
+    if (call.has(1) && call[1].integer() > 100) {
         unsupported("rounding to this many digits");
     }
     if (call[0].is<Integer>() || (call.has(1) && !std::isfinite(call[0].real()))) {
@@ -95,7 +111,8 @@ Datum nil_as(C call, const Datum& zero) {
 }
 
 Datum ruby_time(C call) {
-    return call.has(1) ? apply(call.arena, Operator::add, time_at(call[0]), call[1].real() / 1e6) : time_at(call[0]);
+    const Datum time = time_at(call.arena, call[0]);
+    return call.has(1) ? apply(call.arena, Operator::add, time, call[1].real() / 1e6) : time;
 }
 
 Datum python_range(C call) {
@@ -152,11 +169,28 @@ Datum in_domain(C call, double result) {
     return result;
 }
 
+/// Ruby improves on the C library's answer with one step of Newton's method.
+Datum cube_root(C call) {
+    const double root = std::cbrt(call[0].real());
+    return call.arena.is_python() || !std::isnormal(root) ? root : (2 * root + call[0].real() / root / root) / 3;
+}
+
+Datum is_string(C call) {
+    if (call.self.is<Opaque>()) {
+        unsupported("asking the class of this");
+    }
+    return call.self.is<Text*>() && !std::get<Text*>(call.self)->is_symbol;
+}
+
 // clang-format off
 constexpr auto of_ruby = std::to_array<Method>({
     {"to_s", any, 0, 0, [](C c) -> Datum { return c.arena.text(to_text(c.arena, c.self)); }},
     {"inspect", any, 0, 0, [](C c) -> Datum { return c.arena.text(inspect(c.arena, c.self)); }},
     {"nil?", any, 0, 0, [](C c) -> Datum { return c.self.is_nil(); }},
+    {"is_a?(Integer)", any, 0, 0, [](C c) -> Datum { return c.self.is<Integer>(); }},
+    {"is_a?(Float)", any, 0, 0, [](C c) -> Datum { return c.self.is<double>(); }},
+    {"is_a?(Numeric)", any, 0, 0, [](C c) -> Datum { return c.self.is_number(); }},
+    {"is_a?(String)", any, 0, 0, is_string},
     {"freeze itself", any, 0, 0, [](C c) { return c.self; }},
     {"eql?", text, 1, 1, [](C c) -> Datum { return are_equal(c.arena, c.self, c[0]); }},
     {"to_i", any, 0, 0, [](C c) { return nil_as(c, Integer{0}); }},
@@ -196,11 +230,11 @@ constexpr auto of_python = std::to_array<Method>({
     {"sum", none, 1, 1, python_sum},
     {"pow", none, 2, 2, [](C c) { return apply(c.arena, Operator::power, c[0], c[1]); }},
     {"divmod", none, 2, 2, [](C c) -> Datum {
-         return c.arena.list({apply(c.arena, Operator::floor_divide, c[0], c[1]), apply(c.arena, Operator::modulo, c[0], c[1])}); }},
+         return c.arena.tuple({apply(c.arena, Operator::floor_divide, c[0], c[1]), apply(c.arena, Operator::modulo, c[0], c[1])}); }},
     {"len", none, 1, 1, [](C c) { return whole(c[0].is<Text*>() ? ascii(c, c[0]).size() : to_list(c.arena, c[0])->elements.size()); }},
     {"range", none, 1, 3, python_range},
     {"raise", none, 0, many, raise},
-    {"datetime.fromtimestamp datetime.datetime.fromtimestamp", none, 2, 2, [](C c) -> Datum { return time_at(c[0]); }},
+    {"datetime.fromtimestamp datetime.datetime.fromtimestamp", none, 2, 2, [](C c) -> Datum { return time_at(c.arena, c[0]); }},
     {"math.floor", none, 1, 1, [](C c) { return whole_by(c, std::floor(c[0].real())); }},
     {"math.ceil", none, 1, 1, [](C c) { return whole_by(c, std::ceil(c[0].real())); }},
     {"math.trunc", none, 1, 1, [](C c) { return whole_by(c, c[0].real()); }},
@@ -216,7 +250,7 @@ constexpr auto of_python = std::to_array<Method>({
 
 constexpr auto of_math = std::to_array<Method>({
     {"sqrt", none, 1, 1, [](C c) { return in_domain(c, std::sqrt(c[0].real())); }},
-    {"cbrt", none, 1, 1, [](C c) { return in_domain(c, std::cbrt(c[0].real())); }},
+    {"cbrt", none, 1, 1, cube_root},
     {"exp", none, 1, 1, [](C c) { return in_domain(c, std::exp(c[0].real())); }},
     {"log", none, 1, 2, [](C c) { return in_domain(c, std::log(c[0].real()) / (c.has(1) ? std::log(c[1].real()) : 1)); }},
     {"log2", none, 1, 1, [](C c) { return in_domain(c, std::log2(c[0].real())); }},

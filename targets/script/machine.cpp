@@ -25,6 +25,10 @@ Datum Host::read_input(std::size_t /*index*/) {
     unsupported("reading an item");
 }
 
+Datum Host::read_unset(const std::string& name) {
+    throw ScriptError(ScriptError::Cause::unsupported, fmt::format("{} is not defined, or is not a plain value", name));
+}
+
 const Datum* find_global(const Globals& globals, std::string_view scope, std::string_view name) {
     using Float = std::numeric_limits<double>;
     static const Globals built_in{
@@ -56,7 +60,7 @@ Datum Machine::run(const Program& program, std::span<const Datum> arguments) {
             fail("the wrong number of arguments is given");
         }
         arena_.spend(program.locals.size());
-        locals_.assign(program.locals.size(), Datum());
+        locals_.assign(program.locals.size(), arena_.is_python() ? Opaque{} : Datum());
         for (std::size_t slot = 0; slot < program.parameters; ++slot) {
             locals_[slot] = slot < arguments.size() ? arguments[slot] : value_of(program.defaults[slot - required]);
         }
@@ -79,13 +83,16 @@ Datum Machine::evaluate(const Node& node) {
         case Kind::literal:
             return node.literal;
         case Kind::local:
+            if (locals_[node.slot].is_unknown()) {
+                fail("a variable is read that has no known value");
+            }
             return locals_[node.slot];
         case Kind::input:
             return host_.read_input(node.slot);
-        case Kind::binary: {
-            const Datum left = value_of(children[0]);
-            return apply(arena_, node.operation, left, value_of(children[1]));
-        }
+        case Kind::binary:
+            return calculate(node);
+        case Kind::helper:
+            return run_helper(node);
         case Kind::both:
         case Kind::either: {
             const Datum left = value_of(children[0]);
@@ -154,6 +161,7 @@ Datum Machine::build(const Node& node) {
         }
         case Kind::list: {
             List* list = arena_.list();
+            list->is_tuple = !node.literal.is_nil();
             for (const Node& element : children) {
                 arena_.append(list, value_of(element));
             }
@@ -170,17 +178,54 @@ Datum Machine::build(const Node& node) {
         case Kind::range:
             return arena_.range({value_of(children[0]), value_of(children[1]), std::get<bool>(node.literal)});
         case Kind::defined:
-            return find_global(globals_, scope_, node.name) != nullptr ? Datum(arena_.text("constant")) : Datum();
-        case Kind::global:
+            return check_defined(node.name);
+        case Kind::global: {
             arena_.spend(4);
-            if (const Datum* found = find_global(globals_, scope_, node.name)) {
-                return *found;
-            }
-            throw ScriptError(ScriptError::Cause::unsupported,
-                              fmt::format("{} is not defined, or is not a plain value", node.name));
+            const Datum* found = find_global(globals_, scope_, node.name);
+            return found == nullptr      ? host_.read_unset(node.name)
+                   : found->is_unknown() ? Host().read_unset(node.name)
+                                         : *found;
+        }
         default:
             unsupported("a block here");
     }
+}
+
+Datum Machine::calculate(const Node& node) {
+    const Datum left = value_of(node.children[0]);
+    const Datum result = apply(arena_, node.operation, left, value_of(node.children[1]));
+    if (node.literal.is_nil() || !left.is<List*>() || std::get<List*>(left)->is_tuple) {
+        return result;
+    }
+    arena_.own(std::get<List*>(left)).elements = result.elements();
+    return left;
+}
+
+Datum Machine::check_defined(const std::string& name) {
+    const Datum* found = find_global(globals_, scope_, name);
+    // Ruby and COSMOS have classes and constants of their own.
+    const bool may_be_theirs =
+        !name.starts_with('@') &&
+        (name.starts_with("RUBY_") || name.starts_with("OPENC3_") ||
+         std::ranges::any_of(name.substr(name.rfind(':') + 1), [](char letter) { return letter >= 'a'; }));
+    if (found != nullptr ? found->is_unknown() : may_be_theirs) {
+        unsupported(fmt::format("asking whether {} is defined", name));
+    }
+    return found == nullptr ? Datum() : arena_.text(name.starts_with('@') ? "instance-variable" : "constant");
+}
+
+void Machine::clear_locals(const Node& owner) {
+    arena_.spend(owner.slots);
+    std::fill_n(locals_.begin() + owner.slot, owner.slots, arena_.is_python() ? Opaque{} : Datum());
+}
+
+Datum Machine::run_helper(const Node& node) {
+    clear_locals(node);
+    const Datum last = run_sequence(node);
+    if (flow_ == Flow::leave_loop || flow_ == Flow::next_round) {
+        fail("there is no loop here to leave");
+    }
+    return std::exchange(flow_, Flow::onward) == Flow::onward ? last : carried_;
 }
 
 Datum Machine::run_sequence(const Node& node) {
@@ -244,8 +289,7 @@ Datum Machine::call(const Node& node) {
 
 Datum Machine::run_block(const Node& block, const Datum& argument) {
     const Node& parameters = block.children[0];
-    arena_.spend(block.slots);
-    std::fill_n(locals_.begin() + block.slot, block.slots, Datum());
+    clear_locals(block);
     if (!parameters.children.empty()) {
         assign(parameters.children.size() == 1 ? parameters.children[0] : parameters, argument);
     }

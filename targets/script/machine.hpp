@@ -22,6 +22,8 @@ public:
     virtual void write_verbatim(std::string_view text, int line);
     virtual void show(const Datum& datum, int line);
     virtual Datum read_input(std::size_t index);
+    /// A constant or instance variable that nothing has set.
+    virtual Datum read_unset(const std::string& name);
 };
 
 /// Runs one program once.
@@ -48,6 +50,10 @@ private:
     Datum value_of(const Node& node);
     Datum build(const Node& node);
     Datum run_sequence(const Node& node);
+    Datum run_helper(const Node& node);
+    Datum calculate(const Node& node);
+    Datum check_defined(const std::string& name);
+    void clear_locals(const Node& owner);
     Datum choose(const Node& node);
     Datum repeat(const Node& node);
     Datum jump(const Node& node, Flow flow);

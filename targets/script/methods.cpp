@@ -7,6 +7,7 @@
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/script/casts.hpp"
+#include "targets/script/parts.hpp"
 
 namespace groundgate::targets::script {
 
@@ -65,9 +66,10 @@ const Method* choose(const Node& call, Receiver receiver) {
 }  // namespace
 
 const Overloads* find_overloads(Language language, std::string_view name) {
-    static const Library ruby =
-        make_library({ruby_number_methods(), ruby_text_methods(), ruby_list_methods(), ruby_functions()}, "Math.");
-    static const Library python = make_library({python_functions()}, "math.");
+    static const Library ruby = make_library({ruby_number_methods(), ruby_text_methods(), ruby_list_methods(),
+                                              ruby_functions(), packing_methods(Language::ruby)},
+                                             "Math.");
+    static const Library python = make_library({python_functions(), packing_methods(Language::python)}, "math.");
     const Library& library = language == Language::ruby ? ruby : python;
     const auto found = library.find(name);
     return found != library.end() ? &found->second : nullptr;
@@ -78,7 +80,14 @@ bool can_be_called(const Node& call) {
            std::ranges::any_of(call.overloads->methods, [&call](const Method* method) { return fits(*method, call); });
 }
 
-Datum call_built_in(Machine& machine, const Node& call, std::span<const Datum> operands) {
+Datum call_built_in(Machine& machine, const Node& call, std::span<Datum> operands) {
+    if (machine.arena().is_python() &&
+        (call.name.starts_with("math.") ||
+         is_one_of(call.name, {"[]", "-@", "+@", "~", "abs", "round", "hex", "range"}))) {
+        for (Datum& operand : operands) {
+            operand = as_operand(machine.arena(), operand);
+        }
+    }
     const bool is_function = call.kind == Node::Kind::function;
     Datum self = is_function ? Datum() : operands.front();
     const Receiver receiver = is_function ? Receiver::none : receiver_of(self);
@@ -93,8 +102,12 @@ Datum call_built_in(Machine& machine, const Node& call, std::span<const Datum> o
         unsupported(is_function ? fmt::format("this call of '{}'", call.name)
                                 : fmt::format("this call of '{}' on {}", call.name, self.type_name()));
     }
-    return method->run({machine, machine.arena(), self, operands.subspan(is_function ? 0 : 1),
-                        call.has_block() ? &call.children.back() : nullptr});
+    const Datum result = method->run({machine, machine.arena(), self, operands.subspan(is_function ? 0 : 1),
+                                      call.has_block() ? &call.children.back() : nullptr});
+    // Given a block, these return what they went through, whatever array stood in for it.
+    const bool only_visits =
+        call.has_block() && (call.name.starts_with("each") || is_one_of(call.name, {"reverse_each", "step", "chars"}));
+    return only_visits ? operands.front() : call.has_block() && call.name == "zip" ? Datum() : result;
 }
 
 std::optional<Integer> take_digits(std::string_view& text, int base) {

@@ -43,6 +43,8 @@ std::span<const Method> ruby_text_methods();
 std::span<const Method> ruby_list_methods();
 std::span<const Method> ruby_functions();
 std::span<const Method> python_functions();
+std::span<const Method> packing_methods(Language language);
+bool can_pack(Language language, const std::string& format);
 /// Those of Ruby's `Math.` and Python's `math.`, without that.
 std::span<const Method> math_functions();
 
@@ -51,7 +53,7 @@ const Overloads* find_overloads(Language language, std::string_view name);
 /// Whether any of the node's overloads takes such arguments and such a block.
 bool can_be_called(const Node& call);
 /// `operands` start with the receiver, if there is one.
-Datum call_built_in(Machine& machine, const Node& call, std::span<const Datum> operands);
+Datum call_built_in(Machine& machine, const Node& call, std::span<Datum> operands);
 
 // What both languages' methods use.
 /// A literal, with any sign, underscores and base prefix. In Ruby a leading zero means octal.

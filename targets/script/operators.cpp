@@ -48,9 +48,9 @@ Integer shifted(const Arena& arena, Integer number, Integer count, bool to_left)
     return number == 0 ? 0 : product(number, integer_power(2, size));
 }
 
-Datum apply_to_floats(const Arena& arena, Operator operation, double left, double right) {
+Datum apply_to_floats(Arena& arena, Operator operation, double left, double right) {
     const bool divides = operation == divide || operation == floor_divide || operation == modulo;
-    if (divides && right == 0 && arena.is_python()) {
+    if (divides && right == 0 && (arena.is_python() || operation != divide)) {
         fail("division by zero");
     }
     switch (operation) {
@@ -64,6 +64,8 @@ Datum apply_to_floats(const Arena& arena, Operator operation, double left, doubl
             return left / right;
         case floor_divide:
         case modulo: {
+            // fmod takes a round for each power of two between them.
+            arena.spend(std::abs(left) > std::abs(right) * 0x1p64 ? 500 : 8);
             const double rest = std::fmod(left, right);
             const bool wraps = rest != 0 && (rest < 0) != (right < 0);
             if (operation == modulo) {
@@ -84,7 +86,7 @@ Datum apply_to_floats(const Arena& arena, Operator operation, double left, doubl
     }
 }
 
-Datum apply_to_integers(const Arena& arena, Operator operation, Integer left, Integer right) {
+Datum apply_to_integers(Arena& arena, Operator operation, Integer left, Integer right) {
     if (right == 0 && (operation == divide || operation == floor_divide || operation == modulo)) {
         fail("division by zero");
     }
@@ -161,21 +163,30 @@ bool contains(Arena& arena, const Datum& whole, const Datum& part) {
                                [&](const Datum& element) { return are_equal(arena, element, part); });
 }
 
+/// To a Ruby hash, and to the difference of arrays, 1 and 1.0 are not the same.
+bool is_same_key(Arena& arena, const Datum& left, const Datum& right) {
+    return are_equal(arena, left, right) && (arena.is_python() || left.index() == right.index());
+}
+
 Datum apply_to_list(Arena& arena, Operator operation, List* left, const Datum& right) {
     if (operation == shift_left && !arena.is_python()) {
         arena.append(left, right);
         return left;
     }
     List* result = arena.list();
+    result->is_tuple = left->is_tuple;
     const auto add_all = [&](const std::vector<Datum>& elements) {
         arena.spend(1);
         for (const Datum& element : elements) {
-            if (operation != subtract || !contains(arena, right, element)) {
+            if (operation != subtract || std::ranges::none_of(right.elements(), [&](const Datum& other) {
+                    return is_same_key(arena, element, other);
+                })) {
                 arena.append(result, element);
             }
         }
     };
-    if (operation != add && operation != multiply && (operation != subtract || !right.is<List*>())) {
+    if (operation != add && operation != multiply &&
+        (operation != subtract || !right.is<List*>() || arena.is_python())) {
         unsupported("this operator on an array");
     }
     for (Integer count = operation == multiply ? right.integer() : 1; count > 0; --count) {
@@ -187,11 +198,11 @@ Datum apply_to_list(Arena& arena, Operator operation, List* left, const Datum& r
     return result;
 }
 
-Datum apply_to_time(Operator operation, Time left, const Datum& right) {
+Datum apply_to_time(const Arena& arena, Operator operation, Time left, const Datum& right) {
     if (operation == subtract && right.is<Time>()) {
         return static_cast<double>(Integer{left.nanoseconds} - std::get<Time>(right).nanoseconds) / 1e9;
     }
-    const Integer sum = left.nanoseconds + Integer{time_at(right).nanoseconds} * (operation == add ? 1 : -1);
+    const Integer sum = left.nanoseconds + Integer{time_at(arena, right).nanoseconds} * (operation == add ? 1 : -1);
     if ((operation != add && operation != subtract) || sum != static_cast<std::int64_t>(sum)) {
         unsupported("this arithmetic on a time");
     }
@@ -207,10 +218,6 @@ bool lies_in(Arena& arena, const Range& range, const Datum& datum) {
            (range.excludes_last ? std::is_lt(to_last) : std::is_lteq(to_last));
 }
 
-Datum as_operand(const Arena& arena, const Datum& datum) {
-    return arena.is_python() && datum.is<bool>() ? Datum(Integer{std::get<bool>(datum) ? 1 : 0}) : datum;
-}
-
 Datum calculate(Arena& arena, Operator operation, const Datum& left, const Datum& right) {
     if (left.is<Integer>() && right.is<Integer>()) {
         return apply_to_integers(arena, operation, std::get<Integer>(left), std::get<Integer>(right));
@@ -222,6 +229,9 @@ Datum calculate(Arena& arena, Operator operation, const Datum& left, const Datum
     if (arena.is_python() && (left.is<bool>() || right.is<bool>())) {
         return calculate(arena, operation, as_operand(arena, left), as_operand(arena, right));
     }
+    if (arena.is_python() && operation == multiply && left.is<Integer>() && (right.is<Text*>() || right.is<List*>())) {
+        return calculate(arena, operation, right, left);
+    }
     if (left.is<Text*>()) {
         return apply_to_text(arena, operation, std::get<Text*>(left), right);
     }
@@ -229,12 +239,16 @@ Datum calculate(Arena& arena, Operator operation, const Datum& left, const Datum
         return apply_to_list(arena, operation, std::get<List*>(left), right);
     }
     if (left.is<Time>() && !arena.is_python()) {
-        return apply_to_time(operation, std::get<Time>(left), right);
+        return apply_to_time(arena, operation, std::get<Time>(left), right);
     }
     return apply_to_floats(arena, operation, left.real(), right.real());
 }
 
 }  // namespace
+
+Datum as_operand(const Arena& arena, const Datum& datum) {
+    return arena.is_python() && datum.is<bool>() ? Datum(Integer{std::get<bool>(datum) ? 1 : 0}) : datum;
+}
 
 std::partial_ordering compare(Arena& arena, const Datum& left, const Datum& right) {
     arena.spend(1);
@@ -257,6 +271,9 @@ bool are_equal(Arena& arena, const Datum& left, const Datum& right, int depth) {
     depth = deeper(arena, depth);
     if (as_operand(arena, left).is_number() && as_operand(arena, right).is_number()) {
         return std::is_eq(compare(arena, left, right));
+    }
+    if (left.is<Opaque>() || right.is<Opaque>()) {
+        unsupported("comparing a module, path or bytes");
     }
     if (left.index() != right.index()) {
         return false;
@@ -308,9 +325,16 @@ Datum apply(Arena& arena, Operator operation, const Datum& left, const Datum& ri
 }
 
 Datum* find_entry(Arena& arena, Table& table, const Datum& key) {
+    // Integers and short texts, the usual keys, are quick to tell apart.
+    const Integer* number = std::get_if<Integer>(&key);
+    const bool is_short_text = key.is<Text*>() && key.text().size() < 64;
+    std::size_t passed = 0;
     for (auto& [candidate, value] : table.entries) {
-        // To a Ruby hash, 1 and 1.0 are different keys.
-        if (are_equal(arena, candidate, key) && (arena.is_python() || candidate.index() == key.index())) {
+        const bool differs =
+            candidate.index() == key.index() && (number != nullptr ? *number != std::get<Integer>(candidate)
+                                                                   : is_short_text && key.text() != candidate.text());
+        arena.spend(++passed % (number != nullptr ? 8 : 2) == 0 ? 1 : 0);
+        if (!differs && is_same_key(arena, candidate, key)) {
             return &value;
         }
     }
@@ -326,13 +350,15 @@ void set_entry(Arena& arena, Table* table, const Datum& key, const Datum& value)
     }
 }
 
-Time time_at(const Datum& seconds) {
+Time time_at(const Arena& arena, const Datum& seconds) {
     constexpr double furthest = 9.2e9;
     if (!(std::abs(seconds.real()) < furthest)) {
         fail("a time lies between the years 1678 and 2261");
     }
     const double floor = std::floor(seconds.real());
-    return {static_cast<std::int64_t>(floor) * 1'000'000'000 + std::llround((seconds.real() - floor) * 1e6) * 1000};
+    const double fraction = seconds.real() - floor;
+    return {static_cast<std::int64_t>(floor) * 1'000'000'000 +
+            (arena.is_python() ? std::llround(fraction * 1e6) * 1000 : std::llround(fraction * 1e9))};
 }
 
 }  // namespace groundgate::targets::script

@@ -33,13 +33,15 @@ enum class Operator {
 };
 
 Datum apply(Arena& arena, Operator operation, const Datum& left, const Datum& right);
+/// In Python a boolean is a number too.
+Datum as_operand(const Arena& arena, const Datum& datum);
 bool are_equal(Arena& arena, const Datum& left, const Datum& right, int depth = 0);
 std::partial_ordering compare(Arena& arena, const Datum& left, const Datum& right);
 
 /// Null if the key is not there.
 Datum* find_entry(Arena& arena, Table& table, const Datum& key);
 void set_entry(Arena& arena, Table* table, const Datum& key, const Datum& value);
-/// `seconds` since 1970, to the microsecond.
-Time time_at(const Datum& seconds);
+/// `seconds` since 1970, to the nanosecond, or in Python the microsecond.
+Time time_at(const Arena& arena, const Datum& seconds);
 
 }  // namespace groundgate::targets::script

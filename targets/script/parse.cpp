@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accessors/text.hpp"
+#include "targets/script/parts.hpp"
 #include "targets/script/python_parser.hpp"
 #include "targets/script/ruby_parser.hpp"
 
@@ -10,6 +11,16 @@ namespace groundgate::targets::script {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+
+/// Whether what follows a `<%` is the rest of a format, as in "<%-5s>", and no code.
+bool is_printf_format(std::string_view tag) {
+    const std::string_view start = tag.substr(0, 16);
+    const std::size_t letter = start.find_first_not_of("+-.0123456789");
+    return letter != npos && start.find_first_of("0123456789") < letter &&
+           is_one_of(first_word(start.substr(letter)),
+                     {"d", "i", "u", "o", "x", "X", "b", "f", "e", "E", "g", "G", "s", "c"}) &&
+           !accessors::is_space(start[letter]);
+}
 
 class TemplateCutter {
 public:
@@ -42,18 +53,19 @@ private:
     std::string_view line_so_far() {
         const std::size_t found = text_.substr(searched_, position_ - searched_).rfind('\n');
         line_start_ = found != npos ? searched_ + found + 1 : line_start_;
+        first_mark_ = found != npos || searched_ == 0 ? text_.find_first_not_of(" \t", line_start_) : first_mark_;
         searched_ = position_;
         return text_.substr(line_start_, position_ - line_start_);
     }
 
     void take_tag() {
         const std::string_view before = line_so_far();
-        const std::size_t first_mark = before.find_first_not_of(" \t");
+        const std::size_t first_mark = first_mark_ < position_ ? first_mark_ - line_start_ : npos;
         const std::string_view tag = text_.substr(position_ + 2);
-        const std::size_t end = tag.find("%>");
-        // A format such as "<%-5s>" is no tag.
+        closer_ = closer_ < position_ + 2 ? text_.find("%>", position_ + 2) : closer_;
+        const std::size_t end = closer_ == npos ? npos : closer_ - position_ - 2;
         const bool is_format = tag.size() > 1 && tag[0] != '=' && tag[0] != '#' && !accessors::is_space(tag[0]) &&
-                               (end == npos || (accessors::is_digit(tag[1]) && tag.find('\n') < end));
+                               (end == npos || is_printf_format(tag));
         const bool is_in_comment = first_mark != npos && before[first_mark] == '#' && line_start_ >= code_end_;
         if (is_in_comment || tag.starts_with('%') || is_format) {
             take_text(position_ + 2);
@@ -93,6 +105,9 @@ private:
     std::size_t position_ = 0;
     std::size_t line_start_ = 0;
     std::size_t searched_ = 0;
+    // These two are kept so that many tags do not search the same text again.
+    std::size_t first_mark_ = 0;
+    std::size_t closer_ = 0;
     std::size_t code_end_ = 0;  ///< Of the last tag that had several lines.
     std::string piece_;
 };

@@ -24,6 +24,12 @@ std::size_t word_size(std::string_view text) {
     return std::ranges::find_if_not(text, is_name_character) - text.begin();
 }
 
+bool may_have_effects(const Node& node) {
+    return node.kind == Node::Kind::assign ||
+           (node.kind == Node::Kind::method && (node.name == "push" || node.name == "append")) ||
+           std::ranges::any_of(node.children, may_have_effects);
+}
+
 }  // namespace
 
 bool is_name_character(char character) {
@@ -38,7 +44,7 @@ Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
 }
 
 Parser::Parser(const Source& source, const std::vector<std::string>& locals)
-    : rest_(source.text), line_(source.line), language_(source.language) {
+    : rest_(source.text), line_(source.line), language_(source.language), outer_imports_(source.imports) {
     for (const std::string& local : locals) {
         declare(local);
     }
@@ -89,8 +95,22 @@ Program Parser::finish(Program program) {
     if (!peek().empty()) {
         unexpected();
     }
+    if (language_ == Language::python) {
+        claim_locals(program.body);
+    }
     program.locals = std::move(locals_);
+    program.imports = std::move(imports_);
     return program;
+}
+
+/// In Python, a name that is assigned anywhere is local everywhere.
+void Parser::claim_locals(Node& node) const {
+    if (const auto local = node.kind == Kind::global ? find_local(node.name) : std::nullopt) {
+        node = {.kind = Kind::local, .line = node.line, .slot = local->slot};
+    }
+    for (Node& child : node.children) {
+        claim_locals(child);
+    }
 }
 
 void Parser::skip_blanks() {
@@ -99,6 +119,9 @@ void Parser::skip_blanks() {
             advance(
                 std::ranges::find_if(rest_, [](char character) { return character == '\n' || character == tag_end; }) -
                 rest_.begin());
+            if (rest_.starts_with(tag_end)) {
+                check_comment_in_tag();
+            }
         } else if (rest_.starts_with("\\\n") || rest_.starts_with("\xC2\xA0")) {
             advance(2);
         } else if (accessors::is_space(rest_.front()) &&
@@ -278,8 +301,8 @@ Node Parser::method(std::string name, Node receiver) const {
 
 Node Parser::copy_of_target(const Node& target) const {
     constexpr int deepest = 4;
-    if (target.depth > deepest) {
-        refuse("so long a target for an assignment with an operator");
+    if (target.depth > deepest || may_have_effects(target)) {
+        refuse("such a target for an assignment with an operator");
     }
     return target;
 }

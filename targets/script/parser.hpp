@@ -49,6 +49,8 @@ protected:
     virtual Node function_body() = 0;
     virtual Node expression() = 0;
     virtual Node operand() = 0;
+    /// After a comment that only the end of an ERB tag closes.
+    virtual void check_comment_in_tag() {}
     virtual std::span<const Infix> infixes() const = 0;
 
     /// The next word or operator, or else the next byte. Empty at the end.
@@ -91,11 +93,14 @@ protected:
     int line_;
     Language language_;
     int open_brackets_ = 0;  ///< Within Python's, line ends are white space.
+    const Imports* outer_imports_;
+    Imports imports_;
     std::vector<std::string> locals_;
     std::vector<int> visible_;  ///< The slots that are in scope, innermost last.
 
 private:
     void skip_blanks();
+    void claim_locals(Node& node) const;
     Program finish(Program program);
 
     int nesting_ = 0;

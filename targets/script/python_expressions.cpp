@@ -3,6 +3,9 @@
 #include <utility>
 
 #include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "targets/script/methods.hpp"
+#include "targets/script/parts.hpp"
 #include "targets/script/python_parser.hpp"
 
 namespace groundgate::targets::script {
@@ -29,6 +32,7 @@ Node PythonParser::tuple() {
         return first;
     }
     Node list = make(Kind::list, std::move(first));
+    list.literal = true;
     while (take(",") && peek() != ")") {
         add(list, expression());
     }
@@ -122,11 +126,6 @@ Node PythonParser::postfix(Node receiver) {
             --open_brackets_;
         } else if (receiver.kind == Kind::global && take("(")) {
             receiver = call(Kind::function, receiver.name);
-            // As after `from math import sqrt`.
-            if (Node of_math = call(Kind::function, "math." + receiver.name);
-                receiver.overloads == nullptr && of_math.overloads != nullptr) {
-                receiver.overloads = of_math.overloads;
-            }
             add_arguments(receiver);
         } else {
             return receiver;
@@ -139,8 +138,10 @@ Node PythonParser::attribute(Node receiver) {
     if (receiver.kind == Kind::local && locals_[receiver.slot] == "self") {
         return named(Kind::global, "@" + word);
     }
-    const bool is_module =
-        receiver.name == "math" || receiver.name == "datetime" || receiver.name == "datetime.datetime";
+    if (receiver.kind == Kind::text && word == "format" && take("(")) {
+        return format_call(receiver.name);
+    }
+    const bool is_module = is_one_of(receiver.name, {"math", "struct", "datetime", "datetime.datetime"});
     if (receiver.kind == Kind::global && (is_module || peek() != "(")) {
         return named(Kind::global, receiver.name + "." + word);
     }
@@ -192,13 +193,31 @@ Node PythonParser::primary() {
     }
     std::string word = name();
     std::optional<Node> local = find_local(word);
-    return local ? std::move(*local) : named(Kind::global, std::move(word));
+    return local ? std::move(*local) : named(Kind::global, meaning_of(word));
+}
+
+std::string PythonParser::meaning_of(const std::string& word) const {
+    bool has_all_of_math = false;
+    for (const Imports* imports : {&imports_, outer_imports_}) {
+        if (imports != nullptr && imports->contains(word)) {
+            return imports->at(word);
+        }
+        has_all_of_math = has_all_of_math || (imports != nullptr && imports->contains("*"));
+    }
+    const std::string of_math = "math." + word;
+    return has_all_of_math && (find_overloads(language_, of_math) != nullptr || find_global({}, "", of_math) != nullptr)
+               ? of_math
+               : word;
 }
 
 Node PythonParser::bracketed(std::string_view opener) {
     const std::string_view closer = opener == "(" ? ")" : opener == "[" ? "]" : "}";
     ++open_brackets_;
-    Node result = opener == "(" && peek() != ")" ? tuple() : make(opener == "{" ? Kind::table : Kind::list);
+    const bool is_empty_tuple = opener == "(" && peek() == ")";
+    Node result = opener == "(" && !is_empty_tuple ? tuple() : make(opener == "{" ? Kind::table : Kind::list);
+    if (is_empty_tuple) {
+        result.literal = true;
+    }
     while (opener != "(" && peek() != closer) {
         add(result, expression());
         if (opener == "{") {
@@ -239,20 +258,54 @@ Node PythonParser::quoted(bool is_formatted) {
     return joined.children.size() == 1 ? std::move(joined.children.front()) : std::move(joined);
 }
 
-/// Of the format specifications, only those that printf reads in the same way.
 Node PythonParser::replacement_field() {
     Node field = expression();
     if (take(":")) {
-        const std::size_t end = rest_.find_first_not_of("0123456789.+#");
-        if (end == std::string_view::npos || std::string_view("dxXfeEg").find(rest_[end]) == std::string_view::npos) {
-            refuse("this format specification");
-        }
-        field =
-            binary(Operator::modulo, named(Kind::text, fmt::format("%{}", rest_.substr(0, end + 1))), std::move(field));
-        advance(end + 1);
+        const std::string_view specification = rest_.substr(0, rest_.find('}'));
+        field = with_specification(std::move(field), specification);
+        advance(specification.size());
     }
     expect("}");
     return field;
+}
+
+/// Only those that printf reads in the same way.
+Node PythonParser::with_specification(Node field, std::string_view specification) const {
+    if (specification.empty() || specification.find_first_not_of("0123456789.+#") != specification.size() - 1 ||
+        std::string_view("dxXfeEg").find(specification.back()) == std::string_view::npos) {
+        refuse("this format specification");
+    }
+    return binary(Operator::modulo, named(Kind::text, fmt::format("%{}", specification)), std::move(field));
+}
+
+/// After the opening bracket of `"{} {:.2f}".format(`.
+Node PythonParser::format_call(std::string_view format) {
+    Node arguments = make(Kind::list);
+    add_arguments(arguments);
+    const Node kept = declare("");
+    Node joined = make(Kind::joined);
+    Integer next = 0;
+    for (std::size_t start = format.find_first_of("{}"); start != std::string_view::npos;
+         start = format.find_first_of("{}")) {
+        const bool is_doubled = format.substr(start + 1).starts_with(format[start]);
+        add(joined, named(Kind::text, std::string(format.substr(0, start + (is_doubled ? 1 : 0)))));
+        const std::size_t end = is_doubled ? start + 1 : format.find('}', start);
+        if (!is_doubled) {
+            const std::string_view field = format.substr(start + 1, end - start - 1);
+            const std::string_view label = field.substr(0, field.find(':'));
+            const std::optional<Integer> position = label.empty() ? next++ : accessors::parse_integer(label);
+            if (end == std::string_view::npos || end == start || !position || *position < 0) {
+                refuse("this field of a format");
+            }
+            Node value = method("[]", kept);
+            add(value, literal(*position));
+            add(joined, label == field ? std::move(value)
+                                       : with_specification(std::move(value), field.substr(label.size() + 1)));
+        }
+        format.remove_prefix(end + 1);
+    }
+    add(joined, named(Kind::text, std::string(format)));
+    return make(Kind::sequence, make(Kind::assign, kept, std::move(arguments)), std::move(joined));
 }
 
 }  // namespace groundgate::targets::script

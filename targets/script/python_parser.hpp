@@ -24,6 +24,8 @@ private:
     Node match(int indentation);
     Node simple_statements();
     Node simple_statement();
+    void read_import(bool has_from);
+    std::string dotted_name();
     Node as_target(Node node);
 
     // In python_expressions.cpp.
@@ -40,6 +42,9 @@ private:
     Node bracketed(std::string_view opener);
     Node quoted(bool is_formatted);
     Node replacement_field();
+    Node with_specification(Node field, std::string_view specification) const;
+    Node format_call(std::string_view format);
+    std::string meaning_of(const std::string& word) const;
     void add_arguments(Node& call);
 };
 

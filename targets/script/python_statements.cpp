@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "accessors/text.hpp"
-#include "targets/script/outline.hpp"
+#include "targets/script/parts.hpp"
 #include "targets/script/python_parser.hpp"
 
 namespace groundgate::targets::script {
@@ -134,17 +134,11 @@ Node PythonParser::simple_statements() {
 }
 
 Node PythonParser::simple_statement() {
-    const auto skip_line = [this] { advance(std::min(rest_.find_first_of("\n;"), rest_.size())); };
     if (take("pass")) {
         return literal({});
     }
     if (const std::string_view word = peek(); take("import") || take("from")) {
-        // Whatever else is imported stays undefined, so any use of it is noticed.
-        if (rest_.substr(0, rest_.find('\n')).find(" as ") != std::string_view::npos ||
-            (word == "from" && peek() != "math" && peek() != "datetime")) {
-            refuse("this import");
-        }
-        skip_line();
+        read_import(word == "from");
         return literal({});
     }
     if (const std::string_view word = peek(); take("break") || take("continue")) {
@@ -167,6 +161,7 @@ Node PythonParser::simple_statement() {
     }
     if (const std::optional<Operator> operation = take_compound_assignment()) {
         Node value = binary(*operation, copy_of_target(left), tuple());
+        value.literal = true;
         return make(Kind::assign, as_target(std::move(left)), std::move(value));
     }
     if (!take("=")) {
@@ -174,6 +169,44 @@ Node PythonParser::simple_statement() {
     }
     Node value = tuple();
     return make(Kind::assign, as_target(std::move(left)), std::move(value));
+}
+
+std::string PythonParser::dotted_name() {
+    std::string path;
+    while (peek().starts_with('.') || (at_name() && peek() != "import" && (path.empty() || path.ends_with('.')))) {
+        path += peek();
+        advance(peek().size());
+    }
+    return path;
+}
+
+/// Any module may be imported. It is the use of something that is not built in here that is refused.
+void PythonParser::read_import(bool has_from) {
+    const std::string module = has_from ? dotted_name() + '.' : "";
+    if (has_from) {
+        expect("import");
+    }
+    if (take("*")) {
+        if (module == "math.") {
+            imports_["*"] = module;
+        } else if (!module.starts_with("openc3.")) {
+            refuse("importing names that are not listed");
+        }
+        return;
+    }
+    open_brackets_ = take("(") ? 1 : 0;
+    do {
+        const std::string path = dotted_name();
+        if (const std::string word = take("as") ? name() : path; find_local(word)) {
+            refuse("importing over a variable");
+        } else {
+            imports_[word] = module + path;
+        }
+    } while (take(",") && peek() != ")");
+    if (open_brackets_ > 0) {
+        expect(")");
+    }
+    open_brackets_ = 0;
 }
 
 Node PythonParser::as_target(Node node) {

@@ -61,7 +61,7 @@ Datum subscript(C call) {
                : is_text ? call.arena.text(call.self.text().substr(slice->start, slice->size))
                          : part_of(call, *slice);
     }
-    const auto position = position_in(size, call[0]);
+    const auto position = position_in(size, call[0].is<double>() ? truncated(call[0].real()) : call[0]);
     return !position ? Datum()
            : is_text ? call.arena.text(call.self.text().substr(*position, 1))
                      : call.self.elements()[*position];
@@ -262,9 +262,12 @@ Datum column(C call) {
 template <bool Wanted>
 Datum filter_table(C call) {
     Table* results = call.arena.table();
-    for (const Datum& pair :
-         filter<Wanted>({call.machine, call.arena, to_list(call.arena, call.self), {}, call.block}).elements()) {
-        set_entry(call.arena, results, pair.elements()[0], pair.elements()[1]);
+    // With one parameter, the block gets the key alone.
+    const bool wants_key = call.block != nullptr && call.block->children[0].children.size() == 1;
+    for (const Datum& pair : to_list(call.arena, call.self)->elements) {
+        if (call.block == nullptr || is_true(call.arena, call.yield(wants_key ? pair.elements()[0] : pair)) == Wanted) {
+            set_entry(call.arena, results, pair.elements()[0], pair.elements()[1]);
+        }
     }
     return results;
 }

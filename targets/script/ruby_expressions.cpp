@@ -4,6 +4,7 @@
 
 #include "accessors/text.hpp"
 #include "targets/script/parse.hpp"
+#include "targets/script/parts.hpp"
 #include "targets/script/ruby_parser.hpp"
 
 namespace groundgate::targets::script {
@@ -172,17 +173,28 @@ Node RubyParser::postfix(Node receiver) {
 
 Node RubyParser::method_call(Node receiver) {
     std::string selector = method_name();
-    Node result;
-    if (selector == "with_index" && receiver.kind == Kind::method && receiver.children.size() == 1 &&
-        (receiver.name == "each" || receiver.name == "map")) {
-        Node numbered = method("each_with_index", std::move(receiver.children.front()));
-        add_arguments(numbered);
-        result = method(receiver.name, std::move(numbered));
-    } else {
-        result = method(std::move(selector), std::move(receiver));
-        add_arguments(result);
+    const bool is_numbered = selector == "with_index" && receiver.kind == Kind::method &&
+                             receiver.children.size() == 1 && is_one_of(receiver.name, {"each", "map"});
+    const bool maps = is_numbered && receiver.name == "map";
+    Node result = is_numbered ? method("each_with_index", std::move(receiver.children.front()))
+                              : method(std::move(selector), std::move(receiver));
+    add_arguments(result);
+    if (maps) {
+        result = method("map", std::move(result));
     }
     add_block(result);
+    if (result.has_block() && result.children.back().children[0].children.size() == 1 &&
+        result.children[0].name == "each_with_index" && result.children[0].kind == Kind::method) {
+        if (!maps) {
+            refuse("a block with one parameter after each_with_index");
+        }
+        add(result.children.back().children[0], declare(""));  // The index, which would otherwise join the element.
+    }
+    // Classes are not values here, so each that can be asked about has a method of its own.
+    if (is_one_of(result.name, {"is_a?", "kind_of?"}) && result.children.size() == 2 &&
+        result.children[1].kind == Kind::global) {
+        return method(fmt::format("is_a?({})", result.children[1].name), std::move(result.children[0]));
+    }
     return result;
 }
 

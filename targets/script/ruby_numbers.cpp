@@ -84,6 +84,53 @@ Datum character(C call) {
     return call.arena.text(std::string(1, static_cast<char>(call.self.integer())));
 }
 
+Datum digits_in_base(C call) {
+    std::string digits = in_base(call.self.integer(), call[0].integer());
+    call.arena.spend(2 * digits.size());
+    return call.arena.text(std::move(digits));
+}
+
+/// With floats, this rounds the quotient before it takes the floor, which divmod does not.
+Datum whole_quotient(C call) {
+    const Datum quotient = with(call, Operator::divide, call[0]);
+    return quotient.is<Integer>() ? quotient : truncated(std::floor(quotient.real()));
+}
+
+Datum remainder_of(C call) {
+    const Datum rest = with(call, Operator::modulo, call[0]);
+    const bool signs_differ = (call.self.real() < 0) != (call[0].real() < 0);
+    return signs_differ && rest.real() != 0 ? apply(call.arena, Operator::subtract, rest, call[0]) : rest;
+}
+
+/// `[position]`, `[position, count]` or `[range]`.
+Datum bits(C call) {
+    const Range* bounds = call[0].is<const Range*>() && !call.has(1) ? std::get<const Range*>(call[0]) : nullptr;
+    const Datum first = bounds != nullptr ? bounds->first : call[0];
+    const Datum shifted = with(call, Operator::shift_right, first);
+    if (bounds != nullptr && bounds->last.is_nil()) {
+        return shifted;
+    }
+    const Integer size =
+        bounds != nullptr
+            ? std::min<Integer>(apply(call.arena, Operator::subtract, bounds->last, first).integer(), 127) +
+                  (bounds->excludes_last ? 0 : 1)
+        : call.has(1) ? call[1].integer()
+                      : 1;
+    if (size < 1 || size > 126) {
+        unsupported("this number of bits");
+    }
+    return shifted.integer() & ((Integer{1} << size) - 1);
+}
+
+Datum bit_length(C call) {
+    Integer length = 0;
+    for (Integer rest = std::max(call.self.integer(), ~call.self.integer()); rest != 0; rest >>= 1) {
+        ++length;
+    }
+    call.arena.spend(8);
+    return length;
+}
+
 // clang-format off
 constexpr auto methods = std::to_array<Method>({
     {"-@", number, 0, 0, negate},
@@ -91,7 +138,7 @@ constexpr auto methods = std::to_array<Method>({
     {"~", number, 0, 0, [](C c) { return with(c, Operator::bit_xor, Integer{-1}); }},
     {"to_i to_int truncate", number, 0, 0, [](C c) -> Datum { return to_integer(c.self); }},
     {"to_f", number, 0, 0, [](C c) -> Datum { return c.self.real(); }},
-    {"to_s", number, 1, 1, [](C c) -> Datum { return c.arena.text(in_base(c.self.integer(), c[0].integer())); }},
+    {"to_s", number, 1, 1, digits_in_base},
     {"chr", number, 0, 0, character},
     {"abs magnitude", number, 0, 0, [](C c) { return absolute(c.self); }},
     {"round", number, 0, 1, rounded<Rounding::nearest>},
@@ -109,12 +156,14 @@ constexpr auto methods = std::to_array<Method>({
     {"pow", number, 1, 1, [](C c) { return with(c, Operator::power, c[0]); }},
     {"modulo", number, 1, 1, [](C c) { return with(c, Operator::modulo, c[0]); }},
     {"fdiv", number, 1, 1, [](C c) -> Datum { return c.self.real() / c[0].real(); }},
-    {"div", number, 1, 1, [](C c) -> Datum { return to_integer(with(c, Operator::floor_divide, c[0])); }},
+    {"div", number, 1, 1, whole_quotient},
+    {"remainder", number, 1, 1, remainder_of},
+    {"bit_length", number, 0, 0, bit_length},
     {"divmod", number, 1, 1, [](C c) -> Datum {
          return c.arena.list({to_integer(with(c, Operator::floor_divide, c[0])), with(c, Operator::modulo, c[0])}); }},
     {"clamp", number, 2, 2, clamp},
     {"between?", number, 2, 2, [](C c) { return apply(c.arena, Operator::matches, c.arena.range({c[0], c[1], false}), c.self); }},
-    {"[]", number, 1, 1, [](C c) -> Datum { return with(c, Operator::shift_right, c[0]).integer() & 1; }},
+    {"[]", number, 1, 2, bits},
     {"times", number, 0, 0, [](C c) { return count(c, 0, c.self.integer() - 1, 1); }, Block::maybe},
     {"upto", number, 1, 1, [](C c) { return count(c, c.self.integer(), c[0].integer(), 1); }, Block::maybe},
     {"downto", number, 1, 1, [](C c) { return count(c, c.self.integer(), c[0].integer(), -1); }, Block::maybe},

@@ -17,6 +17,7 @@ private:
     // In ruby_statements.cpp.
     Node statements() override;
     Node function_body() override;
+    void check_comment_in_tag() override;
     bool take_terminator();
     void end_construct(std::string_view keyword, int line);
     Node statement();

@@ -20,6 +20,21 @@ bool is_terminator(std::string_view token) {
 
 }  // namespace
 
+/// In the Ruby that ERB makes, such a comment runs on over the text up to the next tag, and often that tag too.
+void RubyParser::check_comment_in_tag() {
+    const std::string_view after = rest_.substr(1);
+    const bool is_before_text = after.starts_with(std::string{tag_end, verbatim_mark}) && pieces_used_ < pieces_.size();
+    std::string_view lost = is_before_text ? accessors::trim(pieces_[pieces_used_]) : "";
+    while (lost.starts_with('#')) {
+        lost = accessors::trim(lost.substr(std::min(lost.find('\n'), lost.size())));
+    }
+    const std::string_view next = after.substr(is_before_text ? std::min<std::size_t>(3, after.size()) : 0);
+    if (!lost.empty() || (!next.empty() && !next.starts_with('\n'))) {
+        throw ScriptError(ScriptError::Cause::mistake,
+                          "Ruby would take what follows this tag for part of its comment; write <%# comment %>", line_);
+    }
+}
+
 bool RubyParser::take_terminator() {
     bool found = false;
     for (; is_terminator(peek()); found = true) {

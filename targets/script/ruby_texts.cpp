@@ -139,10 +139,39 @@ Datum recase(C call) {
 }
 
 Datum without(C call, std::string_view prefix, std::string_view suffix) {
+    call.arena.spend((prefix.size() + suffix.size()) / 32);
     std::string_view rest = call.self.text();
     rest.remove_prefix(rest.starts_with(prefix) ? prefix.size() : 0);
     rest.remove_suffix(rest.ends_with(suffix) ? suffix.size() : 0);
     return call.arena.text(std::string(rest));
+}
+
+Datum chomp(C call) {
+    const std::string& text = call.self.text();
+    if (call.has(0) && call[0].text().empty()) {
+        unsupported("chomp with empty text");
+    }
+    if (call.has(0) && call[0].text() != "\n") {
+        return without(call, "", call[0].text());
+    }
+    return without(call, "", text.ends_with("\r\n") ? "\r\n" : text.ends_with('\r') ? "\r" : "\n");
+}
+
+Datum strip(C call) {
+    constexpr std::string_view blanks("\0 \t\n\v\f\r", 7);
+    std::string_view rest = call.self.text();
+    call.arena.spend(rest.size());
+    rest = rest.substr(0, rest.find_last_not_of(blanks) + 1);
+    return call.arena.text(std::string(rest.substr(std::min(rest.find_first_not_of(blanks), rest.size()))));
+}
+
+/// One byte alone, as from chr, is its own code.
+Datum first_code(C call) {
+    const std::string& text = call.self.text().size() == 1 ? call.self.text() : ascii(call, call.self);
+    if (text.empty()) {
+        fail("the text is empty");
+    }
+    return whole(accessors::byte_at(text, 0));
 }
 
 template <bool AtStart>
@@ -163,8 +192,8 @@ constexpr auto methods = std::to_array<Method>({
     {"upcase", text, 0, 0, recase<npos>},
     {"downcase", text, 0, 0, recase<0>},
     {"capitalize", text, 0, 0, recase<1>},
-    {"strip", text, 0, 0, [](C c) -> Datum { return c.arena.text(std::string(accessors::trim(to_text(c.arena, c.self)))); }},
-    {"chomp", text, 0, 1, [](C c) { return without(c, "", c.has(0) ? c[0].text() : "\n"); }},
+    {"strip", text, 0, 0, strip},
+    {"chomp", text, 0, 1, chomp},
     {"delete_prefix", text, 1, 1, [](C c) { return without(c, c[0].text(), ""); }},
     {"delete_suffix", text, 1, 1, [](C c) { return without(c, "", c[0].text()); }},
     {"size length", text, 0, 0, [](C c) { return whole(ascii(c, c.self).size()); }},
@@ -182,7 +211,7 @@ constexpr auto methods = std::to_array<Method>({
     {"ljust", text, 1, 2, pad<false>},
     {"rjust", text, 1, 2, pad<true>},
     {"reverse", text, 0, 0, [](C c) -> Datum { return c.arena.text({ascii(c, c.self).rbegin(), c.self.text().rend()}); }},
-    {"ord", text, 0, 0, [](C c) { return c.self.text().empty() ? Datum() : whole(accessors::byte_at(ascii(c, c.self), 0)); }},
+    {"ord", text, 0, 0, first_code},
 });
 // clang-format on
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,14 @@ struct Node {
         text,  ///< `name` is its content, as for the next.
         symbol,
         joined,   ///< The children, each as text.
-        list,     ///< As the target of an assignment, this takes an array apart.
+        list,     ///< As the target of an assignment, this takes an array apart. `literal` is true for a tuple.
         table,    ///< Keys and values in turn.
         range,    ///< `literal` is true if the last is excluded.
         local,    ///< In `slot`.
         global,   ///< A constant, or an instance variable with its `@`.
         defined,  ///< Whether the global `name` is.
         assign,   ///< Target, then value.
-        binary,
+        binary,   ///< `literal` is true for Python's `+=` and its like, which change a list in place.
         both,
         either,
         negation,
@@ -34,6 +35,7 @@ struct Node {
         function,  ///< The arguments, then perhaps a block.
         method,    ///< The same, after the receiver.
         block,     ///< Parameters, then body. Its own locals are the `slots` from `slot` on.
+        helper,    ///< The body of a method, in place of its call. Its locals are as a block's.
         leave_loop,
         next_round,
         leave_function,
@@ -56,12 +58,16 @@ struct Node {
     bool has_block() const { return !children.empty() && children.back().kind == Kind::block; }
 };
 
+/// What Python's imports make of names, such as `math.pi` of `pi`. `*` is there after `from math import *`.
+using Imports = std::map<std::string, std::string, std::less<>>;
+
 /// Code with its own local variables. Its parameters are the first of them.
 struct Program {
     Node body;
     std::vector<std::string> locals;
     std::size_t parameters = 0;
     std::vector<Node> defaults;  ///< Of the last parameters.
+    Imports imports;             ///< Its own.
 };
 
 /// Some of a file.
@@ -69,6 +75,7 @@ struct Source {
     std::string_view text;
     int line = 1;
     Language language = Language::ruby;
+    const Imports* imports = nullptr;  ///< Those of the rest of the file.
 };
 
 }  // namespace groundgate::targets::script

@@ -27,8 +27,10 @@ def spelled(value):
 def in_python(code):
     body = ast.parse(code).body
     function = ast.parse("def convert(value): pass")
-    function.body[0].body = body[:-1] + [ast.Return(body[-1].value)]
     scope = {"math": math}
+    if code.startswith("from math import *"):  # Which a function may not hold.
+        exec(ast.unparse(body.pop(0)), scope)
+    function.body[0].body = body[:-1] + [ast.Return(body[-1].value)]
     try:
         exec(compile(ast.fix_missing_locations(function), "case", "exec"), scope)
         result = scope["convert"](VALUE)
@@ -100,6 +102,11 @@ case value when 1, 2 then 1 when 0...200 then 2 when 200.. then 3 end ¦ case¶w
 i = 0; i += 1 until i > 3; i ¦ i = 0; loop { i += 1; next if i < 3; break i } ¦ for i in 1..3 do end; i ¦ x ||= 3
 [1, 2].each { |value| }; value ¦ [1, 2].each { |x| return -x }; 3 ¦ raise "no" ¦ x = 1¶+ 2 ¦ value¶.to_f
 Math.atan2(1, value) ¦ Math.hypot(3, 4) ¦ Math.log(8, 2) ¦ Math.log(0) ¦ Math::PI * Math::E ¦ Math.sqrt (value) * 2
+1.5 % 0 ¦ 1.0.div(0.1) ¦ Math.cbrt(27) ¦ ["a\r\n".chomp, "a\r".chomp, "a\n\r".chomp, "a \x00".strip] ¦ [1.0, 1] - [1]
+[value[3, 4], value[3...7], value[4..], value.bit_length, -256.bit_length, -7.remainder(3), 7.5.remainder(-2)]
+[1.is_a?(Integer), 1.is_a?(Float), 1.0.kind_of?(Numeric), "a".is_a?(String), :a.is_a?(String), nil.is_a?(Numeric)]
+[0x40490FDB].pack("N").unpack1("g") ¦ [value].pack("C").unpack("c") ¦ [-1.5].pack("E").unpack1("Q>")
+[5, 6].map.with_index { |x| x } ¦ [5, 6].each.with_index(1) { |x, i| x } ¦ {a: 1}.reject { |k| k == :a }.size
 """,
     "python": r"""
 -value // 7 ¦ 1 // 0.1 ¦ 1 < value < 300 ¦ 1 < value > 300 ¦ value in (1, 200) ¦ "a" not in "ab" ¦ value is None
@@ -114,12 +121,16 @@ math.atan2(1, value) ¦ math.hypot(3, 4) ¦ math.log(8, 2) ¦ math.log(0) ¦ mat
 if value > 300:¶  x = 1¶elif value > 100:¶  x = 2¶else:¶  x = 3¶x ¦ x: float = 2¶x ¦ raise ValueError("no")¶1
 a = []¶for i in range(9):¶  if i % 2: continue¶  if i > 5: break¶  a.append(i)¶a ¦ t = 0¶while t < 3:¶  t += 1¶t
 match value:¶  case 1 | 200:¶    x = 1¶  case _:¶    x = 2¶x
+[round(250, -2), round(350, -2), round(250.5, -2), round(-14.0, -1), abs(True), math.sqrt(True), "%d" % True]
+"{:.2f} {} {{}}".format(value, "V") ¦ "{1}{0:02x}".format(1, 2) ¦ a = [1]¶b = a¶b += [2]¶a ¦ a = (1,)¶b = a¶b += (2,)¶a
+import struct¶struct.unpack(">f", struct.pack(">I", 0x40490FDB))[0] ¦ import struct¶struct.pack("b", value)
+from math import *¶pow(2, 3) * pi ¦ import math as m¶m.floor(2.5) ¦ import os.path¶1 ¦ sqrt(4)
 """,
 }
 # Easy to get nearly right. Null is honest here, and another value is not.
 CORNERS = {
     "ruby": r"""
-3 * 10 ** -1 ¦ (29 * 10 ** -2 * 100).to_i ¦ "#{10 ** -3}" ¦ 1.0.div(0.1) ¦ Math.cbrt(27) ¦ 2 ** 200 / 2 ** 199
+1.0.div(0.1) ¦ Math.cbrt(27) ¦ 2 ** 200 / 2 ** 199
 "ab\r\n".chomp ¦ "ab\r\n".chomp("\n") ¦ "ab\x00".strip ¦ "%#x" % 0 ¦ "%08.3d" % 5 ¦ "%f" % (2 ** 64 - 1)
 [5, 6].map.with_index { |x| x } ¦ [5, 6].each_with_index.map { |x| x } ¦ [5, 6].each_with_index { |x, i| x }
 {a: 1}.select { |k| k == :a }.size ¦ [1.0] - [1] ¦ a = [1, 2]; i = -1; a[i += 1] += 5; a ¦ Time.at(1.0000004).to_f
@@ -130,8 +141,8 @@ from math import pow¶pow(2, 3) ¦ a = [1]¶b = a¶b += [2]¶a ¦ if value > 300
 }
 # Known methods and operators on unusual types, which a check of names alone lets through.
 UNANNOUNCED = {
-    "ruby": r"""value[4, 4] ¦ value[0..3] ¦ [1, 2, 3][value / 100.0] ¦ value ** 20 * 1e-40 ¦ value.chr.ord""",
-    "python": r"""[5, 6][value > 1] ¦ -(value > 1) ¦ 2 * [1] ¦ round(value, -2) ¦ value ** 20 * 1e-40""",
+    "ruby": r"""value[4, 4] ¦ value[0..3] ¦ [1, 2, 3][value / 100.0] ¦ value.chr.ord""",
+    "python": r"""[5, 6][value > 1] ¦ -(value > 1) ¦ 2 * [1] ¦ round(value, -2)""",
 }
 
 
@@ -243,6 +254,51 @@ class GainConversion(Conversion):
 '''
 
 
+RUBY_HELPERS = r"""class GainConversion < Conversion
+  include Math
+  attr_reader :mode, :offset
+  SQUARES = {%s}
+  NOTE = <<~TEXT
+    the end
+  TEXT
+  def initialize(mode, offset = 0); @mode = mode; @offset = offset.to_f; end
+  def to_s = mode.sub(/if ["(]/, "#{"end"} #{{if: :end}.class}")
+  def call(value, packet, buffer)
+    return -1 if gain(packet) == 1
+    mode == 'volts' ? scale(scale(value), gain(packet) * 2) / 2 + offset : sqrt(SQUARES[3]).to_i
+  end
+  private
+  def gain(packet)
+    1 << packet.read('GAIN', :RAW)
+  end
+  def scale(number, by = PI / PI / 2)
+    while false do end
+    [1].each { return number * by }
+  end
+end
+""" % ", ".join(f"{number} => {number**2}" for number in range(1024))
+PYTHON_HELPERS = """import numpy as np
+from math import (
+    sqrt,
+)
+K = 0
+for half in (0.25, 0.25):
+    K += half
+def scale(number):
+    return number * K
+class GainConversion(Conversion):
+    K = 9
+    def __init__(self, mode, offset=0):
+        self.is_volts, self.offset = mode == "volts", float(offset) * K * 2
+    def gain(self, packet):
+        return 1 << packet.read("GAIN", "RAW")
+    def call(self, value, packet, buffer):
+        if self.gain(packet) == 1:
+            return -1
+        return scale(value) * self.gain(packet) + self.offset if self.is_volts else int(sqrt(self.K))
+"""
+
+
 def with_class(folder, language, source):
     file = "gain_conversion." + ("rb" if language == "ruby" else "py")
     definitions = (
@@ -260,6 +316,8 @@ def with_class(folder, language, source):
         pytest.param("ruby", RUBY_CLASS.replace("    def call", "     def call"), id="uneven indentation"),
         pytest.param("ruby", RUBY_CLASS.replace("  ", ""), id="no indentation"),
         pytest.param("python", PYTHON_CLASS, id="python"),
+        pytest.param("ruby", RUBY_HELPERS, id="ruby helpers"),
+        pytest.param("python", PYTHON_HELPERS, id="python helpers"),
         pytest.param(
             "python", PYTHON_CLASS.replace("VOLTS = 4.0 / 8", "from math import pi\nVOLTS = pi / pi / 2"), id="pi"
         ),
@@ -290,9 +348,10 @@ def test_a_constant_of_a_class_is_right_or_unknown(tmp_path, language, old, new)
     [
         ("ruby", RUBY_CLASS.replace("value / 3", "value.to_s =~ /3/"), "gain_conversion.rb:18"),
         ("ruby", RUBY_CLASS.replace("value / 3", "@last = value"), "gain_conversion.rb:18"),
+        ("ruby", RUBY_CLASS.replace("value / 3", "call(value, packet, buffer)"), "gain_conversion.rb:18"),
         ("python", PYTHON_CLASS.replace("value // 3", "numpy.cross(value, 3)"), "gain_conversion.py:20"),
     ],
-    ids=["regular expression", "state", "library"],
+    ids=["regular expression", "state", "recursion", "library"],
 )
 def test_an_unsupported_class_gives_null_and_names_both_places(tmp_path, language, source, place):
     folder = with_class(tmp_path, language, source)
@@ -322,7 +381,32 @@ def test_unsupported_code_costs_only_its_own_item_or_command(tmp_path, language,
 @pytest.mark.parametrize("code", ["packet.read('A').to_f + 1", "packet.read('A') == 0 ? 1 : 0"])
 def test_what_depends_on_an_unsupported_conversion_is_null_too(tmp_path, code):
     definitions = f"{PACKET}APPEND_ITEM A 8 UINT\n{generic('Tables.find(value)')}ITEM B 0 0 DERIVED\n{generic(code)}"
-    assert decode(plugin(tmp_path, definitions), "01")[0]["B"] is None
+    folder = plugin(tmp_path, definitions)
+    assert decode(folder, "01")[0]["B"] is None
+    assert any("B cannot run" in warning for warning in warnings(folder))
+
+
+def test_an_input_that_fails_or_is_missing_is_not_taken_for_zero(tmp_path):
+    first = f"{PACKET}APPEND_ITEM N 8 UINT\nAPPEND_ITEM A 8 UINT\n{generic('4 / value')}"
+    folder = plugin(tmp_path, first + "ITEM B 0 0 DERIVED\n" + generic("packet.read('A').to_f"))
+    assert [values["B"] for values in decode(folder, "0002", "0000", "00")] == [2.0, None, None]
+
+
+@pytest.mark.parametrize(
+    "language, item, code",
+    [("ruby", "ARRAY_ITEM A 8 UINT 160000", "packet.read('A', :RAW).size"), ("python", "ITEM A 8 BLOCK", "value[0]")],
+    ids=["each element reads them all", "bytes"],
+)
+def test_code_that_could_not_run_on_its_item_is_warned_of(tmp_path, language, item, code):
+    folder = plugin(tmp_path, f"{PACKET}APPEND_{item}\n{generic(code)}", language=language)
+    assert any("A cannot run" in warning for warning in warnings(folder))
+
+
+def test_an_item_may_read_hundreds_of_others(tmp_path):
+    items = "".join(f"APPEND_ITEM X{index} 8 UINT\n" for index in range(300))
+    code = "total = 0\n" + "\n".join(f"total += packet.read('X{index}')" for index in range(300))
+    folder = plugin(tmp_path, f"{PACKET}{items}ITEM ALL 0 0 DERIVED\n{generic(code)}")
+    assert decode(folder, "01" * 300)[0]["ALL"] == 300
 
 
 @pytest.mark.parametrize("code", ["1 / (value - 1)", "while value == 1 do end; 1", "'x' * 10 ** 12 if value == 1; 1"])

@@ -39,6 +39,7 @@ TEMPLATES = [
     r"""<%= (1..2).map { |i| "APPEND_ITEM M#{i} 8 UINT" }.join("\n") %>""",
     "<%2.times do |i|%>APPEND_ITEM A<%=i%> 8 UINT\n<%end%>",
     "<%10.times do |i|\n%>APPEND_ITEM A<%=i%> 8 UINT\n<%end%>",
+    "<% # harmless %>\n<% n = @unset || 1 # so is this -%>\nAPPEND_ITEM A<%= n %> 8 UINT",
 ]
 
 
@@ -93,6 +94,8 @@ end
         ("K = [1, 2].max_by { |x| x }\n", "defined?(K) ? K : 1"),
         ("module M\n  K = 1\nend\n", "defined?(M) ? 2 : 1"),
         ("K = 2\n__END__\nK = 1\n", "K"),
+        ("K = [1]\nSAME = K\nSAME.insert(0, 1)\n", "K.size"),
+        ("K = 1\nmodule M\n  K = [2].max_by { |x| x }\n  J = K\nend\n", "M::J"),
         ("K = 2\nHELP = <<TEXT\nK = 1\nTEXT\n", "K"),
         ("", "File.join('a', 'b').split('/').size"),
     ],
@@ -102,9 +105,13 @@ def test_a_value_is_right_or_the_template_is_refused(tmp_path, source, code):
     assert groundgate("check", folder).returncode == 1 or names(folder) == ["A2"]
 
 
-def test_require_takes_the_file_in_the_folder_that_it_names(tmp_path):
+@pytest.mark.parametrize(
+    "code", ["require 'ground/ids'", "require File.expand_path('../../../../lib/ground/ids', __FILE__)"]
+)
+def test_require_takes_the_file_in_the_folder_that_it_names(tmp_path, code):
     files = {"lib/flight/ids.rb": "ID = 1\n", "lib/ground/ids.rb": "ID = 2\n"}
-    assert names(plugin(tmp_path, PACKET + "<% require 'ground/ids' %>" + ITEM("A<%= ID %>"), files)) == ["A2"]
+    assert names(plugin(tmp_path, f"{PACKET}<% {code} %>" + ITEM("A<%= ID %>"), files)) == ["A2"]
+    assert "ID" in refusal("check", plugin(tmp_path, "<% require 'ids' %><%= ID %>", files))
 
 
 def test_the_environment_is_read(tmp_path):
@@ -124,6 +131,7 @@ def test_the_environment_is_read(tmp_path):
         ("<%= ENV.fetch('LAB_UNSET') %>", "LAB_UNSET"),
         ("<% if true %>", "has no 'end'"),
         ("<%= 1", "has no %>"),
+        ("<% # note %>APPEND_ITEM B 8 UINT", "<%# comment %>"),
         ("<%= render '_absent.txt' %>", "_absent.txt"),
         ("<%= Headers.tlm('HK') %>", "groundgate import"),
         ("APPEND_ITEM <%= 'B' %> 8 UNIT", "UNIT"),
@@ -149,8 +157,12 @@ def test_an_error_is_at_the_templates_own_line(tmp_path, file, fault, problem):
         "<% list = []; list << list %><%= list %>",
         "<%= " + "(" * 5000 + "1" + ")" * 5000 + " %>",
         "<%= 1" + " + 1" * 50_000 + " %>",
+        "<% loop { (2 ** 126).to_s(2) } %>",
+        "<% loop { 1e308 % 1e-308 } %>",
+        "<% text = 'x' * 10 ** 7; loop { text.chomp(text) } %>",
+        "<% text = 'x' * 10 ** 7; loop { ENV[text] } %>",
     ],
-    ids=["loop", "recursion", "output", "text", "array", "circle", "brackets", "chain"],
+    ids=["loop", "recursion", "output", "text", "array", "circle", "brackets", "chain", "base", "rest", "chomp", "ENV"],
 )
 def test_a_runaway_is_refused(tmp_path, template):
     folder = plugin(tmp_path, "\n" + template, {FOLDER + "_again.txt": "\n<%= render '_again.txt' %>"})
@@ -236,8 +248,13 @@ def test_import_renders_a_plugin_that_needs_ruby_once_for_each_name(tmp_path):
         {"targets/LAB/target.txt": "REQUIRE headers\n"},
         {"targets/LAB/lib/headers.rb": "require 'openc3'\n" + HEADERS},
         {"plugin.txt": "TARGET LAB &\n  LAB\n"},
+        {
+            DEFINITIONS: PACKET + "<%= render 'parts/_outer.txt' %>",
+            FOLDER + "parts/_outer.txt": "<%= render '_inner.txt' %>",
+            FOLDER + "parts/_inner.txt": "<%= Headers.id('tag') %>",
+        },
     ],
-    ids=["no extension", "requires COSMOS", "continued line"],
+    ids=["no extension", "requires COSMOS", "continued line", "nested partial"],
 )
 def test_import_takes_what_check_takes(tmp_path, files):
     need_ruby()
