@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(groundgate VERSION 0.1.0 LANGUAGES CXX)
 
 option(GROUNDGATE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GROUNDGATE_CONSOLE "Build the web console, which needs npm" ON)
 option(GROUNDGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(GROUNDGATE_FUZZ "Build for libFuzzer, which needs clang" OFF)
 
@@ -17,6 +18,7 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(LibXml2 2.9.11 REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
@@ -29,6 +31,9 @@ find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 # Fused multiply-add would round polynomials differently from one processor to the next.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # It fires on "text" + string: GCC bug 105329.
+endif()
 if(GROUNDGATE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)

@@ -1,4 +1,15 @@
+include(http/console.cmake)
+
 groundgate_library(gateway
+  api/call.cpp
+  api/command_methods.cpp
+  api/console_methods.cpp
+  api/limits_methods.cpp
+  api/live_feed.cpp
+  api/metrics.cpp
+  api/model_methods.cpp
+  api/service.cpp
+  api/telemetry_methods.cpp
   commands/command_service.cpp
   commands/directives.cpp
   commands/redis_clock.cpp
@@ -13,6 +24,8 @@ groundgate_library(gateway
   data_directory.cpp
   gateway.cpp
   gateway_answers.cpp
+  http/access.cpp
+  http/server.cpp
   io/descriptor.cpp
   io/event_loop.cpp
   io/file.cpp
@@ -49,6 +62,7 @@ groundgate_library(gateway
   store/definition_cache.cpp
   store/installer.cpp
   store/log_stream.cpp
+  store/model_json.cpp
   store/outbox.cpp
   store/redis_definitions.cpp
   store/retention.cpp
@@ -66,4 +80,7 @@ groundgate_library(gateway
   transports/udp.cpp)
 target_link_libraries(groundgate_gateway
   PUBLIC groundgate::protocols groundgate::targets Threads::Threads
-  PRIVATE Boost::headers PkgConfig::hiredis PkgConfig::xxhash)
+  PRIVATE Boost::headers OpenSSL::SSL PkgConfig::hiredis PkgConfig::xxhash)
+target_sources(groundgate_gateway PRIVATE ${console_source})
+# Beast is slow to optimise, and nothing waits on its speed.
+set_source_files_properties(http/server.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

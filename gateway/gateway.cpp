@@ -60,8 +60,31 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
           }
       }) {
     apply(std::move(setup));
+    if (options_.http) {
+        serve_http();
+    }
     // Links wait for Redis, so that whoever sees one connected can command it. But telemetry must not wait for long.
     start_timer_.start(2s);
+}
+
+void Gateway::serve_http() {
+    const api::ServiceOptions& options = *options_.http;
+    try {
+        http_ = std::make_unique<api::Service>(
+            api::Parts{store_, publication_, stations_, routers_, commands_, directives_,
+                       [this] { return describe_status(); }, options.refuses_hazardous_rpc},
+            options);
+    } catch (const std::runtime_error& error) {
+        if (!options.is_optional) {
+            throw;
+        }
+        store_.log.warn("there is no console or HTTP API: {}; give --http another port, or off", error.what());
+        return;
+    }
+    store_.log.info("serving {}", http_->url());
+    if (!is_loopback(options.server.local.host) && options.server.certificate_file.empty()) {
+        store_.log.warn("passwords cross the network as plain text; --http-cert and --http-key turn on TLS");
+    }
 }
 
 Stations::Changes Gateway::apply(Setup setup) {
@@ -196,6 +219,9 @@ void Gateway::stop() {
     }
     phase_ = Phase::stopping;
     store_.log.info("stopping");
+    if (http_) {
+        http_->stop();
+    }
     requests_.close();
     control_channel_.close();
     stations_.stop();
@@ -208,7 +234,9 @@ void Gateway::stop() {
 
 void Gateway::continue_stopping() {
     Publisher& publisher = publication_.publisher();
-    if (!publication_.is_idle() && publication_.outbox().is_connected() && Clock::now() < stop_deadline_) {
+    const bool is_busy =
+        (!publication_.is_idle() && publication_.outbox().is_connected()) || (http_ && !http_->is_idle());
+    if (is_busy && Clock::now() < stop_deadline_) {
         stop_timer_.start(1ms);
         return;
     }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/api/service.hpp"
 #include "gateway/commands/request_reader.hpp"
 #include "gateway/commands/routers.hpp"
 #include "gateway/control/control_channel.hpp"
@@ -30,6 +31,7 @@ struct GatewayOptions {
     RetentionLimits retention;
     JournalLimits journal;
     CommandPolicy policy;
+    std::optional<api::ServiceOptions> http;
 
     std::function<targets::Plugin()> load_plugin;  ///< For a reload, on another thread. Throws std::runtime_error.
     Callback on_ready;                             ///< Redis is there, and requests are being read.
@@ -51,6 +53,7 @@ private:
     enum class Phase { starting, running, stopping, stopped };
 
     Stations::Changes apply(Setup setup);
+    void serve_http();
     void load_for_reload();
     void on_installed();
     void on_listening();
@@ -93,6 +96,7 @@ private:
     std::uint64_t redis_faults_ = 0;
     std::string last_redis_fault_;
     Throttle redis_messages_{1};
+    std::unique_ptr<api::Service> http_;
 };
 
 }  // namespace groundgate::gateway

@@ -76,6 +76,7 @@ Value Gateway::describe_status() {
     const CommandService::Counters& outcomes = commands_.counters();
     Value result = describe_targets();
     result.member("pid") = ::getpid();
+    result.member("http") = http_ ? Value(http_->url()) : Value();
     result.member("uptime_s") = to_seconds(Clock::now() - started_at_);
     result.member("redis") = Object{{"url", store_.streams.shown()},
                                     {"connected", publisher.is_connected()},

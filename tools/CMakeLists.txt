@@ -26,6 +26,7 @@ add_executable(groundgate
   cli/export.cpp
   cli/framing.cpp
   cli/gateways.cpp
+  cli/http_options.cpp
   cli/import.cpp
   cli/link.cpp
   cli/main.cpp

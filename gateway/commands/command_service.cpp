@@ -240,8 +240,8 @@ void CommandService::write(const RequestNote& note, Station& station, Transmissi
         };
     }
 
-    transmission.done = [this, note, done, is_query = transmission.query.has_value(), command = std::move(command),
-                         link_name = station.name(), link = station.intake.link_index(),
+    transmission.done = [this, note, done, started = Clock::now(), is_query = transmission.query.has_value(),
+                         command = std::move(command), link_name = station.name(), link = station.intake.link_index(),
                          definitions = publication_.definitions()](Written written, std::string_view reason) {
         if (written != Written::all) {
             conclude(note,
@@ -262,6 +262,7 @@ void CommandService::write(const RequestNote& note, Station& station, Transmissi
                           .annex = command.unconverted.empty() ? "" : accessors::to_json(command.unconverted)},
                          bytes_);
         ++counters_.written;
+        durations_.observe(Clock::now() - started);
         if (is_query) {
             publication_.wake();
         } else {
@@ -274,10 +275,22 @@ void CommandService::write(const RequestNote& note, Station& station, Transmissi
     station.link.write(std::move(transmission));
 }
 
+void CommandService::remember(const RequestNote& note, Outcome::Kind kind) {
+    constexpr std::size_t most_kept = 200;
+    recent_.push_back({recent_.empty() ? 1 : recent_.back().number + 1, wall_time(), note, kind});
+    if (recent_.size() > most_kept) {
+        recent_.pop_front();
+    }
+    if (listener_) {
+        listener_(recent_.back());
+    }
+}
+
 void CommandService::conclude(RequestNote note, const Outcome& outcome, const Done& done) {
     note.result = outcome.result;
     journal_.append_request(note);
     journal_.flush();
+    remember(note, outcome.kind);
     done(outcome);
     publication_.wake();
     if (outcome.kind == Outcome::Kind::written) {

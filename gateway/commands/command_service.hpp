@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <string>
 
 #include "gateway/commands/outcome.hpp"
+#include "gateway/io/histogram.hpp"
 #include "gateway/stations/stations.hpp"
 #include "targets/commands/command_builder.hpp"
 
@@ -29,6 +31,13 @@ public:
         std::uint64_t uncertain = 0;
     };
 
+    struct Conclusion {
+        std::uint64_t number;
+        accessors::Time time;
+        RequestNote note;
+        Outcome::Kind kind;
+    };
+
     CommandService(Log& log, Journal& journal, Publication& publication, const Stations& stations, CommandPolicy policy)
         : log_(log), journal_(journal), publication_(publication), stations_(stations), policy_(policy) {}
 
@@ -46,6 +55,10 @@ public:
     std::string obstacle_to(const std::string& target) const;
     const CommandPolicy& policy() const { return policy_; }
     const Counters& counters() const { return counters_; }
+    const Histogram& durations() const { return durations_; }
+    /// The last 200, oldest first.
+    const std::deque<Conclusion>& recent() const { return recent_; }
+    void set_listener(std::function<void(const Conclusion&)> listener) { listener_ = std::move(listener); }
 
 private:
     // These throw CommandError.
@@ -56,6 +69,8 @@ private:
     void write(const RequestNote& note, Station& station, Transmission transmission, targets::BuiltCommand command,
                const Done& done);
 
+    void remember(const RequestNote& note, Outcome::Kind kind);
+
     Log& log_;
     Journal& journal_;
     Publication& publication_;
@@ -63,6 +78,9 @@ private:
     CommandPolicy policy_;
     targets::PacketBytes bytes_;
     Counters counters_;
+    Histogram durations_;
+    std::deque<Conclusion> recent_;
+    std::function<void(const Conclusion&)> listener_;
 };
 
 }  // namespace groundgate::gateway

@@ -67,7 +67,7 @@ void Directives::apply(RequestNote note, Reply fields, const CommandService::Don
         } else if (directive == "disconnect") {
             stations_.disconnect(*station);
         } else if (directive == "inject_tlm") {
-            inject(*station, accessors::parse_json_or_throw(argument, directive));
+            inject(accessors::parse_json_or_throw(argument, directive), station->intake.link_index());
         } else if (directive == "target_control") {
             control_target(*station, accessors::parse_json_or_throw(argument, directive));
         } else {
@@ -79,7 +79,7 @@ void Directives::apply(RequestNote note, Reply fields, const CommandService::Don
     commands_.conclude(std::move(note), outcome, done);
 }
 
-void Directives::inject(Station& station, const Value& request) {
+void Directives::inject(const Value& request, std::uint16_t link) {
     const std::string target_name = to_upper(request["target_name"].text());
     const std::string packet_name = to_upper(request["packet_name"].text());
     const targets::Target* target = publication_.definitions()->catalog->find(target_name);
@@ -94,11 +94,17 @@ void Directives::inject(Station& station, const Value& request) {
     const accessors::Bytes bytes = edited(*packet, publication_.current_values().latest(*packet), request);
     // Current values never move backwards, so only stored telemetry can be backdated.
     const std::int64_t time = request["stored"].is_true() ? request["received_time"].integer() : 0;
-    station.intake.inject(*packet,
-                          {.stored = request["stored"].is_true(),
-                           .time = time > 0 ? accessors::Time{std::min(time, wall_time().nanoseconds)} : wall_time(),
-                           .bytes = bytes,
-                           .extra = R"({"injected":true})"});
+    targets::PacketBytes content;
+    content.assign(bytes);
+    publication_.add(publication_.definitions(),
+                     {.stored = request["stored"].is_true(),
+                      .link = link,
+                      .packet_index = packet->index,
+                      .time = time > 0 ? accessors::Time{std::min(time, wall_time().nanoseconds)} : wall_time(),
+                      .bytes = bytes,
+                      .extra = R"({"injected":true})"},
+                     content);
+    publication_.wake();
 }
 
 void Directives::control_target(Station& station, const Value& request) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "gateway/commands/command_service.hpp"
 
 namespace groundgate::gateway {
@@ -15,9 +17,10 @@ public:
     /// `note.target` is the interface, and `fields` are the entry's. Calls `done` exactly once.
     void apply(RequestNote note, Reply fields, const CommandService::Done& done);
 
+    /// Journals a packet that is made up. Throws std::runtime_error, as does the next.
+    void inject(const accessors::Value& request, std::uint16_t link = std::numeric_limits<std::uint16_t>::max());
+
 private:
-    // These throw std::runtime_error.
-    void inject(Station& station, const accessors::Value& request);
     static void control_target(Station& station, const accessors::Value& request);
 
     Stations& stations_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -55,5 +56,10 @@ struct Outcome {
         return {kind, std::string(result)};
     }
 };
+
+inline std::string_view name_of(Outcome::Kind kind) {
+    constexpr std::array<std::string_view, 4> names{"written", "refused", "uncertain", "unanswered"};
+    return names[static_cast<std::size_t>(kind)];
+}
 
 }  // namespace groundgate::gateway

@@ -151,12 +151,14 @@ void Routers::apply(const std::vector<LinkConfig>& links, Stations::Changes& cha
             start(*routers_.back());
         }
     }
-    publication_.set_listener(routers_.empty() ? Publication::Listener()
-                                               : [this](const targets::Packet& packet, const Record& record) {
-                                                     for (const auto& router : routers_) {
-                                                         router->forward(packet, record);
-                                                     }
-                                                 });
+    publication_.forget(this);
+    if (!routers_.empty()) {
+        publication_.listen(this, {.on_packet = [this](const targets::Packet& packet, const Record& record) {
+                                for (const auto& router : routers_) {
+                                    router->forward(packet, record);
+                                }
+                            }});
+    }
 }
 
 void Routers::start() {

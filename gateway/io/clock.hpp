@@ -16,6 +16,11 @@ inline accessors::Time wall_time() {
     return {std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
 }
 
+inline double seconds_of(accessors::Time time) {
+    const std::int64_t microseconds = time.nanoseconds / 1000;
+    return static_cast<double>(microseconds) / 1e6;
+}
+
 inline Duration from_seconds(double seconds) {
     return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
 }

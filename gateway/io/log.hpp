@@ -44,6 +44,10 @@ private:
 /// Writes one line an entry to standard error, and hands the entry on to a listener.
 class Log {
 public:
+    enum class Format { text, json };
+
+    explicit Log(Format format = Format::text) : format_(format) {}
+
     void write(LogEntry entry);
     void set_listener(std::function<void(const LogEntry&)> listener) { listener_ = std::move(listener); }
 
@@ -70,6 +74,9 @@ public:
     }
 
 private:
+    std::string line_of(const LogEntry& entry) const;
+
+    Format format_;
     std::function<void(const LogEntry&)> listener_;
     std::uint64_t skipped_lines_ = 0;
 };

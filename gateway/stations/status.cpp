@@ -43,19 +43,23 @@ void InterfaceStatus::write() {
     timer_.cancel();
     written_at_ = Clock::now();
     written_state_ = link_.state();
-    const LinkCounters& counters = link_.counters();
-    accessors::append_json(tables_.rewrite(cell_), Object{{"name", link_.config().name()},
-                                                          {"state", name_of(link_.state())},
-                                                          {"clients", link_.transport_counters().clients},
-                                                          {"txsize", link_.queued_frames()},
-                                                          {"rxsize", 0},
-                                                          {"txbytes", counters.bytes_out},
-                                                          {"rxbytes", counters.bytes_in},
-                                                          {"txcnt", counters.packets_out},
-                                                          {"rxcnt", counters.packets_in},
-                                                          {"plugin", {}},
-                                                          {"updated_at", wall_time().nanoseconds}});
+    accessors::append_json(tables_.rewrite(cell_), cosmos_status_of(link_));
     on_written_();
+}
+
+Value cosmos_status_of(const Link& link) {
+    const LinkCounters& counters = link.counters();
+    return Object{{"name", link.config().name()},
+                  {"state", name_of(link.state())},
+                  {"clients", link.transport_counters().clients},
+                  {"txsize", link.queued_frames()},
+                  {"rxsize", 0},
+                  {"txbytes", counters.bytes_out},
+                  {"rxbytes", counters.bytes_in},
+                  {"txcnt", counters.packets_out},
+                  {"rxcnt", counters.packets_in},
+                  {"plugin", {}},
+                  {"updated_at", wall_time().nanoseconds}};
 }
 
 Value describe_link(const Link& link) {

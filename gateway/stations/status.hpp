@@ -32,6 +32,8 @@ private:
     bool removed_ = false;
 };
 
+accessors::Value cosmos_status_of(const Link& link);
+
 // All that `groundgate status` shows of a router, and of an interface.
 accessors::Value describe_link(const Link& link);
 accessors::Value describe_link(const Link& link, const Intake& intake);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "accessors/json_document.hpp"
+#include "accessors/text.hpp"
 #include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway {
@@ -16,6 +17,12 @@ constexpr std::string_view invalidations = "__redis__:invalidate";
 
 std::string item_key(const Packet& packet, std::string_view item) {
     return fmt::format("{}__{}__{}", packet.target_name, packet.name, item);
+}
+
+const Value& value_in(const std::map<std::string, Value>& values, const std::string& key) {
+    static const Value none;
+    const auto found = values.find(key);
+    return found != values.end() ? found->second : none;
 }
 
 template <typename Visit>
@@ -97,11 +104,26 @@ void Adjustments::read_limits_settings(Reply fields) {
 
 void Adjustments::read_limits_sets(Reply fields) {
     for (std::size_t index = 0; index < fields.size(); index += 2) {
+        limits_sets_.emplace(fields[index].text());
         if (fields[index + 1].text() == "true" && fields[index].text() != limits_set_) {
             limits_set_ = fields[index].text();
             ++generation_;
         }
     }
+}
+
+void Adjustments::read_overrides(const std::string& target, Reply fields) {
+    Value& by_packet = overrides_[target] = Value();
+    for_each_json_field(
+        fields, [&by_packet](const std::string& name, Value json) { by_packet.member(name) = std::move(json); });
+}
+
+const Value& Adjustments::overrides(const Packet& packet) const {
+    return value_in(overrides_, packet.target_name)[packet.name];
+}
+
+const Value& Adjustments::limits_settings(const std::string& field) const {
+    return value_in(in_settings_, field);
 }
 
 AdjustmentWatcher::AdjustmentWatcher(Store& store, Connection& tables, Adjustments& adjustments)
@@ -124,6 +146,9 @@ void AdjustmentWatcher::start(const std::shared_ptr<const targets::Catalog>& cat
     readers_ = {{store_.keys.limits_settings(), [this](Reply fields) { adjustments_.read_limits_settings(fields); }},
                 {store_.keys.limits_sets(), [this](Reply fields) { adjustments_.read_limits_sets(fields); }}};
     for (const targets::Target& target : catalog->targets()) {
+        readers_[store_.keys.overrides(target.name)] = [this, name = target.name](Reply fields) {
+            adjustments_.read_overrides(name, fields);
+        };
         for (const PacketKind kind : {PacketKind::telemetry, PacketKind::command}) {
             readers_[store_.keys.definitions(kind, target.name)] = [this, catalog, &target, kind](Reply fields) {
                 adjustments_.read_definitions(target, kind, fields);
@@ -135,6 +160,27 @@ void AdjustmentWatcher::start(const std::shared_ptr<const targets::Catalog>& cat
     if (!notices_.is_ready()) {
         notices_.open();
     }
+}
+
+bool AdjustmentWatcher::adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys,
+                               Adjusted done) {
+    if (!tables_.is_ready()) {
+        return false;
+    }
+    const auto error = std::make_shared<std::string>();
+    const auto note_error = [error](Reply reply) {
+        for (std::size_t index = 0; index <= reply.size() && error->empty(); ++index) {
+            const Reply part = index < reply.size() ? reply[index] : reply;
+            *error = part.is_error() ? part.text() : "";
+        }
+    };
+    tables_.send(request({"MULTI"}) + accessors::join(requests, "") + request({"EXEC"}), requests.size() + 2,
+                 note_error);
+    for (const std::string& key : keys) {
+        read(key);
+    }
+    tables_.send(request({"PING"}), 1, [error, done = std::move(done)](Reply) { done(*error); });
+    return true;
 }
 
 void AdjustmentWatcher::read_all() {

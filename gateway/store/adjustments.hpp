@@ -17,6 +17,11 @@ public:
     /// Rises with each change to limits.
     std::uint64_t generation() const { return generation_; }
     const std::string& limits_set() const { return limits_set_; }
+    const std::set<std::string>& limits_sets() const { return limits_sets_; }
+    /// Of `TARGET__PACKET__ITEM`. Null if there are none, as for the next.
+    const accessors::Value& limits_settings(const std::string& field) const;
+    /// What readers are to see in place of some of its values.
+    const accessors::Value& overrides(const targets::Packet& packet) const;
     /// A copy of the packet with its limits as they now are, or null if nothing of it was changed.
     std::shared_ptr<const targets::Packet> adjusted(const targets::Packet& packet) const;
     /// Those that another tool has disabled.
@@ -26,6 +31,7 @@ public:
     void read_definitions(const targets::Target& target, targets::PacketKind kind, Reply fields);
     void read_limits_settings(Reply fields);
     void read_limits_sets(Reply fields);
+    void read_overrides(const std::string& target, Reply fields);
 
 private:
     /// JSON for update_limits(), by `TARGET__PACKET__ITEM`.
@@ -35,6 +41,8 @@ private:
     std::string limits_set_{targets::default_limits_set};
     std::map<std::string, Changes> in_definitions_;  ///< By target.
     Changes in_settings_;
+    std::set<std::string> limits_sets_{limits_set_};
+    std::map<std::string, accessors::Value> overrides_;      ///< By target, and in that by packet.
     std::map<std::string, std::set<std::string>> disabled_;  ///< By target.
 };
 
@@ -46,6 +54,11 @@ public:
 
     /// For when `tables` has connected, and has the definitions of `catalog`. Calls `done` once all is read.
     void start(const std::shared_ptr<const targets::Catalog>& catalog, Callback done);
+
+    using Adjusted = std::function<void(std::string_view error)>;
+    /// Runs `requests` as one, reads `keys` again, and then calls `done`, unless the connection is lost. False if it
+    /// already is.
+    bool adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys, Adjusted done);
 
 private:
     Connection::Options notice_options();

@@ -28,6 +28,7 @@ public:
 
     /// To the server that holds the tables.
     Connection& connection() { return connection_; }
+    AdjustmentWatcher& watcher() { return watcher_; }
 
 private:
     void check_installed();

@@ -39,6 +39,7 @@ public:
 
     // COSMOS's tables.
     std::string current_values(std::string_view target) const { return fmt::format("{}__tlm__{}", scope_, target); }
+    std::string overrides(std::string_view target) const { return fmt::format("{}__override__{}", scope_, target); }
     std::string counts(PacketKind kind, std::string_view target) const {
         return fmt::format("{}__{}__{{{}}}", scope_, by_kind(kind, "TELEMETRYCNTS", "COMMANDCNTS"), target);
     }

@@ -27,6 +27,8 @@ void CurrentValues::observe(const SharedDefinitions& definitions, const Record& 
     raise_count(type, record.count);
     if (type.values_cell != nullptr) {
         take(type, definitions, record, bytes, true);
+    } else {
+        type.receipt = {.time = record.time, .count = record.count};
     }
 }
 
@@ -85,6 +87,7 @@ void CurrentValues::take(Type& type, const SharedDefinitions& definitions, const
         show_change(type, change);
         if (is_news) {
             announce(type, change, record, bytes);
+            on_limits_(type.decoder.packet(), change, record);
         }
     }
 }
@@ -138,9 +141,46 @@ void CurrentValues::render_values(Type& type) {
     }
 }
 
+std::string_view CurrentValues::json(const Packet& packet) {
+    const auto found = types_.all().find(type_name(packet));
+    if (found == types_.all().end() || found->second.values_cell == nullptr) {
+        return "";
+    }
+    render_values(found->second);
+    return found->second.values_cell->value;
+}
+
+void CurrentValues::set_json(const Definitions& definitions, const Packet& packet, std::string_view text) {
+    if (const Type& type = type_of(definitions, packet.index); type.values_cell != nullptr) {
+        tables_.rewrite(*type.values_cell) = text;
+    }
+}
+
+targets::Receipt CurrentValues::receipt(const Packet& packet) const {
+    const auto found = types_.all().find(type_name(packet));
+    return found != types_.all().end() ? found->second.receipt : targets::Receipt();
+}
+
+std::uint64_t CurrentValues::count(const Packet& packet) const {
+    const auto found = types_.all().find(type_name(packet));
+    return found != types_.all().end() ? found->second.count : 0;
+}
+
+std::vector<CurrentValues::Alarm> CurrentValues::alarms() const {
+    std::vector<Alarm> result;
+    for (const auto& [name, type] : types_.all()) {
+        for (const auto& [item, cell] : type.limits_cells) {
+            if (cell->value.starts_with("RED") || cell->value.starts_with("YELLOW")) {
+                result.push_back({type.decoder.packet().target_name, type.decoder.packet().name, item, cell->value});
+            }
+        }
+    }
+    return result;
+}
+
 std::optional<accessors::ByteView> CurrentValues::latest(const Packet& packet) const {
     const auto found = types_.all().find(type_name(packet));
-    return found != types_.all().end() && found->second.receipt.count > 0
+    return found != types_.all().end() && !found->second.latest.empty()
                ? std::optional<accessors::ByteView>(found->second.latest)
                : std::nullopt;
 }

@@ -16,8 +16,17 @@ namespace groundgate::gateway {
 /// publisher, so they show the newest packet however far behind the streams are.
 class CurrentValues {
 public:
-    CurrentValues(Store& store, TableWriter& tables, const Adjustments& adjustments)
-        : store_(store), tables_(tables), adjustments_(adjustments) {}
+    using LimitsHandler = std::function<void(const targets::Packet&, const targets::LimitsChange&, const Record&)>;
+
+    struct Alarm {
+        std::string target;
+        std::string packet;
+        std::string item;
+        std::string state;
+    };
+
+    CurrentValues(Store& store, TableWriter& tables, const Adjustments& adjustments, LimitsHandler on_limits)
+        : store_(store), tables_(tables), adjustments_(adjustments), on_limits_(std::move(on_limits)) {}
 
     /// `bytes` hold the record's.
     void observe(const SharedDefinitions& definitions, const Record& record, targets::PacketBytes& bytes);
@@ -31,6 +40,15 @@ public:
 
     /// The newest packet of a type that was not stored, if there is one.
     std::optional<accessors::ByteView> latest(const targets::Packet& packet) const;
+    /// Its values as in the table, or nothing. Valid until the next packet.
+    std::string_view json(const targets::Packet& packet);
+    /// Until the next packet.
+    void set_json(const Definitions& definitions, const targets::Packet& packet, std::string_view text);
+    /// Zeros if there has been none. These two are of commands too.
+    targets::Receipt receipt(const targets::Packet& packet) const;
+    std::uint64_t count(const targets::Packet& packet) const;
+    /// The items that are yellow or red.
+    std::vector<Alarm> alarms() const;
 
 private:
     struct Type {
@@ -58,6 +76,7 @@ private:
     Store& store_;
     TableWriter& tables_;
     const Adjustments& adjustments_;
+    LimitsHandler on_limits_;
     ByPacketType<Type> types_;
     std::vector<Type*> changed_;
     targets::PacketBytes bytes_;

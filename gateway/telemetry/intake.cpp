@@ -97,19 +97,12 @@ void Intake::receive(accessors::ByteView packet, accessors::Time time, const pro
                      recognition_->bytes);
 }
 
-void Intake::inject(const targets::Packet& definition, Record record) {
-    record.link = link_index_;
-    record.packet_index = definition.index;
-    recognition_->bytes.assign(record.bytes);
-    publication_.add(recognition_->definitions, record, recognition_->bytes);
-    publication_.wake();
-}
-
 const targets::Packet& Intake::note_unknown(accessors::ByteView packet, bool is_set_aside) {
     Sample& sample = unknown_samples_[counters_.unknown++ % unknown_samples_.size()];
     sample.head = packet.substr(0, sample_bytes);
     sample.size = packet.size();
     sample.is_set_aside = is_set_aside;
+    sample.time = wall_time();
     if (unknown_messages_.admit()) {
         log_.warn("{}: unknown packet of {} bytes, starting {}: {}{}", link_name_, packet.size(),
                   accessors::to_hex(packet.substr(0, shown_bytes)),
@@ -135,7 +128,7 @@ void Intake::check_content(const targets::Packet& definition) {
     }
 }
 
-accessors::Array Intake::explain_unknown() const {
+accessors::Array Intake::explain_unknown(std::size_t hex_bytes, bool repeats) const {
     accessors::Array explained;
     for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(counters_.unknown, unknown_samples_.size()); ++age) {
         const Sample& sample = unknown_samples_[(counters_.unknown - age) % unknown_samples_.size()];
@@ -144,11 +137,13 @@ accessors::Array Intake::explain_unknown() const {
                                        ? std::string(set_aside_reason)
                                        : identifiers_.explain(recognition_->bytes) +
                                              (sample.size > sample_bytes ? " (judged by its first 64 KiB)" : "");
-        if (std::ranges::none_of(explained,
-                                 [&](const accessors::Value& newer) { return newer["reason"].text() == reason; })) {
+        if (repeats || std::ranges::none_of(explained, [&](const accessors::Value& newer) {
+                return newer["reason"].text() == reason;
+            })) {
             explained.emplace_back(accessors::Object{{"reason", reason},
                                                      {"size", sample.size},
-                                                     {"hex", accessors::to_hex(sample.head.substr(0, shown_bytes))}});
+                                                     {"hex", accessors::to_hex(sample.head.substr(0, hex_bytes))},
+                                                     {"time", seconds_of(sample.time)}});
         }
     }
     return explained;

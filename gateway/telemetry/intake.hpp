@@ -47,21 +47,21 @@ public:
 
     void receive(accessors::ByteView packet, accessors::Time time, const protocols::Label& label) override;
     bool has_room() const override { return publication_.has_room(); }
-    /// Takes a packet that was made up, and whose identity is known.
-    void inject(const targets::Packet& definition, Record record);
-
     protocols::Definitions definitions_for_protocols() { return lookup_.for_protocols(false); }
     std::uint16_t link_index() const { return link_index_; }
     const Counters& counters() const { return counters_; }
     const protocols::SequenceTracker& sequences() const { return sequences_; }
-    /// The last few unknown packets that differ in their reason, newest first: `reason`, `size` and `hex`.
-    accessors::Array explain_unknown() const;
+    /// The last few unknown packets, newest first: `reason`, `time`, `size` and `hex`. Without `repeats`, only those
+    /// that
+    /// differ in their reason.
+    accessors::Array explain_unknown(std::size_t hex_bytes = 32, bool repeats = false) const;
 
 private:
     struct Sample {
         accessors::Bytes head;
         std::size_t size = 0;
         bool is_set_aside = false;
+        accessors::Time time;
     };
 
     const targets::Packet& note_unknown(accessors::ByteView packet, bool is_set_aside);

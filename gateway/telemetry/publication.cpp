@@ -16,7 +16,14 @@ Publication::Publication(Store& store, Journal& journal, RetentionLimits retenti
       installer_(store, adjustments_,
                  {.on_count = [this](const targets::Packet& packet, std::uint64_t count) { on_count(packet, count); },
                   .on_installed = [this] { on_installed(); }}),
-      current_values_(store, tables_, adjustments_),
+      current_values_(store, tables_, adjustments_,
+                      [this](const targets::Packet& packet, const targets::LimitsChange& change, const Record& record) {
+                          for (const auto& [owner, listener] : listeners_) {
+                              if (listener.on_limits) {
+                                  listener.on_limits(packet, change, record);
+                              }
+                          }
+                      }),
       publisher_({store, journal, retention_, tables_, current_values_, adjustments_, installer_.connection()},
                  events_.on_room) {}
 
@@ -42,8 +49,10 @@ void Publication::add(const SharedDefinitions& definitions, Record record, targe
     }
     journal_.append_packet(*definitions, record);
     current_values_.observe(definitions, record, bytes);
-    if (listener_ && packet.kind == targets::PacketKind::telemetry) {
-        listener_(packet, record);
+    for (const auto& [owner, listener] : listeners_) {
+        if (listener.on_packet && packet.kind == targets::PacketKind::telemetry) {
+            listener.on_packet(packet, record);
+        }
     }
 }
 

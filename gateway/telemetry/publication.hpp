@@ -13,7 +13,11 @@ namespace groundgate::gateway {
 /// A journal and its view in Redis: definitions, streams, current values and counts.
 class Publication {
 public:
-    using Listener = std::function<void(const targets::Packet&, const Record&)>;
+    /// Of telemetry, once that is in the journal. Either may be empty.
+    struct Listener {
+        std::function<void(const targets::Packet&, const Record&)> on_packet;
+        CurrentValues::LimitsHandler on_limits;
+    };
 
     struct Events {
         Callback on_installed;  ///< Redis has the definitions, and we have the adjustments and counts that it holds.
@@ -29,8 +33,13 @@ public:
 
     /// `bytes` hold the record's. `definitions` are, or were lately, those in use. Follow the last with wake().
     void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes);
-    /// It gets each packet once that is in the journal.
-    void set_listener(Listener listener) { listener_ = std::move(listener); }
+    /// Replaces the owner's earlier one. Neither is for a listener to call.
+    void listen(const void* owner, Listener listener) { listeners_[owner] = std::move(listener); }
+    void forget(const void* owner) { listeners_.erase(owner); }
+    bool adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys,
+                AdjustmentWatcher::Adjusted done) {
+        return installer_.watcher().adjust(requests, keys, std::move(done));
+    }
     void wake() { publisher_.wake(); }
     bool has_room() const { return !journal_.segments().is_full(); }
     /// Whether Redis has taken all that there is.
@@ -40,7 +49,7 @@ public:
 
     const SharedDefinitions& definitions() const { return definitions_; }
     const Adjustments& adjustments() const { return adjustments_; }
-    const CurrentValues& current_values() const { return current_values_; }
+    CurrentValues& current_values() { return current_values_; }
     Outbox& outbox() { return outbox_; }
     Retention& retention() { return retention_; }
     TableWriter& tables() { return tables_; }
@@ -65,7 +74,7 @@ private:
     SharedDefinitions definitions_;
     ByPacketType<targets::ProcessorMemory> processors_;
     std::string processed_;
-    Listener listener_;
+    std::map<const void*, Listener> listeners_;
     std::set<std::uint32_t> newer_in_redis_;
     bool is_open_ = false;
 };

@@ -258,6 +258,7 @@ void Publisher::confirm(Reply exec) {
         return;
     }
     const Transaction& transaction = unconfirmed_.front();
+    durations_.observe(Clock::now() - transaction.made_at);
     for (std::size_t index = 0; index < exec.size(); ++index) {
         if (exec[index].is_error()) {
             ++counters_.entries_refused;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/io/histogram.hpp"
 #include "gateway/journal/journal.hpp"
 #include "gateway/store/store.hpp"
 #include "gateway/store/table_writer.hpp"
@@ -57,6 +58,7 @@ public:
     bool is_connected() const { return connection_.is_ready() && has_resumed_; }
     bool is_caught_up() const { return unconfirmed_.empty() && cursor_ >= journal_.segments().end(); }
     const Counters& counters() const { return counters_; }
+    const Histogram& durations() const { return durations_; }
     Backlog backlog();
 
 private:
@@ -109,6 +111,7 @@ private:
     bool in_multi_ = false;      ///< The next has had its body sent.
     bool was_full_ = false;
     Counters counters_;
+    Histogram durations_;
     Throttle complaints_;
 };
 

@@ -33,6 +33,7 @@ struct Transaction {
     Position start;  ///< Of its first record.
     Position end;    ///< Of its last.
     std::size_t records = 0;
+    Instant made_at = Clock::now();
 
     /// Limits events. Their stream is not the target's, so they go before the MULTI.
     std::string events;

@@ -280,7 +280,7 @@ class Gateway(Process):
     def __init__(self, plugin, url, data, *flags, **variables):
         self.data = data
         self.place = ["--data-dir", data, *(["--redis", url] if url else [])]
-        super().__init__(GROUNDGATE, "run", plugin, *self.place, "--http", "off", *flags, **variables)
+        super().__init__(GROUNDGATE, "run", plugin, *self.place, *([] if "--http" in flags else ["--http", "off"]), *flags, **variables)
 
     def tool(self, subcommand, *args, stdin=b""):
         return groundgate(subcommand, *args, *self.place, stdin=stdin)

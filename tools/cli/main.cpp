@@ -110,8 +110,18 @@ private:
                          "Take requests to write bytes that are no known command");
         sub.app.add_flag("--allow-restricted", sub.options.allow_restricted,
                          "Send RESTRICTED commands like any others");
-        sub.app.add_option("--http", "There is no HTTP server, so this takes only 'off'")
-            ->check(CLI::IsMember({"off"}));
+        sub.option(
+            "--http", sub.options.http, "HOST:PORT|off",
+            "For the console, scripts and metrics (127.0.0.1:2901). Beyond loopback it needs GROUNDGATE_PASSWORD");
+        sub.option("--http-host", sub.options.http_hosts, "NAME", "A name by which browsers reach it")
+            ->allow_extra_args(false);
+        CLI::Option* certificate =
+            sub.option("--http-cert", sub.options.http_certificate, "FILE", "For TLS: the certificate chain, in PEM");
+        certificate->needs(sub.option("--http-key", sub.options.http_key, "FILE", "Its key")->needs(certificate));
+        sub.app.add_flag("--no-hazardous-rpc", sub.options.no_hazardous_rpc,
+                         "Refuse hazardous commands from COSMOS scripts, even if confirmed");
+        sub.option("--log-format", sub.options.log_format, "NAME", "text or json")
+            ->check(CLI::IsMember({"text", "json"}));
     }
 
     void add_gateway_subcommands() {

@@ -9,6 +9,7 @@
 #include "gateway/gateway.hpp"
 #include "gateway/io/random_token.hpp"
 #include "gateway/redis/private_server.hpp"
+#include "tools/cli/http_options.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/terminal.hpp"
@@ -28,6 +29,12 @@ void raise_descriptor_limit() {
 
 int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
           const std::function<void(const gateway::RedisUrl&)>& on_ready) {
+    const auto http = http_options_of(options);
+    gateway::Log log(options.log_format == "json" ? gateway::Log::Format::json : gateway::Log::Format::text);
+    const auto tell = [&](gateway::Level level, const std::string& message) {
+        options.log_format == "json" ? log.write({.level = level, .message = message})
+                                     : complain((level == gateway::Level::warn ? "warning: " : "") + message);
+    };
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is a full disk, not a reason to die.
     raise_descriptor_limit();
@@ -40,7 +47,9 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
     PluginOptions plugin = options.plugin;
     plugin.variables.push_back("scope=" + parse_scope(options.redis.scope));
     gateway::Setup setup(load_plugin(plugin));
-    print_warnings(*setup.plugin);
+    for (const std::string& warning : setup.plugin->warnings.messages) {
+        tell(gateway::Level::warn, warning);
+    }
     gateway::DataDirectory::Address address{options.redis.url, options.redis.streams_url,
                                             parse_scope(options.redis.scope)};
     std::optional<gateway::PrivateServer> private_redis;
@@ -56,15 +65,15 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
             directory.write_address(address);
         } catch (const std::system_error& error) {
             // A full disk must not keep telemetry from flowing.
-            complain(fmt::format("warning: {}; the other subcommands will need --redis", error.what()));
+            tell(gateway::Level::warn, fmt::format("{}; the other subcommands will need --redis", error.what()));
         }
     }
     if (private_redis) {
-        complain(fmt::format("A private Redis runs on {0}. Reach it with:  redis-cli -u \"$(head -1 '{1}')\"",
-                             redis.endpoint.text(), directory.address_path().string()));
+        tell(gateway::Level::info,
+             fmt::format("A private Redis runs on {0}. Reach it with:  redis-cli -u \"$(head -1 '{1}')\"",
+                         redis.endpoint.text(), directory.address_path().string()));
     }
 
-    gateway::Log log;
     int exit_status = 0;
     gateway::Gateway service(
         loop, log, directory, std::move(setup),
@@ -80,6 +89,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
                                            .allow_raw = options.allow_raw,
                                            .allow_restricted = options.allow_restricted,
                                            .max_age = gateway::from_seconds(options.max_command_age)},
+                                .http = http,
                                 .load_plugin = [plugin] { return load_plugin(plugin); },
                                 .on_ready = [&] { on_ready(redis); },
                                 .on_stopped =

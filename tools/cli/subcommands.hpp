@@ -38,6 +38,12 @@ struct RunOptions {
     bool no_commands = false;
     bool allow_raw = false;
     bool allow_restricted = false;
+    std::string http;  ///< Empty for the default.
+    std::vector<std::string> http_hosts;
+    std::string http_certificate;
+    std::string http_key;
+    bool no_hazardous_rpc = false;
+    std::string log_format = "text";
 };
 int run(const RunOptions& options);
 int demo(RunOptions options);

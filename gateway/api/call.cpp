@@ -1,0 +1,159 @@
+#include "gateway/api/call.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "accessors/json_document.hpp"
+#include "accessors/text.hpp"
+#include "targets/stored/definition_json.hpp"
+
+namespace groundgate::gateway::api {
+namespace {
+
+using accessors::printable;
+using accessors::to_upper;
+
+constexpr Duration redis_patience = Connection::reply_timeout + std::chrono::seconds(2);
+
+bool is_receipt_item(std::string_view name) {
+    return std::ranges::count(targets::receipt_item_names, name) > 0;
+}
+
+const Packet& latest_with(const Parts& parts, const targets::Target& target, const std::string& item) {
+    const Packet* latest = nullptr;
+    const auto time_of = [&parts](const Packet& packet) {
+        return parts.publication.current_values().receipt(packet).time.nanoseconds;
+    };
+    for (const Packet& packet : target.telemetry) {
+        if ((packet.find(item) != nullptr || is_receipt_item(item)) &&
+            (latest == nullptr || time_of(packet) > time_of(*latest))) {
+            latest = &packet;
+        }
+    }
+    if (latest == nullptr) {
+        throw Failure(fmt::format("Item '{} LATEST {}' does not exist", target.name, printable(item)));
+    }
+    return *latest;
+}
+
+}  // namespace
+
+Failure invalid_params() {
+    return Failure("Invalid params", -32602);
+}
+
+void Answer::await(Duration patience, std::string message) {
+    if (send_) {
+        waiting_.insert(shared_from_this());
+        timer_.emplace(loop_, [this, message = std::move(message)] { fail(Failure(message)); }).start(patience);
+    }
+}
+
+void Answer::finish(const Value& result, const Failure* failure) {
+    const auto self = shared_from_this();
+    if (const Send send = std::exchange(send_, nullptr)) {
+        if (timer_) {
+            timer_->cancel();
+        }
+        waiting_.erase(self);
+        send(result, failure);
+    }
+}
+
+std::vector<std::string> Call::names(std::size_t count) {
+    std::vector<std::string> words;
+    while (words.size() < count && has_more() && params()[taken_].get_if<std::string>() != nullptr) {
+        std::ranges::move(accessors::split_words(to_upper(params()[taken_++].text())), std::back_inserter(words));
+    }
+    if (words.size() != count) {
+        throw invalid_params();
+    }
+    return words;
+}
+
+const targets::Target& Call::target() {
+    return find_target(parts, names(1).front());
+}
+
+const Packet& Call::packet(PacketKind kind) {
+    const std::vector<std::string> words = names(2);
+    return find_packet(parts, kind, words[0], words[1]);
+}
+
+ItemPlace Call::item(PacketKind kind) {
+    return find_item(parts, kind, names(3));
+}
+
+const Value& Call::next(std::string_view name) {
+    return has_more() ? params()[taken_++] : keyword(name);
+}
+
+Value Call::change(const std::vector<std::string>& requests, const std::vector<std::string>& keys) {
+    const bool is_sent = parts.publication.adjust(requests, keys, [own = answer](std::string_view error) {
+        error.empty() ? own->give({}) : own->fail(Failure(fmt::format("Redis refused it: {}", error)));
+    });
+    if (!is_sent) {
+        throw Failure("This is kept in Redis, which is not connected");
+    }
+    answer->await(redis_patience, "Redis has not answered, so the change may or may not have been made");
+    return {};
+}
+
+Value Call::read_stream(const std::string& key, std::size_t count, std::function<Value(Reply)> convert) {
+    Outbox& outbox = parts.publication.outbox();
+    if (!outbox.is_connected() || outbox.is_full()) {
+        throw Failure("This is kept in Redis, which is not connected", -1, 503);
+    }
+    outbox.add(request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}),
+               [own = answer, convert = std::move(convert)](Reply entries) { own->give(convert(entries)); });
+    answer->await(redis_patience, "Redis has not answered");
+    return {};
+}
+
+const targets::Target& find_target(const Parts& parts, std::string_view name) {
+    const targets::Target* target = parts.catalog().find(to_upper(name));
+    if (target == nullptr) {
+        throw Failure(fmt::format("Target '{}' does not exist{}", printable(name),
+                                  did_you_mean_one_of(name, parts.catalog().targets())));
+    }
+    return *target;
+}
+
+const Packet& find_packet(const Parts& parts, PacketKind kind, std::string_view target, std::string_view name) {
+    const targets::PacketList& packets = find_target(parts, target).packets(kind);
+    const Packet* packet = packets.find(to_upper(name));
+    if (packet == nullptr) {
+        throw Failure(fmt::format("Packet '{} {}' does not exist{}", printable(target), printable(name),
+                                  did_you_mean_one_of(name, packets)));
+    }
+    return *packet;
+}
+
+ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::string> names) {
+    const std::string name = to_upper(names[2]);
+    const targets::Target& target = find_target(parts, names[0]);
+    const bool is_latest =
+        kind == PacketKind::telemetry && to_upper(names[1]) == "LATEST" && target.telemetry.find("LATEST") == nullptr;
+    const Packet& packet = is_latest ? latest_with(parts, target, name) : find_packet(parts, kind, names[0], names[1]);
+    if (packet.find(name) == nullptr && !is_receipt_item(name)) {
+        throw Failure(fmt::format("Item '{} {}' does not exist{}", packet.full_name(), printable(name),
+                                  did_you_mean_one_of(name, packet.items)));
+    }
+    return {packet, name, packet.find(name)};
+}
+
+Value current_definition(const Parts& parts, const Packet& packet) {
+    const Adjustments& adjustments = parts.publication.adjustments();
+    const auto adjusted = packet.kind == PacketKind::telemetry ? adjustments.adjusted(packet) : nullptr;
+    Value json = definition_to_json(adjusted ? *adjusted : packet);
+    if (packet.kind == PacketKind::command && adjustments.disabled_commands(packet.target_name).contains(packet.name)) {
+        json.member("disabled") = true;
+    }
+    return json;
+}
+
+Value current_values(const Parts& parts, const Packet& packet) {
+    return accessors::parse_json(parts.publication.current_values().json(packet)).value_or(Value());
+}
+
+}  // namespace groundgate::gateway::api

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+
+#include "gateway/commands/directives.hpp"
+#include "gateway/commands/routers.hpp"
+
+namespace groundgate::gateway::api {
+
+using accessors::Array;
+using accessors::Object;
+using accessors::Value;
+using targets::Item;
+using targets::Packet;
+using targets::PacketKind;
+
+/// What the API works on.
+struct Parts {
+    Store& store;
+    Publication& publication;
+    Stations& stations;
+    Routers& routers;
+    CommandService& commands;
+    Directives& directives;
+    std::function<Value()> status;
+    bool refuses_hazardous_rpc = false;
+
+    const targets::Catalog& catalog() const { return *publication.definitions()->catalog; }
+};
+
+/// Any other std::runtime_error is taken for one of these with the defaults.
+struct Failure : std::runtime_error {
+    explicit Failure(const std::string& message, int rpc_code = -1, int http_status = 500)
+        : std::runtime_error(message), code(rpc_code), status(http_status) {}
+
+    int code;
+    int status;
+    std::string_view class_name = "RuntimeError";
+    Object variables;
+};
+
+Failure invalid_params();
+
+/// The answer to one call. Only the first that it is given counts.
+class Answer : public std::enable_shared_from_this<Answer> {
+public:
+    using Waiting = std::set<std::shared_ptr<Answer>>;
+    using Send = std::function<void(const Value& result, const Failure* failure)>;
+
+    Answer(EventLoop& loop, Waiting& waiting, Send send) : loop_(loop), waiting_(waiting), send_(std::move(send)) {}
+
+    void give(const Value& result) { finish(result, nullptr); }
+    void fail(const Failure& failure) { finish({}, &failure); }
+    /// Keeps the call open once its method has returned, and fails it with `message` if nothing else comes in time.
+    void await(Duration patience, std::string message);
+    bool is_awaited() const { return timer_.has_value(); }
+
+private:
+    void finish(const Value& result, const Failure* failure);
+
+    EventLoop& loop_;
+    Waiting& waiting_;
+    Send send_;
+    std::optional<Timer> timer_;
+};
+
+struct ItemPlace {
+    const Packet& packet;
+    std::string name;
+    const Item* item;  ///< Null for one of those that every packet has.
+};
+
+/// One call. Its members throw for arguments that are wrong.
+class Call {
+public:
+    Call(Parts& api_parts, std::string_view method_name, const Value& request, std::string user_name,
+         std::shared_ptr<Answer> own_answer)
+        : parts(api_parts),
+          method(method_name),
+          user(std::move(user_name)),
+          answer(std::move(own_answer)),
+          request_(request) {}
+
+    // These take the positional arguments in turn.
+    /// Names that come as one text with spaces, or as several. They are in upper case.
+    std::vector<std::string> names(std::size_t count);
+    const targets::Target& target();
+    const Packet& packet(PacketKind kind);
+    /// Its packet may be LATEST.
+    ItemPlace item(PacketKind kind = PacketKind::telemetry);
+    /// The next, or else the keyword argument of this name. Null if there is neither.
+    const Value& next(std::string_view name);
+    bool has_more() const { return taken_ < params().size(); }
+
+    const Array& params() const { return request_["params"].elements(); }
+    const Value& keyword(std::string_view name) const { return request_["keyword_params"][name]; }
+    /// For the console's calls, whose arguments are the members of the request.
+    const Value& operator[](std::string_view name) const { return request_[name]; }
+
+    /// Sends requests to the server of the tables, and answers once `keys` have been read again.
+    Value change(const std::vector<std::string>& requests, const std::vector<std::string>& keys);
+    /// Answers with what `convert` makes of a stream's newest entries, the newest first.
+    Value read_stream(const std::string& key, std::size_t count, std::function<Value(Reply)> convert);
+
+    Parts& parts;
+    std::string_view method;
+    std::string user;
+    std::shared_ptr<Answer> answer;
+    bool is_read_only = false;
+
+private:
+    const Value& request_;
+    std::size_t taken_ = 0;
+};
+
+const targets::Target& find_target(const Parts& parts, std::string_view name);
+const Packet& find_packet(const Parts& parts, PacketKind kind, std::string_view target, std::string_view name);
+ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::string> names);
+/// With its limits as they now are, and whether it is disabled.
+Value current_definition(const Parts& parts, const Packet& packet);
+/// Null before the first packet. Overrides are not applied.
+Value current_values(const Parts& parts, const Packet& packet);
+
+/// By the type RAW, CONVERTED or FORMATTED, each of which falls back to the one before.
+Value value_of_type(const Value& values, const std::string& name, std::string_view type);
+/// Each is the three names and the state.
+Array out_of_limits(const Parts& parts);
+Value describe_conclusion(const CommandService::Conclusion& conclusion);
+
+struct Method {
+    std::string_view names;  ///< With spaces between.
+    bool changes;            ///< So it is not for the read-only password.
+    Value (*run)(Call&);     ///< Its result is the answer, unless it has begun to await one.
+};
+
+// COSMOS's.
+std::span<const Method> command_methods();
+std::span<const Method> telemetry_methods();
+std::span<const Method> limits_methods();
+std::span<const Method> model_methods();
+// Our own.
+std::span<const Method> console_methods();
+
+}  // namespace groundgate::gateway::api

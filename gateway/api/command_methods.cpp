@@ -1,0 +1,246 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "gateway/api/call.hpp"
+#include "targets/commands/command_text.hpp"
+#include "targets/stored/definition_json.hpp"
+
+namespace groundgate::gateway::api {
+namespace {
+
+constexpr auto command = PacketKind::command;
+
+/// As one text, or as two names and perhaps the parameters.
+targets::CommandRequest read_request(Call& call) {
+    if (call.params().size() == 1 && call.params()[0].get_if<std::string>() != nullptr) {
+        const targets::CommandText text(call.params()[0].text());
+        return text.to_request(find_command(call.parts.catalog(), text.target_name(), text.command_name()));
+    }
+    const std::vector<std::string> names = call.names(2);
+    const Value& parameters = call.next("cmd_params");
+    if (call.has_more() || (!parameters.is_null() && parameters.get_if<Object>() == nullptr)) {
+        throw invalid_params();
+    }
+    find_command(call.parts.catalog(), names[0], names[1]);
+    return {.target_name = names[0], .command_name = names[1], .parameters = parameters.members()};
+}
+
+Duration timeout_of(const Call& call) {
+    constexpr double longest = 86400;
+    const Value& given = call.keyword("timeout");
+    if (!given.is_null() && (!given.is_number() || std::isnan(*given.to_double()))) {
+        throw Failure("Invalid timeout parameter: it must be a number");
+    }
+    return from_seconds(std::clamp(given.to_double().value_or(30), 0.0, longest));
+}
+
+Value echo_of(const CommandOrder& order, const Packet& definition, const std::string& text) {
+    const targets::CommandRequest& request = order.request;
+    const auto flag = [](bool value) { return value ? "true" : "false"; };
+    Array secrets;
+    for (const Item& item : definition.items) {
+        if (item.obfuscate) {
+            secrets.emplace_back(item.name);
+        }
+    }
+    Object parameters = request.parameters;
+    for (accessors::Member& parameter : parameters) {
+        parameter.key = accessors::to_upper(parameter.key);
+    }
+    return Object{{"target_name", request.target_name},
+                  {"cmd_name", request.command_name},
+                  {"cmd_params", std::move(parameters)},
+                  {"range_check", flag(request.range_check)},
+                  {"hazardous_check", flag(order.hazardous_check)},
+                  {"raw", flag(request.raw)},
+                  {"cmd_string", text},
+                  {"username", order.username},
+                  {"validate", "true"},
+                  {"manual", "false"},
+                  {"log_message", flag(order.log_message)},
+                  {"obfuscated_items", accessors::to_json(secrets)}};
+}
+
+Failure failure_of(const Outcome& outcome, const Value& echo, bool can_confirm) {
+    std::string_view result = outcome.result;
+    const bool is_hazard = result.starts_with(Outcome::hazardous_prefix);
+    if (is_hazard) {
+        result.remove_prefix(Outcome::hazardous_prefix.size());
+        result = result.substr(0, result.find('\n'));
+    }
+    if (is_hazard && !can_confirm) {
+        return Failure(
+            fmt::format("Not sent: it is hazardous ({}), and the gateway runs with --no-hazardous-rpc", result), -32501,
+            403);
+    }
+    Failure failure = is_hazard
+                          ? Failure(fmt::format("{} is hazardous: {}", echo["cmd_string"].text(), result), -32502, 409)
+                          : Failure(outcome.result);
+    if (is_hazard || (result.starts_with("Command '") && result.ends_with("' is disabled"))) {
+        failure.class_name = is_hazard ? "HazardousError" : "DisabledError";
+        failure.variables = {{"@target_name", echo["target_name"]}, {"@cmd_name", echo["cmd_name"]}};
+    }
+    if (is_hazard) {
+        failure.variables.insert(failure.variables.end(), {{"@cmd_params", echo["cmd_params"]},
+                                                           {"@hazardous_description", result},
+                                                           {"@formatted", echo["cmd_string"]}});
+    }
+    return failure;
+}
+
+/// A refusal by the checks comes before submit() returns, so even a caller that does not wait hears of it.
+Value wait_for_outcome(Call& call, Duration timeout, Value result) {
+    if (timeout > Duration::zero()) {
+        call.answer->await(
+            timeout,
+            fmt::format("Timeout of {}s waiting for cmd ack: its outcome is not known yet, and it may still be written",
+                        to_seconds(timeout)));
+    }
+    return result;
+}
+
+Value send(Call& call) {
+    const auto has = [&call](std::string_view part) { return call.method.find(part) != std::string_view::npos; };
+    const bool can_confirm = !call.parts.refuses_hazardous_rpc;
+    const Duration timeout = timeout_of(call);
+    // Someone who names a queue means the command to wait there.
+    if (!call.keyword("queue").text().empty()) {
+        throw Failure("Not sent: there are no command queues");
+    }
+    CommandOrder order{.request = read_request(call), .username = call.user};
+    order.request.raw = has("_raw");
+    order.request.range_check = !has("no_range_check") && !has("no_checks");
+    order.hazardous_check = !can_confirm || (!has("no_hazardous_check") && !has("no_checks"));
+    order.log_message = call.keyword("log_message").is_null() || call.keyword("log_message").is_true();
+    const Value echo =
+        echo_of(order, find_command(call.parts.catalog(), order.request.target_name, order.request.command_name),
+                call.parts.commands.note_of(order).text);
+    call.parts.commands.submit(order, [answer = call.answer, echo, can_confirm](const Outcome& outcome) {
+        outcome.kind == Outcome::Kind::written ? answer->give(echo)
+                                               : answer->fail(failure_of(outcome, echo, can_confirm));
+    });
+    return wait_for_outcome(call, timeout, echo);
+}
+
+Value send_raw(Call& call) {
+    const std::string name = call.names(1).front();
+    const auto bytes = call.next("data").to_bytes();
+    Station* station = call.parts.stations.find(name);
+    if (!bytes || station == nullptr) {
+        throw bytes ? Failure(fmt::format("Interface '{}' does not exist", name)) : invalid_params();
+    }
+    if (call.parts.refuses_hazardous_rpc) {
+        throw Failure("Not sent: raw bytes could be hazardous, and the gateway runs with --no-hazardous-rpc", -32501,
+                      403);
+    }
+    const Duration timeout = timeout_of(call);
+    call.parts.commands.submit_raw(
+        {.target = name, .user = call.user, .text = fmt::format("raw write of {} bytes", bytes->size())}, *station,
+        *bytes, [answer = call.answer](const Outcome& outcome) {
+            outcome.kind == Outcome::Kind::written ? answer->give({}) : answer->fail(Failure(outcome.result));
+        });
+    return wait_for_outcome(call, timeout, {});
+}
+
+Value build(Call& call) {
+    targets::CommandRequest request = read_request(call);
+    request.raw = call.keyword("raw").is_true();
+    request.range_check = call.keyword("range_check").is_null() || call.keyword("range_check").is_true();
+    const std::string now = std::to_string(wall_time().nanoseconds);
+    return Object{{"target_name", request.target_name},
+                  {"packet_name", request.command_name},
+                  {"time", now},
+                  {"received_time", now},
+                  {"received_count", "0"},
+                  {"result", "SUCCESS"},
+                  {"buffer", accessors::Blob{build_command(call.parts.catalog(), request).bytes}}};
+}
+
+Value is_hazardous(Call& call) {
+    targets::CommandRequest request = read_request(call);
+    request.range_check = false;
+    return find_command(call.parts.catalog(), request.target_name, request.command_name).hazard ||
+           build_command(call.parts.catalog(), request).hazard;
+}
+
+Value set_enabled(Call& call) {
+    const Packet& packet = call.packet(command);
+    if (packet.disabled) {
+        throw Failure(fmt::format("Command '{}' is DISABLED in its file", packet.full_name()));
+    }
+    Value json = definition_to_json(packet);
+    if (call.method == "disable_cmd") {
+        json.member("disabled") = true;
+    }
+    const std::string key = call.parts.store.keys.definitions(command, packet.target_name);
+    return call.change({request({"HSET", key, packet.name, to_json(json)})}, {key});
+}
+
+Value last_buffer(Call& call) {
+    const Packet& packet = call.packet(command);
+    return call.read_stream(
+        call.parts.store.keys.raw_stream(command, packet.target_name, packet.name), 1, [](Reply entries) {
+            Value result;
+            const Reply fields = entries[0][1];
+            for (std::size_t index = 0; index < fields.size(); index += 2) {
+                const std::string_view text = fields[index + 1].text();
+                result.member(fields[index].text()) =
+                    fields[index].text() == "buffer" ? Value(accessors::Blob{std::string(text)}) : Value(text);
+            }
+            return result;
+        });
+}
+
+Value last_value(Call& call) {
+    const ItemPlace place = call.item(command);
+    const std::string type = accessors::to_upper(call.next("type").text());
+    return call.read_stream(call.parts.store.keys.decoded_stream(command, place.packet.target_name, place.packet.name),
+                            1, [name = place.name, type](Reply entries) {
+                                return value_of_type(
+                                    accessors::parse_json(entries[0][1].field("json_data").text()).value_or(Value()),
+                                    name, type);
+                            });
+}
+
+/// Of one command, of a target's, or of all.
+Value last_time(Call& call) {
+    const std::string target = accessors::to_upper(call.next("target_name").text());
+    const std::string name = accessors::to_upper(call.next("command_name").text());
+    const Packet* latest = name.empty() ? nullptr : &find_packet(call.parts, command, target, name);
+    std::int64_t time = 0;
+    for (const Packet* packet : call.parts.catalog().packets()) {
+        if (packet->kind == command && (target.empty() || packet->target_name == target) &&
+            (name.empty() || packet->name == name)) {
+            const std::int64_t own = call.parts.publication.current_values().receipt(*packet).time.nanoseconds;
+            latest = own > time ? packet : latest;
+            time = std::max(time, own);
+        }
+    }
+    return Array{latest != nullptr ? Value(latest->target_name) : Value(),
+                 latest != nullptr ? Value(latest->name) : Value(), time / 1'000'000'000, time / 1000 % 1'000'000};
+}
+
+constexpr auto methods = std::to_array<Method>({
+    {"cmd cmd_no_range_check cmd_no_hazardous_check cmd_no_checks", true, send},
+    {"cmd_raw cmd_raw_no_range_check cmd_raw_no_hazardous_check cmd_raw_no_checks", true, send},
+    {"send_raw", true, send_raw},
+    {"build_cmd build_command", false, build},
+    {"get_cmd_hazardous", false, is_hazardous},
+    {"enable_cmd disable_cmd", true, set_enabled},
+    {"get_cmd_buffer", false, last_buffer},
+    {"get_cmd_value", false, last_value},
+    {"get_cmd_time", false, last_time},
+});
+
+}  // namespace
+
+std::span<const Method> command_methods() {
+    return methods;
+}
+
+}  // namespace groundgate::gateway::api

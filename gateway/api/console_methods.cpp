@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <array>
+
+#include "accessors/json_document.hpp"
+#include "accessors/value_text.hpp"
+#include "gateway/api/call.hpp"
+#include "targets/commands/command_text.hpp"
+
+namespace groundgate::gateway::api {
+namespace {
+
+std::string catalog_id(const Parts& parts) {
+    return fmt::format("{:016x}", parts.publication.definitions()->id);
+}
+
+Value status(Call& call) {
+    constexpr std::size_t most_alarms = 1000;
+    Value result = call.parts.status();
+    Array alarms;
+    std::map<const Packet*, Value> values;
+    Array rows = out_of_limits(call.parts);
+    std::ranges::stable_partition(rows, [](const Value& row) { return row.elements()[3].text().starts_with("RED"); });
+    for (const Value& row : std::span(rows).first(std::min(rows.size(), most_alarms))) {
+        const Array& names = row.elements();
+        const Packet& packet = find_packet(call.parts, PacketKind::telemetry, names[0].text(), names[1].text());
+        if (!values.contains(&packet)) {
+            values[&packet] = current_values(call.parts, packet);
+        }
+        alarms.emplace_back(
+            Object{{"target_name", names[0]},
+                   {"packet_name", names[1]},
+                   {"item_name", names[2]},
+                   {"state", names[3]},
+                   {"value", plain_text(value_of_type(values[&packet], std::string(names[2].text()), "FORMATTED"))}});
+    }
+    result.member("out_of_limits") = std::move(alarms);
+    result.member("time") = seconds_of(wall_time());
+    result.member("catalog_id") = catalog_id(call.parts);
+    result.member("read_only") = call.is_read_only;
+    return result;
+}
+
+Array outline_of(const targets::PacketList& packets) {
+    Array result;
+    for (const Packet& packet : packets) {
+        Array items;
+        for (const Item& item : packet.items) {
+            if (!item.hidden) {
+                items.emplace_back(item.name);
+            }
+        }
+        if (!packet.hidden && !packet.is_virtual) {
+            result.emplace_back(
+                Object{{"name", packet.name}, {"description", packet.description}, {"items", std::move(items)}});
+        }
+    }
+    return result;
+}
+
+Value catalog(Call& call) {
+    Array result;
+    for (const targets::Target& target : call.parts.catalog().targets()) {
+        if (target.name != targets::unknown_name) {
+            result.emplace_back(Object{{"name", target.name},
+                                       {"telemetry", outline_of(target.telemetry)},
+                                       {"commands", outline_of(target.commands)}});
+        }
+    }
+    return Object{{"id", catalog_id(call.parts)}, {"targets", std::move(result)}};
+}
+
+Value definition(Call& call) {
+    const PacketKind kind = call["kind"].text() == "command" ? PacketKind::command : PacketKind::telemetry;
+    Value result = current_definition(
+        call.parts, find_packet(call.parts, kind, call["target_name"].text(), call["packet_name"].text()));
+    result.member("limits_set") = call.parts.publication.adjustments().limits_set();
+    return result;
+}
+
+Value history(Call& call) {
+    constexpr std::size_t most_points = 2000;
+    constexpr std::size_t most_bytes = std::size_t{4} << 20;
+    const ItemPlace place =
+        find_item(call.parts, PacketKind::telemetry,
+                  std::array{std::string(call["target_name"].text()), std::string(call["packet_name"].text()),
+                             std::string(call["item_name"].text())});
+    const std::size_t count = std::clamp<std::size_t>(
+        most_bytes / (1 + call.parts.publication.current_values().json(place.packet).size()), 1, most_points);
+    const bool is_converted = place.item != nullptr && (!place.item->states.empty() ||
+                                                        (place.item->read_conversion && !place.item->is_derived()));
+    const accessors::JsonPath path(fmt::format("$['{}']", place.name + (is_converted ? "__C" : "")));
+    return call.read_stream(
+        call.parts.store.keys.decoded_stream(PacketKind::telemetry, place.packet.target_name, place.packet.name), count,
+        [path](Reply entries) {
+            Array points;
+            accessors::JsonDocument document;
+            for (std::size_t index = entries.size(); index-- > 0;) {
+                const Reply fields = entries[index][1];
+                if (Value value;
+                    fields.field("stored").text() != "true" && document.parse(fields.field("json_data").text())) {
+                    document.read(path, value);
+                    points.emplace_back(
+                        Array{seconds_of({accessors::parse_number(fields.field("received_time").text()).integer()}),
+                              std::move(value)});
+                }
+            }
+            return Value(Object{{"points", std::move(points)}});
+        });
+}
+
+targets::CommandRequest request_of(const Call& call) {
+    const targets::CommandText text(call["command"].text());
+    return text.to_request(find_command(call.parts.catalog(), text.target_name(), text.command_name()));
+}
+
+Value preview(Call& call) {
+    const targets::CommandRequest request = request_of(call);
+    const targets::BuiltCommand command = build_command(call.parts.catalog(), request);
+    return Object{{"hex", accessors::to_hex(obfuscated(*command.definition, command.bytes))},
+                  {"hazard", command.hazard ? Value(*command.hazard) : Value()},
+                  {"obstacle", call.parts.commands.obstacle_to(request.target_name)}};
+}
+
+Value send(Call& call) {
+    CommandOrder order{.request = request_of(call), .username = call.user};
+    order.hazardous_check = !call["confirmed"].is_true();
+    call.parts.commands.submit(order, [answer = call.answer](const Outcome& outcome) {
+        answer->give(Object{{"outcome", name_of(outcome.kind)}, {"result", outcome.result}});
+    });
+    call.answer->await(std::chrono::hours(24), "Its outcome is not known yet, and it may still be written");
+    return {};
+}
+
+Value commands(Call& call) {
+    Array result;
+    const auto& recent = call.parts.commands.recent();
+    std::transform(recent.rbegin(), recent.rend(), std::back_inserter(result), describe_conclusion);
+    return Object{{"commands", std::move(result)}};
+}
+
+Value unknown(Call& call) {
+    constexpr std::size_t shown_bytes = 1024;
+    Array packets;
+    for (const auto& station : call.parts.stations.all()) {
+        for (Value& sample : station->intake.explain_unknown(shown_bytes, true)) {
+            sample.member("link") = station->name();
+            packets.push_back(std::move(sample));
+        }
+    }
+    return Object{{"packets", std::move(packets)}};
+}
+
+constexpr auto methods = std::to_array<Method>({
+    {"status", false, status},
+    {"catalog", false, catalog},
+    {"definition", false, definition},
+    {"history", false, history},
+    {"preview", false, preview},
+    {"send", true, send},
+    {"commands", false, commands},
+    {"unknown", false, unknown},
+});
+
+}  // namespace
+
+Value describe_conclusion(const CommandService::Conclusion& conclusion) {
+    const RequestNote& note = conclusion.note;
+    return Object{{"type", "command"},
+                  {"id", conclusion.number},
+                  {"time", seconds_of(conclusion.time)},
+                  {"target_name", note.target},
+                  {"user", note.user},
+                  {"text", note.text},
+                  {"outcome", name_of(conclusion.kind)},
+                  {"result", note.result.value_or("")}};
+}
+
+std::span<const Method> console_methods() {
+    return methods;
+}
+
+}  // namespace groundgate::gateway::api

@@ -1,0 +1,273 @@
+#include "gateway/api/live_feed.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+
+namespace groundgate::gateway::api {
+
+using accessors::to_json;
+
+/// One client's interest in one packet. It goes by names, so it outlasts a reload.
+struct LiveFeed::Subscription {
+    Client* client;
+    std::string target;
+    std::string packet;
+    bool is_whole = false;
+    std::set<std::string> keys;  ///< Of the items that were asked for.
+    std::uint64_t unsent = 0;
+    Instant due;
+};
+
+class LiveFeed::Client final : public WebSocketReader {
+public:
+    Client(LiveFeed& feed, WebSocket& socket)
+        : feed_(feed), parts_(feed.parts_), socket_(socket), timer_(parts_.store.loop, [this] { on_timer(); }) {
+        // Until it has logged in, it holds a place that others may need.
+        if (feed.access_.role_of_token("") == Role::none) {
+            timer_.start(std::chrono::seconds(10));
+        }
+    }
+    Client(const Client&) = delete;
+    Client& operator=(const Client&) = delete;
+    ~Client() override {
+        feed_.clients_.erase(this);
+        feed_.on_clients_change();
+    }
+
+    void on_message(std::string_view text) override {
+        try {
+            const Value wishes = accessors::parse_json_or_throw(text, "The message");
+            if (feed_.access_.role_of_token(wishes["token"].text()) == Role::none) {
+                refuse("Token is invalid", true);
+                return;
+            }
+            subscribe(wishes);
+        } catch (const std::runtime_error& error) {
+            refuse(error.what(), false);
+        }
+    }
+
+    void on_drained() override {
+        if (missed_ > 0) {
+            socket_.send(to_json(Object{{"type", "gap"}, {"missed", std::exchange(missed_, 0)}}));
+        }
+        catch_up();
+    }
+
+    void on_packet(Subscription& subscription) {
+        // One that is already waiting goes at its time, so a flood costs only this count.
+        if (++subscription.unsent == 1) {
+            offer(subscription);
+        }
+    }
+
+    void send_event(const std::string& text) {
+        if (is_behind() || missed_ > 0) {
+            ++missed_;
+        } else {
+            socket_.send(text);
+        }
+    }
+
+    std::map<std::pair<std::string, std::string>, Subscription> subscriptions;
+    bool wants_limits = false;
+    bool wants_commands = false;
+
+private:
+    static constexpr std::size_t most_backlog = std::size_t{256} << 10;
+
+    bool is_behind() const { return socket_.backlog() > most_backlog; }
+
+    /// One that keeps asking and never reads is let go.
+    void refuse(std::string_view message, bool ends) {
+        socket_.send(to_json(Object{{"type", "error"}, {"message", message}}));
+        if (ends || socket_.backlog() > 64 * most_backlog) {
+            socket_.close();
+        }
+    }
+
+    void subscribe(const Value& wishes) {
+        constexpr double longest_interval = 3600;
+        const double interval = wishes["interval"].to_double().value_or(0);
+        if (wishes.get_if<Object>() == nullptr || !(interval >= 0 && interval <= longest_interval) ||
+            socket_.backlog() > 64 * most_backlog) {
+            throw Failure(
+                fmt::format("The message must be an object, and its interval 0 to {} seconds", longest_interval));
+        }
+        decltype(subscriptions) wanted;
+        for (const std::size_t words : {2, 3}) {
+            for (const Value& entry : wishes[words == 2 ? "packets" : "items"].elements()) {
+                const std::vector<std::string> names = accessors::split_words(entry.text());
+                if (names.size() != words) {
+                    throw Failure("Write a packet as TARGET PACKET, and an item as TARGET PACKET ITEM");
+                }
+                const Packet& packet = find_packet(parts_, PacketKind::telemetry, names[0], names[1]);
+                Subscription& own = wanted
+                                        .try_emplace({packet.target_name, packet.name},
+                                                     Subscription{this, packet.target_name, packet.name})
+                                        .first->second;
+                own.is_whole = own.is_whole || words == 2;
+                own.unsent = parts_.publication.current_values().json(packet).empty() ? 0 : 1;
+                if (words == 3) {
+                    const std::string name = find_item(parts_, PacketKind::telemetry, names).name;
+                    own.keys.insert({name, name + "__C", name + "__F", name + "__L"});
+                    for (const std::string_view common : targets::receipt_item_names) {
+                        own.keys.emplace(common);
+                    }
+                }
+            }
+        }
+        subscriptions = std::move(wanted);
+        interval_ = from_seconds(interval);
+        wants_limits = wishes["limits"].is_true();
+        wants_commands = wishes["commands"].is_true();
+        timer_.cancel();
+        feed_.clients_.insert(this);
+        feed_.on_clients_change();
+        socket_.send(R"({"type":"subscribed"})");
+        catch_up();
+    }
+
+    void on_timer() {
+        if (feed_.clients_.contains(this)) {
+            catch_up();
+        } else {
+            refuse("Token is required", true);
+        }
+    }
+
+    /// Those that have waited longest go first, so that none is starved.
+    void catch_up() {
+        std::vector<Subscription*> waiting;
+        for (auto& [name, subscription] : subscriptions) {
+            if (subscription.unsent > 0) {
+                waiting.push_back(&subscription);
+            }
+        }
+        std::ranges::sort(waiting, {}, &Subscription::due);
+        for (Subscription* subscription : waiting) {
+            offer(*subscription);
+        }
+    }
+
+    void offer(Subscription& subscription) {
+        if (is_behind()) {
+            return;
+        }
+        const Instant now = Clock::now();
+        if (now >= subscription.due) {
+            subscription.due = now + interval_;
+            send_values(subscription);
+        } else if (!timer_.is_running() || subscription.due < timer_due_) {
+            timer_.start_at(timer_due_ = subscription.due);
+        }
+    }
+
+    void send_values(Subscription& subscription) {
+        const std::uint64_t skipped = std::exchange(subscription.unsent, 0) - 1;
+        const std::string_view json =
+            parts_.publication.current_values().json({.target_name = subscription.target, .name = subscription.packet});
+        const auto send = [&](std::string_view type, std::string_view values) {
+            socket_.send(fmt::format(R"({{"type":"{}","target_name":{},"packet_name":{},"skipped":{},"values":{}}})",
+                                     type, to_json(subscription.target), to_json(subscription.packet), skipped,
+                                     values));
+        };
+        if (subscription.is_whole) {
+            send("packet", json);
+        }
+        if (!subscription.keys.empty()) {
+            Value values = accessors::parse_json(json).value_or(Value());
+            std::erase_if(values.become<Object>(), [&subscription](const accessors::Member& member) {
+                return !subscription.keys.contains(member.key);
+            });
+            send("items", to_json(values));
+        }
+    }
+
+    LiveFeed& feed_;
+    Parts& parts_;
+    WebSocket& socket_;
+    Timer timer_;
+    Instant timer_due_;
+    Duration interval_{};
+    std::uint64_t missed_ = 0;
+};
+
+std::unique_ptr<WebSocketReader> LiveFeed::open(WebSocket& socket) {
+    return std::make_unique<Client>(*this, socket);
+}
+
+void LiveFeed::on_clients_change() {
+    indexed_.reset();
+    by_packet_.clear();
+    if (clients_.empty()) {
+        parts_.publication.forget(this);
+        parts_.commands.set_listener(nullptr);
+        return;
+    }
+    parts_.publication.listen(this, {.on_packet = std::bind_front(&LiveFeed::on_packet, this),
+                                     .on_limits = std::bind_front(&LiveFeed::on_limits, this)});
+    parts_.commands.set_listener([this](const CommandService::Conclusion& conclusion) {
+        const std::string text = to_json(describe_conclusion(conclusion));
+        for (Client* client : clients_) {
+            if (client->wants_commands) {
+                client->send_event(text);
+            }
+        }
+    });
+}
+
+void LiveFeed::index_subscriptions() {
+    indexed_ = parts_.publication.definitions();
+    by_packet_.assign(indexed_->catalog->packets().size(), {});
+    for (Client* client : clients_) {
+        for (auto& [name, subscription] : client->subscriptions) {
+            if (const Packet* packet = labelled_packet(
+                    *indexed_->catalog, {.target = name.first, .packet = name.second}, PacketKind::telemetry)) {
+                by_packet_[packet->index].push_back(&subscription);
+            }
+        }
+    }
+}
+
+void LiveFeed::on_packet(const Packet& packet, const Record& record) {
+    if (indexed_ != parts_.publication.definitions()) {
+        index_subscriptions();
+    }
+    // A link that a reload stops delivers its last packets by the earlier definitions.
+    const Packet* current =
+        record.definitions == indexed_->id
+            ? &packet
+            : labelled_packet(*indexed_->catalog, {.target = packet.target_name, .packet = packet.name},
+                              PacketKind::telemetry);
+    if (current != nullptr && !record.stored) {
+        for (Subscription* subscription : by_packet_[current->index]) {
+            subscription->client->on_packet(*subscription);
+        }
+    }
+}
+
+void LiveFeed::on_limits(const Packet& packet, const targets::LimitsChange& change, const Record& record) {
+    std::string text;
+    for (Client* client : clients_) {
+        if (client->wants_limits && text.empty()) {
+            text = to_json(Object{{"type", "limits"},
+                                  {"target_name", packet.target_name},
+                                  {"packet_name", packet.name},
+                                  {"item_name", change.item->name},
+                                  {"old_limits_state", name_of(change.before)},
+                                  {"new_limits_state", name_of(change.after)},
+                                  {"time", seconds_of(record.time)},
+                                  {"message", packet.full_name() + " " + change.message()}});
+        }
+        if (client->wants_limits) {
+            client->send_event(text);
+        }
+    }
+}
+
+}  // namespace groundgate::gateway::api

@@ -1,0 +1,200 @@
+#include "gateway/api/service.hpp"
+
+#include <algorithm>
+
+#include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
+#include "gateway/api/metrics.hpp"
+#include "gateway/http/console_files.hpp"
+
+namespace groundgate::gateway::api {
+namespace {
+
+using accessors::to_json;
+
+constexpr std::string_view rpc_path = "/openc3-api/api";
+constexpr std::string_view console_prefix = "/api/";
+
+std::map<std::string, const Method*, std::less<>> by_name(std::initializer_list<std::span<const Method>> tables) {
+    std::map<std::string, const Method*, std::less<>> methods;
+    for (const std::span<const Method> table : tables) {
+        for (const Method& method : table) {
+            for (const std::string& name : accessors::split_words(method.names)) {
+                methods[name] = &method;
+            }
+        }
+    }
+    return methods;
+}
+
+HttpResponse rpc_response(const Value& id, const Value& result, const Failure* failure) {
+    Value body = Object{{"jsonrpc", "2.0"}, {"id", id}};
+    if (failure == nullptr) {
+        body.member("result") = result;
+    } else {
+        const std::string message =
+            accessors::is_utf8(failure->what()) ? failure->what() : accessors::printable(failure->what(), 4000);
+        const Value data = Object{{"class", failure->class_name},
+                                  {"message", message},
+                                  {"backtrace", Array{}},
+                                  {"instance_variables", failure->variables}};
+        body.member("error") = Object{{"code", failure->code}, {"message", message}, {"data", data}};
+    }
+    return {failure != nullptr ? failure->status : 200, to_json(body), "application/json-rpc"};
+}
+
+}  // namespace
+
+Service::Service(Parts parts, const ServiceOptions& options)
+    : parts_(std::move(parts)),
+      access_(options.access),
+      rpc_methods_(by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods()})),
+      console_methods_(by_name({console_methods()})),
+      feed_(parts_, access_),
+      server_(parts_.store.loop, options.server,
+              {.screen = std::bind_front(&Service::screen, this),
+               .body_limit =
+                   [this](const HttpRequest& request) {
+                       return std::size_t{access_.role_of_token(request.authorization) == Role::none ? 64U << 10
+                                                                                                     : 8U << 20};
+                   },
+               .serve = std::bind_front(&Service::serve, this),
+               .open = std::bind_front(&LiveFeed::open, &feed_)}),
+      url_(fmt::format("http{}://{}", options.server.certificate_file.empty() ? "" : "s",
+                       Endpoint{options.server.local.host, server_.port()}.text())) {}
+
+std::optional<HttpResponse> Service::screen(const HttpRequest& request, bool is_web_socket) const {
+    if (const auto sign = access_.foreign_sign(request)) {
+        return HttpResponse{.status = 403, .body = *sign + "\n"};
+    }
+    if (is_web_socket && request.path != "/api/live") {
+        return HttpResponse{.status = 404, .body = "The WebSocket is at /api/live.\n"};
+    }
+    return std::nullopt;
+}
+
+void Service::serve(const HttpRequest& request, const Respond& respond) {
+    const bool is_log_in =
+        request.path == "/openc3-api/auth/verify" || request.path == "/openc3-api/auth/verify_service";
+    const bool takes_post = is_log_in || request.path == rpc_path || request.path.starts_with(console_prefix);
+    if (takes_post ? request.method != "POST" : request.method != "GET" && request.method != "HEAD") {
+        respond({.status = 405, .body = fmt::format("This takes {}.\n", takes_post ? "POST" : "GET")});
+    } else if (is_log_in || !takes_post) {
+        respond(is_log_in ? log_in(request) : serve_page(request));
+    } else if (request.path == rpc_path) {
+        serve_rpc(request, respond);
+    } else {
+        serve_console(request, respond);
+    }
+}
+
+HttpResponse Service::serve_page(const HttpRequest& request) {
+    const std::string& path = request.path;
+    if (path == "/healthz" || path == "/openc3-api/ping") {
+        return {.body = "OK"};
+    }
+    if (path == "/readyz") {
+        const std::string reason = unreadiness(parts_);
+        return {.status = reason.empty() ? 200 : 503, .body = reason.empty() ? "OK" : reason};
+    }
+    if (path == "/metrics") {
+        const std::string_view secret =
+            std::string_view(request.authorization).substr(request.authorization.starts_with("Bearer ") ? 7 : 0);
+        if (access_.role_of_token(secret) == Role::none &&
+            (secret.empty() || access_.role_of_password(secret, request.peer) == Role::none)) {
+            return {.status = 401, .body = "Give the password as the bearer token.\n"};
+        }
+        return {.body = render_metrics(parts_), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+    }
+    const std::string_view name = path == "/" ? "index.html" : std::string_view(path).substr(path.empty() ? 0 : 1);
+    if (console_file(name).empty()) {
+        return {.status = 404, .body = path == "/" ? "This build has no console.\n" : "There is nothing here.\n"};
+    }
+    return {.body = std::string(console_file(name)),
+            .content_type = name.ends_with(".js")    ? "text/javascript; charset=utf-8"
+                            : name.ends_with(".css") ? "text/css; charset=utf-8"
+                                                     : "text/html; charset=utf-8"};
+}
+
+/// COSMOS's client takes any body for a token, so a refusal has none.
+HttpResponse Service::log_in(const HttpRequest& request) {
+    if (access_.is_locked_out(request.peer)) {
+        return {.status = 429};
+    }
+    const Role role = access_.role_of_password(accessors::parse_json(request.body).value_or(Value())["password"].text(),
+                                               request.peer);
+    if (role == Role::none) {
+        parts_.store.log.warn(messages_, "a wrong password from {}", request.peer);
+        return {.status = 401};
+    }
+    return {.body = access_.new_token(role)};
+}
+
+void Service::serve_rpc(const HttpRequest& request, const Respond& respond) {
+    const Value json = accessors::parse_json(request.body).value_or(Value());
+    const auto is_absent_or = [&json](std::string_view key, bool fits) { return fits || json[key].is_null(); };
+    if (json["method"].text().empty() || !is_absent_or("params", json["params"].get_if<Array>() != nullptr) ||
+        !is_absent_or("keyword_params", json["keyword_params"].get_if<Object>() != nullptr)) {
+        const Failure failure("Invalid Request", -32600, 400);
+        respond(rpc_response({}, {}, &failure));
+        return;
+    }
+    std::string name(json["method"].text());
+    std::ranges::transform(name, name.begin(), [](char letter) {
+        return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    });
+    const auto method = rpc_methods_.find(name);
+    run(request, method != rpc_methods_.end() ? method->second : nullptr, name, json,
+        [respond, id = json["id"]](const Value& result, const Failure* failure) {
+            respond(rpc_response(id, result, failure));
+        });
+}
+
+void Service::serve_console(const HttpRequest& request, const Respond& respond) {
+    const std::string name = request.path.substr(console_prefix.size());
+    const auto method = console_methods_.find(name);
+    const bool exists = method != console_methods_.end();
+    run(request, exists ? method->second : nullptr, name, accessors::parse_json(request.body).value_or(Value()),
+        [respond, exists](const Value& result, const Failure* failure) {
+            const int status = failure == nullptr ? 200 : failure->status != 500 ? failure->status : exists ? 400 : 404;
+            respond(
+                {status,
+                 to_json(failure == nullptr ? result : Object{{"error", accessors::printable(failure->what(), 4000)}}),
+                 "application/json"});
+        });
+}
+
+void Service::run(const HttpRequest& request, const Method* method, std::string_view name, const Value& arguments,
+                  Answer::Send send) {
+    const auto answer = std::make_shared<Answer>(parts_.store.loop, waiting_, std::move(send));
+    const bool is_rpc = request.path == rpc_path;
+    const Role role = access_.role_of_token(request.authorization);
+    try {
+        const std::string_view scope = arguments["keyword_params"]["scope"].text();
+        if (role == Role::none) {
+            throw Failure(request.authorization.empty() ? "Token is required" : "Token is invalid", -32500, 401);
+        }
+        if (method == nullptr) {
+            throw Failure("Cannot call unauthorized methods");
+        }
+        if (is_rpc && scope != parts_.store.keys.scope()) {
+            throw scope.empty() ? Failure("Scope is required", -32500, 401)
+                                : Failure("This gateway serves the scope " + parts_.store.keys.scope(), -32501, 403);
+        }
+        if (method->changes && role != Role::commander) {
+            throw Failure("This password is read-only", -32501, 403);
+        }
+        Call call(parts_, name, arguments, fmt::format("{} {}", is_rpc ? "script" : "console", request.peer), answer);
+        call.is_read_only = role != Role::commander;
+        if (const Value result = method->run(call); !answer->is_awaited()) {
+            answer->give(result);
+        }
+    } catch (const Failure& failure) {
+        answer->fail(failure);
+    } catch (const std::runtime_error& error) {
+        answer->fail(Failure(error.what()));
+    }
+}
+
+}  // namespace groundgate::gateway::api

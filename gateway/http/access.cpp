@@ -1,0 +1,114 @@
+#include "gateway/http/access.hpp"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+
+#include "accessors/text.hpp"
+#include "gateway/io/random_token.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+using accessors::equal_ignoring_case;
+
+/// Its time does not tell where the two differ.
+bool is_secret(std::string_view given, std::string_view secret) {
+    std::size_t difference = given.size() ^ secret.size();
+    for (std::size_t index = 0; index < secret.size(); ++index) {
+        difference |= static_cast<std::uint8_t>(secret[index] ^ (index < given.size() ? given[index] : '\0'));
+    }
+    return difference == 0 && !secret.empty();
+}
+
+std::string without_port(std::string_view host) {
+    return std::string(host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host.substr(0, host.find(':')));
+}
+
+bool is_numeric(const std::string& name) {
+    in6_addr parsed{};
+    return ::inet_pton(AF_INET, name.c_str(), &parsed) == 1 || ::inet_pton(AF_INET6, name.c_str(), &parsed) == 1;
+}
+
+}  // namespace
+
+bool is_loopback(std::string_view address) {
+    return address == "::1" || (address.starts_with("127.") && is_numeric(std::string(address)));
+}
+
+bool Access::is_listed(std::string_view name) const {
+    return std::ranges::any_of(options_.host_names,
+                               [name](const std::string& own) { return equal_ignoring_case(without_port(own), name); });
+}
+
+std::optional<std::string> Access::foreign_sign(const HttpRequest& request) const {
+    // Another site's name can be made to lead here, and the browser then takes our answers for that site's.
+    if (const std::string name = without_port(request.host);
+        !is_numeric(name) && !equal_ignoring_case(name, "localhost") && !is_listed(name)) {
+        return "This Host is not known. If it is this gateway's name, give it to --http-host.";
+    }
+    if (request.origin) {
+        const std::size_t scheme = request.origin->find("://");
+        if (scheme == std::string::npos || !equal_ignoring_case(request.origin->substr(scheme + 3), request.host)) {
+            return "This Origin is another site.";
+        }
+    }
+    // A page can post a form or plain text anywhere without asking first.
+    if (request.method == "POST" && !accessors::to_upper(request.content_type).starts_with("APPLICATION/JSON")) {
+        return "The Content-Type must be application/json.";
+    }
+    return std::nullopt;
+}
+
+bool Access::is_locked_out(const std::string& peer, Instant now) {
+    constexpr std::chrono::seconds window(120);
+    constexpr std::size_t most_failures = 10;
+    constexpr std::size_t most_peers = 1024;
+    std::erase_if(failures_, [&](const auto& entry) { return now - entry.second.back() > window; });
+    const auto found = failures_.find(peer);
+    if (found == failures_.end()) {
+        return failures_.size() >= most_peers;
+    }
+    std::erase_if(found->second, [&](Instant failure) { return now - failure > window; });
+    return found->second.size() >= most_failures;
+}
+
+Role Access::role_of_password(std::string_view password, const std::string& peer, Instant now) {
+    if (is_locked_out(peer, now)) {
+        return Role::none;
+    }
+    const Role role = options_.password.empty() || is_secret(password, options_.password) ? Role::commander
+                      : is_secret(password, options_.read_only_password)                  ? Role::reader
+                                                                                          : Role::none;
+    if (role == Role::none) {
+        failures_[peer].push_back(now);
+    }
+    return role;
+}
+
+std::string Access::new_token(Role role) {
+    constexpr std::size_t most_for_a_role = 1024;
+    constexpr std::size_t token_bytes = 16;
+    // Readers logging in must not push out those who command.
+    const auto has_role = [role](const auto& entry) { return entry.second == role; };
+    if (static_cast<std::size_t>(std::ranges::count_if(tokens_, has_role)) == most_for_a_role) {
+        tokens_.erase(std::prev(std::find_if(tokens_.rbegin(), tokens_.rend(), has_role).base()));
+    }
+    return tokens_.emplace_front("ses_" + random_token(token_bytes), role).first;
+}
+
+Role Access::role_of_token(std::string_view token) {
+    if (options_.password.empty()) {
+        return Role::commander;
+    }
+    token.remove_prefix(token.starts_with("Bearer ") ? 7 : 0);
+    const auto found =
+        std::ranges::find_if(tokens_, [token](const auto& entry) { return is_secret(token, entry.first); });
+    if (found == tokens_.end()) {
+        return Role::none;
+    }
+    tokens_.splice(tokens_.begin(), tokens_, found);
+    return found->second;
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gateway/http/server.hpp"
+
+namespace groundgate::gateway {
+
+enum class Role { none, reader, commander };
+
+struct AccessOptions {
+    std::string password;  ///< With none, everyone who can connect is an operator.
+    std::string read_only_password;
+    std::vector<std::string> host_names;
+};
+
+/// Who may do what.
+class Access {
+public:
+    explicit Access(AccessOptions options) : options_(std::move(options)) {}
+
+    /// Why this could be another web page's doing, if it could.
+    std::optional<std::string> foreign_sign(const HttpRequest& request) const;
+
+    bool is_locked_out(const std::string& peer, Instant now = Clock::now());
+    /// A wrong one counts towards locking the peer out.
+    Role role_of_password(std::string_view password, const std::string& peer, Instant now = Clock::now());
+    std::string new_token(Role role);
+    Role role_of_token(std::string_view token);
+
+private:
+    bool is_listed(std::string_view name) const;
+
+    AccessOptions options_;
+    std::list<std::pair<std::string, Role>> tokens_;  ///< The one that was used last is first.
+    std::map<std::string, std::deque<Instant>> failures_;
+};
+
+bool is_loopback(std::string_view address);
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,47 @@
+#include "tools/cli/http_options.hpp"
+
+#include <cstdlib>
+
+#include "accessors/value_text.hpp"
+
+namespace groundgate::tools {
+namespace {
+
+std::string from_environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+gateway::Endpoint parse_address(const std::string& text) {
+    const std::size_t colon = text.rfind(':');
+    const auto port = colon != std::string::npos ? accessors::parse_integer(text.substr(colon + 1)) : std::nullopt;
+    if (!port || *port < 0 || *port > 65535 || colon == 0) {
+        throw UsageError(fmt::format("--http takes HOST:PORT or off, not '{}'", text));
+    }
+    const std::string host = text.starts_with('[') ? text.substr(1, colon - 2) : text.substr(0, colon);
+    return {host == "localhost" ? "127.0.0.1" : host, static_cast<std::uint16_t>(*port)};
+}
+
+}  // namespace
+
+std::optional<gateway::api::ServiceOptions> http_options_of(const RunOptions& options) {
+    if (options.http == "off") {
+        return std::nullopt;
+    }
+    const gateway::Endpoint local = parse_address(options.http.empty() ? "127.0.0.1:2901" : options.http);
+    const gateway::AccessOptions access{from_environment("GROUNDGATE_PASSWORD"),
+                                        from_environment("GROUNDGATE_READ_ONLY_PASSWORD"), options.http_hosts};
+    if (access.password.empty() && (!gateway::is_loopback(local.host) || !access.host_names.empty())) {
+        throw UsageError("to be reached from other machines, the gateway needs a password: set GROUNDGATE_PASSWORD");
+    }
+    if (!access.read_only_password.empty() &&
+        (access.password.empty() || access.password == access.read_only_password)) {
+        throw UsageError("GROUNDGATE_READ_ONLY_PASSWORD needs a GROUNDGATE_PASSWORD that differs from it");
+    }
+    return gateway::api::ServiceOptions{.server = {local, options.http_certificate, options.http_key},
+                                        .access = access,
+                                        .refuses_hazardous_rpc = options.no_hazardous_rpc,
+                                        .is_optional = options.http.empty() && options.http_certificate.empty()};
+}
+
+}  // namespace groundgate::tools
