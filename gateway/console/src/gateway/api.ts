@@ -1,0 +1,57 @@
+import { parseExactly } from "./json";
+import type { Calls } from "./types";
+
+const tokenKey = "groundgate-token";
+
+/** An answer that says no, as opposed to no answer. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function token(): string | undefined {
+  return sessionStorage.getItem(tokenKey) ?? undefined;
+}
+
+export function forgetToken(): void {
+  sessionStorage.removeItem(tokenKey);
+}
+
+function errorIn(text: string): string | undefined {
+  try {
+    return (JSON.parse(text) as { error?: string }).error;
+  } catch {
+    return undefined;
+  }
+}
+
+async function post(path: string, body: object, seconds: number): Promise<string> {
+  const authorization = token();
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(path, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", ...(authorization && { Authorization: authorization }) },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(seconds * 1000),
+    });
+    text = await response.text();
+  } catch {
+    throw new Error("The gateway did not answer");
+  }
+  if (!response.ok) throw new Refusal(response.status, errorIn(text) ?? `The answer was HTTP ${response.status}`);
+  return text;
+}
+
+export async function call<Name extends keyof Calls>(name: Name, body: Calls[Name][0], seconds = 15) {
+  return parseExactly(await post(`/api/${name}`, body, seconds)) as Calls[Name][1];
+}
+
+export async function logIn(password: string): Promise<void> {
+  sessionStorage.setItem(tokenKey, (await post("/openc3-api/auth/verify", { password }, 15)).trim());
+}

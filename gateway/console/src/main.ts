@@ -1,0 +1,79 @@
+import "uplot/dist/uPlot.min.css";
+import "./styles/theme.css";
+import "./styles/base.css";
+import "./styles/layout.css";
+import "./styles/views.css";
+
+import { Banner } from "./banner";
+import { commands } from "./commands/view";
+import { h } from "./dom";
+import { monitor } from "./gateway/monitor";
+import type { Catalog, Status } from "./gateway/types";
+import { askForPassword } from "./login";
+import { overview } from "./overview/view";
+import { packets } from "./packets/view";
+import { currentRoute, sections, type Section } from "./route";
+import { handleShortcut } from "./shortcuts";
+import { unknown } from "./unknown";
+import type { View } from "./view";
+
+const views: Record<Section, (catalog: Catalog) => View> = { overview, packets, commands, unknown };
+const banner = new Banner();
+const main = h("main");
+
+let catalog: Catalog | undefined;
+let status: Status | undefined;
+let open: { section: Section; view: View } | undefined;
+
+function closeView(): void {
+  open?.view.close?.();
+  open = undefined;
+}
+
+function followRoute(): void {
+  const route = currentRoute();
+  const names = [route.target, route.packet, route.item].join(" ").trim();
+  document.title = `${names || (new Map(sections).get(route.section) ?? "")} · groundgate`;
+  banner.select(route.section);
+  if (!catalog) return;
+  if (open?.section !== route.section) {
+    closeView();
+    open = { section: route.section, view: views[route.section](catalog) };
+    main.replaceChildren(open.view.element);
+  }
+  open.view.navigate?.(route);
+  open.view.update(status);
+}
+
+document.body.append(banner.element, main);
+addEventListener("hashchange", followRoute);
+addEventListener("keydown", handleShortcut);
+followRoute();
+
+void monitor({
+  heard(newStatus, newCatalog) {
+    status = newStatus;
+    banner.heard(status);
+    main.classList.remove("lost");
+    if (newCatalog === catalog) {
+      open?.view.update(status);
+      return;
+    }
+    catalog = newCatalog;
+    closeView();
+    followRoute();
+  },
+  lost(refusal) {
+    status = undefined;
+    banner.lost(refusal);
+    main.classList.add("lost");
+    open?.view.update(undefined);
+  },
+  logIn() {
+    status = catalog = undefined;
+    closeView();
+    banner.loggedOut();
+    main.classList.remove("lost");
+    return askForPassword(main);
+  },
+});

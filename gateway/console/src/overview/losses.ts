@@ -1,0 +1,70 @@
+import type { Link, Status } from "../gateway/types";
+
+export interface Loss {
+  source: string;
+  /** A problem that is going on now has no count. */
+  count?: number;
+  what: string;
+}
+
+// The wording is that of `groundgate status`.
+const linkCounters = [
+  ["wrong_length", "packets of the wrong length"],
+  ["not_json", "JSON packets that could not be parsed"],
+  ["malformed", "other documents that could not be parsed"],
+  ["bad_crc", "packets delivered with a bad CRC"],
+  ["overruns", "datagrams lost to overruns"],
+  ["slow_clients", "clients dropped as too slow"],
+  ["not_forwarded", "packets not forwarded"],
+  ["not_commands", "frames refused as no command"],
+  ["unanswered", "commands written, with no reply"],
+  ["late_replies", "late replies set aside"],
+  ["target_disabled", "packets dropped for a DISABLED target"],
+  ["unknown", "unknown packets"],
+] as const;
+
+function lossesOf(source: string, problems: (string | false)[], counts: [number | undefined, string][]): Loss[] {
+  return [
+    ...problems.flatMap((what) => (what ? [{ source, what }] : [])),
+    ...counts.flatMap(([count, what]) => (count ? [{ source, count, what }] : [])),
+  ];
+}
+
+function linkLosses(link: Link): Loss[] {
+  const counts: [number | undefined, string][] = [];
+  for (const [reason, { bytes, times }] of Object.entries(link.discarded)) {
+    counts.push([bytes, `bytes discarded, in ${times} places: ${reason}`]);
+  }
+  for (const { apid, missing, gaps, backsteps } of link.sequences ?? []) {
+    counts.push([missing, `packets missing from APID ${apid}, in ${gaps} gaps`]);
+    counts.push([backsteps, `repeats, restarts or gaps of unknown size in APID ${apid}`]);
+  }
+  for (const [counter, what] of linkCounters) counts.push([link[counter], what]);
+  return lossesOf(link.name, [link.problem, link.paused && "not reading until Redis catches up"], counts);
+}
+
+export function losses({ links, routers, redis, journal, commands }: Status): Loss[] {
+  return [
+    ...[...links, ...routers].flatMap(linkLosses),
+    ...lossesOf(
+      "Redis",
+      [],
+      [
+        [redis.faults, `connection faults; the last: ${redis.last_fault}`],
+        [redis.entries_refused, "stream entries refused"],
+        [redis.log_lines_dropped, "log lines left out of the log stream"],
+      ],
+    ),
+    ...lossesOf(
+      "Journal",
+      [journal.problem, journal.full && "full of what Redis has yet to take"],
+      [
+        [journal.faults, "failed writes or syncs"],
+        [journal.unrecorded, "records that never reached the disk"],
+        [journal.damaged_bytes, "damaged bytes passed over"],
+        [journal.undefined, "packets whose definitions were lost"],
+      ],
+    ),
+    ...lossesOf("Commands", [], [[commands.trimmed, "requests trimmed by a sender's MAXLEN before they were read"]]),
+  ];
+}

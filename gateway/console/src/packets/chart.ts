@@ -1,0 +1,132 @@
+import uPlot from "uplot";
+
+import { roundedText, timeOfDay } from "../format";
+import type { Item } from "../gateway/types";
+import type { Threshold } from "./limits";
+import type { Trace } from "./trace";
+
+const font = "11px system-ui, sans-serif";
+
+export interface Frame {
+  from: number;
+  to: number;
+  limits: Threshold[];
+  /** Whether the scale reaches every limit, or fits the values alone. */
+  spansLimits: boolean;
+}
+
+/** Read at each drawing, so the chart follows a change between light and dark. */
+function colour(name: string): string {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+function drawLimits(plot: uPlot, limits: Threshold[]): void {
+  const { ctx, bbox } = plot;
+  const pixel = devicePixelRatio;
+  let lastLabel = Infinity;
+  ctx.save();
+  ctx.font = `${11 * pixel}px system-ui, sans-serif`;
+  ctx.textAlign = "left";
+  ctx.textBaseline = "middle";
+  ctx.lineWidth = pixel;
+  for (const { label, tone, value } of limits) {
+    const y = Math.round(plot.valToPos(value, "y", true)) + 0.5;
+    if (!(y >= bbox.top && y <= bbox.top + bbox.height)) continue;
+    ctx.strokeStyle = ctx.fillStyle = colour(tone);
+    ctx.setLineDash(tone === "bad" ? [] : [5 * pixel, 4 * pixel]);
+    ctx.beginPath();
+    ctx.moveTo(bbox.left, y);
+    ctx.lineTo(bbox.left + bbox.width, y);
+    ctx.stroke();
+    lastLabel = Math.min(y, lastLabel - 12 * pixel);
+    ctx.fillText(`${label} ${roundedText(value)}`, bbox.left + bbox.width + 8 * pixel, lastLabel);
+  }
+  ctx.restore();
+}
+
+function padded(heights: number[]): uPlot.Range.MinMax {
+  if (heights.length === 0) return [0, 1];
+  const [low, high] = [Math.min(...heights), Math.max(...heights)];
+  // Ticks cannot be placed in a range that is tiny beside its values.
+  const margin = Math.max((high - low) * 0.08 || 1, Math.abs(high) * 1e-9);
+  return [low - margin, high + margin];
+}
+
+function stateNames(item: Item): Map<number, string> {
+  const states = Object.entries(item.states ?? {});
+  return new Map(states.flatMap(([name, { value }]) => (typeof value === "number" ? [[value, name]] : [])));
+}
+
+export class Chart {
+  private readonly plot: uPlot;
+  private readonly resizes: ResizeObserver;
+  private frame: Frame = { from: 0, to: 1, limits: [], spansLimits: true };
+
+  constructor(place: HTMLElement, item: Item, onPoint: (text: string) => void) {
+    const names = stateNames(item);
+    const label = (height: number) => names.get(height) ?? roundedText(height);
+    const rule = { stroke: () => colour("grid"), width: 1 };
+    const axis = { font, stroke: () => colour("muted"), grid: rule, ticks: rule };
+    const options: uPlot.Options = {
+      width: place.clientWidth,
+      height: place.clientHeight,
+      padding: [12, () => (this.frame.limits.length > 0 ? 116 : 32), 0, 4],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false, y: false } },
+      tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
+      scales: {
+        x: { range: () => [this.frame.from, this.frame.to] },
+        y: {
+          range: (_, low, high) =>
+            padded([low, high, ...this.limitsInScale(), ...names.keys()].filter(Number.isFinite)),
+        },
+      },
+      axes: [
+        { ...axis, size: 30, space: 90, values: (_, times) => times.map(timeOfDay) },
+        {
+          ...axis,
+          ...(names.size > 0 && names.size <= 12 && { splits: () => [...names.keys()] }),
+          values: (_, heights) => heights.map(label),
+          size: (_, texts: string[] | null) => 22 + 7.5 * Math.max(3, ...(texts ?? []).map((text) => text.length)),
+        },
+      ],
+      series: [
+        {},
+        {
+          stroke: () => colour("accent"),
+          width: 1.75,
+          points: { size: 4, space: 24, fill: () => colour("accent") },
+          ...(names.size > 0 && { paths: uPlot.paths.stepped?.({ align: 1 }) }),
+        },
+      ],
+      hooks: {
+        drawAxes: [(plot) => drawLimits(plot, this.frame.limits)],
+        setCursor: [
+          ({ cursor, data }) => {
+            const [time, height] = [data[0][cursor.idx ?? -1], data[1]?.[cursor.idx ?? -1]];
+            onPoint(time === undefined || typeof height !== "number" ? "" : `${label(height)} at ${timeOfDay(time)}`);
+          },
+        ],
+      },
+    };
+    this.plot = new uPlot(options, [[], []], place);
+    this.resizes = new ResizeObserver(() =>
+      this.plot.setSize({ width: place.clientWidth, height: place.clientHeight }),
+    );
+    this.resizes.observe(place);
+  }
+
+  draw(trace: Trace, frame: Frame): void {
+    this.frame = frame;
+    this.plot.setData([trace.times.slice(), trace.heights.slice()]);
+  }
+
+  close(): void {
+    this.resizes.disconnect();
+    this.plot.destroy();
+  }
+
+  private limitsInScale(): number[] {
+    return this.frame.spansLimits ? this.frame.limits.map((limit) => limit.value) : [];
+  }
+}

@@ -1,0 +1,30 @@
+import type { Result } from "../gateway/types";
+
+/** Each tone has its own shape and each mark its own words, so none relies on colour. */
+export type Tone = "good" | "info" | "warn" | "bad" | "stale";
+
+export interface Mark {
+  text: string;
+  className: string;
+}
+
+export function mark(tone: Tone, text: string): Mark {
+  return { text, className: `mark ${tone}` };
+}
+
+export const noMark: Mark = { text: "", className: "" };
+
+const limitTones: Record<string, Tone> = { GREEN: "good", BLUE: "info", YELLOW: "warn", RED: "bad" };
+
+export function limitTone(state: string): Tone {
+  return limitTones[state.split("_")[0] ?? ""] ?? "stale";
+}
+
+export function limitMark(state: string): Mark {
+  return mark(limitTone(state), state.replace("_", " "));
+}
+
+export function outcomeMark(outcome: Result["outcome"]): Mark {
+  if (outcome === "unanswered") return mark("warn", "written, no reply");
+  return mark(outcome === "written" ? "good" : outcome === "refused" ? "bad" : "warn", outcome);
+}
