@@ -22,6 +22,7 @@ function elementText(value: Value): string {
 
 /** Drops the noise in a conversion's last digits, as in 19.930000000000007. Integers stay exact. */
 export function roundedText(value: Value | undefined): string {
+  if (Array.isArray(value)) return `[${value.map(roundedText).join(", ")}]`;
   return valueText(typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(15)) : value);
 }
 

@@ -25,6 +25,7 @@ export class CommandForm implements View {
   private status?: Status;
   /** The gateway's view of what is now in the form: its bytes, or why it has none. */
   private preview?: Preview | Refusal;
+  private lastEdit = "";
   private timer = 0;
   private isSending = false;
 
@@ -85,6 +86,10 @@ export class CommandForm implements View {
   }
 
   private edited(): void {
+    // Leaving a field reports its change a second time.
+    const edit = [this.draft().command, ...this.missing()].join("\n");
+    if (edit === this.lastEdit) return;
+    this.lastEdit = edit;
     this.preview = undefined;
     if (!this.isSending) this.outcome.replaceChildren();
     clearTimeout(this.timer);

@@ -6,10 +6,15 @@ import { outcomeMark } from "../widgets/marks";
 import { Table } from "../widgets/table";
 import { lostReplies, remark } from "./send";
 
+/** Other forms of the call are kept whole, since they say which checks were skipped. */
+function withoutCall(text: string): string {
+  return /^cmd\("(.*)"\)$/s.exec(text)?.[1] ?? text;
+}
+
 /** Polled, not subscribed to, so that a burst of commands costs the gateway no more than a quiet second. */
 export class CommandHistory {
   private readonly table = new Table(
-    [["Time (UTC)", "mono muted"], ["Outcome"], ["Command", "mono half"], ["User", "muted"], ["Remark", "half"]],
+    [["Time (UTC)", "mono muted"], ["Outcome"], ["Command", "mono major"], ["User", "muted"], ["Remark", "minor"]],
     "No commands since the gateway started.",
   );
   readonly element = panel("History", this.table.element);
@@ -26,7 +31,7 @@ export class CommandHistory {
       newestFirst.map((sent) => [
         dateAndTime(sent.time),
         outcomeMark(sent.outcome),
-        sent.text,
+        withoutCall(sent.text),
         sent.user,
         remark(sent),
       ]),

@@ -17,11 +17,14 @@ export const lostReplies: SentCommand[] = [];
 /** Sends once. Whether to try again is the operator's decision. */
 export async function send({ command, shown }: Draft, confirmed: boolean): Promise<Result> {
   const time = now();
+  // A browser repeats a request by itself if a reused connection drops. This tells a repeat from a new command.
+  const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
   try {
-    return await call("send", { command, confirmed }, patienceSeconds);
+    return await call("send", { command, confirmed, nonce }, patienceSeconds);
   } catch (error) {
-    // A 5xx may be a proxy's, and says nothing of what the gateway did.
-    if (error instanceof Refusal && error.status < 500) return { outcome: "refused", result: error.message };
+    // Any other failure may have come after the command was queued, or from a proxy.
+    if (error instanceof Refusal && [401, 403].includes(error.status))
+      return { outcome: "refused", result: error.message };
     const result = `${reasonOf(error)}. The command may have been written: look at the instrument before sending it again.`;
     lostReplies.push({ time, user: "this page", text: shown, outcome: "uncertain", result });
     return { outcome: "uncertain", result };

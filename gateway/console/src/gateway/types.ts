@@ -152,7 +152,7 @@ export interface Calls {
   definition: [PacketName & { kind: "telemetry" | "command" }, Definition];
   history: [PacketName & { item_name: string }, { points: [number, Value][] }];
   preview: [{ command: string }, Preview];
-  send: [{ command: string; confirmed: boolean }, Result];
+  send: [{ command: string; confirmed: boolean; nonce: string }, Result];
   commands: [object, { commands: SentCommand[] }];
   unknown: [object, { packets: UnknownPacket[] }];
 }

@@ -3,6 +3,7 @@ import type { Status } from "../gateway/types";
 import { limitTone, mark, type Mark } from "../widgets/marks";
 
 const worryingLagSeconds = 1;
+const mostAlarmsListed = 1000;
 
 export function linksHealth({ links }: Status): Mark {
   const up = links.filter((link) => link.state === "CONNECTED").length;
@@ -12,7 +13,8 @@ export function linksHealth({ links }: Status): Mark {
 export function limitsHealth({ out_of_limits: items }: Status): Mark {
   if (items.length === 0) return mark("good", "In limits");
   const anyRed = items.some(({ state }) => limitTone(state) === "bad");
-  return mark(anyRed ? "bad" : "warn", `${count(items.length)} out of limits`);
+  const more = items.length >= mostAlarmsListed ? " or more" : "";
+  return mark(anyRed ? "bad" : "warn", `${count(items.length)}${more} out of limits`);
 }
 
 export function redisHealth({ redis }: Status): Mark {

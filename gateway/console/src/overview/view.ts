@@ -8,8 +8,6 @@ import { Table, type Cell } from "../widgets/table";
 import { losses } from "./losses";
 import { makeTiles } from "./tiles";
 
-const mostOutOfLimits = 500;
-
 function linkRow(link: Link, role: string): Cell[] {
   const isUp = link.state === "CONNECTED";
   const remarks = [link.inhibited && "INHIBITED", link.stored && "STORED", link.paused && "PAUSED"].filter(Boolean);
@@ -29,12 +27,10 @@ function linkRow(link: Link, role: string): Cell[] {
 function limitRows({ out_of_limits: items }: Status): Cell[][] {
   const rank = (state: string) => (limitTone(state) === "bad" ? 0 : 1);
   const worstFirst = [...items].sort((a, b) => rank(a.state) - rank(b.state));
-  const rows = worstFirst.slice(0, mostOutOfLimits).map((item): Cell[] => {
+  return worstFirst.map((item): Cell[] => {
     const names = [item.target_name, item.packet_name, item.item_name];
     return [{ text: names.join(" "), href: linkTo("packets", ...names) }, item.value, limitMark(item.state)];
   });
-  if (items.length > rows.length) rows.push([`and ${count(items.length - rows.length)} more`]);
-  return rows;
 }
 
 function lossRows(status: Status): Cell[][] {

@@ -5,7 +5,7 @@ import type { Item } from "../gateway/types";
 import type { Threshold } from "./limits";
 import type { Trace } from "./trace";
 
-const font = "11px system-ui, sans-serif";
+const typeface = getComputedStyle(document.body).fontFamily;
 
 export interface Frame {
   from: number;
@@ -25,7 +25,7 @@ function drawLimits(plot: uPlot, limits: Threshold[]): void {
   const pixel = devicePixelRatio;
   let lastLabel = Infinity;
   ctx.save();
-  ctx.font = `${11 * pixel}px system-ui, sans-serif`;
+  ctx.font = `${11 * pixel}px ${typeface}`;
   ctx.textAlign = "left";
   ctx.textBaseline = "middle";
   ctx.lineWidth = pixel;
@@ -66,7 +66,7 @@ export class Chart {
     const names = stateNames(item);
     const label = (height: number) => names.get(height) ?? roundedText(height);
     const rule = { stroke: () => colour("grid"), width: 1 };
-    const axis = { font, stroke: () => colour("muted"), grid: rule, ticks: rule };
+    const axis = { font: `11px ${typeface}`, stroke: () => colour("muted"), grid: rule, ticks: rule };
     const options: uPlot.Options = {
       width: place.clientWidth,
       height: place.clientHeight,
@@ -82,7 +82,7 @@ export class Chart {
         },
       },
       axes: [
-        { ...axis, size: 30, space: 90, values: (_, times) => times.map(timeOfDay) },
+        { ...axis, size: 30, space: 64, values: (_, times) => times.map(timeOfDay) },
         {
           ...axis,
           ...(names.size > 0 && names.size <= 12 && { splits: () => [...names.keys()] }),

@@ -23,7 +23,7 @@ export class ItemRow {
   readonly element: HTMLElement;
   private readonly value = h("div");
   private readonly state = h("span");
-  private readonly raw = h("div", { class: "value" });
+  private readonly raw = h("div", { class: "raw" });
 
   constructor(
     readonly item: Item,
@@ -52,6 +52,7 @@ export class ItemRow {
     const isOld = isStale && name in values;
     showValue(this.value, displayed(this.item, values), `value ${isOld ? "stale" : hasState ? limitTone(state) : ""}`);
     showValue(this.raw, `${name}__C` in values ? valueText(values[name]) : "");
+    this.raw.title = this.raw.textContent ?? "";
     const fresh = hasState ? limitMark(state) : noMark;
     const { text, className } = isOld ? mark("stale", hasState ? `STALE, ${fresh.text}` : "STALE") : fresh;
     show(this.state, text, className);
