@@ -24,6 +24,7 @@ groundgate_library(gateway
   data_directory.cpp
   gateway.cpp
   gateway_answers.cpp
+  gateway_rivals.cpp
   http/access.cpp
   http/server.cpp
   io/descriptor.cpp
@@ -52,24 +53,36 @@ groundgate_library(gateway
   links/wire_tap.cpp
   links/write_queue.cpp
   redis/blocking_client.cpp
+  redis/client.cpp
   redis/connection.cpp
   redis/private_server.cpp
   redis/resp.cpp
+  redis/server_time.cpp
+  redis/slot_connection.cpp
+  redis/slots.cpp
+  redis/tls_session.cpp
+  redis/topology.cpp
   redis/url.cpp
   stations/stations.cpp
   stations/status.cpp
   store/adjustments.cpp
+  store/claims.cpp
+  store/cosmos_services.cpp
   store/definition_cache.cpp
+  store/install_requests.cpp
   store/installer.cpp
   store/log_stream.cpp
   store/model_json.cpp
   store/outbox.cpp
   store/redis_definitions.cpp
   store/retention.cpp
+  store/table_watcher.cpp
   store/table_writer.cpp
   telemetry/current_values.cpp
   telemetry/entry_encoder.cpp
   telemetry/intake.cpp
+  telemetry/pipeline.cpp
+  telemetry/progress.cpp
   telemetry/publication.cpp
   telemetry/publisher.cpp
   telemetry/type_decoder.cpp

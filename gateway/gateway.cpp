@@ -27,26 +27,27 @@ Setup::Setup(targets::Plugin loaded)
 
 Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setup setup, GatewayOptions options)
     : options_(std::move(options)),
-      store_{.loop = loop,
-             .log = log,
-             .keys = Keys(options_.scope),
-             .tables = options_.redis,
-             .streams = options_.streams_redis.value_or(options_.redis),
-             .has_two_servers = options_.streams_redis.has_value(),
-             .gateway_id = directory.gateway_id(),
-             .on_fault = [this](const RedisFault& fault) { on_redis_fault(fault); },
-             .on_flush = [this] { publication_.reconnect(); }},
+      store_(loop, log,
+             Store::Options{.keys = Keys(options_.scope),
+                            .tables = options_.redis,
+                            .streams = options_.streams_redis,
+                            .gateway_id = directory.gateway_id(),
+                            .on_fault = [this](const RedisFault& fault) { on_redis_fault(fault); },
+                            .on_flush = [this] { publication_.reconnect(); }}),
       journal_(loop, log, disk_, DataDirectory::journal_in(directory.path()), options_.journal,
                setup.draft.definitions),
-      publication_(store_, journal_, options_.retention,
-                   {.on_installed = [this] { on_installed(); }, .on_room = [this] { stations_.resume_reading(); }}),
+      publication_(store_, journal_, options_.retention, options_.publish,
+                   {.on_cosmos = [this] { on_cosmos(); },
+                    .on_installed = [this] { on_installed(); },
+                    .on_room = [this] { stations_.resume_reading(); }}),
+      claims_(store_, Duties(*setup.plugin), [this] { on_claims(); }),
       log_stream_(store_, publication_.outbox(), publication_.retention()),
       stations_(store_, publication_, directory,
                 [this](const Station& station) { return make_routines(store_.loop, commands_, station); }),
       commands_(log, journal_, publication_, stations_, options_.policy),
       routers_(store_, publication_, commands_, directory),
       directives_(stations_, publication_, commands_),
-      requests_({store_, journal_, publication_, commands_, directives_}, options_.policy.max_age,
+      requests_({store_, journal_, publication_, claims_, commands_, directives_}, options_.policy.max_age,
                 [this] { on_listening(); }),
       control_channel_(store_, publication_.outbox(), std::bind_front(&Gateway::answer, this),
                        [this] { on_listening(); }),
@@ -95,13 +96,16 @@ Stations::Changes Gateway::apply(Setup setup) {
 }
 
 void Gateway::on_installed() {
-    if (phase_ == Phase::stopping) {
+    if (phase_ >= Phase::stopping) {
         return;
     }
-    requests_.read_current_streams();
+
     if (!std::exchange(has_been_installed_, true)) {
         control_channel_.open();
+        tell_what_is_left_to_cosmos();
     }
+    is_installing_ = false;
+    review_commanding();
     if (!awaiting_install_.empty() && requests_.is_reading()) {
         install_timer_.start(0s);
     }
@@ -111,13 +115,13 @@ void Gateway::on_listening() {
     if (!requests_.is_reading() || !control_channel_.is_listening()) {
         return;
     }
-    if (!awaiting_install_.empty()) {
+    if (!awaiting_install_.empty() && !is_installing_) {
         install_timer_.start(0s);
-    } else if (has_been_ready_) {
+    } else if (awaiting_install_.empty() && has_been_ready_) {
         store_.log.info("connected to Redis again");
     }
     if (!std::exchange(has_been_ready_, true)) {
-        store_.log.info("ready: publishing to {}, scope {}", store_.streams.shown(), options_.scope);
+        store_.log.info("ready: publishing to {}, scope {}", store_.streams().url().shown(), options_.scope);
         start_links();
         options_.on_ready();
     }
@@ -145,7 +149,9 @@ void Gateway::on_redis_fault(const RedisFault& fault) {
         store_.log.warn("{}; trying again", fault.reason);
     }
     // Connections that only wait cannot tell a dead path from a quiet one, so they follow those that can.
-    if (fault.is_silence && has_been_installed_ && phase_ == Phase::running) {
+    const bool is_their_node =
+        !store_.streams().is_cluster() || fault.node == store_.streams().owner(slot_of(store_.keys.claims()));
+    if (fault.is_silence && is_their_node && has_been_installed_ && phase_ == Phase::running) {
         requests_.reconnect();
         control_channel_.open();
     }
@@ -185,32 +191,52 @@ void Gateway::load_for_reload() {
                     answer(outcome);
                 }
             };
-            if (!result->setup || phase_ >= Phase::stopping) {
-                const std::string error = result->setup ? "the gateway is stopping" : result->error;
-                store_.log.error("reload refused, so the definitions stay as they were: {}", error);
-                tell(Object{{"error", error}});
+            if (result->setup) {
+                claim_for_reload({result, &*result->setup}, tell);
             } else {
-                const std::vector<std::string> warnings = result->setup->plugin->warnings.messages;
-                const Stations::Changes changes = apply(std::move(*result->setup));
-                for (const std::string& warning : warnings) {
-                    store_.log.warn("{}", warning);
-                }
-                const Value outcome = Object{{"added", to_array(changes.added)},
-                                             {"changed", to_array(changes.changed)},
-                                             {"removed", to_array(changes.removed)},
-                                             {"warnings", to_array(warnings)}};
-                // A caller goes on to use the definitions in Redis, so it is told once they are there, if Redis is.
-                awaiting_install_.emplace_back([this, tell, outcome] {
-                    store_.log.info("reloaded the definitions");
-                    tell(outcome);
-                });
-                install_timer_.start(publication_.publisher().is_connected() ? 10s : 0s);
-            }
-            is_loading_ = false;
-            if (!awaiting_load_.empty()) {
-                load_for_reload();
+                finish_reload(nullptr, result->error, tell);
             }
         });
+}
+
+void Gateway::claim_for_reload(const std::shared_ptr<Setup>& setup, const Answer& tell) {
+    // A rival that is already there is no reason to keep old definitions.
+    if (const std::string rival = cosmos_rival_to(*setup->plugin); !rival.empty() && rival != cosmos_rival_) {
+        finish_reload(nullptr, rival, tell);
+        return;
+    }
+    claims_.change(Duties(*setup->plugin), [this, setup, tell](const std::string& rival) {
+        finish_reload(rival.empty() ? setup.get() : nullptr, rival, tell);
+    });
+}
+
+void Gateway::finish_reload(Setup* setup, const std::string& error, const Answer& tell) {
+    if (setup == nullptr || phase_ >= Phase::stopping) {
+        const std::string reason = setup != nullptr ? "the gateway is stopping" : error;
+        store_.log.error("reload refused, so the definitions stay as they were: {}", reason);
+        tell(Object{{"error", reason}});
+    } else {
+        const std::vector<std::string> warnings = setup->plugin->warnings.messages;
+        const Stations::Changes changes = apply(std::move(*setup));
+        for (const std::string& warning : warnings) {
+            store_.log.warn("{}", warning);
+        }
+        const Value outcome = Object{{"added", to_array(changes.added)},
+                                     {"changed", to_array(changes.changed)},
+                                     {"removed", to_array(changes.removed)},
+                                     {"warnings", to_array(warnings)}};
+        // A caller goes on to use the definitions in Redis, so it is told once they are there, if Redis is.
+        awaiting_install_.emplace_back([this, tell, outcome] {
+            store_.log.info("reloaded the definitions");
+            tell(outcome);
+        });
+        is_installing_ = true;
+        install_timer_.start(claims_.can_reach() && requests_.is_open() ? 10s : 0s);
+    }
+    is_loading_ = false;
+    if (!awaiting_load_.empty()) {
+        load_for_reload();
+    }
 }
 
 void Gateway::stop() {
@@ -222,10 +248,11 @@ void Gateway::stop() {
     if (http_) {
         http_->stop();
     }
-    requests_.close();
+    requests_.allow(false);
     control_channel_.close();
     stations_.stop();
     routers_.stop();
+    claims_.release();
     journal_.flush();
     publication_.wake();
     stop_deadline_ = Clock::now() + 3s;
@@ -234,8 +261,8 @@ void Gateway::stop() {
 
 void Gateway::continue_stopping() {
     Publisher& publisher = publication_.publisher();
-    const bool is_busy =
-        (!publication_.is_idle() && publication_.outbox().is_connected()) || (http_ && !http_->is_idle());
+    const bool is_busy = (!publication_.is_idle() && publication_.outbox().can_reach_any()) || !claims_.is_settled() ||
+                         (http_ && !http_->is_idle());
     if (is_busy && Clock::now() < stop_deadline_) {
         stop_timer_.start(1ms);
         return;
@@ -248,7 +275,7 @@ void Gateway::continue_stopping() {
         store_.log.warn("{} packets were not written to Redis; {}", waiting,
                         is_safe ? "the next run publishes them from the journal" : "the journal may lack them too");
     }
-    options_.on_stopped(is_safe || waiting == 0);
+    options_.on_stopped(!is_refused_ && (is_safe || waiting == 0));
 }
 
 }  // namespace groundgate::gateway

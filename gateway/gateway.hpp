@@ -11,6 +11,7 @@
 #include "gateway/commands/routers.hpp"
 #include "gateway/control/control_channel.hpp"
 #include "gateway/control/control_socket.hpp"
+#include "gateway/store/claims.hpp"
 #include "gateway/store/log_stream.hpp"
 
 namespace groundgate::gateway {
@@ -31,6 +32,7 @@ struct GatewayOptions {
     RetentionLimits retention;
     JournalLimits journal;
     CommandPolicy policy;
+    Publish publish = Publish::all;
     std::optional<api::ServiceOptions> http;
 
     std::function<targets::Plugin()> load_plugin;  ///< For a reload, on another thread. Throws std::runtime_error.
@@ -55,11 +57,21 @@ private:
     Stations::Changes apply(Setup setup);
     void serve_http();
     void load_for_reload();
+    void claim_for_reload(const std::shared_ptr<Setup>& setup, const Answer& tell);
+    void finish_reload(Setup* setup, const std::string& error, const Answer& tell);
     void on_installed();
     void on_listening();
     void start_links();
     void on_redis_fault(const RedisFault& fault);
     void continue_stopping();
+
+    // In gateway_rivals.cpp.
+    std::string cosmos_rival_to(const targets::Plugin& plugin) const;
+    void on_claims();
+    void on_cosmos();
+    void review_commanding();
+    void refuse_to_start(const std::string& reason);
+    void tell_what_is_left_to_cosmos();
 
     // In gateway_answers.cpp.
     void answer(const accessors::Value& question, const Answer& reply);
@@ -72,6 +84,7 @@ private:
     Disk disk_;
     Journal journal_;
     Publication publication_;
+    Claims claims_;
     LogStream log_stream_;
     Stations stations_;
     CommandService commands_;
@@ -88,6 +101,9 @@ private:
     bool has_been_installed_ = false;
     bool has_been_ready_ = false;
     bool is_loading_ = false;
+    bool is_installing_ = false;
+    bool is_refused_ = false;
+    std::string cosmos_rival_;
     std::vector<Answer> awaiting_load_;
     std::vector<Callback> awaiting_install_;
     Timer install_timer_;

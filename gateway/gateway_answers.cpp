@@ -2,6 +2,7 @@
 
 #include "accessors/text.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/io/host_name.hpp"
 
 // What a gateway says to the tools.
 namespace groundgate::gateway {
@@ -15,6 +16,19 @@ namespace {
 Value watch(WireTap& tap, const Value& question) {
     return tap.watch(question["next"].is_null() ? std::nullopt
                                                 : std::optional<std::uint64_t>(question["next"].integer()));
+}
+
+Array describe_nodes(const Publisher& publisher) {
+    Array nodes;
+    for (const auto& [route, pipeline] : publisher.pipelines()) {
+        Array names;
+        for (const TargetProgress* target : pipeline->targets()) {
+            names.emplace_back(target->name);
+        }
+        nodes.emplace_back(Object{
+            {"address", route.node.text()}, {"connected", pipeline->is_connected()}, {"targets", std::move(names)}});
+    }
+    return nodes;
 }
 
 Value control_router(Router& router, const Value& question) {
@@ -58,13 +72,17 @@ Value Gateway::describe_targets() const {
     Object commanded;
     for (const targets::Target& target : publication_.definitions()->catalog->targets()) {
         if (target.name != targets::unknown_name) {
-            commanded.push_back({target.name, Object{{"reading", requests_.is_reading()},
-                                                     {"obstacle", commands_.obstacle_to(target.name)}}});
+            commanded.push_back(
+                {target.name,
+                 Object{{"reading", requests_.is_reading() &&
+                                        claims_.answered().contains(std::string(Duties::target_prefix) + target.name)},
+                        {"obstacle", commands_.obstacle_to(target.name)}}});
         }
     }
     return Object{{"id", store_.gateway_id},
-                  {"url", store_.streams.shown()},
+                  {"url", store_.streams().url().shown()},
                   {"scope", options_.scope},
+                  {"publish", publish_names[static_cast<std::size_t>(options_.publish)]},
                   {"allows_restricted", commands_.policy().allow_restricted},
                   {"targets", std::move(commanded)}};
 }
@@ -76,10 +94,13 @@ Value Gateway::describe_status() {
     const CommandService::Counters& outcomes = commands_.counters();
     Value result = describe_targets();
     result.member("pid") = ::getpid();
+    result.member("host") = host_name();
+    result.member("rival") = commands_.rival().empty() ? cosmos_rival_ : commands_.rival();
     result.member("http") = http_ ? Value(http_->url()) : Value();
     result.member("uptime_s") = to_seconds(Clock::now() - started_at_);
-    result.member("redis") = Object{{"url", store_.streams.shown()},
+    result.member("redis") = Object{{"url", store_.streams().url().shown()},
                                     {"connected", publisher.is_connected()},
+                                    {"nodes", describe_nodes(publisher)},
                                     {"faults", redis_faults_},
                                     {"last_fault", last_redis_fault_},
                                     {"published", publisher.counters().published},

@@ -15,6 +15,7 @@ groundgate_library(targets
   language/class_keywords.cpp
   language/conversion_keywords.cpp
   language/definition_file.cpp
+  language/interface_choice.cpp
   language/item_declarations.cpp
   language/item_keywords.cpp
   language/keyword.cpp

@@ -101,7 +101,7 @@ Value Call::change(const std::vector<std::string>& requests, const std::vector<s
 
 Value Call::read_stream(const std::string& key, std::size_t count, std::function<Value(Reply)> convert) {
     Outbox& outbox = parts.publication.outbox();
-    if (!outbox.is_connected() || outbox.is_full()) {
+    if (!outbox.can_reach(key) || outbox.is_full(key)) {
         throw Failure("This is kept in Redis, which is not connected", -1, 503);
     }
     outbox.add(request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}),

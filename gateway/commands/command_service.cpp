@@ -132,6 +132,9 @@ void CommandService::submit_raw(RequestNote note, Station& station, accessors::B
                                                ? commands_are_off
                                                : "Not sent: raw writes need a gateway that runs with --allow-raw"));
         }
+        if (!rival_.empty()) {
+            throw CommandError("Not sent: " + rival_);
+        }
         if (stations_.is_inhibited(station)) {
             throw CommandError("Not sent: commands are inhibited on " + station.name());
         }
@@ -196,6 +199,9 @@ void CommandService::check_allowed(const CommandOrder& order, const BuiltCommand
 Station& CommandService::choose_station(const std::string& target, const std::string& interface_name) const {
     if (policy_.no_commands) {
         throw CommandError(std::string(commands_are_off));
+    }
+    if (!rival_.empty()) {
+        throw CommandError("Not sent: " + rival_);
     }
     std::vector<Station*> stations = stations_.commanding(target);
     std::erase_if(stations,

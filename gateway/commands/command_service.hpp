@@ -53,6 +53,9 @@ public:
     RequestNote note_of(const CommandOrder& order) const;
     /// Why no command to `target` could be sent just now, or nothing.
     std::string obstacle_to(const std::string& target) const;
+    /// While this names another sender, nothing is sent.
+    void set_rival(std::string rival) { rival_ = std::move(rival); }
+    const std::string& rival() const { return rival_; }
     const CommandPolicy& policy() const { return policy_; }
     const Counters& counters() const { return counters_; }
     const Histogram& durations() const { return durations_; }
@@ -76,6 +79,7 @@ private:
     Publication& publication_;
     const Stations& stations_;
     CommandPolicy policy_;
+    std::string rival_;
     targets::PacketBytes bytes_;
     Counters counters_;
     Histogram durations_;

@@ -1,34 +1,13 @@
 #include "gateway/commands/redis_clock.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
-#include "accessors/value_text.hpp"
+#include "gateway/redis/server_time.hpp"
 
 namespace groundgate::gateway {
-namespace {
 
 using namespace std::chrono_literals;
-
-/// Unlike Clock, this also runs while the machine is suspended.
-Duration since_boot() {
-    timespec now{};
-    ::clock_gettime(CLOCK_BOOTTIME, &now);
-    return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-}
-
-/// COSMOS's ACL refuses TIME, but allows INFO. Where that fails too, our own clock has to do.
-Duration server_time(std::string_view info) {
-    constexpr std::string_view label = "server_time_usec:";
-    const std::size_t start = info.find(label);
-    const std::string_view rest = start != std::string_view::npos ? info.substr(start + label.size()) : "";
-    const auto microseconds = accessors::parse_integer(rest.substr(0, rest.find('\r')));
-    return microseconds ? Duration(std::chrono::microseconds(static_cast<std::int64_t>(*microseconds)))
-                        : std::chrono::nanoseconds(wall_time().nanoseconds);
-}
-
-}  // namespace
 
 /// Counting from when the question was asked makes a slow answer overstate ages, which is the safe side.
 ReplyHandler RedisClock::setter() {
@@ -48,7 +27,7 @@ void RedisClock::set_through(Connection& connection) {
 
 void RedisClock::doubt() {
     if (since_boot() - set_at_ > 1s && !std::exchange(is_asking_, true)) {
-        outbox_.add(request({"INFO", "server"}), setter());
+        outbox_.add_near(key_, request({"INFO", "server"}), setter());
     }
 }
 

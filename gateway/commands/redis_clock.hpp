@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <utility>
 
 #include "gateway/redis/connection.hpp"
 #include "gateway/store/outbox.hpp"
@@ -10,7 +12,8 @@ namespace groundgate::gateway {
 /// Tells a request's age by the clock that gave it its ID, without asking Redis each time.
 class RedisClock {
 public:
-    explicit RedisClock(Outbox& outbox) : outbox_(outbox) {}
+    /// It is the clock of the node that has `key`.
+    RedisClock(Outbox& outbox, std::string key) : outbox_(outbox), key_(std::move(key)) {}
 
     /// Sets the clock from the reply to a request on `connection`.
     void set_through(Connection& connection);
@@ -22,6 +25,7 @@ private:
     ReplyHandler setter();
 
     Outbox& outbox_;
+    std::string key_;
     Duration offset_{};  ///< Redis's time less ours.
     Duration set_at_{};
     bool is_asking_ = false;

@@ -11,6 +11,7 @@ namespace groundgate::gateway {
 namespace {
 
 constexpr std::string_view group = "groundgate";
+constexpr std::string_view role = "requests";
 
 constexpr std::string_view entries_per_read = "64";
 /// COSMOS's senders trim the stream to about 100 entries. With reads queued in Redis, it hands each request over at
@@ -39,38 +40,33 @@ RequestReader::RequestReader(const Parts& parts, Duration max_age, Callback on_r
       journal_(parts.journal),
       publication_(parts.publication),
       outbox_(publication_.outbox()),
+      claims_(parts.claims),
       commands_(parts.commands),
       directives_(parts.directives),
       max_age_(max_age),
       on_reading_(std::move(on_reading)),
-      connection_(store_.loop, blocking(store_.connection(store_.streams, "requests", [this] { prepare(); }))),
-      clock_(outbox_) {
-    outbox_.on_room([this] { keep_reads_waiting(); });
+      connection_(store_.streams(), store_.keys.claims(),
+                  blocking(store_.connection(store_.streams(), role, [this] { begin(); }))),
+      clock_(outbox_, store_.keys.claims()) {}
+
+template <typename Work>
+auto RequestReader::while_connected(Work work) {
+    return [this, connection = connections_, work = std::move(work)](auto... results) {
+        if (connection == connections_ && connection_.is_ready()) {
+            work(results...);
+        }
+    };
 }
 
-void RequestReader::read_current_streams() {
-    const std::size_t before = sources_.size();
-    for (const targets::Target& target : publication_.definitions()->catalog->targets()) {
-        if (const std::string key = store_.keys.requests(target.name); target.name != targets::unknown_name) {
-            sources_.try_emplace(key, *this, target.name, false, key);
-        }
+void RequestReader::allow(bool is_allowed) {
+    if (std::exchange(is_open_, is_allowed) != is_allowed || (duties_ && duties_ != claims_.answered())) {
+        reconnect();
     }
-    for (const std::string& interface : publication_.definitions()->links) {
-        const std::string key = store_.keys.directives(interface);
-        sources_.try_emplace(key, *this, interface, true, key);
-    }
-    if (std::exchange(is_open_, true) && sources_.size() == before) {
-        return;
-    }
-    std::vector<std::string_view> words{"XREADGROUP",     "GROUP", group, store_.gateway_id, "COUNT",
-                                        entries_per_read, "BLOCK", "0",   "STREAMS"};
-    for (const auto& [key, source] : sources_) {
-        words.emplace_back(key);
-    }
-    words.insert(words.end(), sources_.size(), ">");
-    read_request_.clear();
-    append_request(read_request_, words);
-    connection_.open();
+}
+
+void RequestReader::reconnect() {
+    duties_.reset();
+    is_open_ ? connection_.open() : connection_.close();
 }
 
 std::uint64_t RequestReader::trimmed() const {
@@ -81,21 +77,63 @@ std::uint64_t RequestReader::trimmed() const {
     return total;
 }
 
-void RequestReader::prepare() {
+/// Whatever ended the last connection may have cost us the claims.
+void RequestReader::begin() {
+    ++connections_;
     reading_ = false;
     reads_waiting_ = 0;
-    unprepared_ = sources_.size();
-    clock_.set_through(connection_);
-    for (auto& entry : sources_) {
-        ask(request({"XREVRANGE", entry.second.acks.key, "+", "-", "COUNT", "100"}),
-            [this, &source = entry.second](Reply latest_acks) {
-                create_group(source, latest_acks);
-                note_state(source);
-                settle_unacked(source, {});
-            });
+    duties_.reset();
+    claims_.confirm(while_connected([this] {
+        choose_sources();
+        std::vector<std::string> ousted;
+        for (const std::string& gateway : claims_.ousted()) {
+            ousted.push_back(Store::connection_name(gateway, role));
+        }
+        // One that is frozen still has reads waiting in Redis, which would take our requests.
+        connection_.plain().fence(std::move(ousted), [this] { probe(); });
+    }));
+}
+
+void RequestReader::choose_sources() {
+    active_.clear();
+    std::vector<std::string_view> words{"XREADGROUP",     "GROUP", group, store_.gateway_id, "COUNT",
+                                        entries_per_read, "BLOCK", "0",   "STREAMS"};
+    for (const std::string& duty : duties_.emplace(claims_.answered())) {
+        const bool is_interface = duty.starts_with(Duties::interface_prefix);
+        const std::string name = duty.substr(duty.find(' ') + 1);
+        const std::string key = is_interface ? store_.keys.directives(name) : store_.keys.requests(name);
+        active_.push_back(&sources_.try_emplace(key, *this, name, is_interface, key).first->second);
+        words.emplace_back(active_.back()->requests.key);
     }
-    if (sources_.empty()) {
+    words.insert(words.end(), active_.size(), ">");
+    read_request_.clear();
+    append_request(read_request_, words);
+}
+
+/// While their slot is being moved, the streams can be read only where they all are.
+void RequestReader::probe() {
+    if (active_.empty()) {
         start_reading();
+        return;
+    }
+    std::vector<std::string_view> words{"EXISTS"};
+    for (const Source* source : active_) {
+        words.emplace_back(source->requests.key);
+    }
+    std::string exists;
+    append_request(exists, words);
+    connection_.send(exists, 1, [this](Reply reply) { reply.is_error() ? connection_.fail(reply, true) : prepare(); });
+}
+
+void RequestReader::prepare() {
+    unprepared_ = active_.size();
+    clock_.set_through(connection_.plain());
+    for (Source* source : active_) {
+        outbox_.add(request({"XREVRANGE", source->acks.key, "+", "-", "COUNT", "100"}),
+                    while_connected([this, source](Reply latest_acks) {
+                        create_group(*source, latest_acks);
+                        note_state(*source);
+                    }));
     }
 }
 
@@ -115,10 +153,7 @@ void RequestReader::create_group(Source& source, Reply latest_acks) {
 
 void RequestReader::note_state(Source& source) {
     const std::string& key = source.requests.key;
-    connection_.send(request({"MULTI"}) + request({"XINFO", "GROUPS", key}) + request({"XINFO", "STREAM", key}) +
-                         request({"HGET", store_.keys.requests_counted(), key}),
-                     4);
-    ask(request({"EXEC"}), [&source](Reply state) {
+    const auto start = [this, &source](const std::string& counted, Reply state) {
         StreamId delivered;
         for (std::size_t index = 0; index < state[0].size(); ++index) {
             if (state[0][index].field("name").text() == group) {
@@ -127,8 +162,15 @@ void RequestReader::note_state(Source& source) {
         }
         source.inherited = source.inherited.value_or(delivered);
         source.waiting = StreamId::parse(state[1].field("last-generated-id").text());
-        source.trim_watch.start(delivered, state[1], state[2].text());
-    });
+        source.trim_watch.start(delivered, state[1], counted);
+        settle_unacked(source, {});
+    };
+    outbox_.add(request({"HGET", store_.keys.requests_counted(), key}),
+                while_connected([this, &key, start](Reply counted) {
+                    ask(request({"MULTI"}) + request({"XINFO", "GROUPS", key}) + request({"XINFO", "STREAM", key}) +
+                            request({"EXEC"}),
+                        std::bind_front(start, std::string(counted.text())), 4);
+                }));
 }
 
 /// Answers the requests that were handed to an earlier connection and never acked. Another gateway's are not ours to
@@ -157,7 +199,7 @@ void RequestReader::start_reading() {
 }
 
 void RequestReader::keep_reads_waiting() {
-    for (; is_reading() && !sources_.empty() && reads_waiting_ < queued_reads && !outbox_.is_full(); ++reads_waiting_) {
+    for (; is_reading() && !active_.empty() && reads_waiting_ < queued_reads && has_room(); ++reads_waiting_) {
         ask(read_request_, [this](Reply streams) {
             for (std::size_t stream = 0; stream < streams.size(); ++stream) {
                 Source& source = sources_.find(streams[stream][0].text())->second;
@@ -172,6 +214,10 @@ void RequestReader::keep_reads_waiting() {
             keep_reads_waiting();
         });
     }
+}
+
+bool RequestReader::has_room() const {
+    return !outbox_.is_full(active_.front()->acks.key) && !outbox_.is_full(active_.front()->requests.key);
 }
 
 void RequestReader::take(Source& source, Reply entry, bool is_waiting) {
@@ -238,6 +284,9 @@ std::optional<Outcome> RequestReader::bar(const Source& source, const RequestLed
     if (is_waiting) {
         return Outcome::refused("Not sent: the gateway was not taking requests when this one came");
     }
+    if (!claims_.is_held()) {
+        return Outcome::refused("Not sent: the gateway could not renew its claim, and another may have taken over");
+    }
     if (const Duration age = clock_.age_of(id); age > max_age_) {
         clock_.doubt();
         return Outcome::refused(
@@ -251,16 +300,18 @@ void RequestReader::acknowledge(Source& source, StreamId id, const Outcome& outc
                 [this, &source, id, cost = Retention::entry_cost(outcome.result.size())](Reply ack_id) {
                     publication_.retention().added(source.acks, StreamId::parse(ack_id.text()), cost);
                     // Only now: a request that has left the group's pending list is never looked at again.
-                    outbox_.add(request({"XACK", source.requests.key, group, id.text()}),
-                                [&source, id](Reply) { source.answering.erase(id); });
+                    outbox_.add(request({"XACK", source.requests.key, group, id.text()}), [this, &source, id](Reply) {
+                        source.answering.erase(id);
+                        keep_reads_waiting();
+                    });
                 });
 }
 
-void RequestReader::ask(const std::string& request, ReplyHandler handler) {
-    connection_.send(request, 1, [this, handler = std::move(handler)](Reply reply) {
+void RequestReader::ask(const std::string& request, ReplyHandler handler, std::size_t replies) {
+    connection_.send(request, replies, [this, handler = std::move(handler), replies](Reply reply) mutable {
         if (reply.is_error()) {
             connection_.fail(reply);
-        } else {
+        } else if (--replies == 0) {
             handler(reply);
         }
     });

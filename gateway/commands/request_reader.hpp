@@ -5,11 +5,14 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "gateway/commands/command_service.hpp"
 #include "gateway/commands/directives.hpp"
 #include "gateway/commands/redis_clock.hpp"
 #include "gateway/commands/trim_watch.hpp"
+#include "gateway/redis/slot_connection.hpp"
+#include "gateway/store/claims.hpp"
 
 namespace groundgate::gateway {
 
@@ -24,6 +27,7 @@ public:
         Store& store;
         Journal& journal;
         Publication& publication;
+        Claims& claims;
         CommandService& commands;
         Directives& directives;
     };
@@ -31,12 +35,11 @@ public:
     /// `on_reading` is called each time that new requests start to be taken.
     RequestReader(const Parts& parts, Duration max_age, Callback on_reading);
 
-    /// Adds the streams of the publication's definitions, and connects afresh if any is new. Those of earlier
-    /// definitions are still read, so that their requests are refused and not left to wait.
-    void read_current_streams();
-    void reconnect() { connection_.open(); }
-    void close() { connection_.close(); }
+    /// While allowed, it reads the streams that the claims name. Say so again whenever those may have changed.
+    void allow(bool is_allowed);
+    void reconnect();
 
+    bool is_open() const { return is_open_; }
     bool is_reading() const { return connection_.is_ready() && reading_; }
     std::uint64_t trimmed() const;
 
@@ -54,7 +57,13 @@ private:
         std::set<StreamId> answering;       ///< Taken by this run, and not yet known to be acked.
     };
 
+    void begin();
+    void choose_sources();
+    void probe();
     void prepare();
+    /// `work`, as a handler that does nothing once another connection has been made.
+    template <typename Work>
+    auto while_connected(Work work);
     void create_group(Source& source, Reply latest_acks);
     void note_state(Source& source);
     void settle_unacked(Source& source, StreamId after);
@@ -65,20 +74,25 @@ private:
     std::optional<Outcome> bar(const Source& source, const RequestLedger::Recollection& known, StreamId id,
                                bool is_waiting);
     void acknowledge(Source& source, StreamId id, const Outcome& outcome);
-    /// Sends a request whose error ends the connection.
-    void ask(const std::string& request, ReplyHandler handler);
+    /// Sends a request, or a MULTI, whose error ends the connection. `handler` gets the last reply.
+    void ask(const std::string& request, ReplyHandler handler, std::size_t replies = 1);
+    bool has_room() const;
 
     Store& store_;
     Journal& journal_;
     Publication& publication_;
     Outbox& outbox_;
+    Claims& claims_;
     CommandService& commands_;
     Directives& directives_;
     Duration max_age_;
     Callback on_reading_;
-    Connection connection_;
+    SlotConnection connection_;
     RedisClock clock_;
     std::map<std::string, Source, std::less<>> sources_;  ///< By the request stream's key.
+    std::optional<std::set<std::string>> duties_;  ///< Those that this connection reads, once they are confirmed.
+    std::vector<Source*> active_;
+    std::uint64_t connections_ = 0;
     std::string read_request_;
     std::size_t unprepared_ = 0;
     std::size_t reads_waiting_ = 0;

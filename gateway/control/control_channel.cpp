@@ -11,15 +11,16 @@ using accessors::Value;
 
 ControlChannel::ControlChannel(Store& store, Outbox& outbox, Answerer answerer, Callback on_listening)
     : outbox_(outbox),
-      channel_(store.keys.control_channel(store.streams.database)),
+      meeting_key_(store.keys.claims()),
+      channel_(store.keys.control_channel(store.streams().url().database)),
       answerer_(std::move(answerer)),
       on_listening_(std::move(on_listening)),
-      connection_(store.loop, connection_options(store)) {}
+      connection_(store.streams(), meeting_key_, connection_options(store)) {}
 
 Connection::Options ControlChannel::connection_options(Store& store) {
-    Connection::Options options = store.connection(store.streams, "control", [this] {
+    Connection::Options options = store.connection(store.streams(), "control", [this] {
         subscribed_ = false;
-        connection_.send(request({"SUBSCRIBE", channel_}), 0);
+        connection_.plain().send(request({"SUBSCRIBE", channel_}), 0);
     });
     options.on_message = [this](Reply message) { receive(message); };
     return options;
@@ -31,10 +32,12 @@ void ControlChannel::receive(Reply message) {
     } else if (message[0].text() == "subscribe") {
         subscribed_ = true;
         on_listening_();
-    } else if (const auto question = accessors::parse_json(message[2].text()); question && !outbox_.is_full()) {
-        answerer_(*question,
-                  [this, reply_channel = fmt::format("{}__{}", channel_, (*question)["token"].text())](
-                      const Value& answer) { outbox_.add(request({"PUBLISH", reply_channel, to_json(answer)})); });
+    } else if (const auto question = accessors::parse_json(message[2].text());
+               question && !outbox_.is_full(meeting_key_)) {
+        answerer_(*question, [this, reply_channel = fmt::format("{}__{}", channel_, (*question)["token"].text())](
+                                 const Value& answer) {
+            outbox_.add_near(meeting_key_, request({"PUBLISH", reply_channel, to_json(answer)}));
+        });
     }
 }
 

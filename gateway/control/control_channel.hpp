@@ -3,6 +3,7 @@
 #include <string>
 
 #include "gateway/control/question.hpp"
+#include "gateway/redis/slot_connection.hpp"
 #include "gateway/store/outbox.hpp"
 #include "gateway/store/store.hpp"
 
@@ -23,10 +24,11 @@ private:
     void receive(Reply message);
 
     Outbox& outbox_;
+    std::string meeting_key_;
     std::string channel_;
     Answerer answerer_;
     Callback on_listening_;
-    Connection connection_;
+    SlotConnection connection_;
     bool subscribed_ = false;
 };
 

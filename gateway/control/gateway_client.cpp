@@ -7,25 +7,25 @@
 namespace groundgate::gateway {
 
 GatewayClient::GatewayClient(const RedisUrl& url, const Keys& keys)
-    : channel_(keys.control_channel(url.database)), token_(random_token()), client_(url), listener_(url) {
-    listener_.subscribe(fmt::format("{}__{}", channel_, token_));
+    : meeting_key_(keys.claims()), channel_(keys.control_channel(url.database)), token_(random_token()), client_(url) {
+    client_.subscribe(meeting_key_, fmt::format("{}__{}", channel_, token_));
 }
 
 std::size_t GatewayClient::count_gateways() {
-    return client_.call({"PUBSUB", "NUMSUB", channel_}).elements().at(1).integer();
+    return client_.call_near(meeting_key_, {"PUBSUB", "NUMSUB", channel_}).elements().at(1).integer();
 }
 
 Answers GatewayClient::ask(accessors::Value question, Duration timeout) {
     question.member("token") = token_;
-    client_.call({"PUBLISH", channel_, to_json(question)});
+    client_.call_near(meeting_key_, {"PUBLISH", channel_, to_json(question)});
     // PUBLISH's own count would include whoever watches all channels by a pattern.
     Answers result{.silent = count_gateways()};
     for (const Instant deadline = Clock::now() + timeout; result.silent > 0; --result.silent) {
-        const auto message = listener_.next_message(deadline - Clock::now());
+        const auto message = client_.next_message(deadline - Clock::now());
         if (!message) {
             break;
         }
-        result.answers.push_back(accessors::parse_json(message->text).value_or(accessors::Value()));
+        result.answers.push_back(accessors::parse_json(*message).value_or(accessors::Value()));
     }
     return result;
 }

@@ -21,10 +21,10 @@ public:
     Answers ask(accessors::Value question, Duration timeout);
 
 private:
+    std::string meeting_key_;
     std::string channel_;
     std::string token_;
     BlockingClient client_;
-    BlockingClient listener_;
 };
 
 }  // namespace groundgate::gateway

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -14,6 +15,7 @@ struct Endpoint {
     std::uint16_t port = 0;
 
     std::string text() const;
+    auto operator<=>(const Endpoint&) const = default;
 };
 
 /// A stream socket. Closing it cannot lose a read that had already completed.

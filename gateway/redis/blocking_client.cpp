@@ -7,60 +7,79 @@
 namespace groundgate::gateway {
 
 BlockingClient::BlockingClient(const RedisUrl& url)
-    : shown_url_(url.shown()),
-      connection_(loop_, {.url = url,
-                          .blocks = true,
-                          .on_ready = [] {},
-                          .on_fault =
-                              [this](const RedisFault& fault) {
-                                  fault_ = fault.reason;
-                                  connection_.close();
-                              },
-                          .on_message =
-                              [this](Reply reply) {
-                                  if (reply.is_error()) {
-                                      connection_.fail(reply);
-                                  } else if (reply[0].text() == "message") {
-                                      messages_.push_back({std::string(reply[1].text()), std::string(reply[2].text())});
-                                  } else {
-                                      subscribed_ = true;
-                                  }
-                              }}) {
-    connection_.open();
-    require([this] { return connection_.is_ready(); });
+    : topology_(loop_, url, [this](const RedisFault& fault) { end(fault.reason); }),
+      client_(topology_, connection_options()) {
+    require([this] { return topology_.is_known(); });
+    client_.open();
+}
+
+Connection::Options BlockingClient::connection_options() {
+    return {.url = topology_.url(), .blocks = true, .on_fault = [this](const RedisFault& fault) { end(fault.reason); }};
 }
 
 accessors::Value BlockingClient::call(Words words, Duration extra_time) {
     return std::move(pipeline(request(words), 1, extra_time).front());
 }
 
+accessors::Value BlockingClient::call_near(std::string_view key, Words words) {
+    accessors::Value reply;
+    client_.send_near(key, request(words), collector(reply));
+    require([this] { return client_.is_idle(); });
+    return reply;
+}
+
 accessors::Array BlockingClient::pipeline(std::string_view requests, std::size_t count, Duration extra_time) {
-    accessors::Array replies;
-    connection_.send(requests, count, [this, &replies](Reply reply) {
-        if (reply.is_error()) {
-            connection_.fail(reply);
-        } else {
-            replies.push_back(reply.to_value());
-        }
-    });
-    require([&] { return replies.size() == count; }, extra_time);
+    accessors::Array replies(count);
+    for (accessors::Value& reply : replies) {
+        const std::string_view first = FirstRequest(requests).text;
+        client_.send(first, collector(reply));
+        requests.remove_prefix(first.size());
+    }
+    require([this] { return client_.is_idle(); }, extra_time);
     return replies;
 }
 
-void BlockingClient::subscribe(std::string_view channel) {
-    subscribed_ = false;
-    connection_.send(request({"SUBSCRIBE", channel}), 0);
+ReplyHandler BlockingClient::collector(accessors::Value& place) {
+    return [this, &place](Reply reply) {
+        if (reply.is_error()) {
+            end(fmt::format("{}: {}", topology_.url().shown(), reply.text()));
+        } else {
+            place = reply.to_value();
+        }
+    };
+}
+
+void BlockingClient::subscribe(std::string_view key, const std::string& channel) {
+    Connection::Options options = connection_options();
+    options.on_ready = [this, channel] { subscriber_->plain().send(request({"SUBSCRIBE", channel}), 0); };
+    options.on_message = [this](Reply reply) {
+        if (reply.is_error()) {
+            subscriber_->fail(reply);
+        } else if (reply[0].text() == "message") {
+            messages_.emplace_back(reply[2].text());
+        } else {
+            subscribed_ = true;
+        }
+    };
+    subscriber_.emplace(topology_, key, std::move(options)).open();
     require([this] { return subscribed_; });
 }
 
-std::optional<BlockingClient::Message> BlockingClient::next_message(Duration timeout) {
+std::optional<std::string> BlockingClient::next_message(Duration timeout) {
     loop_.poll();
     if (!wait([this] { return !messages_.empty(); }, timeout)) {
         return std::nullopt;
     }
-    Message message = std::move(messages_.front());
+    std::string message = std::move(messages_.front());
     messages_.pop_front();
     return message;
+}
+
+void BlockingClient::end(std::string fault) {
+    client_.close();
+    if (fault_.empty()) {
+        fault_ = std::move(fault);
+    }
 }
 
 bool BlockingClient::wait(const std::function<bool()>& done, Duration timeout) {
@@ -73,8 +92,7 @@ bool BlockingClient::wait(const std::function<bool()>& done, Duration timeout) {
 
 void BlockingClient::require(const std::function<bool()>& done, Duration extra_time) {
     if (!wait(done, Connection::reply_timeout + extra_time)) {
-        connection_.close();
-        fault_ = fmt::format("{}: no reply in {} s", shown_url_, Connection::reply_timeout.count());
+        end(fmt::format("{}: no reply in {} s", topology_.url().shown(), Connection::reply_timeout.count()));
         throw RedisError(fault_);
     }
 }

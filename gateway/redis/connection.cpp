@@ -23,7 +23,7 @@ Connection::~Connection() = default;
 void Connection::open() {
     close();
     opened_at_ = Clock::now();
-    socket_.connect(options_.url.endpoint, [this](const std::string& failure) {
+    socket_.connect(endpoint_, [this](const std::string& failure) {
         if (!failure.empty()) {
             fail({.reason = failure});
             return;
@@ -32,6 +32,9 @@ void Connection::open() {
         reader_.reset(redisReaderCreate());
         socket_.when_readable([this] { read(); });
         log_in();
+        if (options_.url.tls) {
+            decrypt("");
+        }
     });
 }
 
@@ -42,6 +45,8 @@ void Connection::close() {
     retry_timer_.cancel();
     silence_timer_.cancel();
     awaited_.clear();
+    tls_.reset();
+    unencrypted_.clear();
     output_.clear();
     written_ = 0;
 }
@@ -52,13 +57,15 @@ void Connection::fail(RedisFault fault) {
     const bool was_healthy = Clock::now() - opened_at_ > 5s;
     retry_delay_ = std::clamp<Duration>(was_healthy ? 0s : retry_delay_ * 2, 50ms, 1s);
     retry_timer_.start(retry_delay_);
-    fault.reason = fmt::format("{}: {}", options_.url.shown(), fault.reason);
+    fault.reason = fmt::format("{}: {}", options_.url.shown(endpoint_), fault.reason);
+    fault.node = endpoint_;
     options_.on_fault(fault);
 }
 
 void Connection::fail(Reply error) {
     const bool is_cluster = error.text().starts_with("MOVED ") || error.text().starts_with("CROSSSLOT ");
-    fail({.reason = fmt::format("{}{}", error.text(), is_cluster ? " (Redis Cluster is not supported)" : ""),
+    fail({.reason = fmt::format("{}{}", error.text(),
+                                is_cluster ? " (a cluster is recognised only with the right +info)" : ""),
           .is_refusal = !error.is_passing_error()});
 }
 
@@ -83,13 +90,40 @@ void Connection::log_in() {
         } else if (options_.name.empty()) {
             become_ready();
         } else {
-            send(request({"CLIENT", "LIST"}), 1, [this](Reply list) { kill_namesakes(list); });
+            fence({options_.name}, [this] {
+                send(request({"CLIENT", "SETNAME", options_.name}), 1, [this](Reply named) {
+                    fence_checker()(named);
+                    become_ready();
+                });
+            });
         }
     });
 }
 
-void Connection::kill_namesakes(Reply client_list) {
-    const auto check = [this](Reply reply) {
+void Connection::fence(std::vector<std::string> names, Callback done) {
+    send(request({"CLIENT", "LIST"}), 1, [this, names = std::move(names), done = std::move(done)](Reply clients) {
+        fence_checker()(clients);
+        for (const std::string& name : names) {
+            kill(clients.text(), name);
+        }
+        done();
+    });
+}
+
+void Connection::kill(std::string_view clients, const std::string& name) {
+    // A line a client: id=7 addr=... name=... age=...
+    const std::string mark = " name=" + name;
+    for (std::size_t found = clients.find(mark); found != clients.npos; found = clients.find(mark, found + 1)) {
+        const std::string_view line = clients.substr(clients.rfind('\n', found) + 1);
+        const std::string_view rest = clients.substr(found + mark.size());
+        if (line.starts_with("id=") && (rest.starts_with(' ') || rest.starts_with(':'))) {
+            send(request({"CLIENT", "KILL", "ID", line.substr(3, line.find(' ') - 3)}), 1, fence_checker());
+        }
+    }
+}
+
+ReplyHandler Connection::fence_checker() {
+    return [this](Reply reply) {
         if (reply.is_error()) {
             options_.on_warning(
                 fmt::format("cannot close our old connections, so a network fault could repeat "
@@ -97,20 +131,6 @@ void Connection::kill_namesakes(Reply client_list) {
                             reply.text()));
         }
     };
-    check(client_list);
-    // A line a client: id=7 addr=... name=... age=...
-    const std::string_view lines = client_list.text();
-    const std::string mark = fmt::format(" name={} ", options_.name);
-    for (std::size_t found = lines.find(mark); found != lines.npos; found = lines.find(mark, found + 1)) {
-        const std::string_view line = lines.substr(lines.rfind('\n', found) + 1);
-        if (line.starts_with("id=")) {
-            send(request({"CLIENT", "KILL", "ID", line.substr(3, line.find(' ') - 3)}), 1, check);
-        }
-    }
-    send(request({"CLIENT", "SETNAME", options_.name}), 1, [this, check](Reply reply) {
-        check(reply);
-        become_ready();
-    });
 }
 
 void Connection::become_ready() {
@@ -127,15 +147,24 @@ void Connection::send(std::string_view requests, std::size_t replies, ReplyHandl
             heard_at_ = Clock::now();
         }
         if (!silence_timer_.is_running() && !(options_.blocks && ready_)) {
-            silence_timer_.start(reply_timeout);
+            silence_timer_.start(patience_);
         }
         awaited_.push_back({replies, std::move(handler)});
     }
-    output_ += requests;
+    (options_.url.tls ? unencrypted_ : output_) += requests;
     flusher_.schedule();
 }
 
 void Connection::flush() {
+    if (tls_ && tls_->is_established() && !unencrypted_.empty()) {
+        try {
+            tls_->encrypt(unencrypted_, output_);
+            unencrypted_.clear();
+        } catch (const TlsError& error) {
+            fail({.reason = error.what()});
+            return;
+        }
+    }
     if (written_ == output_.size()) {
         return;
     }
@@ -165,12 +194,32 @@ void Connection::read() {
         return;
     }
     heard_at_ = Clock::now();
+    if (tls_ && !decrypt(transfer.bytes)) {
+        return;
+    }
+    const std::string_view bytes = tls_ ? decrypted_ : transfer.bytes;
     // hiredis moves all its unread input after each KiB that it consumes, so it is fed little at a time.
     constexpr std::size_t slice_bytes = 2048;
     const std::uint64_t closings = closings_;
-    for (std::size_t start = 0; start < transfer.bytes.size() && closings == closings_; start += slice_bytes) {
-        parse(transfer.bytes.substr(start, slice_bytes));
+    for (std::size_t start = 0; start < bytes.size() && closings == closings_; start += slice_bytes) {
+        parse(bytes.substr(start, slice_bytes));
     }
+}
+
+bool Connection::decrypt(std::string_view received) {
+    try {
+        if (!tls_) {
+            // A cluster names its nodes by address, while their certificates may have only the name that we were given.
+            tls_ = std::make_unique<TlsSession>(options_.url.tls.value_or(TlsFiles()),
+                                                std::vector{endpoint_.host, options_.url.endpoint.host});
+        }
+        decrypted_ = tls_->decrypt(received, output_);
+    } catch (const TlsError& error) {
+        fail({.reason = error.what(), .is_refusal = true});
+        return false;
+    }
+    flusher_.schedule();
+    return true;
 }
 
 void Connection::parse(std::string_view bytes) {
@@ -214,10 +263,10 @@ void Connection::check_silence() {
     if (awaited_.empty() || (options_.blocks && ready_)) {
         return;
     }
-    if (Clock::now() - heard_at_ < reply_timeout) {
-        silence_timer_.start_at(heard_at_ + reply_timeout);
+    if (Clock::now() - heard_at_ < patience_) {
+        silence_timer_.start_at(heard_at_ + patience_);
     } else {
-        fail({.reason = fmt::format("no reply in {} s", reply_timeout.count()), .is_silence = true});
+        fail({.reason = fmt::format("no reply in {} s", patience_.count()), .is_silence = true});
     }
 }
 

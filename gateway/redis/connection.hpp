@@ -5,10 +5,12 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gateway/io/event_loop.hpp"
 #include "gateway/io/socket.hpp"
 #include "gateway/redis/resp.hpp"
+#include "gateway/redis/tls_session.hpp"
 #include "gateway/redis/url.hpp"
 
 struct redisReader;  // NOLINT(readability-identifier-naming)
@@ -21,7 +23,10 @@ struct RedisFault {
     std::string reason;
     bool is_refusal = false;  ///< Redis said no, as to a wrong password, so trying again is unlikely to help.
     bool is_silence = false;  ///< Nothing ended the connection: it just stopped answering.
+    Endpoint node;
 };
+
+using FaultHandler = std::function<void(const RedisFault&)>;
 
 /// A pipelined connection to Redis that logs in, and connects again after a fault. It repeats nothing by itself: the
 /// handlers of requests that were unanswered are dropped, and the owner decides what to do in `on_ready`.
@@ -29,12 +34,12 @@ class Connection {
 public:
     struct Options {
         RedisUrl url;
-        /// Any older connection of this name is killed before `on_ready`, so that nothing still on its way over that
-        /// one can run afterwards. Empty for a connection that needs no such fence.
+        /// Any older connection of this name, or of `NAME:...`, is killed before `on_ready`, so that nothing still on
+        /// its way over that one can run afterwards. Empty for a connection that needs no such fence.
         std::string name;
         bool blocks = false;  ///< Its requests may wait for ever, so silence is no fault.
         Callback on_ready;
-        std::function<void(const RedisFault&)> on_fault;
+        FaultHandler on_fault;
         std::function<void(std::string_view problem)> on_warning;
         ReplyHandler on_message;  ///< Gets the replies that no request waits for, as after SUBSCRIBE.
     };
@@ -44,6 +49,10 @@ public:
     Connection(EventLoop& loop, Options options);
     ~Connection();
 
+    /// The node for the next open(), in place of the URL's.
+    void aim(const Endpoint& node) { endpoint_ = node; }
+    const Endpoint& endpoint() const { return endpoint_; }
+    void set_patience(std::chrono::seconds patience) { patience_ = patience; }
     void open();
     void close();
     /// Drops the connection, and opens it again after a pause.
@@ -56,6 +65,8 @@ public:
     void send(std::string_view requests, std::size_t replies, ReplyHandler handler = nullptr);
     /// Writes now, rather than after the events that are ready.
     void flush();
+    /// Kills the connections of these names on this node.
+    void fence(std::vector<std::string> names, Callback done);
 
 private:
     struct Awaited {
@@ -64,20 +75,28 @@ private:
     };
 
     void log_in();
-    void kill_namesakes(Reply client_list);
+    void kill(std::string_view clients, const std::string& name);
+    ReplyHandler fence_checker();
     void become_ready();
     void read();
+    /// False if that ended the connection.
+    bool decrypt(std::string_view received);
     void parse(std::string_view bytes);
     void dispatch(Reply reply);
     void check_silence();
 
     Options options_;
+    Endpoint endpoint_ = options_.url.endpoint;
+    std::chrono::seconds patience_ = reply_timeout;
     Socket socket_;
+    std::unique_ptr<TlsSession> tls_;
     Timer retry_timer_;
     Timer silence_timer_;
     Deferred flusher_;
     std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
     std::string output_;
+    std::string unencrypted_;
+    std::string decrypted_;
     std::size_t written_ = 0;
     std::deque<Awaited> awaited_;
     std::uint64_t closings_ = 0;  ///< Tells a loop that a handler has closed the connection under it.

@@ -68,8 +68,9 @@ bool Reply::is_error() const {
 }
 
 bool Reply::is_passing_error() const {
-    constexpr std::array<std::string_view, 8> codes{"OOM",  "LOADING",    "READONLY",   "MISCONF",
-                                                    "BUSY", "MASTERDOWN", "NOREPLICAS", "EXECABORT"};
+    constexpr std::array<std::string_view, 10> codes{"OOM",         "LOADING",    "READONLY",   "MISCONF",
+                                                     "BUSY",        "MASTERDOWN", "NOREPLICAS", "EXECABORT",
+                                                     "CLUSTERDOWN", "UNBLOCKED"};
     return is_error() && std::ranges::count(codes, text().substr(0, text().find(' '))) > 0;
 }
 

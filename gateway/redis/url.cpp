@@ -22,7 +22,7 @@ std::string unescape(std::string_view text) {
     for (std::size_t escape = text.find('%'); escape != npos; escape = text.find('%')) {
         const auto byte = accessors::from_hex(text.substr(escape + 1, 2));
         if (!byte || byte->size() != 1) {
-            refuse("a % in the Redis user or password must be written %25");
+            refuse("a % in a Redis URL must be written %25");
         }
         result.append(text.substr(0, escape)).append(*byte);
         text.remove_prefix(escape + 3);
@@ -38,15 +38,51 @@ int number_in(std::string_view text, int lowest, int highest, std::string_view w
     return static_cast<int>(*number);
 }
 
+Endpoint parse_endpoint(std::string_view text) {
+    Endpoint endpoint{.port = 6379};
+    if (const std::size_t colon = text.rfind(':'); colon != npos && !text.ends_with(']')) {
+        endpoint.port = static_cast<std::uint16_t>(number_in(text.substr(colon + 1), 1, 65535, "port"));
+        text = text.substr(0, colon);
+    }
+    endpoint.host = text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+    if (endpoint.host.empty()) {
+        refuse("the Redis host is missing");
+    }
+    return endpoint;
+}
+
+/// What precedes the first separator, which is then taken off `text` with it.
+std::string_view take_until(std::string_view& text, char separator) {
+    const std::string_view first = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(first.size() + 1, text.size()));
+    return first;
+}
+
+/// The names are those of redis-py.
+void parse_query(std::string_view query, RedisUrl& url) {
+    while (!query.empty()) {
+        std::string_view value = take_until(query, '&');
+        const std::string_view name = take_until(value, '=');
+        if (!url.tls || (name != "ssl_ca_certs" && name != "ssl_certfile" && name != "ssl_keyfile")) {
+            throw std::invalid_argument(
+                "only a rediss:// URL takes anything after ?, and only ssl_ca_certs, ssl_certfile and ssl_keyfile");
+        }
+        (name == "ssl_ca_certs"   ? url.tls->authorities
+         : name == "ssl_certfile" ? url.tls->certificate
+                                  : url.tls->key) = unescape(value);
+    }
+}
+
 }  // namespace
 
 RedisUrl RedisUrl::parse(std::string_view text) {
-    constexpr std::string_view scheme = "redis://";
-    if (!text.starts_with(scheme)) {
-        refuse(text.starts_with("rediss://") ? "TLS is not supported" : "this is not a Redis URL");
+    RedisUrl url;
+    if (text.starts_with("rediss://")) {
+        url.tls.emplace();
+    } else if (!text.starts_with("redis://")) {
+        refuse("this is not a Redis URL");
     }
-    text.remove_prefix(scheme.size());
-    RedisUrl url{.endpoint = {.port = 6379}};
+    text.remove_prefix(text.find("//") + 2);
     if (const std::size_t at = text.rfind('@'); at != npos) {
         // A lone word is the password, as redis-cli has it.
         const std::size_t colon = text.substr(0, at).find(':');
@@ -54,24 +90,20 @@ RedisUrl RedisUrl::parse(std::string_view text) {
         url.password = unescape(text.substr(0, at).substr(colon + 1));
         text.remove_prefix(at + 1);
     }
-    if (const std::size_t slash = text.find('/'); slash != npos) {
-        url.database = slash + 1 < text.size() ? number_in(text.substr(slash + 1), 0, 65535, "database") : 0;
-        text = text.substr(0, slash);
-    }
-    if (const std::size_t colon = text.rfind(':'); colon != npos && !text.ends_with(']')) {
-        url.endpoint.port = static_cast<std::uint16_t>(number_in(text.substr(colon + 1), 1, 65535, "port"));
-        text = text.substr(0, colon);
-    }
-    url.endpoint.host = text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
-    if (url.endpoint.host.empty()) {
-        refuse("the Redis host is missing");
+    std::string_view path = take_until(text, '?');
+    parse_query(text, url);
+    std::string_view hosts = take_until(path, '/');
+    url.database = path.empty() ? 0 : number_in(path, 0, 65535, "database");
+    url.endpoint = parse_endpoint(take_until(hosts, ','));
+    while (!hosts.empty()) {
+        url.other_nodes.push_back(parse_endpoint(take_until(hosts, ',')));
     }
     return url;
 }
 
-std::string RedisUrl::shown() const {
+std::string RedisUrl::shown(const Endpoint& node) const {
     return accessors::printable(
-        fmt::format("redis://{}{}", endpoint.text(), database != 0 ? fmt::format("/{}", database) : ""));
+        fmt::format("redis{}://{}{}", tls ? "s" : "", node.text(), database != 0 ? fmt::format("/{}", database) : ""));
 }
 
 }  // namespace groundgate::gateway

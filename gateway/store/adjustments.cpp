@@ -4,6 +4,7 @@
 
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
+#include "gateway/store/json_fields.hpp"
 #include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway {
@@ -13,8 +14,6 @@ using accessors::Value;
 using targets::Packet;
 using targets::PacketKind;
 
-constexpr std::string_view invalidations = "__redis__:invalidate";
-
 std::string item_key(const Packet& packet, std::string_view item) {
     return fmt::format("{}__{}__{}", packet.target_name, packet.name, item);
 }
@@ -23,15 +22,6 @@ const Value& value_in(const std::map<std::string, Value>& values, const std::str
     static const Value none;
     const auto found = values.find(key);
     return found != values.end() ? found->second : none;
-}
-
-template <typename Visit>
-void for_each_json_field(Reply fields, const Visit& visit) {
-    for (std::size_t index = 0; index < fields.size(); index += 2) {
-        if (auto json = accessors::parse_json(fields[index + 1].text())) {
-            visit(std::string(fields[index].text()), std::move(*json));
-        }
-    }
 }
 
 }  // namespace
@@ -126,98 +116,20 @@ const Value& Adjustments::limits_settings(const std::string& field) const {
     return value_in(in_settings_, field);
 }
 
-AdjustmentWatcher::AdjustmentWatcher(Store& store, Connection& tables, Adjustments& adjustments)
-    : store_(store),
-      tables_(tables),
-      adjustments_(adjustments),
-      notices_(store.loop, notice_options()),
-      poll_timer_(store.loop, [this] { read_all(); }) {}
-
-Connection::Options AdjustmentWatcher::notice_options() {
-    Connection::Options options = store_.connection(store_.tables, "notices", [this] {
-        notices_.send(request({"CLIENT", "ID"}), 1, [this](Reply id) { notices_id_ = id.integer(); });
-        notices_.send(request({"SUBSCRIBE", invalidations}), 1, [this](Reply) { read_all(); });
-    });
-    options.on_message = [this](Reply message) { on_notice(message); };
-    return options;
-}
-
-void AdjustmentWatcher::start(const std::shared_ptr<const targets::Catalog>& catalog, Callback done) {
-    readers_ = {{store_.keys.limits_settings(), [this](Reply fields) { adjustments_.read_limits_settings(fields); }},
-                {store_.keys.limits_sets(), [this](Reply fields) { adjustments_.read_limits_sets(fields); }}};
+TableWatcher::Readers Adjustments::readers(const Keys& keys, const std::shared_ptr<const targets::Catalog>& catalog) {
+    TableWatcher::Readers readers{{keys.limits_settings(), [this](Reply fields) { read_limits_settings(fields); }},
+                                  {keys.limits_sets(), [this](Reply fields) { read_limits_sets(fields); }}};
     for (const targets::Target& target : catalog->targets()) {
-        readers_[store_.keys.overrides(target.name)] = [this, name = target.name](Reply fields) {
-            adjustments_.read_overrides(name, fields);
+        readers[keys.overrides(target.name)] = [this, name = target.name](Reply fields) {
+            read_overrides(name, fields);
         };
         for (const PacketKind kind : {PacketKind::telemetry, PacketKind::command}) {
-            readers_[store_.keys.definitions(kind, target.name)] = [this, catalog, &target, kind](Reply fields) {
-                adjustments_.read_definitions(target, kind, fields);
+            readers[keys.definitions(kind, target.name)] = [this, catalog, &target, kind](Reply fields) {
+                read_definitions(target, kind, fields);
             };
         }
     }
-    read_all();
-    tables_.send(request({"PING"}), 1, [done = std::move(done)](Reply) { done(); });
-    if (!notices_.is_ready()) {
-        notices_.open();
-    }
-}
-
-bool AdjustmentWatcher::adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys,
-                               Adjusted done) {
-    if (!tables_.is_ready()) {
-        return false;
-    }
-    const auto error = std::make_shared<std::string>();
-    const auto note_error = [error](Reply reply) {
-        for (std::size_t index = 0; index <= reply.size() && error->empty(); ++index) {
-            const Reply part = index < reply.size() ? reply[index] : reply;
-            *error = part.is_error() ? part.text() : "";
-        }
-    };
-    tables_.send(request({"MULTI"}) + accessors::join(requests, "") + request({"EXEC"}), requests.size() + 2,
-                 note_error);
-    for (const std::string& key : keys) {
-        read(key);
-    }
-    tables_.send(request({"PING"}), 1, [error, done = std::move(done)](Reply) { done(*error); });
-    return true;
-}
-
-void AdjustmentWatcher::read_all() {
-    if (!tables_.is_ready()) {
-        return;
-    }
-    if (notices_.is_ready()) {
-        tables_.send(request({"CLIENT", "TRACKING", "ON", "REDIRECT", std::to_string(notices_id_)}), 1,
-                     [this](Reply reply) {
-                         if (reply.is_error()) {
-                             poll_timer_.start(std::chrono::seconds(5));
-                         }
-                     });
-    }
-    for (const auto& [key, reader] : readers_) {
-        read(key);
-    }
-}
-
-void AdjustmentWatcher::read(const std::string& key) {
-    if (const auto reader = readers_.find(key); reader != readers_.end() && tables_.is_ready()) {
-        tables_.send(request({"HGETALL", key}), 1, [handler = reader->second](Reply fields) {
-            if (!fields.is_error()) {
-                handler(fields);
-            }
-        });
-    }
-}
-
-void AdjustmentWatcher::on_notice(Reply message) {
-    // No keys means that the database was flushed, and everything has to be installed again.
-    if (message[2].is_nil()) {
-        store_.on_flush();
-    }
-    for (std::size_t index = 0; index < message[2].size(); ++index) {
-        read(std::string(message[2][index].text()));
-    }
+    return readers;
 }
 
 }  // namespace groundgate::gateway

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "gateway/store/store.hpp"
+#include "gateway/store/table_watcher.hpp"
 #include "targets/model/catalog.hpp"
 
 namespace groundgate::gateway {
@@ -27,13 +27,17 @@ public:
     /// Those that another tool has disabled.
     const std::set<std::string>& disabled_commands(const std::string& target) const;
 
-    // Each takes the reply to an HGETALL.
+    /// For each hash that holds adjustments to this catalog.
+    TableWatcher::Readers readers(const Keys& keys, const std::shared_ptr<const targets::Catalog>& catalog);
+    /// Takes the reply to an HGETALL.
+
     void read_definitions(const targets::Target& target, targets::PacketKind kind, Reply fields);
+
+private:
     void read_limits_settings(Reply fields);
     void read_limits_sets(Reply fields);
     void read_overrides(const std::string& target, Reply fields);
 
-private:
     /// JSON for update_limits(), by `TARGET__PACKET__ITEM`.
     using Changes = std::map<std::string, accessors::Value>;
 
@@ -44,35 +48,6 @@ private:
     std::set<std::string> limits_sets_{limits_set_};
     std::map<std::string, accessors::Value> overrides_;      ///< By target, and in that by packet.
     std::map<std::string, std::set<std::string>> disabled_;  ///< By target.
-};
-
-/// Keeps the adjustments current. Redis tells it when a key that it has read changes, so it does not poll.
-class AdjustmentWatcher {
-public:
-    /// It reads through `tables`.
-    AdjustmentWatcher(Store& store, Connection& tables, Adjustments& adjustments);
-
-    /// For when `tables` has connected, and has the definitions of `catalog`. Calls `done` once all is read.
-    void start(const std::shared_ptr<const targets::Catalog>& catalog, Callback done);
-
-    using Adjusted = std::function<void(std::string_view error)>;
-    /// Runs `requests` as one, reads `keys` again, and then calls `done`, unless the connection is lost. False if it
-    /// already is.
-    bool adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys, Adjusted done);
-
-private:
-    Connection::Options notice_options();
-    void read_all();
-    void read(const std::string& key);
-    void on_notice(Reply message);
-
-    Store& store_;
-    Connection& tables_;
-    Adjustments& adjustments_;
-    Connection notices_;
-    std::int64_t notices_id_ = 0;
-    std::map<std::string, ReplyHandler> readers_;  ///< By key.
-    Timer poll_timer_;                             ///< For a server that does not track keys.
 };
 
 }  // namespace groundgate::gateway

@@ -1,183 +1,167 @@
 #include "gateway/store/installer.hpp"
 
-#include <algorithm>
 #include <map>
-#include <set>
 #include <utility>
 
-#include "accessors/json_writer.hpp"
 #include "accessors/value_text.hpp"
-#include "gateway/store/model_json.hpp"
-#include "targets/stored/definition_json.hpp"
+#include "gateway/store/install_requests.hpp"
 
 namespace groundgate::gateway {
-namespace {
 
-using accessors::Array;
-using accessors::Object;
-using accessors::to_json;
-using accessors::Value;
-using targets::Packet;
 using targets::PacketKind;
 
-std::vector<std::string> item_names(const Packet& packet) {
-    std::vector<std::string> names(targets::receipt_item_names.begin(), targets::receipt_item_names.end());
-    for (const targets::Item& item : packet.items) {
-        if (!item.hidden) {
-            names.push_back(item.name);
-        }
-    }
-    return names;
-}
-
-std::set<std::string> limits_sets_of(const targets::Catalog& catalog) {
-    std::set<std::string> names{std::string(targets::default_limits_set)};
-    for (const Packet* packet : catalog.packets()) {
-        for (const targets::Item& item : packet->items) {
-            for (const targets::LimitsBands& bands : item.limits.sets) {
-                names.insert(bands.set);
-            }
-        }
-    }
-    return names;
-}
-
-}  // namespace
-
-Installer::Installer(Store& store, Adjustments& adjustments, Events events)
+Installer::Installer(Store& store, Adjustments& adjustments, CosmosServices& cosmos, Events events)
     : store_(store),
       adjustments_(adjustments),
+      cosmos_(cosmos),
       events_(std::move(events)),
-      connection_(store.loop, store.connection(store.tables, "tables", [this] { check_installed(); })),
-      watcher_(store, connection_, adjustments) {}
+      client_(store.tables, store.connection(store.tables, "tables"),
+              {.on_connected = [this](Connection& connection) { watcher_.track(connection); },
+               .on_doubt = [this] { survey(); }}),
+      watcher_(store, client_),
+      retry_timer_(store.loop, [this] { survey(); }) {}
 
 void Installer::install(std::shared_ptr<const targets::Plugin> plugin, std::uint64_t version) {
     plugin_ = std::move(plugin);
     version_ = fmt::format("{:016x}", version);
-    // Replies that are on their way are about the definitions before these.
-    connection_.open();
+    survey();
 }
 
-void Installer::check_installed() {
-    // Installing must not enable a command that was disabled before this run, or a moment ago.
+void Installer::survey() {
+    // Replies that are on their way are about the definitions before these, or about what Redis has since lost.
+    client_.forget_all();
+    retry_timer_.cancel();
+    has_surveyed_ = false;
+    incomplete_.clear();
+    const Keys& keys = store_.keys;
+    watcher_.watch(cosmos_readers());
     for (const targets::Target& target : plugin_->catalog->targets()) {
-        connection_.send(
-            request({"HGETALL", store_.keys.definitions(PacketKind::command, target.name)}), 1,
-            [this, &target](Reply commands) { adjustments_.read_definitions(target, PacketKind::command, commands); });
-    }
-    connection_.send(request({"HGET", store_.keys.installed(), store_.gateway_id}), 1, [this](Reply version) {
-        if (!accept(version)) {
-            return;
-        }
-        if (version.text() != version_) {
-            install_definitions();
-        }
-        install_the_rest();
-        for (const targets::Target& target : plugin_->catalog->targets()) {
-            read_counts(target, PacketKind::telemetry);
-            read_counts(target, PacketKind::command);
-        }
-        // The mark goes only after the rest is known to have been taken.
-        watcher_.start(plugin_->catalog, [this] {
-            send({"HSET", store_.keys.installed(), store_.gateway_id, version_});
-            events_.on_installed();
+        // Installing must not enable a command that was disabled before this run, or a moment ago.
+        send(request({"HGETALL", keys.definitions(PacketKind::command, target.name)}), [this, &target](Reply commands) {
+            adjustments_.read_definitions(target, PacketKind::command, commands);
+            if (commands.size() == 0 && target.commands.size() > 0) {
+                incomplete_.insert(target.name);
+            }
         });
+        // On a cluster, each may be lost by itself.
+        for (const std::string& key :
+             {keys.definitions(PacketKind::telemetry, target.name), keys.all_items(target.name),
+              keys.packets_by_item(target.name), keys.current_values(target.name)}) {
+            send(request({"EXISTS", key}), [this, &target](Reply count) {
+                if (count.integer() == 0 && target.telemetry.size() > 0 && target.name != targets::unknown_name) {
+                    incomplete_.insert(target.name);
+                }
+            });
+        }
+    }
+    send(request({"HGET", keys.installed(), store_.gateway_id}),
+         [this](Reply version) { is_installed_version_ = version.text() == version_; });
+    client_.when_answered([this] {
+        has_surveyed_ = true;
+        events_.on_cosmos();
+        install_what_is_missing();
     });
 }
 
-void Installer::install_definitions() {
+void Installer::install_what_is_missing() {
     for (const targets::Target& target : plugin_->catalog->targets()) {
-        install_target(target);
-    }
-    send({"PUBLISH", store_.keys.definitions_channel(store_.tables.database), version_});
-}
-
-void Installer::install_the_rest() {
-    const Keys& keys = store_.keys;
-    for (const targets::Target& target : plugin_->catalog->targets()) {
-        for (const targets::LimitsGroup& group : target.limits_groups) {
-            send({"HSET", keys.limits_groups(), group.name, to_json(group.items)});
+        if (!cosmos_.has_installed_target(target.name)) {
+            send(target_requests(store_.keys, target));
+            if (!is_installed_version_ || incomplete_.contains(target.name)) {
+                send(definition_requests(store_.keys, target, adjustments_.disabled_commands(target.name)));
+            }
         }
-        send({"HSET", keys.targets(), target.name, to_json(target_to_json(target))});
+        read_counts(target, PacketKind::telemetry);
+        read_counts(target, PacketKind::command);
     }
     for (const targets::Interface& interface : plugin_->interfaces) {
-        send({"HSET", keys.interfaces(), interface.name, to_json(interface_to_json(interface))});
+        if (!cosmos_.has_installed_interface(interface.name)) {
+            send(interface_request(store_.keys, interface));
+        }
     }
-    for (const std::string& name : limits_sets_of(*plugin_->catalog)) {
-        send({"HSETNX", keys.limits_sets(), name, name == adjustments_.limits_set() ? "true" : "false"});
-    }
+    send(limits_set_requests(store_.keys, *plugin_->catalog, adjustments_.limits_set()));
+    TableWatcher::Readers readers = cosmos_readers();
+    readers.merge(adjustments_.readers(store_.keys, plugin_->catalog));
+    watcher_.watch(std::move(readers));
+    client_.when_answered([this] { finish(); });
 }
 
-void Installer::install_target(const targets::Target& target) {
-    for (const PacketKind kind : {PacketKind::telemetry, PacketKind::command}) {
-        Object definitions;
-        for (const Packet& packet : target.packets(kind)) {
-            Value json = definition_to_json(packet);
-            if (kind == PacketKind::command && packet.disabled) {
-                json.member("disabled_in_file") = true;
-            } else if (kind == PacketKind::command &&
-                       adjustments_.disabled_commands(target.name).contains(packet.name)) {
-                json.member("disabled") = true;
+/// The mark goes only after the rest is known to have been taken.
+void Installer::finish() {
+    send(request({"HSET", store_.keys.installed(), store_.gateway_id, version_}));
+    if (!is_installed_version_ || !incomplete_.empty()) {
+        send(request({"PUBLISH", store_.keys.definitions_channel(store_.tables.url().database), version_}));
+    }
+    client_.when_answered(events_.on_installed);
+}
+
+TableWatcher::Readers Installer::cosmos_readers() {
+    const auto reader = [this](void (CosmosServices::*read)(Reply)) {
+        return [this, read](Reply fields) {
+            (cosmos_.*read)(fields);
+            if (has_surveyed_) {
+                events_.on_cosmos();
             }
-            definitions.push_back({packet.name, to_json(json)});
-        }
-        replace_hash(store_.keys.definitions(kind, target.name), definitions);
-    }
-    install_item_indexes(target);
-}
-
-void Installer::install_item_indexes(const targets::Target& target) {
-    const Keys& keys = store_.keys;
-    std::map<std::string, Array> packets_by_item;
-    for (const Packet& packet : target.telemetry) {
-        Object nulls;
-        for (const std::string& name : item_names(packet)) {
-            packets_by_item[name].emplace_back(packet.name);
-            nulls.push_back({name, {}});
-        }
-        send({"HSETNX", keys.current_values(target.name), packet.name, to_json(nulls)});
-    }
-    const std::string all_items = keys.all_items(target.name);
-    send({"DEL", all_items});
-    Object index;
-    for (auto& [name, packets] : packets_by_item) {
-        send({"ZADD", all_items, "0", name});
-        index.push_back({name, std::move(packets)});
-    }
-    send({"SET", keys.packets_by_item(target.name), to_json(index)});
-}
-
-void Installer::replace_hash(const std::string& key, const Object& fields) {
-    send({"MULTI"});
-    send({"DEL", key});
-    for (const auto& [field, value] : fields) {
-        send({"HSET", key, field, value.text()});
-    }
-    send({"EXEC"});
+        };
+    };
+    return {{std::string(Keys::services), reader(&CosmosServices::read_registry)},
+            {store_.keys.service_status(), reader(&CosmosServices::read_status)},
+            {store_.keys.targets(), reader(&CosmosServices::read_targets)},
+            {store_.keys.interfaces(), reader(&CosmosServices::read_interfaces)}};
 }
 
 void Installer::read_counts(const targets::Target& target, PacketKind kind) {
-    connection_.send(request({"HGETALL", store_.keys.counts(kind, target.name)}), 1,
-                     [this, &target, kind](Reply counts) {
-                         for (std::size_t index = 0; accept(counts) && index < counts.size(); index += 2) {
-                             const Packet* packet = target.packets(kind).find(counts[index].text());
-                             const auto count = accessors::parse_integer(counts[index + 1].text());
-                             if (packet != nullptr && count > 0) {
-                                 events_.on_count(*packet, static_cast<std::uint64_t>(*count));
-                             }
-                         }
-                     });
+    send(request({"HGETALL", store_.keys.counts(kind, target.name)}), [this, &target, kind](Reply counts) {
+        for (std::size_t index = 0; index < counts.size(); index += 2) {
+            const targets::Packet* packet = target.packets(kind).find(counts[index].text());
+            const auto count = accessors::parse_integer(counts[index + 1].text());
+            if (packet != nullptr && count > 0) {
+                events_.on_count(*packet, static_cast<std::uint64_t>(*count));
+            }
+        }
+    });
 }
 
-void Installer::send(Words words) {
-    connection_.send(request(words), 1, [this](Reply reply) { accept(reply); });
-}
-
-bool Installer::accept(Reply reply) {
-    if (reply.is_error()) {
-        connection_.fail(reply);
+bool Installer::adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys, Adjusted done) {
+    if (!client_.can_reach()) {
+        return false;
     }
-    return !reply.is_error();
+    std::map<std::string_view, std::string> by_key;
+    for (const std::string& text : requests) {
+        const std::string_view key = FirstRequest(text).key;
+        if (cosmos_.has_installed(key)) {
+            done("these definitions are COSMOS's, so change them there");
+            return true;
+        }
+        by_key[key] += text;
+    }
+    const auto error = std::make_shared<std::string>();
+    for (const auto& [key, texts] : by_key) {
+        client_.send(request({"MULTI"}) + texts + request({"EXEC"}), [error](Reply reply) {
+            for (std::size_t index = 0; index <= reply.size() && error->empty(); ++index) {
+                const Reply part = index < reply.size() ? reply[index] : reply;
+                *error = part.is_error() ? part.text() : "";
+            }
+        });
+    }
+    for (const std::string& key : keys) {
+        watcher_.read(key);
+    }
+    client_.when_answered([error, done = std::move(done)] { done(*error); });
+    return true;
+}
+
+void Installer::send(std::string_view requests, ReplyHandler handler) {
+    client_.send(requests, [this, handler = std::move(handler)](Reply reply) {
+        if (reply.is_error()) {
+            client_.forget_all();
+            retry_timer_.start(std::chrono::seconds(1));
+            store_.on_fault(
+                {.reason = fmt::format("{}: {}", store_.tables.url().shown(), reply.text()), .is_refusal = true});
+        } else if (handler) {
+            handler(reply);
+        }
+    });
 }
 
 }  // namespace groundgate::gateway

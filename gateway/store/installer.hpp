@@ -3,52 +3,64 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
+#include <vector>
 
+#include "gateway/redis/client.hpp"
 #include "gateway/store/adjustments.hpp"
+#include "gateway/store/cosmos_services.hpp"
 #include "gateway/store/store.hpp"
+#include "gateway/store/table_watcher.hpp"
 #include "targets/model/plugin.hpp"
 
 namespace groundgate::gateway {
 
-/// Puts a plugin's definitions into Redis, and again whenever Redis turns out to have lost them.
+/// Puts a plugin's definitions into Redis, and again whenever Redis turns out to have lost them. It leaves alone those
+/// that COSMOS has put there, and follows what others change.
 class Installer {
 public:
     struct Events {
+        /// COSMOS's services have been read: before anything is written, and when they change. This may call close().
+        Callback on_cosmos;
         /// Before `on_installed`: how many of a packet Redis has counted.
         std::function<void(const targets::Packet&, std::uint64_t)> on_count;
         Callback on_installed;
     };
 
-    Installer(Store& store, Adjustments& adjustments, Events events);
+    Installer(Store& store, Adjustments& adjustments, CosmosServices& cosmos, Events events);
 
-    /// Connects, afresh if need be. Definitions that Redis already has in this `version` stay as other tools have left
-    /// them.
+    void open() { client_.open(); }
+    void close() { client_.close(); }
+    /// Definitions that Redis already has in this `version` stay as other tools have left them.
     void install(std::shared_ptr<const targets::Plugin> plugin, std::uint64_t version);
 
-    /// To the server that holds the tables.
-    Connection& connection() { return connection_; }
-    AdjustmentWatcher& watcher() { return watcher_; }
+    using Adjusted = std::function<void(std::string_view error)>;
+    /// Runs `requests`, those of each key as one, reads `keys` again, and then calls `done`, unless a connection is
+    /// lost. False if one already is.
+    bool adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys, Adjusted done);
 
 private:
-    void check_installed();
-    void install_definitions();
-    void install_the_rest();
+    void survey();
+    void install_what_is_missing();
+    void finish();
+    TableWatcher::Readers cosmos_readers();
     void read_counts(const targets::Target& target, targets::PacketKind kind);
-    void send(Words words);
-    /// Gives a hash exactly these fields, with no moment in which a reader finds it empty.
-    void replace_hash(const std::string& key, const accessors::Object& fields);
-    void install_target(const targets::Target& target);
-    void install_item_indexes(const targets::Target& target);
-    bool accept(Reply reply);
+    /// An error starts everything again after a pause.
+    void send(std::string_view requests, ReplyHandler handler = nullptr);
 
     Store& store_;
     Adjustments& adjustments_;
+    CosmosServices& cosmos_;
     Events events_;
-    Connection connection_;
-    AdjustmentWatcher watcher_;
+    Client client_;
+    TableWatcher watcher_;
+    Timer retry_timer_;
     std::shared_ptr<const targets::Plugin> plugin_;
     std::string version_;
+    bool is_installed_version_ = false;
+    std::set<std::string> incomplete_;  ///< The targets of which Redis lacks something.
+    bool has_surveyed_ = false;
 };
 
 }  // namespace groundgate::gateway

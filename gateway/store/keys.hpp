@@ -61,14 +61,27 @@ public:
     std::string limits_sets() const { return scope_ + "__limits_sets"; }
     std::string limits_groups() const { return scope_ + "__limits_groups"; }
 
-    // Our own.
+    static constexpr std::string_view services = "openc3_microservices";
+    std::string service_status() const { return scope_ + "__openc3_microservice_status"; }
+
+    /// Of one of a packet's streams, and empty for any other key.
+    static std::string_view target_in(std::string_view stream) {
+        const std::size_t start = stream.find("__{");
+        const std::size_t end = stream.find("}__", start);
+        return end != std::string_view::npos ? stream.substr(start + 3, end - start - 3) : "";
+    }
+
+    // Our own. The next two share the slot of the requests.
+    std::string claims() const { return fmt::format("{{{}__CMD}}__groundgate__claims", scope_); }
+    std::string requests_counted() const { return fmt::format("{{{}__CMD}}__groundgate__requests_counted", scope_); }
     std::string positions(std::string_view target) const {
         return fmt::format("{}__groundgate__position__{{{}}}", scope_, target);
     }
-    std::string requests_counted() const { return scope_ + "__groundgate__requests_counted"; }
+
     std::string installed() const { return scope_ + "__groundgate__installed"; }
 
-    // Channels, which name the database because Redis shares them among all.
+    // Channels, which name the database because Redis shares them among all. On a cluster, their subscribers meet on
+    // the node that has the claims.
     std::string control_channel(int database) const {
         return fmt::format("{}__groundgate__control__{}", scope_, database);
     }

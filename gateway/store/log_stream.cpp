@@ -1,22 +1,11 @@
 #include "gateway/store/log_stream.hpp"
 
-#include <unistd.h>
-
-#include <array>
 #include <vector>
 
 #include "accessors/value_text.hpp"
+#include "gateway/io/host_name.hpp"
 
 namespace groundgate::gateway {
-namespace {
-
-std::string host_name() {
-    std::array<char, 256> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    return name.data();
-}
-
-}  // namespace
 
 LogStream::LogStream(Store& store, Outbox& outbox, Retention& retention)
     : log_(store.log),
@@ -34,7 +23,7 @@ LogStream::~LogStream() {
 }
 
 void LogStream::write(const LogEntry& entry) {
-    if (outbox_.is_full()) {
+    if (outbox_.is_full(stream_.key)) {
         ++dropped_;
         return;
     }
@@ -59,8 +48,7 @@ void LogStream::write(const LogEntry& entry) {
     std::string xadd;
     append_request(xadd, words);
     const std::uint64_t cost = xadd.size();
-    outbox_.add(std::move(xadd),
-                [this, cost](Reply id) { retention_.added(stream_, StreamId::parse(id.text()), cost); });
+    outbox_.add(xadd, [this, cost](Reply id) { retention_.added(stream_, StreamId::parse(id.text()), cost); });
 }
 
 }  // namespace groundgate::gateway

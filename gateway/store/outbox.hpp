@@ -1,44 +1,40 @@
 #pragma once
 
-#include <deque>
 #include <string>
+#include <string_view>
+#include <utility>
 
+#include "gateway/redis/client.hpp"
 #include "gateway/store/store.hpp"
 
 namespace groundgate::gateway {
 
-/// Requests for the streams' server that are safe to repeat: acks, log lines and trims. They go in order, and each is
-/// kept until Redis has answered it. They have a connection of their own, so they never wait behind telemetry.
+/// Requests for the streams' server that are safe to repeat: acks, log lines and trims. Each is kept until Redis has
+/// answered it. They have connections of their own, so they never wait behind telemetry.
 class Outbox {
 public:
-    /// Callers hold back, or drop what they can spare, while this many are unanswered.
+    /// Callers hold back, or drop what they can spare, while this many for one slot are unanswered.
     static constexpr std::size_t capacity = 16384;
 
-    explicit Outbox(Store& store);
+    explicit Outbox(Store& store)
+        : store_(store), client_(store.streams(), store.connection(store.streams(), "outbox")) {}
 
-    void open() { connection_.open(); }
+    void open() { client_.open(); }
     /// An error that trying again would not mend is logged, and `on_reply` then gets nil.
-    void add(std::string request, ReplyHandler on_reply = nullptr);
+    void add(std::string_view requests, ReplyHandler on_reply = nullptr);
+    /// For a request that has no key, but is meant for the node of this one.
+    void add_near(std::string_view key, std::string_view request, ReplyHandler on_reply = nullptr);
 
-    bool is_connected() const { return connection_.is_ready(); }
-    bool is_empty() const { return entries_.empty(); }
-    bool is_full() const { return entries_.size() >= capacity; }
-    /// Called whenever it stops being full.
-    void on_room(Callback callback) { on_room_ = std::move(callback); }
+    bool can_reach(std::string_view key) const { return client_.can_reach(key); }
+    bool can_reach_any() const { return client_.can_reach_any(); }
+    bool is_empty() const { return client_.is_idle(); }
+    bool is_full(std::string_view key) const { return client_.unanswered(key) >= capacity; }
 
 private:
-    struct Entry {
-        std::string request;
-        ReplyHandler on_reply;
-    };
-
-    void send(const Entry& entry);
-    void receive(Reply reply);
+    ReplyHandler checked(ReplyHandler on_reply);
 
     Store& store_;
-    Connection connection_;
-    std::deque<Entry> entries_;
-    Callback on_room_;
+    Client client_;
     Throttle refusals_;
 };
 

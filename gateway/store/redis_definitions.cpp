@@ -6,8 +6,8 @@
 namespace groundgate::gateway {
 
 RedisDefinitions::RedisDefinitions(const RedisUrl& url, Keys keys)
-    : keys_(std::move(keys)), channel_(keys_.definitions_channel(url.database)), client_(url), notices_(url) {
-    notices_.subscribe(channel_);
+    : keys_(std::move(keys)), channel_(keys_.definitions_channel(url.database)), client_(url) {
+    client_.subscribe(keys_.claims(), channel_);
 }
 
 std::optional<std::string> RedisDefinitions::load(const DefinitionName& name) {
@@ -22,7 +22,7 @@ void RedisDefinitions::save(const DefinitionName& name, const std::string& json)
 
 bool RedisDefinitions::take_change_notice() {
     bool changed = false;
-    while (notices_.next_message({})) {
+    while (client_.next_message({})) {
         changed = true;
     }
     return changed;

@@ -28,7 +28,6 @@ private:
     Keys keys_;
     std::string channel_;
     BlockingClient client_;
-    BlockingClient notices_;
 };
 
 }  // namespace groundgate::gateway

@@ -14,8 +14,8 @@ constexpr int marks_per_stream = 32;
 
 }  // namespace
 
-Retention::Retention(EventLoop& loop, Outbox& outbox, RetentionLimits limits)
-    : outbox_(outbox), limits_(limits), age_timer_(loop, [this] { trim_by_age(); }) {}
+Retention::Retention(EventLoop& loop, Outbox& outbox, const CosmosServices& cosmos, RetentionLimits limits)
+    : outbox_(outbox), cosmos_(cosmos), limits_(limits), age_timer_(loop, [this] { trim_by_age(); }) {}
 
 Retention::Stream& Retention::stream(const std::string& key) {
     return streams_.try_emplace(key, Stream{.key = key}).first->second;
@@ -132,7 +132,9 @@ void Retention::drop_oldest(Stream& stream, std::size_t marks) {
         bytes_ -= stream.marks[index].bytes;
     }
     stream.marks.erase(stream.marks.begin(), stream.marks.begin() + static_cast<std::ptrdiff_t>(marks));
-    outbox_.add(request({"XTRIM", stream.key, "MINID", first_kept.text()}));
+    if (!cosmos_.archives(stream.key)) {
+        outbox_.add(request({"XTRIM", stream.key, "MINID", first_kept.text()}));
+    }
 }
 
 }  // namespace groundgate::gateway

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/store/cosmos_services.hpp"
 #include "gateway/store/outbox.hpp"
 
 namespace groundgate::gateway {
@@ -17,7 +18,7 @@ struct RetentionLimits {
 /// Trims the gateway's streams by age, and by one memory budget for them all. Over the budget the largest stream gives
 /// way, so a flood of one packet does not cost the others their history. Each stream keeps its newest entry.
 ///
-/// Sizes are reckoned from what was written, so Redis is never polled.
+/// Sizes are reckoned from what was written, so Redis is never polled. What COSMOS archives is left to it.
 class Retention {
 public:
     /// Stands for the entries after the mark before it, up to and including `last`.
@@ -34,7 +35,7 @@ public:
         std::uint64_t bytes = 0;
     };
 
-    Retention(EventLoop& loop, Outbox& outbox, RetentionLimits limits);
+    Retention(EventLoop& loop, Outbox& outbox, const CosmosServices& cosmos, RetentionLimits limits);
 
     /// The reference stays valid.
     Stream& stream(const std::string& key);
@@ -58,6 +59,7 @@ private:
     void drop_oldest(Stream& stream, std::size_t marks);
 
     Outbox& outbox_;
+    const CosmosServices& cosmos_;
     RetentionLimits limits_;
     Timer age_timer_;
     std::map<std::string, Stream> streams_;

@@ -23,15 +23,15 @@ void TableWriter::rewrite_all() {
 }
 
 void TableWriter::mark(Cell& cell) {
-    if (!std::exchange(cell.dirty, true)) {
+    if (!std::exchange(cell.dirty, true) && !cell.is_unanswered) {
         dirty_.push_back(&cell);
     }
 }
 
-bool TableWriter::can_flush(const Connection& connection) {
+bool TableWriter::can_flush() {
     constexpr int most_unanswered = 4;
     is_held_back_ = unanswered_flushes_ >= most_unanswered;
-    return connection.is_ready() && !is_held_back_;
+    return !is_held_back_;
 }
 
 void TableWriter::flush(Connection& connection, const Callback& on_answered) {
@@ -40,12 +40,7 @@ void TableWriter::flush(Connection& connection, const Callback& on_answered) {
     }
     requests_.clear();
     for (Cell* cell : dirty_) {
-        cell->dirty = false;
-        if (cell->value.empty()) {
-            append_request(requests_, {"HDEL", cell->key, cell->field});
-        } else {
-            append_request(requests_, {"HSET", cell->key, cell->field, cell->value});
-        }
+        append_write(*cell);
     }
     ++unanswered_flushes_;
     connection.send(requests_, dirty_.size(),
@@ -54,9 +49,7 @@ void TableWriter::flush(Connection& connection, const Callback& on_answered) {
                             connection.fail(reply);
                             return;
                         }
-                        if (reply.is_error()) {
-                            log_.warn(refusals_, "Redis refused a current value, count or status: {}", reply.text());
-                        }
+                        check(reply);
                         if (--left == 0) {
                             --unanswered_flushes_;
                             if (is_held_back_) {
@@ -65,6 +58,40 @@ void TableWriter::flush(Connection& connection, const Callback& on_answered) {
                         }
                     });
     dirty_.clear();
+}
+
+void TableWriter::flush(Client& client, const Callback& on_answered) {
+    for (Cell* cell : dirty_) {
+        requests_.clear();
+        append_write(*cell);
+        cell->is_unanswered = true;
+        ++unanswered_cells_;
+        client.send(requests_, [this, cell, &on_answered](Reply reply) {
+            check(reply);
+            cell->is_unanswered = false;
+            --unanswered_cells_;
+            if (cell->dirty) {
+                dirty_.push_back(cell);
+                on_answered();
+            }
+        });
+    }
+    dirty_.clear();
+}
+
+void TableWriter::append_write(Cell& cell) {
+    cell.dirty = false;
+    if (cell.value.empty()) {
+        append_request(requests_, {"HDEL", cell.key, cell.field});
+    } else {
+        append_request(requests_, {"HSET", cell.key, cell.field, cell.value});
+    }
+}
+
+void TableWriter::check(Reply reply) {
+    if (reply.is_error()) {
+        log_.warn(refusals_, "Redis refused a current value, count or status: {}", reply.text());
+    }
 }
 
 }  // namespace groundgate::gateway

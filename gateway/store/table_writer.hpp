@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gateway/io/log.hpp"
+#include "gateway/redis/client.hpp"
 #include "gateway/redis/connection.hpp"
 
 namespace groundgate::gateway {
@@ -20,6 +21,7 @@ public:
         std::string value;  ///< Empty deletes the field.
         bool dirty = false;
         bool used = false;
+        bool is_unanswered = false;  ///< Through a Client. If it is dirty, it waits for that.
     };
 
     explicit TableWriter(Log& log) : log_(log) {}
@@ -32,18 +34,23 @@ public:
     void rewrite_all();
 
     /// False while Redis is too far behind. The last flush's `on_answered` then says when to try again.
-    bool can_flush(const Connection& connection);
+    bool can_flush();
     void flush(Connection& connection, const Callback& on_answered);
-    bool is_idle() const { return dirty_.empty() && unanswered_flushes_ == 0; }
+    /// Each field has at most one write on its way, so a node that is down holds up only its own.
+    void flush(Client& client, const Callback& on_answered);
+    bool is_idle() const { return dirty_.empty() && unanswered_flushes_ == 0 && unanswered_cells_ == 0; }
 
 private:
     void mark(Cell& cell);
+    void append_write(Cell& cell);
+    void check(Reply reply);
 
     Log& log_;
     std::map<std::pair<std::string, std::string>, Cell> cells_;
     std::vector<Cell*> dirty_;
     std::string requests_;
     int unanswered_flushes_ = 0;
+    std::size_t unanswered_cells_ = 0;
     bool is_held_back_ = false;
     Throttle refusals_;
 };

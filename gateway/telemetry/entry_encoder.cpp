@@ -47,17 +47,43 @@ void EntryEncoder::encode(const SharedDefinitions& definitions, const Record& re
                     .is_unknown = target == targets::unknown_name};
     });
     type.decoder.prepare(definitions, record, adjustments_);
+    const Packet& packet = type.decoder.packet();
+    if (packet.kind == targets::PacketKind::telemetry && (publish_ != Publish::all || type.is_unknown)) {
+        encode_in_part(type, record, transaction);
+        return;
+    }
     targets::PacketDecoder& values = type.decoder.decode(record, bytes_);
     json_.clear();
     values.append_json(json_);
-    if (type.decoder.packet().kind == targets::PacketKind::telemetry) {
-        encode_telemetry(type, values, record, transaction);
-    } else {
+    if (packet.kind == targets::PacketKind::command) {
         encode_command(type, record, transaction);
+        return;
+    }
+    encode_telemetry(type, record, values.packet_time(), json_, transaction);
+    for (const targets::LimitsChange& change : values.limits_changes()) {
+        encode_event(packet, change, values.packet_time(), transaction);
     }
 }
 
-void EntryEncoder::encode_telemetry(Type& type, const targets::PacketDecoder& values, const Record& record,
+void EntryEncoder::reset(const std::string& target) {
+    const std::string prefix = fmt::format("t {} ", target);
+    for (auto type = types_.all().lower_bound(prefix); type != types_.all().end() && type->first.starts_with(prefix);
+         ++type) {
+        type->second.decoder = {};
+    }
+}
+
+void EntryEncoder::encode_in_part(Type& type, const Record& record, Transaction& transaction) {
+    bytes_.assign(record.bytes);
+    if (publish_ != Publish::latest) {
+        encode_telemetry(type, record, type.decoder.packet_time(record, bytes_), "", transaction);
+    }
+    for (const targets::LimitsChange& change : type.decoder.check_limits(record, bytes_)) {
+        encode_event(type.decoder.packet(), change, type.decoder.packet_time(record, bytes_), transaction);
+    }
+}
+
+void EntryEncoder::encode_telemetry(Type& type, const Record& record, accessors::Time time, std::string_view json,
                                     Transaction& transaction) {
     static const std::string time_name = words({"time"});
     static const std::string received_time_name = words({"received_time"});
@@ -67,18 +93,14 @@ void EntryEncoder::encode_telemetry(Type& type, const targets::PacketDecoder& va
     static const std::string buffer_name = words({"buffer"});
     static const std::string json_name = words({"json_data"});
 
-    append_word(fields_ = time_name, values.packet_time().nanoseconds);
+    append_word(fields_ = time_name, time.nanoseconds);
     append_word(fields_ += received_time_name, record.time.nanoseconds);
     append_word(fields_.append(record.stored ? stored : live).append(type.names).append(count_name),
                 static_cast<std::int64_t>(record.count));
     type.raw.add(transaction, fields_ += buffer_name, record.bytes, record.extra);
-    if (type.is_unknown) {
-        return;
-    }
-    fields_.resize(fields_.size() - buffer_name.size());
-    type.decoded.add(transaction, fields_ += json_name, json_, record.extra);
-    for (const targets::LimitsChange& change : values.limits_changes()) {
-        encode_event(type.decoder.packet(), change, values.packet_time(), transaction);
+    if (!json.empty()) {
+        fields_.resize(fields_.size() - buffer_name.size());
+        type.decoded.add(transaction, fields_ += json_name, json, record.extra);
     }
 }
 

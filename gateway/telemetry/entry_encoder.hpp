@@ -3,6 +3,7 @@
 #include <string>
 
 #include "gateway/store/store.hpp"
+#include "gateway/telemetry/publish.hpp"
 #include "gateway/telemetry/transaction.hpp"
 #include "gateway/telemetry/type_decoder.hpp"
 
@@ -11,12 +12,12 @@ namespace groundgate::gateway {
 /// Decodes a journal's records, in order, into the stream entries and limits events that COSMOS's readers expect.
 class EntryEncoder {
 public:
-    EntryEncoder(const Keys& keys, Retention& retention, const Adjustments& adjustments)
-        : keys_(keys), retention_(retention), adjustments_(adjustments) {}
+    EntryEncoder(const Keys& keys, Retention& retention, const Adjustments& adjustments, Publish publish)
+        : keys_(keys), retention_(retention), adjustments_(adjustments), publish_(publish) {}
 
     void encode(const SharedDefinitions& definitions, const Record& record, Transaction& transaction);
-    /// Forgets the limits states, for starting again from an earlier place.
-    void reset() { types_ = {}; }
+    /// Forgets a target's limits states, for starting again from an earlier place.
+    void reset(const std::string& target);
 
 private:
     /// One of a packet type's two streams.
@@ -41,7 +42,9 @@ private:
         TypeDecoder decoder;
     };
 
-    void encode_telemetry(Type& type, const targets::PacketDecoder& values, const Record& record,
+    void encode_in_part(Type& type, const Record& record, Transaction& transaction);
+    /// Its DECOM entry too, if `json` is not empty.
+    void encode_telemetry(Type& type, const Record& record, accessors::Time time, std::string_view json,
                           Transaction& transaction);
     void encode_command(Type& type, const Record& record, Transaction& transaction);
     void encode_event(const targets::Packet& packet, const targets::LimitsChange& change, accessors::Time time,
@@ -50,6 +53,7 @@ private:
     const Keys& keys_;
     Retention& retention_;
     const Adjustments& adjustments_;
+    Publish publish_;
     ByPacketType<Type> types_;
     targets::PacketBytes bytes_;
     std::string fields_;

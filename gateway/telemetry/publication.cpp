@@ -6,15 +6,17 @@
 
 namespace groundgate::gateway {
 
-Publication::Publication(Store& store, Journal& journal, RetentionLimits retention, Events events)
+Publication::Publication(Store& store, Journal& journal, RetentionLimits retention, Publish publish, Events events)
     : store_(store),
       journal_(journal),
       events_(std::move(events)),
+      cosmos_(store.keys),
       outbox_(store),
-      retention_(store.loop, outbox_, retention),
+      retention_(store.loop, outbox_, cosmos_, retention),
       tables_(store.log),
-      installer_(store, adjustments_,
-                 {.on_count = [this](const targets::Packet& packet, std::uint64_t count) { on_count(packet, count); },
+      installer_(store, adjustments_, cosmos_,
+                 {.on_cosmos = events_.on_cosmos,
+                  .on_count = [this](const targets::Packet& packet, std::uint64_t count) { on_count(packet, count); },
                   .on_installed = [this] { on_installed(); }}),
       current_values_(store, tables_, adjustments_,
                       [this](const targets::Packet& packet, const targets::LimitsChange& change, const Record& record) {
@@ -24,14 +26,14 @@ Publication::Publication(Store& store, Journal& journal, RetentionLimits retenti
                               }
                           }
                       }),
-      publisher_({store, journal, retention_, tables_, current_values_, adjustments_, installer_.connection()},
+      publisher_({store, journal, retention_, outbox_, tables_, current_values_, adjustments_}, publish,
                  events_.on_room) {}
 
 void Publication::use(std::shared_ptr<const targets::Plugin> plugin, DefinitionsDraft draft) {
     plugin_ = std::move(plugin);
     definitions_ = draft.definitions;
     journal_.keep(std::move(draft));
-    publisher_.set_fallback(definitions_);
+    publisher_.use(definitions_);
     installer_.install(plugin_, definitions_->id);
 }
 
@@ -58,7 +60,9 @@ void Publication::add(const SharedDefinitions& definitions, Record record, targe
 
 void Publication::reconnect() {
     installer_.install(plugin_, definitions_->id);
-    publisher_.open();
+    if (is_open_) {
+        publisher_.open();
+    }
 }
 
 void Publication::on_count(const targets::Packet& packet, std::uint64_t count) {
@@ -69,7 +73,7 @@ void Publication::on_count(const targets::Packet& packet, std::uint64_t count) {
 }
 
 void Publication::on_installed() {
-    if (store_.has_two_servers) {
+    if (!store_.is_one_server()) {
         tables_.rewrite_all();
     }
     if (!std::exchange(is_open_, true)) {

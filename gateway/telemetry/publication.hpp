@@ -20,13 +20,18 @@ public:
     };
 
     struct Events {
+        Callback on_cosmos;     ///< What COSMOS runs has been read: before anything is written, and when it changes.
         Callback on_installed;  ///< Redis has the definitions, and we have the adjustments and counts that it holds.
         Callback on_room;       ///< The journal is no longer full.
     };
 
-    Publication(Store& store, Journal& journal, RetentionLimits retention, Events events);
+    Publication(Store& store, Journal& journal, RetentionLimits retention, Publish publish, Events events);
 
-    /// Switches to a plugin's definitions, and installs them. The first call connects.
+    /// Nothing goes to Redis before this.
+    void open() { installer_.open(); }
+    /// For before `on_installed`: nothing goes there after all.
+    void abandon() { installer_.close(); }
+    /// Switches to a plugin's definitions, and installs them.
     void use(std::shared_ptr<const targets::Plugin> plugin, DefinitionsDraft draft);
     /// Compares Redis with the journal again, as every new connection does.
     void reconnect();
@@ -37,8 +42,8 @@ public:
     void listen(const void* owner, Listener listener) { listeners_[owner] = std::move(listener); }
     void forget(const void* owner) { listeners_.erase(owner); }
     bool adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys,
-                AdjustmentWatcher::Adjusted done) {
-        return installer_.watcher().adjust(requests, keys, std::move(done));
+                Installer::Adjusted done) {
+        return installer_.adjust(requests, keys, std::move(done));
     }
     void wake() { publisher_.wake(); }
     bool has_room() const { return !journal_.segments().is_full(); }
@@ -48,6 +53,8 @@ public:
     }
 
     const SharedDefinitions& definitions() const { return definitions_; }
+    const targets::Plugin& plugin() const { return *plugin_; }
+    const CosmosServices& cosmos() const { return cosmos_; }
     const Adjustments& adjustments() const { return adjustments_; }
     CurrentValues& current_values() { return current_values_; }
     Outbox& outbox() { return outbox_; }
@@ -63,6 +70,7 @@ private:
     Store& store_;
     Journal& journal_;
     Events events_;
+    CosmosServices cosmos_;
     Outbox outbox_;
     Retention retention_;
     TableWriter tables_;

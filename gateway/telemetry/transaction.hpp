@@ -1,24 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "gateway/io/socket.hpp"
 #include "gateway/journal/record.hpp"
 #include "gateway/store/retention.hpp"
 
 namespace groundgate::gateway {
 
-struct Transaction;
-
-/// How far one target's records have got.
-struct TargetProgress {
-    std::string position_key;
-    Position confirmed;              ///< Redis has those before this.
-    Position built;                  ///< Those before this are confirmed, or in a transaction.
-    Position stored;                 ///< What Redis said when it was last asked.
-    Transaction* filling = nullptr;  ///< While a batch is being built.
-};
+class Pipeline;
+struct TargetProgress;
 
 /// One target's share of a batch, as requests that are ready to send, and to send again.
 struct Transaction {
@@ -43,6 +38,31 @@ struct Transaction {
     std::vector<Addition> additions;
 
     std::size_t size() const { return events.size() + entries.size(); }
+};
+
+/// How far one target's records have got.
+struct TargetProgress {
+    /// Its slot is being moved.
+    struct Move {
+        Endpoint from;
+        std::optional<Endpoint> to;  ///< Once its position is there.
+    };
+
+    std::string name;
+    std::string position_key;
+    bool has_started = false;  ///< Redis has been asked for its position.
+    Position confirmed;        ///< Redis has those before this.
+    Position built;            ///< Those before this are confirmed, or in a transaction.
+    Position furthest;         ///< The most that `built` was before it last went back.
+    /// Records before this position were published once. They are restored only if received after that time.
+    Position restoring_until;
+    accessors::Time restoring_since;
+
+    const Pipeline* pipeline = nullptr;
+    std::optional<Move> move;
+    std::deque<Transaction> parked;  ///< The unconfirmed, while it has no connection.
+    Transaction* filling = nullptr;  ///< While a batch is being built.
+    bool is_executing = false;       ///< An EXEC of its own is unanswered.
 };
 
 }  // namespace groundgate::gateway

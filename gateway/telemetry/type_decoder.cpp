@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "accessors/json_document.hpp"
+#include "targets/packets/packet_reader.hpp"
 
 namespace groundgate::gateway {
 
@@ -47,6 +48,22 @@ PacketDecoder& TypeDecoder::decode(const Record& record, targets::PacketBytes& b
         }
     }
     return decoder;
+}
+
+std::span<const targets::LimitsChange> TypeDecoder::check_limits(const Record& record, targets::PacketBytes& bytes) {
+    PacketDecoder& decoder = record.stored && stored_ ? *stored_ : *live_;
+    if (!decoder.has_limits() || (record.stored && stored_limits_ == StoredLimits::disable)) {
+        return {};
+    }
+    const accessors::Value annex = annex_of(record.annex);
+    decoder.check_limits(bytes, {.time = record.time, .count = record.count, .processed = &annex});
+    return decoder.limits_changes();
+}
+
+accessors::Time TypeDecoder::packet_time(const Record& record, targets::PacketBytes& bytes) const {
+    const accessors::Value annex = annex_of(record.annex);
+    const targets::Receipt receipt{.time = record.time, .count = record.count, .processed = &annex};
+    return targets::PacketReader(*packet_, bytes, &receipt).packet_time();
 }
 
 }  // namespace groundgate::gateway

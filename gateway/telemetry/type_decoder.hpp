@@ -34,6 +34,11 @@ public:
     /// Checks limits as the target's STORED_LIMITS_MODE has it. Returns the decoder that now describes the record.
     targets::PacketDecoder& decode(const Record& record, targets::PacketBytes& bytes);
 
+    // In these two, `bytes` already hold the record's.
+    /// The same checks, reading only the items that have limits.
+    std::span<const targets::LimitsChange> check_limits(const Record& record, targets::PacketBytes& bytes);
+    accessors::Time packet_time(const Record& record, targets::PacketBytes& bytes) const;
+
 private:
     void rebuild(const SharedDefinitions& definitions, const Record& record, const Adjustments& adjustments);
 

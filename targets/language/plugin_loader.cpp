@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "accessors/text.hpp"
+#include "targets/language/interface_choice.hpp"
 #include "targets/language/literals.hpp"
 #include "targets/language/packet_checks.hpp"
 #include "targets/language/plugin_file.hpp"
@@ -29,12 +30,13 @@ std::vector<std::string> target_folders(const fs::path& plugin_folder) {
     return names;
 }
 
-void check_mappings(const Interface& interface, const Catalog& catalog, Warnings& warnings) {
+void check_mappings(const Interface& interface, const std::vector<Target>& targets, Warnings& warnings) {
     for (const auto* mapped : {&interface.telemetry_targets, &interface.command_targets}) {
         for (const MappedTarget& target : *mapped) {
-            if (catalog.find(target.name) == nullptr) {
+            if (target.name != unknown_name &&
+                std::ranges::find(targets, target.name, &Target::name) == targets.end()) {
                 throw ConfigError(target.where, "there is no TARGET {}{}", target.name,
-                                  did_you_mean_one_of(target.name, catalog.targets()));
+                                  did_you_mean_one_of(target.name, targets));
             }
         }
     }
@@ -55,7 +57,7 @@ Plugin load_xtce(const fs::path& file) {
     return plugin;
 }
 
-Plugin load(const fs::path& root, const Variables& overrides) {
+Plugin load(const fs::path& root, const Variables& overrides, const std::vector<std::string>& only_interfaces) {
     Plugin plugin;
     PluginFiles files(root);
     const fs::path& folder = files.folder();
@@ -79,7 +81,6 @@ Plugin load(const fs::path& root, const Variables& overrides) {
         }
     }
     complete_targets(targets, plugin.warnings);
-    plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
     plugin.interfaces = std::move(file.interfaces);
     plugin.routers = std::move(file.routers);
     for (std::vector<Interface>* blocks : {&plugin.interfaces, &plugin.routers}) {
@@ -87,9 +88,13 @@ Plugin load(const fs::path& root, const Variables& overrides) {
             interface.has_own_protocol = std::ranges::any_of(interface.words, [&](const std::string& word) {
                 return files.find_code(word + "_protocol", folder, ".rb").has_value();
             });
-            check_mappings(interface, *plugin.catalog, plugin.warnings);
+            check_mappings(interface, targets, plugin.warnings);
         }
     }
+    if (!only_interfaces.empty()) {
+        choose_interfaces(only_interfaces, SourceLocation::of_file(path.string()), plugin, targets);
+    }
+    plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
     return plugin;
 }
 
@@ -123,10 +128,11 @@ std::string find_target_folder(const fs::path& plugin_folder, const TargetLine& 
     return *found;
 }
 
-Plugin load_plugin(const fs::path& folder, const Variables& overrides) {
+Plugin load_plugin(const fs::path& folder, const Variables& overrides,
+                   const std::vector<std::string>& only_interfaces) {
     try {
         return fs::is_regular_file(folder) && folder.extension() != ".txt" ? load_xtce(folder)
-                                                                           : load(folder, overrides);
+                                                                           : load(folder, overrides, only_interfaces);
     } catch (const fs::filesystem_error& error) {
         throw ConfigError(SourceLocation::of_file(error.path1().string()), "{}", error.code().message());
     }

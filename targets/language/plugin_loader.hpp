@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "targets/language/plugin_file.hpp"
 #include "targets/language/variables.hpp"
@@ -9,8 +10,9 @@
 namespace groundgate::targets {
 
 /// Loads a folder with `plugin.txt`, or with only `targets/`, or else one XTCE file. `overrides` replace the values of
-/// its VARIABLEs. Throws ConfigError.
-Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {});
+/// its VARIABLEs. With `only_interfaces`, what those do not need is checked and then left out. Throws ConfigError.
+Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {},
+                   const std::vector<std::string>& only_interfaces = {});
 
 /// Stands in for a missing plugin.txt: each folder is a target of its own name. Throws ConfigError.
 PluginFile imply_plugin_file(const std::filesystem::path& folder);

@@ -26,8 +26,17 @@ TEST(RedisUrl, NeedsOnlyAHost) {
     EXPECT_EQ(RedisUrl::parse("redis://secret@localhost").password, "secret");
 }
 
+TEST(RedisUrl, TakesTlsFilesAndSeveralNodes) {
+    const RedisUrl url = RedisUrl::parse("rediss://a:1,[::1]:2,c?ssl_ca_certs=/etc/my%20ca.pem&ssl_certfile=me.pem");
+    EXPECT_EQ(url.shown(), "rediss://a:1");
+    EXPECT_EQ(url.other_nodes, (std::vector<Endpoint>{{"::1", 2}, {"c", 6379}}));
+    EXPECT_EQ(url.tls.value_or(TlsFiles()).authorities, "/etc/my ca.pem");
+    EXPECT_EQ(url.tls.value_or(TlsFiles()).certificate, "me.pem");
+    EXPECT_THAT(error_of([] { RedisUrl::parse("redis://a?ssl_ca_certs=x"); }), HasSubstr("only a rediss:// URL"));
+}
+
 TEST(RedisUrl, IsRefusedWithoutShowingThePassword) {
-    for (const char* text : {"localhost:6379", "rediss://:secret@h", "redis://:secret@", "redis://:secret@h:0",
+    for (const char* text : {"localhost:6379", "http://:secret@h", "redis://:secret@", "redis://:secret@h:0",
                              "redis://:secret%@h", "redis://:secret@h/x"}) {
         EXPECT_THAT(error_of([&] { RedisUrl::parse(text); }),
                     AllOf(HasSubstr("write redis://"), Not(HasSubstr("secret"))))

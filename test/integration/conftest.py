@@ -46,8 +46,17 @@ class Bench(contextlib.ExitStack):
         (self.plugin / "plugin.txt").write_text(f"TARGET LAB LAB\n{interfaces}")
         return self.plugin
 
-    def run(self, url, *flags, plugin=None, **variables):
-        return self.own(Gateway(plugin or self.plugin, url, self.folder / "data", *flags, **variables))
+    def write_twins(self, *names):
+        """A plugin with the LAB target under each name, and an interface NAME_INT to an instrument for each."""
+        self.write_plugin(definitions=lab.DEFINITIONS.replace(" LAB ", " <%= target_name %> "))
+        instruments = {name: self.new_instrument() for name in names}
+        lines = [f"TARGET LAB {name}\n" for name in names]
+        lines += [lab.interface(instrument.port).replace("LAB", name) for name, instrument in instruments.items()]
+        (self.plugin / "plugin.txt").write_text("".join(lines))
+        return instruments
+
+    def run(self, url, *flags, plugin=None, data="data", **variables):
+        return self.own(Gateway(plugin or self.plugin, url, self.folder / data, *flags, **variables))
 
     def start(self, redis, interfaces, *flags, definitions=lab.DEFINITIONS):
         """A gateway with any links, once LAB_INT is up."""

@@ -119,17 +119,17 @@ class Process:
 class Redis:
     """A server on which groundgate has only the rights that COSMOS's services have."""
 
-    def __init__(self, folder, settings=""):
-        self.settings, self.holder = settings, reserve_port()
+    def __init__(self, folder, settings="", program="redis-server", rights=COSMOS_ACL, holder=None):
+        self.settings, self.program, self.rights, self.holder = settings, program, rights, holder or reserve_port()
         self.folder, self.port = folder, self.holder.getsockname()[1]
         self.url = f"redis://openc3:p%40ss@{HOST}:{self.port}"
         self.client = redis.Redis(HOST, self.port, username="test", password="test", socket_timeout=2 * PATIENCE)
         self.start()
 
     def start(self):
-        self.process = Process("redis-server", "-").feed(
+        self.process = Process(self.program, "-").feed(
             f'bind {HOST}\nport {self.port}\ndir {self.folder}\nsave ""\nuser default off\n{self.settings}\n'
-            f"user openc3 on >p@ss {COSMOS_ACL}\nuser test on >test allkeys allchannels +@all\n"
+            f"user openc3 on >p@ss {self.rights}\nuser test on >test allkeys allchannels +@all\n"
         )
         self.process.wait_for("Ready to accept connections")
         self.client.connection_pool.disconnect()
@@ -280,7 +280,15 @@ class Gateway(Process):
     def __init__(self, plugin, url, data, *flags, **variables):
         self.data = data
         self.place = ["--data-dir", data, *(["--redis", url] if url else [])]
-        super().__init__(GROUNDGATE, "run", plugin, *self.place, *([] if "--http" in flags else ["--http", "off"]), *flags, **variables)
+        super().__init__(
+            GROUNDGATE,
+            "run",
+            plugin,
+            *self.place,
+            *([] if "--http" in flags else ["--http", "off"]),
+            *flags,
+            **variables,
+        )
 
     def tool(self, subcommand, *args, stdin=b""):
         return groundgate(subcommand, *args, *self.place, stdin=stdin)

@@ -276,7 +276,9 @@ RUBY_HELPERS = r"""class GainConversion < Conversion
     [1].each { return number * by }
   end
 end
-""" % ", ".join(f"{number} => {number**2}" for number in range(1024))
+""" % ", ".join(
+    f"{number} => {number**2}" for number in range(1024)
+)
 PYTHON_HELPERS = """import numpy as np
 from math import (
     sqrt,

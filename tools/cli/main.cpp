@@ -81,7 +81,7 @@ private:
 
     static void add_redis(CLI::App& app, RedisOptions& redis, const std::string& without_it) {
         app.add_option("--redis", redis.url,
-                       "redis://[[user]:password@]host[:port][/database]. Without it, " + without_it)
+                       "redis[s]://[[user]:password@]host[:port][/database]. Without it, " + without_it)
             ->type_name("URL")
             ->envname("GROUNDGATE_REDIS");
         app.add_option("--streams-redis", redis.streams_url, "A second server for the streams, as COSMOS has")
@@ -94,6 +94,12 @@ private:
 
     static void add_gateway_options(Subcommand<RunOptions> sub) {
         add_redis(sub.app, sub.options.redis, "a private server starts");
+        sub.option("--interface", sub.options.interfaces, "NAME",
+                   "Serve only this interface and its targets. Repeat it for more")
+            ->allow_extra_args(false);
+        sub.option("--publish", sub.options.publish, "WHAT",
+                   "all; raw leaves out the DECOM streams, and latest the TELEMETRY ones too")
+            ->check(CLI::IsMember({"all", "raw", "latest"}));
         sub.option("--retention", sub.options.retention_seconds, "SECONDS", "How long stream entries are kept (600)")
             ->check(between(1, 1e8));
         sub.option("--retention-mb", sub.options.retention_megabytes, "MB", "The streams' memory budget in Redis (256)")

@@ -39,17 +39,19 @@ class Player {
 public:
     Player(const RedisPlace& place, double speed)
         : speed_(speed),
-          store_{.loop = loop_,
-                 .log = log_,
-                 .keys = place.keys,
-                 .tables = place.tables,
-                 .streams = place.streams,
-                 .has_two_servers = place.tables.shown() != place.streams.shown(),
-                 .gateway_id = gateway::random_token(),
-                 .on_fault = [this](const gateway::RedisFault& fault) { end_ = fault.reason; },
-                 .on_flush = [] {}},
+          store_(loop_, log_,
+                 gateway::Store::Options{.keys = place.keys,
+                                         .tables = place.tables,
+                                         .streams = place.tables.shown() != place.streams.shown()
+                                                        ? std::optional(place.streams)
+                                                        : std::nullopt,
+                                         .gateway_id = gateway::random_token(),
+                                         .on_fault = [this](const gateway::RedisFault& fault) { end_ = fault.reason; },
+                                         .on_flush = [] {}}),
           journal_(loop_, log_, disk_, scratch_.path(), {.bytes = 16'000'000}),
-          publication_(store_, journal_, {}, {.on_installed = [this] { is_installed_ = true; }, .on_room = [] {}}) {
+          publication_(store_, journal_, {}, gateway::Publish::all,
+                       {.on_cosmos = [] {}, .on_installed = [this] { is_installed_ = true; }, .on_room = [] {}}) {
+        publication_.open();
         loop_.on_termination([this] { end_ = "interrupted"; });
     }
 

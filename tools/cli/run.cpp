@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <optional>
 #include <system_error>
@@ -9,6 +10,7 @@
 #include "gateway/gateway.hpp"
 #include "gateway/io/random_token.hpp"
 #include "gateway/redis/private_server.hpp"
+#include "targets/language/plugin_loader.hpp"
 #include "tools/cli/http_options.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/redis_options.hpp"
@@ -46,7 +48,10 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
 
     PluginOptions plugin = options.plugin;
     plugin.variables.push_back("scope=" + parse_scope(options.redis.scope));
-    gateway::Setup setup(load_plugin(plugin));
+    const auto load = [plugin, interfaces = options.interfaces] {
+        return targets::load_plugin(plugin.folder, parse_variables(plugin.variables), interfaces);
+    };
+    gateway::Setup setup(load());
     for (const std::string& warning : setup.plugin->warnings.messages) {
         tell(gateway::Level::warn, warning);
     }
@@ -77,26 +82,29 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
     int exit_status = 0;
     gateway::Gateway service(
         loop, log, directory, std::move(setup),
-        gateway::GatewayOptions{.redis = redis,
-                                .streams_redis = streams,
-                                .scope = address.scope,
+        gateway::GatewayOptions{
+            .redis = redis,
+            .streams_redis = streams,
+            .scope = address.scope,
 
-                                .retention = {.age = gateway::from_seconds(options.retention_seconds),
-                                              .bytes = options.retention_megabytes * 1'000'000},
-                                .journal = {.bytes = options.journal_megabytes * 1'000'000,
-                                            .age = gateway::from_seconds(options.journal_seconds)},
-                                .policy = {.no_commands = options.no_commands,
-                                           .allow_raw = options.allow_raw,
-                                           .allow_restricted = options.allow_restricted,
-                                           .max_age = gateway::from_seconds(options.max_command_age)},
-                                .http = http,
-                                .load_plugin = [plugin] { return load_plugin(plugin); },
-                                .on_ready = [&] { on_ready(redis); },
-                                .on_stopped =
-                                    [&](bool clean) {
-                                        exit_status = clean ? 0 : 1;
-                                        loop.stop();
-                                    }});
+            .retention = {.age = gateway::from_seconds(options.retention_seconds),
+                          .bytes = options.retention_megabytes * 1'000'000},
+            .journal = {.bytes = options.journal_megabytes * 1'000'000,
+                        .age = gateway::from_seconds(options.journal_seconds)},
+            .policy = {.no_commands = options.no_commands,
+                       .allow_raw = options.allow_raw,
+                       .allow_restricted = options.allow_restricted,
+                       .max_age = gateway::from_seconds(options.max_command_age)},
+            .publish = static_cast<gateway::Publish>(std::ranges::find(gateway::publish_names, options.publish) -
+                                                     gateway::publish_names.begin()),
+            .http = http,
+            .load_plugin = load,
+            .on_ready = [&] { on_ready(redis); },
+            .on_stopped =
+                [&](bool clean) {
+                    exit_status = clean ? 0 : 1;
+                    loop.stop();
+                }});
     stop = [&service] { service.stop(); };
     reload = [&service] { service.reload([](const accessors::Value&) {}); };
     loop.run();

@@ -15,6 +15,14 @@ double number(const Value& value) {
     return value.to_double().value_or(0);
 }
 
+std::string names_in(const Value& list) {
+    std::vector<std::string> names;
+    for (const Value& name : list.elements()) {
+        names.push_back(plain_text(name));
+    }
+    return accessors::join(names, ", ");
+}
+
 std::string link_table(const Value& links) {
     std::vector<Row> rows{{"LINK", "STATE", "PACKETS/S", "KB/S", "PACKETS", "COMMANDS", "ADDRESS"}};
     for (const Value& link : links.elements()) {
@@ -68,6 +76,12 @@ public:
 
     void add_redis(const Value& redis) {
         source_ = "Redis";
+        for (const Value& node : redis["nodes"].elements()) {
+            if (!node["connected"].is_true() && redis["nodes"].elements().size() > 1) {
+                add(fmt::format("{} is not taking the streams of {}", node["address"].text(),
+                                names_in(node["targets"])));
+            }
+        }
         count(redis["faults"], fmt::format("connection faults; the last: {}", redis["last_fault"].text()));
         count(redis["entries_refused"], "stream entries refused");
         count(redis["log_lines_dropped"], "log lines left out of the log stream");
@@ -87,8 +101,11 @@ public:
         count(journal["undefined"], "packets whose definitions were lost");
     }
 
-    void add_commands(const Value& commands) {
+    void add_commands(const Value& commands, const Value& rival) {
         source_ = "Commands";
+        if (!rival.text().empty()) {
+            add(fmt::format("ALARM: {}", plain_text(rival)));
+        }
         count(commands["trimmed"], "requests trimmed by a sender's MAXLEN before they were read");
     }
 
@@ -118,9 +135,10 @@ std::string describe(const Value& gateway) {
     }
     troubles.add_redis(redis);
     troubles.add_journal(gateway["journal"]);
-    troubles.add_commands(commands);
+    troubles.add_commands(commands, gateway["rival"]);
     const std::vector<Row> summary{
-        {"Gateway", fmt::format("process {}, up {:.0f} s", gateway["pid"].integer(), number(gateway["uptime_s"]))},
+        {"Gateway", fmt::format("{}, process {} on {}, up {:.0f} s", plain_text(gateway["id"]),
+                                gateway["pid"].integer(), plain_text(gateway["host"]), number(gateway["uptime_s"]))},
         {"Redis", fmt::format("{}{}, streams hold about {:.1f} of {:.0f} MB", redis["url"].text(),
                               redis["connected"].is_true() ? "" : " (not publishing)",
                               number(redis["retained_bytes"]) / 1e6, number(redis["retention_bytes"]) / 1e6)},

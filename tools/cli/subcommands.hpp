@@ -30,6 +30,8 @@ struct RedisOptions {
 struct RunOptions {
     PluginOptions plugin;
     RedisOptions redis;
+    std::vector<std::string> interfaces;  ///< Empty for all.
+    std::string publish = "all";
     double retention_seconds = 600;
     std::uint64_t retention_megabytes = 256;
     double journal_seconds = 7 * 86400;

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "gateway/control/gateway_client.hpp"
 #include "gateway/io/clock.hpp"
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/stream_entries.hpp"
@@ -72,6 +74,9 @@ public:
 
     /// JSON is for programs, and has every packet. A table is for people, and is redrawn a few times a second.
     [[noreturn]] void follow() {
+        if (!has_decom_streams()) {
+            sample();
+        }
         gateway::BlockingClient streams(place_.streams);
         std::map<std::string, std::string, std::less<>> offsets;
         for (const std::string& packet : packets_) {
@@ -98,6 +103,34 @@ public:
     }
 
 private:
+    bool has_decom_streams() const {
+        const gateway::Answers asked =
+            gateway::GatewayClient(place_.streams, place_.keys).ask(accessors::Object{{"ask", "targets"}}, 1s);
+        return std::ranges::none_of(asked.answers, [this](const Value& answer) {
+            return !answer["targets"][target_].is_null() && answer["publish"].text() != "all";
+        });
+    }
+
+    [[noreturn]] void sample() {
+        complain("The gateway writes no DECOM streams, so these are samples of the current values.");
+        std::map<std::string, std::string> last;
+        while (true) {
+            bool has_changed = false;
+            for (const std::string& packet : packets_) {
+                const std::string json(tables_.call({"HGET", place_.keys.current_values(target_), packet}).text());
+                if (std::exchange(last[packet], json) != json) {
+                    has_changed = true;
+                    print(options_.json ? render(packet, json) : "");
+                }
+            }
+            if (!options_.json && (has_changed || output_is_terminal())) {
+                show_current();
+            }
+            flush_output();
+            std::this_thread::sleep_for(200ms);
+        }
+    }
+
     Value read_after(gateway::BlockingClient& streams,
                      const std::map<std::string, std::string, std::less<>>& offsets) const {
         std::vector<std::string_view> words{"XREAD", "COUNT", options_.json ? "1000" : "1", "BLOCK", "5000", "STREAMS"};

@@ -1,0 +1,139 @@
+#include "gateway/redis/topology.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace groundgate::gateway {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Redis announces no failover, and a node that hangs closes no connection.
+constexpr Duration usual_interval = 3s;
+constexpr Duration doubtful_interval = 100ms;
+
+std::vector<Endpoint> seeds_of(const RedisUrl& url) {
+    std::vector<Endpoint> seeds{url.endpoint};
+    seeds.insert(seeds.end(), url.other_nodes.begin(), url.other_nodes.end());
+    return seeds;
+}
+
+}  // namespace
+
+Topology::Watch::Watch(Topology& topology, Callback on_change)
+    : topology_(topology), notice_(topology.loop_, std::move(on_change)) {
+    topology_.notices_.insert(&notice_);
+}
+
+Topology::Watch::~Watch() {
+    topology_.notices_.erase(&notice_);
+}
+
+Topology::Topology(EventLoop& loop, RedisUrl url, FaultHandler on_fault)
+    : loop_(loop),
+      url_(std::move(url)),
+      on_fault_(std::move(on_fault)),
+      connection_(loop, {.url = url_,
+                         .on_ready = [this] { ask(); },
+                         .on_fault = [this](const RedisFault& fault) { try_next_node(fault); }}),
+      timer_(loop, [this] { ask(); }),
+      nodes_(seeds_of(url_)) {
+    connection_.open();
+}
+
+void Topology::ask() {
+    is_doubted_ = false;
+    if (!connection_.is_ready()) {
+        return;
+    }
+    if (is_known_) {
+        connection_.send(request({"CLUSTER", "SLOTS"}), 1, [this](Reply ranges) { read_slots(ranges); });
+    } else {
+        connection_.send(request({"INFO", "cluster"}), 1, [this](Reply info) { read_info(info); });
+    }
+}
+
+void Topology::read_info(Reply info) {
+    if (info.text().find("cluster_enabled:1") != std::string_view::npos) {
+        connection_.send(request({"CLUSTER", "SLOTS"}), 1, [this](Reply ranges) { read_slots(ranges); });
+    } else if (!url_.other_nodes.empty()) {
+        connection_.fail({.reason = "this is no cluster, so give only one address", .is_refusal = true});
+    } else {
+        connection_.close();
+        announce();
+    }
+}
+
+void Topology::read_slots(Reply ranges) {
+    if (ranges.is_error()) {
+        connection_.fail({.reason = fmt::format("a cluster needs the right +cluster|slots ({})", ranges.text()),
+                          .is_refusal = !ranges.is_passing_error()});
+        return;
+    }
+    const std::vector<Endpoint> earlier_nodes = std::exchange(nodes_, seeds_of(url_));
+    const std::vector<std::uint16_t> earlier = std::exchange(owners_, {});
+    // A slot without an owner goes to the node that answered, which will say so.
+    owners_.assign(slot_count, number_of(connection_.endpoint()));
+    for (std::size_t index = 0; index < ranges.size(); ++index) {
+        // The first slot, the last, the primary, and its replicas.
+        const Reply range = ranges[index];
+        std::uint16_t primary = 0;
+        for (std::size_t place = range.size(); place-- > 2;) {
+            const std::string_view host = range[place][0].text();
+            primary = number_of({host.empty() ? connection_.endpoint().host : std::string(host),
+                                 static_cast<std::uint16_t>(range[place][1].integer())});
+        }
+        for (auto slot = static_cast<std::size_t>(range[0].integer());
+             slot < slot_count && std::cmp_less_equal(slot, range[1].integer()); ++slot) {
+            owners_[slot] = primary;
+        }
+    }
+    if (nodes_ != earlier_nodes || owners_ != earlier) {
+        announce();
+    }
+    connection_.set_patience(2s);
+    if (!is_doubted_) {
+        timer_.start(usual_interval);
+    }
+}
+
+std::uint16_t Topology::number_of(const Endpoint& node) {
+    const auto number = static_cast<std::uint16_t>(std::ranges::find(nodes_, node) - nodes_.begin());
+    if (number == nodes_.size()) {
+        nodes_.push_back(node);
+    }
+    return number;
+}
+
+std::optional<Redirect> Topology::follow(Reply reply, const Endpoint& from) {
+    auto redirect = is_cluster() ? Redirect::in(reply, from) : std::nullopt;
+    if (redirect && redirect->kind == Redirect::Kind::moved && owner(redirect->slot) != redirect->to) {
+        owners_[redirect->slot] = number_of(redirect->to);
+        announce();
+    }
+    return redirect;
+}
+
+void Topology::doubt() {
+    if (is_cluster() && !std::exchange(is_doubted_, true)) {
+        timer_.start(doubtful_interval);
+    }
+}
+
+void Topology::try_next_node(const RedisFault& fault) {
+    connection_.aim(nodes_[++failures_ % nodes_.size()]);
+    if (!is_known_ && (fault.is_refusal || failures_ >= nodes_.size())) {
+        on_fault_(fault);
+    }
+}
+
+void Topology::announce() {
+    is_known_ = true;
+    for (Deferred* notice : notices_) {
+        notice->schedule();
+    }
+}
+
+}  // namespace groundgate::gateway
