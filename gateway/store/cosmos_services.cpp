@@ -11,8 +11,12 @@ namespace {
 
 using accessors::Value;
 
-/// A service reports every 5 s.
-constexpr std::chrono::seconds longest_silence(20);
+/// A service reports every 5 s, and may say nothing when it is stopped.
+constexpr std::chrono::seconds longest_silence(15);
+
+std::string with_delay_note(const std::string& advice) {
+    return accessors::printable(fmt::format("{}. A service counts as running until it has been silent for {} s", advice, longest_silence.count()));
+}
 
 std::set<std::string> target_names_in(const Value& json) {
     std::set<std::string> names;
@@ -116,8 +120,8 @@ std::string CosmosServices::rival_interface(const targets::Plugin& plugin) const
             shared = target != targets::unknown_name && plugin.catalog->find(target) != nullptr ? target : shared;
         }
         if (!shared.empty()) {
-            return accessors::printable(fmt::format(
-                "COSMOS's service {}__INTERFACE__{} is running for {}, and would answer its commands too. Take that "
+            return with_delay_note(fmt::format(
+"COSMOS's service {}__INTERFACE__{} is running for {}, and would answer its commands too. Take that "
                 "INTERFACE out of the plugin in COSMOS, or leave it out here with --interface",
                 keys_.scope(), name, shared));
         }
@@ -129,8 +133,8 @@ std::string CosmosServices::rival_decoder(const targets::Plugin& plugin) const {
     for (const std::string& name : running("DECOM")) {
         for (const std::string& target : targets_of("DECOM", name)) {
             if (target != targets::unknown_name && plugin.catalog->find(target) != nullptr) {
-                return accessors::printable(
-                    fmt::format("COSMOS's service {}__DECOM__{} is running for {}, and would double its DECOM entries. "
+                return with_delay_note(fmt::format(
+"COSMOS's service {}__DECOM__{} is running for {}, and would double its DECOM entries. "
                                 "Stop that service, or leave the decoding to it with --publish raw",
                                 keys_.scope(), name, target));
             }

@@ -4,6 +4,7 @@ import glob
 import json
 import struct
 import time
+from unittest.mock import ANY
 
 import lab
 import pytest
@@ -76,7 +77,7 @@ def test_unknown_and_short_packets_are_published_counted_and_explained(bench, re
     link = gateway.link()
     assert (link["unknown"], link["wrong_length"], link["connections"]) == (1, 1, 1)
     reason = "saw ID = 3; the nearest definition is LAB NUMBERED, which has ID = 2"
-    assert link["unknown_samples"] == [{"reason": reason, "size": 3, "hex": "030300"}]
+    assert link["unknown_samples"] == [{"reason": reason, "size": 3, "hex": "030300", "time": ANY}]
     assert reason in gateway.tool("status").stdout
 
 
