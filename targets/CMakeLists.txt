@@ -70,7 +70,9 @@ groundgate_library(targets
   stored/catalog_json.cpp
   stored/definition_json.cpp
   stored/placement_json.cpp
+  xtce/argument_values.cpp
   xtce/calibrators.cpp
+  xtce/characters.cpp
   xtce/commands.cpp
   xtce/criteria.cpp
   xtce/draft.cpp
@@ -78,6 +80,9 @@ groundgate_library(targets
   xtce/encodings.cpp
   xtce/layout.cpp
   xtce/library.cpp
+  xtce/namer.cpp
+  xtce/placer.cpp
   xtce/telemetry.cpp
+  xtce/times.cpp
   xtce/xtce_files.cpp)
 target_link_libraries(groundgate_targets PUBLIC groundgate::accessors PRIVATE pugixml::pugixml)

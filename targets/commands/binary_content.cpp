@@ -150,6 +150,9 @@ private:
                               ? length.write_conversion->convert(count, PacketReader(packet_, content))
                               : count;
         try {
+            if (!length.is_derived() && raw.is_null()) {
+                throw ValueError(fmt::format("its write conversion cannot take {}", count));
+            }
             if (!length.is_derived()) {
                 write_at(place_of(length), raw);
             }

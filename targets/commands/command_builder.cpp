@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,33 @@ namespace groundgate::targets {
 namespace {
 
 using accessors::ValueError;
+
+/// COSMOS pads what is short and cuts off fractions. XTCE has no such rule, so the value must fit as it is.
+void check_exact_fit(const Item& parameter, const Value& value) {
+    const Field& field = parameter.field;
+    const bool has_fixed_size = !parameter.variable_size && field.total_bits() > 0;
+    const auto* elements = field.array_bits ? value.get_if<Array>() : nullptr;
+    if (elements != nullptr && has_fixed_size && std::ssize(*elements) != field.total_bits() / field.bit_size) {
+        throw ValueError(
+            fmt::format("it takes {} elements, not {}", field.total_bits() / field.bit_size, elements->size()));
+    }
+    for (const Value& part : elements != nullptr ? std::span(*elements) : std::span(&value, 1)) {
+        const auto bytes = field.type == DataType::block && field.bit_size > 0 ? part.to_bytes() : std::nullopt;
+        if (bytes && std::ssize(*bytes) != (field.bit_size + 7) / 8) {
+            throw ValueError(fmt::format("it takes {} bytes, not {}", (field.bit_size + 7) / 8, bytes->size()));
+        }
+        if (const auto* real = part.get_if<double>();
+            real != nullptr && field.is_integer() && *real != std::floor(*real)) {
+            throw ValueError(fmt::format("{} is not a whole number", quote_value(part)));
+        }
+    }
+}
+
+std::string range_text(const Item& parameter) {
+    return parameter.maximum.is_null()   ? quote_value(parameter.minimum) + " or more"
+           : parameter.minimum.is_null() ? quote_value(parameter.maximum) + " or less"
+                                         : quote_value(parameter.minimum) + " to " + quote_value(parameter.maximum);
+}
 
 class Builder {
 public:
@@ -39,6 +67,9 @@ public:
         }
         built_.hazard = find_hazard(command_, built_.bytes);
         check_reads_back();
+        if (command_.is_from_xtce) {
+            check_lengths(given);
+        }
         built_.messages_disabled = built_.messages_disabled || command_.messages_disabled;
         return std::move(built_);
     }
@@ -50,8 +81,9 @@ public:
                    std::abs(*exact.to_double()) <= std::numeric_limits<float>::max() &&
                    value == Value(double{static_cast<float>(*exact.to_double())});
         };
-        if (!is_computed(parameter) && !is_rounded(parameter.minimum) && !is_rounded(parameter.maximum) &&
-            !is_rounded(parameter.default_value) && std::ranges::none_of(parameter.states, is_rounded, &State::value)) {
+        if ((command_.is_from_xtce || !is_computed(parameter)) && !is_rounded(parameter.minimum) &&
+            !is_rounded(parameter.maximum) && !is_rounded(parameter.default_value) &&
+            std::ranges::none_of(parameter.states, is_rounded, &State::value)) {
             check_range(parameter, resolve(parameter, value));
         }
     }
@@ -82,7 +114,32 @@ private:
         }
     }
 
+    /// A length that was worked out must be valid, and agree with any that was given.
+    void check_lengths(const std::vector<const Item*>& given) {
+        for (const Item& sized : command_.items) {
+            if (!sized.variable_size || !sized.variable_size->has_length_item()) {
+                continue;
+            }
+            const Item& length = command_.items[sized.variable_size->length.index];
+            const Value sent = buffer_.read({.index = sized.variable_size->length.index});
+            if (request_.range_check) {
+                check_range(length, resolve(length, sent));
+            }
+            if (const auto found = std::ranges::find(given, &length); found != given.end()) {
+                const Value value = resolve(length, request_.parameters[found - given.begin()].value);
+                if (!((request_.raw ? value : buffer_.convert(length, value)) == sent)) {
+                    throw CommandError(fmt::format("{} = {}, but the size of {} makes it {}; leave it out",
+                                                   label(length), shown(length, value), sized.name,
+                                                   shown(length, sent)));
+                }
+            }
+        }
+    }
+
     void write_default(const Item& parameter) {
+        if (command_.is_from_xtce && is_computed(parameter)) {
+            return;
+        }
         if (parameter.required) {
             throw CommandError(
                 fmt::format("Required command parameter '{} {}' not given", command_.full_name(), parameter.name));
@@ -169,15 +226,18 @@ private:
         const bool below = parameter.maximum.is_null() || std::is_lteq(compare_numbers(value, parameter.maximum));
         if (!above || !below) {
             const std::string_view quote = value.to_bytes() ? "'" : "";
-            throw CommandError(fmt::format("{} = {}{}{} not in valid range of {} to {}", label(parameter), quote,
-                                           shown(parameter, value), quote, quote_value(parameter.minimum),
-                                           quote_value(parameter.maximum)));
+            throw CommandError(fmt::format("{} = {}{}{} not in valid range of {}", label(parameter), quote,
+                                           shown(parameter, value), quote, range_text(parameter)));
         }
     }
 
     void write(const Item& parameter, const Value& value, bool raw) {
         try {
-            buffer_.write(parameter, raw ? value : buffer_.convert(parameter, value));
+            Value converted = raw ? value : buffer_.convert(parameter, value);
+            if (command_.is_from_xtce) {
+                check_exact_fit(parameter, converted);
+            }
+            buffer_.write(parameter, std::move(converted));
         } catch (const ValueError& error) {
             throw CommandError(fmt::format("{}: {}", label(parameter),
                                            parameter.obfuscate ? "the value cannot be written" : error.what()));
@@ -261,7 +321,7 @@ bool could_pass_for(const BuiltCommand& built, const Packet& other) {
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request) {
     const Packet& command = find_command(catalog, request.target_name, request.command_name);
     BuiltCommand built = build_command(command, request);
-    if (request.parameters.empty() || std::ranges::none_of(command.items, &Item::is_identifier)) {
+    if (request.parameters.empty() || (!command.is_from_xtce && !command.has_identifiers())) {
         return built;
     }
     const auto is_changed_identifier = [&command](const accessors::Member& given) {

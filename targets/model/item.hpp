@@ -36,7 +36,7 @@ struct VariableSize {
 
     std::int64_t bits_per_count = 8;
     std::int64_t bit_offset = 0;
-    std::int64_t most_bits = 0;  ///< Of what is written, if it is not 0.
+    std::int64_t most_bits = 0;  ///< No limit if it is 0.
 
     bool has_length_item() const { return !length.name.empty(); }
 };

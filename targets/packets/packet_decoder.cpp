@@ -140,7 +140,8 @@ void PacketDecoder::check_limits(Dressing& dressing) {
         dressing.monitor.observe(dressing.bands->classify(value), item.limits.persistence);
     } else if (!item.states.empty() && !value.is_null() && value.get_if<Array>() == nullptr) {
         const State* state = item.state_of(value);
-        dressing.monitor.observe(state != nullptr ? state->color : LimitsState::none, 1);
+        dressing.monitor.observe(state != nullptr ? state->color : LimitsState::none,
+                                 packet_.is_from_xtce ? item.limits.persistence : 1);
     }
     if (dressing.monitor.state() != before) {
         changes_.push_back({.item = &item,

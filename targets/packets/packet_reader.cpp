@@ -9,6 +9,15 @@
 #include "accessors/value_text.hpp"
 
 namespace groundgate::targets {
+namespace {
+
+/// Tools differ on whether a string's tag or terminator counts, so in reading it does not.
+bool is_too_long(const Item& item, std::int64_t bits) {
+    const std::int64_t most = item.variable_size ? item.variable_size->most_bits : 0;
+    return most > 0 && bits - 8 * std::int64_t{item.field.size_tag_bytes + (item.field.terminator ? 1 : 0)} > most;
+}
+
+}  // namespace
 
 PacketReader::PacketReader(const Packet& packet, PacketBytes& bytes, const Receipt* receipt)
     : packet_(packet), bytes_(bytes), receipt_(receipt) {
@@ -33,7 +42,7 @@ void PacketReader::place_items() {
 std::optional<Field> PacketReader::place(const Item& item) {
     Field field = item.field;
     const Value is_present = item.presence ? item.presence->condition->convert({}, *this) : Value(true);
-    if (item.is_derived() || field.bit_offset < 0) {
+    if (field.bit_offset < 0) {
         return is_present.is_true() ? std::optional(field) : std::nullopt;
     }
     if (!is_present.is_true()) {
@@ -41,13 +50,17 @@ std::optional<Field> PacketReader::place(const Item& item) {
         return std::nullopt;
     }
     shift_ = item.is_anchored ? 0 : shift_;
+    if (item.is_derived()) {
+        return field;
+    }
     field.bit_offset += shift_.value_or(0);
     if (item.variable_size) {
         const std::optional<std::int64_t> bits = !shift_ || field.bit_offset < 0 ? std::nullopt
                                                  : item.variable_size->has_length_item()
                                                      ? variable_bits(item)
                                                      : delimited_bits(field, bytes_.view());
-        shift_ = bits ? std::optional(*shift_ + *bits - item.field.total_bits()) : std::nullopt;
+        shift_ =
+            bits && !is_too_long(item, *bits) ? std::optional(*shift_ + *bits - item.field.total_bits()) : std::nullopt;
         (field.array_bits ? *field.array_bits : field.bit_size) = bits.value_or(0);
     }
     return shift_ && field.bit_offset >= 0 && !layout_problem(field) ? std::optional(field) : std::nullopt;
@@ -83,6 +96,12 @@ std::optional<Field> PacketReader::place_of(const Item& item) const {
 }
 
 void PacketReader::read_raw(const Item& item, Value& out) const {
+    if (item.field.bit_offset < 0 && packet_.is_from_xtce && shift_ &&
+        (!packet_.has_variable_sizes || places_.size() == packet_.items.size()) &&
+        std::ssize(bytes_.view()) * 8 + item.field.bit_offset < packet_.head_bits + *shift_) {
+        out = {};  // The packet is too short to have its trailer.
+        return;
+    }
     if (item.is_derived()) {
         out = item.read_conversion ? item.read_conversion->convert({}, *this) : Value();
     } else if (!packet_.has_variable_sizes) {

@@ -81,6 +81,14 @@ Datum characters(C call) {
     return for_each(call, list);
 }
 
+Datum byte_codes(C call) {
+    List* list = call.arena.list();
+    for (const char character : call.self.text()) {
+        call.arena.append(list, whole(static_cast<std::uint8_t>(character)));
+    }
+    return list;
+}
+
 template <bool Everywhere>
 Datum replace(C call) {
     std::string_view rest = call.self.text();
@@ -198,6 +206,7 @@ constexpr auto methods = std::to_array<Method>({
     {"delete_suffix", text, 1, 1, [](C c) { return without(c, "", c[0].text()); }},
     {"size length", text, 0, 0, [](C c) { return whole(ascii(c, c.self).size()); }},
     {"bytesize", text, 0, 0, [](C c) { return whole(c.self.text().size()); }},
+    {"bytes", text, 0, 0, byte_codes},
     {"empty?", text, 0, 0, [](C c) -> Datum { return c.self.text().empty(); }},
     {"include?", text, 1, 1, [](C c) { return apply(c.arena, Operator::is_in, c[0], c.self); }},
     {"start_with?", text, 1, many, has_affix<true>},

@@ -49,7 +49,7 @@ Value states_to_json(const Item& item) {
 
 Value limits_to_json(const Limits& limits) {
     Value json = Object{{"enabled", limits.enabled}};
-    set_if(!limits.sets.empty(), json, "persistence_setting", limits.persistence);
+    set_if(!limits.sets.empty() || limits.persistence > 1, json, "persistence_setting", limits.persistence);
     for (const LimitsBands& bands : limits.sets) {
         Value& set = json.member(bands.set) = Object{{"red_low", bands.red_low},
                                                      {"yellow_low", bands.yellow_low},

@@ -1,11 +1,12 @@
 #include "targets/xtce/calibrators.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "targets/conversions/polynomial.hpp"
+#include "targets/xtce/characters.hpp"
 #include "targets/xtce/criteria.hpp"
+#include "targets/xtce/times.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -89,7 +90,7 @@ std::string calibrator_code(const Element& calibrator) {
 std::string calibration_code(const Draft& draft, const Leaf& leaf) {
     std::string code;
     for (const Element& context : leaf.encoding["ContextCalibratorList"].children()) {
-        const std::string condition = code_of_all(draft, context.required("ContextMatch"));
+        const std::string condition = code_of_all(draft.from(leaf), context.required("ContextMatch"));
         if (condition.find(reading_of(leaf, false)) != std::string::npos) {
             throw Unsupported(context, "a context that depends on the calibrated value itself");
         }
@@ -112,33 +113,6 @@ double seconds_per_unit(const Element& encoding) {
     return found->second;
 }
 
-/// In seconds since 1970, on the epoch's own time scale.
-double epoch_of(const Element& epoch) {
-    const std::map<std::string, std::string> named{{"UNIX", "1970-01-01"},
-                                                   {"POSIX", "1970-01-01"},
-                                                   {"TAI", "1958-01-01"},
-                                                   {"GPS", "1980-01-06"},
-                                                   {"J2000", "2000-01-01T12:00:00"}};
-    const std::string text = named.contains(epoch.text()) ? named.at(epoch.text()) : epoch.text();
-    const auto part = [&text](std::size_t start, std::size_t size) {
-        return start < text.size() ? parse_number(text.substr(start, size)).to_double().value_or(-1) : 0;
-    };
-    const bool has_time = text.size() > 10 && text[10] == 'T';
-    const std::size_t zone = std::min(text.find_first_of("Z+-", 10), text.size());
-    const std::chrono::year_month_day day{std::chrono::year(static_cast<int>(part(0, 4))),
-                                          std::chrono::month(static_cast<int>(part(5, 2))),
-                                          std::chrono::day(static_cast<int>(part(8, 2)))};
-    const std::array<double, 5> clock{has_time ? part(11, 2) : 0, has_time ? part(14, 2) : 0,
-                                      has_time ? part(17, zone - 17) : 0, part(zone + 1, 2), part(zone + 4, 2)};
-    if (text.size() < 10 || text[4] != '-' || !day.ok() || std::ranges::min(clock) < 0 ||
-        (has_time ? zone < 19 : zone != 10)) {
-        throw Unsupported(epoch, fmt::format("the epoch '{}'", text));
-    }
-    const double ahead = (clock[3] * 3600 + clock[4] * 60) * (text[zone] == '-' ? -1 : 1);
-    return static_cast<double>(std::chrono::sys_days(day).time_since_epoch().count()) * 86400 + clock[0] * 3600 +
-           clock[1] * 60 + clock[2] - ahead;
-}
-
 std::string time_code(const Draft& draft, const Leaf& leaf) {
     const Element encoding = (*leaf.type)["Encoding"];
     const Element reference = (*leaf.type)["ReferenceTime"];
@@ -149,10 +123,11 @@ std::string time_code(const Draft& draft, const Leaf& leaf) {
         return seconds;
     }
     if (const Element from = reference["OffsetFrom"]) {
-        if (&draft.get(from) == &leaf || draft.get(from).type->kind() != "AbsoluteTime") {
+        const std::vector<const Leaf*> starts = draft.from(leaf).alternatives(from);
+        if (std::ranges::count(starts, &leaf) > 0 || starts.front()->type->kind() != "AbsoluteTime") {
             throw Unsupported(from, "an OffsetFrom anything but another absolute time");
         }
-        return fmt::format("{} + {}", reading_of(draft.get(from), false), seconds);
+        return fmt::format("{} + {}", reading_of(starts, false), seconds);
     }
     if (!reference["Epoch"]) {
         throw Unsupported(leaf.type->element(), "an absolute time without an Epoch");
@@ -170,11 +145,10 @@ bool needs_conversion(const Leaf& leaf) {
     return has_calibrator(leaf);
 }
 
-}  // namespace
-
-std::shared_ptr<Conversion> read_conversion_of(const Draft& draft, const Leaf& leaf) {
+std::shared_ptr<Conversion> new_read_conversion(const Draft& draft, const Leaf& leaf) {
     if (!needs_conversion(leaf)) {
-        return nullptr;
+        const std::string code = transcoding_code(leaf);
+        return code.empty() ? nullptr : compile(leaf.encoding, code);
     }
     if (leaf.type->kind().ends_with("Time")) {
         return compile(leaf.encoding, time_code(draft, leaf));
@@ -184,6 +158,19 @@ std::shared_ptr<Conversion> read_conversion_of(const Draft& draft, const Leaf& l
         return std::make_shared<PolynomialConversion>(coefficients_of(polynomial));
     }
     return compile(leaf.encoding, calibration_code(draft, leaf));
+}
+
+}  // namespace
+
+std::shared_ptr<Conversion> read_conversion_of(const Draft& draft, const Leaf& leaf) {
+    // One that reads other values is tied to its packet.
+    if (leaf.encoding["ContextCalibratorList"] || (*leaf.type)["ReferenceTime"]["OffsetFrom"]) {
+        return new_read_conversion(draft, leaf);
+    }
+    auto& known = draft.library().read_conversions;
+    const auto found = known.find(leaf.type->element());
+    return found != known.end() ? found->second
+                                : known.emplace(leaf.type->element(), new_read_conversion(draft, leaf)).first->second;
 }
 
 std::string write_code_of(const Draft& draft, const Leaf& leaf) {

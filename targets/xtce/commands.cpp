@@ -1,107 +1,14 @@
 #include <algorithm>
-#include <cmath>
 
-#include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
-#include "accessors/value_text.hpp"
-#include "targets/xtce/calibrators.hpp"
+#include "targets/xtce/argument_values.hpp"
+#include "targets/xtce/characters.hpp"
 #include "targets/xtce/criteria.hpp"
 #include "targets/xtce/layout.hpp"
 #include "targets/xtce/packets.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
-
-struct Bounds {
-    Value lowest;
-    Value highest;
-};
-
-Bounds bounds_of(const Element& range, bool is_whole) {
-    const auto bound = [&](const char* inclusive, const char* exclusive, int inward) {
-        const Value excluded = range.number(exclusive);
-        if (excluded.is_null()) {
-            return range.number(inclusive);
-        }
-        const auto* whole = excluded.get_if<Integer>();
-        return is_whole && whole != nullptr ? Value(*whole + inward)
-                                            : Value(std::nextafter(*excluded.to_double(), inward * HUGE_VAL));
-    };
-    return {bound("minInclusive", "minExclusive", 1), bound("maxInclusive", "maxExclusive", -1)};
-}
-
-std::string code_within(const std::vector<Bounds>& ranges, std::string_view subject) {
-    std::vector<std::string> tests;
-    tests.reserve(ranges.size());
-    for (const auto& [lowest, highest] : ranges) {
-        tests.push_back(fmt::format("{}.between?({}, {})", subject, literal_of(lowest.is_null() ? -HUGE_VAL : lowest),
-                                    literal_of(highest.is_null() ? HUGE_VAL : highest)));
-    }
-    return accessors::join(tests, " || ");
-}
-
-/// One range of the value that is given is a range as any other. The rest can only be refused by the conversion.
-void read_conversion_and_ranges(const Draft& draft, Leaf& leaf) {
-    const Type& type = *leaf.type;
-    Item& item = leaf.item;
-    std::string code = write_code_of(draft, leaf);
-    const Element set = type["ValidRangeSet"] ? type["ValidRangeSet"] : type["ValidRange"];
-    const bool is_of_raw =
-        !code.empty() && !(set.flag("validRangeAppliesToCalibrated", true) &&
-                           type.holder_of("validRangeAppliesToCalibrated").flag("validRangeAppliesToCalibrated", true));
-    std::vector<Bounds> ranges;
-    for (const Element& range : set.tag() == "ValidRange" ? std::vector{set} : set.children()) {
-        ranges.push_back(bounds_of(range, code.empty() && item.field.is_integer()));
-    }
-    if (ranges.size() == 1 && !is_of_raw && !item.field.array_bits) {
-        item.minimum = ranges.front().lowest;
-        item.maximum = ranges.front().highest;
-    } else if (!ranges.empty()) {
-        code = fmt::format("raw = ({})\nraw if {}", code.empty() ? "value" : code,
-                           code_within(ranges, is_of_raw ? "raw" : "value"));
-    } else if (const Element size = type["SizeRangeInCharacters"]) {
-        code = "value if " + code_within({bounds_of(size, true)}, "value.to_s.size");
-    }
-    if (code.empty() && item.field.is_integer() && !item.field.array_bits) {
-        const accessors::IntegerRange range = integer_range(item.field.type, item.field.bit_size);
-        item.minimum = item.minimum.is_null() ? range.lowest : item.minimum;
-        item.maximum = item.maximum.is_null() ? range.highest : item.maximum;
-    }
-    item.write_conversion = code.empty() ? nullptr : compile(leaf.encoding, code);
-}
-
-/// An aggregate's or an array's is JSON, of which `path` picks a part.
-Value given_value(const Leaf& leaf, const std::string& text, std::string_view path, const Element& origin) {
-    Value value = text;
-    if (!path.empty() || leaf.item.field.array_bits) {
-        value = accessors::parse_json(text).value_or(Value());
-    }
-    while (!path.empty()) {
-        const std::string_view step = path.substr(1, path.find_first_of(".[", 1) - 1);
-        const auto index = static_cast<std::size_t>(parse_number(step.substr(0, step.size() - 1)).integer());
-        const auto member = std::ranges::find(
-            value.members(), step, [](const accessors::Member& own) { return accessors::to_upper(own.key); });
-        value = Value(path.front() == '[' ? (index < value.elements().size() ? value.elements()[index] : Value())
-                      : member != value.members().end() ? member->value
-                                                        : Value());
-        path.remove_prefix(step.size() + 1);
-    }
-    const auto convert = [&](const Value& part) {
-        Value result = part.is_null() ? Value() : value_from_text(leaf, plain_text(part));
-        if (result.is_null() ||
-            (leaf.item.field.is_integer() && !leaf.item.write_conversion && result.get_if<Integer>() == nullptr)) {
-            throw Unsupported(origin, fmt::format("the value '{}' for {}", text, leaf.item.name));
-        }
-        return result;
-    };
-    if (!leaf.item.field.array_bits || value.get_if<Array>() == nullptr) {
-        return convert(leaf.item.field.array_bits ? Value() : value);
-    }
-    for (Value& element : value.become<Array>()) {
-        element = convert(element);
-    }
-    return value;
-}
 
 void fix(Item& item, Value value) {
     item.is_fixed = true;
@@ -115,18 +22,17 @@ void fix(Item& item, Value value) {
     item.default_value = std::move(value);
 }
 
+void assign(Item& item, Value value, const Element& origin) {
+    if (!is_valid(item, value)) {
+        throw Unsupported(origin, "assigning a value that is not valid for its type");
+    }
+    fix(item, std::move(value));
+}
+
 class CommandReader {
 public:
     CommandReader(Library& library, const Element& command, Packet& packet)
-        : library_(library), packet_(packet), lineage_{command} {
-        while (const Element base = lineage_.front()["BaseMetaCommand"]) {
-            if (lineage_.size() == Library::max_nesting) {
-                throw ConfigError(command.where(), "this command is its own base, or has over {} bases",
-                                  Library::max_nesting);
-            }
-            lineage_.insert(lineage_.begin(), library.follow(base, "metaCommandRef", Shelf::command));
-        }
-    }
+        : library_(library), packet_(packet), lineage_(command_lineage_of(library, command)) {}
 
     void read() {
         for (const Element& link : lineage_) {
@@ -145,8 +51,10 @@ public:
         for (Leaf& leaf : layout.draft.leaves()) {
             attempt([&] { read_leaf(layout.draft, leaf); });
         }
-        attempt([&] { apply_restrictions(layout.draft); });
+        attempt([&] { apply_restrictions(layout); });
+        link_lengths(layout.draft);
         check_arguments(layout.draft);
+        check_base_containers(layout);
         layout.draft.move_into(packet_);
     }
 
@@ -221,7 +129,11 @@ private:
 
     void read_argument(const Draft& draft, Leaf& leaf) {
         Item& item = leaf.item;
-        read_common_parts(leaf);
+        read_common_parts(library_, leaf);
+        if (const Element& holder = leaf.type->holder_of("restrictionPattern");
+            holder.attribute("restrictionPattern")) {
+            throw Unsupported(holder, "restrictionPattern");
+        }
         if (const Element check = leaf.encoding["ErrorDetectCorrect"]) {
             throw Unsupported(check);
         }
@@ -230,9 +142,10 @@ private:
                             "it is applied as it stands, from the value given to the raw value");
         }
         std::set<std::string> labels;
-        if (std::ranges::any_of(item.states,
-                                [&labels](const State& state) { return !labels.insert(state.name).second; })) {
-            throw Unsupported(leaf.type->element(), "a label for several values of an argument");
+        if (std::ranges::any_of(item.states, [&labels](const State& state) {
+                return !labels.insert(accessors::to_upper(state.name)).second;
+            })) {
+            throw Unsupported(leaf.type->element(), "a label, whatever its case, for several values of an argument");
         }
         read_conversion_and_ranges(draft, leaf);
         for (const auto& [name, assignment] : assignments_) {
@@ -242,28 +155,79 @@ private:
             if (leaf.owner.tag() == "Argument" && own.starts_with(assigned) &&
                 (own == assigned || own[assigned.size()] == '.' || own[assigned.size()] == '[')) {
                 used_assignments_.insert(name);
-                fix(item, given_value(leaf, assignment.required_attribute("argumentValue"),
-                                      std::string_view(own).substr(assigned.size()), assignment));
+                const std::string text = assignment.exact_attribute("argumentValue")
+                                             .value_or(assignment.required_attribute("argumentValue"));
+                assign(item, given_value(leaf, text, std::string_view(own).substr(assigned.size()), assignment),
+                       assignment);
                 return;
             }
         }
-        const auto of_whole = leaf.path.empty() ? std::nullopt : leaf.owner.attribute("initialValue");
-        item.required = !of_whole && !leaf.initial_value;
-        if (!item.required) {
-            item.default_value =
-                given_value(leaf, of_whole ? *of_whole : *leaf.initial_value, of_whole ? leaf.path : "", leaf.owner);
+        read_default(leaf);
+    }
+
+    void read_default(Leaf& leaf) {
+        Item& item = leaf.item;
+        item.required = true;
+        if (!leaf.initial_value) {
+            return;
+        }
+        const std::string_view path = std::string_view(leaf.path).substr(leaf.initial_value_depth);
+        const bool is_one_string = item.field.type == DataType::string && path.empty() && !item.field.array_bits;
+        Value value = given_value(
+            leaf, is_one_string ? unescaped(*leaf.initial_value, leaf.owner) : *leaf.initial_value, path, leaf.owner);
+        if (is_valid(item, value)) {
+            item.default_value = std::move(value);
+            item.required = false;
+        } else {
+            library_.report(Unsupported(leaf.owner, "an initialValue that is not valid for its type"),
+                            "a value must be given");
         }
     }
 
     /// A command's container may hold parameters, whose values its restrictions then give.
-    void apply_restrictions(Draft& draft) const {
-        for (const Element& link : lineage_of(library_, container_)) {
-            for (const Element& conjunct : conjuncts_of(link["BaseContainer"]["RestrictionCriteria"])) {
-                const std::optional<Equality> equality = as_equality(draft, conjunct);
-                if (!equality || equality->leaf->item.write_conversion || !equality->leaf->has_fixed_place) {
-                    throw Unsupported(conjunct, "in a command, a restriction that gives no one value");
-                }
-                fix(draft.leaves()[equality->leaf - draft.leaves().data()].item, equality->raw);
+    static void apply_restrictions(Layout& layout) {
+        std::vector<Leaf>& leaves = layout.draft.leaves();
+        for (const Restriction& restriction : layout.restrictions) {
+            const auto equality = as_equality(restriction.viewpoint(layout.draft), restriction.conjunct);
+            if (!equality || equality->leaf->item.write_conversion || !equality->leaf->has_fixed_place) {
+                throw Unsupported(restriction.conjunct, "in a command, a restriction that gives no one value");
+            }
+            assign(leaves[equality->leaf - leaves.data()].item, equality->raw, restriction.conjunct);
+        }
+    }
+
+    /// An argument that is the size of another is worked out from that.
+    void link_lengths(Draft& draft) {
+        for (Leaf& leaf : draft.leaves()) {
+            if (!leaf.item.variable_size) {
+                continue;
+            }
+            ItemInput& input = leaf.item.variable_size->length;
+            const auto length = std::ranges::find(draft.leaves(), input.name,
+                                                  [](const Leaf& other) { return std::string_view(other.item.name); });
+            if (length == draft.leaves().end() || !length->type) {
+                continue;
+            }
+            if (length->item.is_fixed) {
+                refuse(Unsupported(leaf.owner, "a dynamic size from an assigned argument"));
+            }
+            // Without a calibrator, its conversion only checks its ranges.
+            input.converted = input.converted || !has_calibrator(*length);
+            if (!input.converted && length->type->nearest({"ValidRangeSet", "ValidRange"})) {
+                refuse(Unsupported(leaf.owner, "a size from the raw value of a calibrated argument with a range"));
+            }
+            length->item.required = false;
+            length->item.default_value = 0;
+        }
+    }
+
+    void check_base_containers(const Layout& layout) {
+        for (const Element& link : lineage_) {
+            const Element container = link["CommandContainer"];
+            if (!container["EntryList"].children().empty() && !layout.containers.contains(container) &&
+                packet_.unsupported.empty()) {
+                refuse(
+                    Unsupported(container_, "leaving out the entries of a base command (is a BaseContainer missing?)"));
             }
         }
     }
@@ -276,14 +240,6 @@ private:
             owners.insert(leaf.owner);
             if (leaf.owner.tag() == "Argument" && !placed.emplace(leaf.owner, leaf.path).second) {
                 refuse(Unsupported(leaf.owner, "an argument with several entries"));
-            }
-            for (Leaf& length : leaf.item.variable_size ? std::span(draft.leaves()) : std::span<Leaf>()) {
-                const bool is_computed = length.item.name == leaf.item.variable_size->length.name;
-                if (is_computed && length.item.is_fixed) {
-                    refuse(Unsupported(leaf.owner, "a dynamic size from an assigned argument"));
-                }
-                length.item.required = length.item.required && !is_computed;
-                length.item.default_value = is_computed ? Value(0) : length.item.default_value;
             }
         }
         for (const auto& [name, argument] : arguments_) {
@@ -308,6 +264,18 @@ private:
 };
 
 }  // namespace
+
+std::vector<Element> command_lineage_of(const Library& library, const Element& command) {
+    std::vector<Element> lineage{command};
+    while (const Element base = lineage.front()["BaseMetaCommand"]) {
+        if (lineage.size() == Library::max_nesting) {
+            throw ConfigError(command.where(), "this command is its own base, or has over {} bases",
+                              Library::max_nesting);
+        }
+        lineage.insert(lineage.begin(), library.follow(base, "metaCommandRef", Shelf::command));
+    }
+    return lineage;
+}
 
 void read_command(Library& library, const Element& command, Packet& packet) {
     CommandReader(library, command, packet).read();

@@ -7,6 +7,8 @@
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/conversions/scripted.hpp"
+#include "targets/xtce/characters.hpp"
+#include "targets/xtce/times.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -17,12 +19,14 @@ struct Comparison {
     std::string operation;
     Element right;
     std::string value;
+    std::string exact_value;  ///< For a string.
 
     explicit Comparison(const Element& element) {
         if (element.tag() == "Comparison") {
             left = element;
             operation = element.attribute("comparisonOperator").value_or("==");
             value = element.required_attribute("value");
+            exact_value = element.exact_attribute("value").value_or("");
         } else {
             const std::vector<Element> parts = element.children();
             if (element.tag() != "Condition" || parts.size() != 3 || !parts[0].tag().ends_with("InstanceRef")) {
@@ -32,6 +36,7 @@ struct Comparison {
             operation = element.required("ComparisonOperator").text();
             right = parts[2].tag() == "Value" ? Element() : parts[2];
             value = parts[2].text();
+            exact_value = parts[2].exact_text();
         }
         if (constexpr std::array<std::string_view, 6> known{"==", "!=", "<", "<=", ">", ">="};
             std::ranges::count(known, operation) == 0) {
@@ -47,7 +52,7 @@ bool is_calibrated(const Element& reference, const Leaf& leaf) {
 /// A label that stands for several values has to be compared as text.
 const State* shared_label(const Leaf& leaf, const Comparison& comparison) {
     const State* state =
-        comparison.left.flag("useCalibratedValue", true) ? leaf.item.state_named(comparison.value) : nullptr;
+        comparison.left.flag("useCalibratedValue", true) ? state_labelled(leaf.item, comparison.value) : nullptr;
     const bool is_shared = state != nullptr && (state->value.is_null() || !state->last_value.is_null() ||
                                                 std::ranges::count(leaf.item.states, state->name, &State::name) > 1);
     return is_shared ? state : nullptr;
@@ -58,8 +63,12 @@ Value compared_value(const Leaf& leaf, const Comparison& comparison) {
     Value value = comparison.left.flag("useCalibratedValue", true) || !leaf.item.field.is_number()
                       ? Value()
                       : parse_number(comparison.value);
-    value = value.is_null() ? value_from_text(leaf, comparison.value) : value;
-    if (value.is_null() || (leaf.type->kind() == "AbsoluteTime" && is_calibrated(comparison.left, leaf))) {
+    if (leaf.type->kind() == "RelativeTime" && is_calibrated(comparison.left, leaf)) {
+        value = seconds_from_text(*leaf.type, comparison.value);
+    }
+    value = value.is_null() ? value_from_text(leaf, comparison.exact_value) : value;
+    if (value.is_null() || (is_one_byte_text(leaf) && !is_ascii(value.text())) ||
+        (leaf.type->kind() == "AbsoluteTime" && is_calibrated(comparison.left, leaf))) {
         throw Unsupported(comparison.left, fmt::format("comparing {} with '{}'", leaf.item.name, comparison.value));
     }
     const Field& field = leaf.item.field;
@@ -70,23 +79,29 @@ Value compared_value(const Leaf& leaf, const Comparison& comparison) {
 }
 
 /// For a parameter that is in no packet, and never changes.
-std::optional<std::string> code_of_constant(const Draft& draft, const Comparison& comparison) {
+std::optional<std::string> code_of_constant(const Viewpoint& view, const Comparison& comparison) {
     const auto reference = comparison.left.attribute("parameterRef");
     const Library::Member member =
-        reference ? draft.library().find_parameter(comparison.left, *reference) : Library::Member();
+        reference ? view.draft->library().find_parameter(comparison.left, *reference) : Library::Member();
     if (!member.parameter || !member.path.empty() || comparison.right ||
         member.parameter["ParameterProperties"].attribute("dataSource") != "constant") {
         return std::nullopt;
     }
-    const Type type = draft.library().type(member.parameter, "parameterTypeRef");
-    const auto constant = member.parameter.attribute("initialValue")
-                              ? member.parameter.attribute("initialValue")
-                              : type.holder_of("initialValue").attribute("initialValue");
+    const Type type = view.draft->library().type(member.parameter, "parameterTypeRef");
+    const Element& holder =
+        member.parameter.attribute("initialValue") ? member.parameter : type.holder_of("initialValue");
+    const auto constant = holder.attribute("initialValue");
+    const bool is_string = type.kind() == "String";
     const bool are_numbers =
-        constant && !parse_number(*constant).is_null() && !parse_number(comparison.value).is_null();
+        constant && !is_string && !parse_number(*constant).is_null() && !parse_number(comparison.value).is_null();
     if (!constant || !comparison.left.flag("useCalibratedValue", true) ||
         (!are_numbers && comparison.operation != "==" && comparison.operation != "!=")) {
         return std::nullopt;
+    }
+    if (is_string) {
+        return fmt::format("({} {} {})",
+                           literal_of(unescaped(holder.exact_attribute("initialValue").value_or(""), holder)),
+                           comparison.operation, literal_of(comparison.exact_value));
     }
     const auto literal = [are_numbers](const std::string& text) {
         return literal_of(are_numbers ? parse_number(text) : Value(accessors::to_upper(text)));
@@ -94,31 +109,51 @@ std::optional<std::string> code_of_constant(const Draft& draft, const Comparison
     return fmt::format("({} {} {})", literal(*constant), comparison.operation, literal(comparison.value));
 }
 
-std::string code_of_comparison(const Draft& draft, const Comparison& comparison) {
+/// Code to put before a comparison, which makes it false where a condition has left its parameter out.
+std::string presence_guard(const Viewpoint& view, const Element& reference) {
+    const std::vector<const Leaf*> alternatives = view.alternatives(reference);
+    if (!view.may_lack(*alternatives.back())) {
+        return "";
+    }
+    std::vector<std::string> conditions;
+    conditions.reserve(alternatives.size());
+    for (const Leaf* leaf : alternatives) {
+        conditions.push_back(leaf->condition);
+    }
+    return fmt::format("({}) && ", accessors::join(conditions, " || "));
+}
+
+std::string code_of_comparison(const Viewpoint& view, const Comparison& comparison) {
     if (const auto constant =
-            draft.find(comparison.left) == nullptr ? code_of_constant(draft, comparison) : std::nullopt) {
+            view.find(comparison.left) == nullptr ? code_of_constant(view, comparison) : std::nullopt) {
         return *constant;
     }
-    const Leaf& leaf = draft.get(comparison.left);
+    const Leaf& leaf = view.get(comparison.left);
     const State* label = comparison.right ? nullptr : shared_label(leaf, comparison);
     if (label != nullptr && comparison.operation != "==" && comparison.operation != "!=") {
         throw Unsupported(comparison.left, "ordering by a label that has several values");
     }
-    const std::string left = reading_of(leaf, label == nullptr && !is_calibrated(comparison.left, leaf));
+    const std::string left =
+        reading_of(view.alternatives(comparison.left), label == nullptr && !is_calibrated(comparison.left, leaf));
     const std::string right =
-        comparison.right
-            ? reading_of(draft.get(comparison.right), !is_calibrated(comparison.right, draft.get(comparison.right)))
-            : literal_of(label != nullptr ? Value(label->name) : compared_value(leaf, comparison));
-    // Unlike == and !=, this has no answer for a value that is missing.
-    return label != nullptr ? fmt::format("({}.to_s {} {})", left, comparison.operation, right)
-                            : fmt::format("(({} <=> {}) {} 0)", left, right, comparison.operation);
+        comparison.right ? reading_of(view.alternatives(comparison.right),
+                                      !is_calibrated(comparison.right, view.get(comparison.right)))
+                         : literal_of(label != nullptr ? Value(label->name) : compared_value(leaf, comparison));
+    const std::string guards =
+        presence_guard(view, comparison.left) + (comparison.right ? presence_guard(view, comparison.right) : "");
+    if (constexpr std::size_t most_code = 16'384; guards.size() + left.size() + right.size() > most_code) {
+        throw Unsupported(comparison.left, "a comparison that rests on so many conditions");
+    }
+    // Unlike == and !=, this has no answer for a value that cannot be read.
+    return label != nullptr ? fmt::format("({}{}.to_s {} {})", guards, left, comparison.operation, right)
+                            : fmt::format("({}({} <=> {}) {} 0)", guards, left, right, comparison.operation);
 }
 
-std::string joined_code(const Draft& draft, const std::vector<Element>& parts, bool needs_all) {
+std::string joined_code(const Viewpoint& view, const std::vector<Element>& parts, bool needs_all) {
     std::vector<std::string> codes;
     codes.reserve(parts.size());
     for (const Element& part : parts) {
-        codes.push_back(code_of(draft, part));
+        codes.push_back(code_of(view, part));
     }
     return codes.empty() ? "true" : fmt::format("({})", accessors::join(codes, needs_all ? " && " : " || "));
 }
@@ -135,26 +170,26 @@ std::vector<Element> conjuncts_of(const Element& criteria) {
     return conjuncts;
 }
 
-std::string code_of(const Draft& draft, const Element& conjunct) {
+std::string code_of(const Viewpoint& view, const Element& conjunct) {
     if (conjunct.tag() == "ANDedConditions" || conjunct.tag() == "ORedConditions") {
-        return joined_code(draft, conjunct.children(), conjunct.tag() == "ANDedConditions");
+        return joined_code(view, conjunct.children(), conjunct.tag() == "ANDedConditions");
     }
-    return code_of_comparison(draft, Comparison(conjunct));
+    return code_of_comparison(view, Comparison(conjunct));
 }
 
-std::string code_of_all(const Draft& draft, const Element& criteria) {
-    return joined_code(draft, conjuncts_of(criteria), true);
+std::string code_of_all(const Viewpoint& view, const Element& criteria) {
+    return joined_code(view, conjuncts_of(criteria), true);
 }
 
-std::optional<Equality> as_equality(const Draft& draft, const Element& conjunct) {
+std::optional<Equality> as_equality(const Viewpoint& view, const Element& conjunct) {
     if (conjunct.tag() != "Comparison" && conjunct.tag() != "Condition") {
         return std::nullopt;
     }
     const Comparison comparison(conjunct);
-    if (comparison.operation != "==" || comparison.right || draft.find(comparison.left) == nullptr) {
+    if (comparison.operation != "==" || comparison.right || view.find(comparison.left) == nullptr) {
         return std::nullopt;
     }
-    const Leaf& leaf = draft.get(comparison.left);
+    const Leaf& leaf = view.get(comparison.left);
     if (is_calibrated(comparison.left, leaf) || shared_label(leaf, comparison) != nullptr) {
         return std::nullopt;
     }
@@ -163,18 +198,30 @@ std::optional<Equality> as_equality(const Draft& draft, const Element& conjunct)
 
 Value value_from_text(const Leaf& leaf, const std::string& text) {
     const Item& item = leaf.item;
-    if (item.field.type == DataType::block) {
-        const auto bytes = accessors::from_hex(text);
-        return bytes ? Value(Blob{*bytes}) : Value();
-    }
     if (item.field.type == DataType::string) {
         return text;
     }
-    if (const State* state = item.state_named(text)) {
+    const std::string word(accessors::trim(text));
+    if (item.field.type == DataType::block) {
+        const auto bytes = accessors::from_hex(word);
+        return bytes ? Value(Blob{*bytes}) : Value();
+    }
+    if (const State* state = state_labelled(item, word)) {
         return state->value;
     }
-    const auto flag = leaf.type->kind() == "Boolean" ? accessors::parse_boolean(text) : std::nullopt;
-    return flag ? Value(*flag ? 1 : 0) : parse_number(text);
+    const auto flag = leaf.type->kind() == "Boolean" ? accessors::parse_boolean(word) : std::nullopt;
+    return flag ? Value(*flag ? 1 : 0) : parse_number(word);
+}
+
+const State* state_labelled(const Item& item, std::string_view label) {
+    if (const auto exact = std::ranges::find(item.states, label, &State::name); exact != item.states.end()) {
+        return &*exact;
+    }
+    const State* first = item.state_named(label);
+    const auto is_rival = [&](const State& state) {
+        return state.name != first->name && accessors::equal_ignoring_case(state.name, label);
+    };
+    return first != nullptr && std::ranges::none_of(item.states, is_rival) ? first : nullptr;
 }
 
 bool has_calibrator(const Leaf& leaf) {
@@ -201,6 +248,14 @@ std::string literal_of(const Value& value) {
 
 std::string reading_of(const Leaf& leaf, bool is_raw) {
     return fmt::format("packet.read({}{})", literal_of(leaf.item.name), is_raw ? ", :RAW" : "");
+}
+
+std::string reading_of(const std::vector<const Leaf*>& alternatives, bool is_raw) {
+    std::string code = reading_of(*alternatives.back(), is_raw);
+    for (auto newer = std::next(alternatives.rbegin()); newer != alternatives.rend(); ++newer) {
+        code = fmt::format("({} ? {} : {})", (*newer)->condition, reading_of(**newer, is_raw), code);
+    }
+    return code;
 }
 
 std::shared_ptr<Conversion> compile(const Element& origin, const std::string& code) {

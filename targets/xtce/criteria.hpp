@@ -12,22 +12,26 @@ namespace groundgate::targets::xtce {
 
 /// The comparisons that must all hold, of an element such as RestrictionCriteria.
 std::vector<Element> conjuncts_of(const Element& criteria);
-std::string code_of(const Draft& draft, const Element& conjunct);
-std::string code_of_all(const Draft& draft, const Element& criteria);
+std::string code_of(const Viewpoint& view, const Element& conjunct);
+std::string code_of_all(const Viewpoint& view, const Element& criteria);
 
 struct Equality {
     const Leaf* leaf;
     Value raw;
 };
 /// If the conjunct says no more than that a raw value is such and such.
-std::optional<Equality> as_equality(const Draft& draft, const Element& conjunct);
+std::optional<Equality> as_equality(const Viewpoint& view, const Element& conjunct);
 
 /// What `text` means for a leaf: a label is its raw value, binary is hexadecimal. Null if it means nothing.
 Value value_from_text(const Leaf& leaf, const std::string& text);
+/// Case counts only where it tells labels apart.
+const State* state_labelled(const Item& item, std::string_view label);
 bool has_calibrator(const Leaf& leaf);
 
 std::string literal_of(const Value& value);
 std::string reading_of(const Leaf& leaf, bool is_raw);
+/// Of the first of these instances that is there.
+std::string reading_of(const std::vector<const Leaf*>& alternatives, bool is_raw);
 std::shared_ptr<Conversion> compile(const Element& origin, const std::string& code);
 
 }  // namespace groundgate::targets::xtce

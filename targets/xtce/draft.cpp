@@ -5,13 +5,79 @@
 #include "accessors/text.hpp"
 
 namespace groundgate::targets::xtce {
+namespace {
+
+constexpr std::size_t most_alternatives = 32;
+
+/// How many levels of repeats the two are both in.
+std::ptrdiff_t shared_depth(std::string_view one, std::string_view other) {
+    return std::count(one.begin(), std::ranges::mismatch(one, other).in1, ']');
+}
+
+void check_readable(const Leaf* leaf, const Element& reference) {
+    if (leaf == nullptr || leaf->item.is_derived() || leaf->item.field.array_bits) {
+        throw Unsupported(reference, "a reference to anything but one readable value of the same packet");
+    }
+}
+
+}  // namespace
+
+const Leaf* Viewpoint::find(const Element& reference) const {
+    const std::vector<Leaf>& leaves = draft->leaves();
+    const std::span<const std::size_t> instances = draft->instances(reference);
+    auto next = std::ranges::lower_bound(instances, position);
+    const Leaf* before = next != instances.begin() ? &leaves[*std::prev(next)] : nullptr;
+    if (next == instances.end() ||
+        (before != nullptr && shared_depth(before->repeat, repeat) >= shared_depth(leaves[*next].repeat, repeat))) {
+        return before;
+    }
+    // Of several branches that are still to come, the last leads back to the others.
+    for (std::size_t count = 0; count < most_alternatives && may_lack(leaves[*next]) &&
+                                std::next(next) != instances.end() && leaves[*std::next(next)].earlier == *next;
+         ++count) {
+        ++next;
+    }
+    return &leaves[*next];
+}
+
+const Leaf& Viewpoint::get(const Element& reference) const {
+    const Leaf* leaf = find(reference);
+    if (reference.integer("instance", 0) != 0) {
+        throw Unsupported(reference, "an instance other than 0");
+    }
+    check_readable(leaf, reference);
+    return *leaf;
+}
+
+std::vector<const Leaf*> Viewpoint::alternatives(const Element& reference) const {
+    std::vector<const Leaf*> found{&get(reference)};
+    while (const std::optional<std::size_t> earlier = may_lack(*found.back()) ? found.back()->earlier : std::nullopt) {
+        if (found.size() == most_alternatives) {
+            throw Unsupported(reference, fmt::format("a reference into over {} branches", most_alternatives));
+        }
+        check_readable(found.emplace_back(&draft->leaves()[*earlier]), reference);
+    }
+    return found;
+}
 
 void Draft::add(Leaf leaf) {
-    newest_[{leaf.owner, leaf.path}] = leaves_.size();
+    if (leaf.type) {
+        std::vector<std::size_t>& instances = instances_[{leaf.owner, leaf.path.substr(leaf.repeat.size())}];
+        leaf.earlier = instances.empty() ? std::nullopt : std::optional(instances.back());
+        // One record does not stand in for another.
+        while (leaf.earlier && !leaf.repeat.starts_with(leaves_[*leaf.earlier].repeat)) {
+            leaf.earlier = leaves_[*leaf.earlier].earlier;
+        }
+        instances.push_back(leaves_.size());
+    }
     leaves_.push_back(std::move(leaf));
 }
 
-const Leaf* Draft::find(const Element& reference) const {
+Viewpoint Draft::from(const Leaf& leaf) const {
+    return {this, static_cast<std::size_t>(&leaf - leaves_.data()) + 1, leaf.repeat, leaf.condition};
+}
+
+std::span<const std::size_t> Draft::instances(const Element& reference) const {
     Library::Member member;
     if (const auto name = reference.attribute("argumentRef")) {
         const std::size_t end = std::min(name->find_first_of("/.["), name->size());
@@ -19,21 +85,10 @@ const Leaf* Draft::find(const Element& reference) const {
         member = {argument != arguments.end() ? argument->second : Element(), accessors::to_upper(name->substr(end))};
         std::ranges::replace(member.path, '/', '.');
     } else {
-        member = library_.find_parameter(reference, reference.required_attribute("parameterRef"));
+        member = library_->find_parameter(reference, reference.required_attribute("parameterRef"));
     }
-    const auto found = newest_.find({member.parameter, member.path});
-    return found != newest_.end() ? &leaves_[found->second] : nullptr;
-}
-
-const Leaf& Draft::get(const Element& reference) const {
-    const Leaf* leaf = find(reference);
-    if (reference.integer("instance", 0) != 0) {
-        throw Unsupported(reference, "an instance other than 0");
-    }
-    if (leaf == nullptr || leaf->item.is_derived() || leaf->item.field.array_bits) {
-        throw Unsupported(reference, "a reference to anything but one readable value of the same packet");
-    }
-    return *leaf;
+    const auto found = instances_.find({member.parameter, member.path});
+    return found != instances_.end() ? found->second : std::span<const std::size_t>();
 }
 
 void Draft::move_into(Packet& packet) {

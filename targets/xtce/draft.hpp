@@ -11,37 +11,64 @@ namespace groundgate::targets::xtce {
 /// A value, or an array of values, that an entry comes down to.
 struct Leaf {
     Item item;
-    Element owner;     ///< A Parameter, an Argument or a FixedValueEntry.
-    std::string path;  ///< Within that, as in `[2].X`.
+    Element owner;       ///< A Parameter, an Argument or a FixedValueEntry.
+    std::string path;    ///< Within that, as in `[2].X`.
+    std::string repeat;  ///< The start of `path`, which tells the repeats of its containers apart.
     std::optional<Type> type;
     Element encoding;
     std::optional<std::string> initial_value;
+    std::size_t initial_value_depth = 0;  ///< How much of `path` leads to the whole that has that value.
+    std::string condition;                ///< The code that says whether it is in a packet. Empty if it always is.
+    std::optional<std::size_t> earlier;   ///< The instance of its parameter that counts where this one is absent.
     bool has_fixed_place = false;
+};
+
+class Draft;
+
+/// Where a reference is made, which decides the instance that it means.
+struct Viewpoint {
+    const Draft* draft;
+    std::size_t position;  ///< The number of leaves before it.
+    std::string repeat;
+    std::string condition;  ///< What is known to hold here.
+
+    /// What an element's `parameterRef` or `argumentRef` names: the instance in the same repeat, or else the newest
+    /// before this point, or else the next. Null if it is not in the packet.
+    const Leaf* find(const Element& reference) const;
+    /// The same, but it throws Unsupported.
+    const Leaf& get(const Element& reference) const;
+    /// That instance, and then those that count in turn where it is absent. Throws Unsupported.
+    std::vector<const Leaf*> alternatives(const Element& reference) const;
+    bool may_lack(const Leaf& leaf) const { return !condition.starts_with(leaf.condition); }
 };
 
 /// A packet while its entries are read.
 class Draft {
 public:
-    explicit Draft(Library& library) : library_(library) {}
+    explicit Draft(Library& library) : library_(&library) {}
 
-    Library& library() const { return library_; }
+    Library& library() const { return *library_; }
     std::vector<Leaf>& leaves() { return leaves_; }
+    const std::vector<Leaf>& leaves() const { return leaves_; }
     void add(Leaf leaf);
+    /// For a hidden item that is added next.
+    std::string hidden_name() const { return fmt::format(".{}", leaves_.size()); }
 
-    /// The newest instance of what an element's `parameterRef` or `argumentRef` names. Null if it is not here.
-    const Leaf* find(const Element& reference) const;
-    /// The same, but it throws Unsupported.
-    const Leaf& get(const Element& reference) const;
+    /// The positions of all the leaves that a reference names.
+    std::span<const std::size_t> instances(const Element& reference) const;
+    Viewpoint from_end() const { return {this, leaves_.size(), "", condition}; }
+    Viewpoint from(const Leaf& leaf) const;
 
     /// Throws ConfigError if two names are the same in upper case.
     void move_into(Packet& packet);
 
     std::map<std::string, Element> arguments;  ///< Of a command.
+    std::string condition;                     ///< Under which the entry that is being read is there.
 
 private:
-    Library& library_;
+    Library* library_;
     std::vector<Leaf> leaves_;
-    std::map<std::pair<Element, std::string>, std::size_t> newest_;
+    std::map<std::pair<Element, std::string>, std::vector<std::size_t>> instances_;
 };
 
 }  // namespace groundgate::targets::xtce

@@ -65,16 +65,25 @@ Element Element::stranger(Names known) const {
 }
 
 std::string Element::text() const {
+    return std::string(accessors::trim(exact_text()));
+}
+
+std::string Element::exact_text() const {
     std::string content;
     for (const pugi::xml_node child : node_.children()) {
         content += child.type() == pugi::node_element ? "" : child.value();
     }
-    return std::string(accessors::trim(content));
+    return content.find('\n') == std::string::npos ? content : std::string(accessors::trim(content));
 }
 
 std::optional<std::string> Element::attribute(const char* name) const {
     const pugi::xml_attribute found = node_.attribute(name);
     return found.empty() ? std::nullopt : std::optional<std::string>(accessors::trim(found.value()));
+}
+
+std::optional<std::string> Element::exact_attribute(const char* name) const {
+    const pugi::xml_attribute found = node_.attribute(name);
+    return found.empty() ? std::nullopt : std::optional<std::string>(found.value());
 }
 
 std::string Element::required_attribute(const char* name) const {
@@ -139,12 +148,20 @@ XmlFile::XmlFile(const std::filesystem::path& path)
     for (std::size_t start = 0; start <= text_.size(); start = std::min(text_.find('\n', start), text_.size()) + 1) {
         line_starts_.push_back(start);
     }
-    const pugi::xml_parse_result result = document_.load_buffer_inplace(
-        text_.data(), text_.size(), pugi::parse_default | pugi::parse_doctype, pugi::encoding_utf8);
+    // Such a file reads the same whatever encoding it declares.
+    const bool is_ascii = std::ranges::all_of(
+        text_, [](char character) { return (character >= ' ' && character <= '~') || accessors::is_space(character); });
+    constexpr unsigned options =
+        pugi::parse_default | pugi::parse_doctype | pugi::parse_declaration | pugi::parse_ws_pcdata_single;
+    const pugi::xml_parse_result result =
+        document_.load_buffer_inplace(text_.data(), text_.size(), options, pugi::encoding_utf8);
     if (!result) {
         throw ConfigError(place_of(result.offset), "this is not well-formed XML: {}", result.description());
     }
     for (const pugi::xml_node node : document_.children()) {
+        if (node.type() == pugi::node_declaration && !is_ascii) {
+            check_declaration(node);
+        }
         if (node.type() == pugi::node_doctype &&
             std::string_view(node.value()).find("<!ENTITY") != std::string_view::npos) {
             throw ConfigError(place_of(node.offset_debug()),
@@ -155,6 +172,16 @@ XmlFile::XmlFile(const std::filesystem::path& path)
         }
     }
     check_depth();
+}
+
+void XmlFile::check_declaration(const pugi::xml_node& declaration) const {
+    const std::string_view encoding = declaration.attribute("encoding").as_string("UTF-8");
+    if (!is_one_of(accessors::to_upper(encoding), {"UTF-8", "UTF8", "UTF-16", "UTF-16LE", "UTF-16BE", "US-ASCII",
+                                                   "ASCII", "ISO-8859-1", "LATIN1", "WINDOWS-1252", "CP1252"})) {
+        throw ConfigError(place_of(declaration.offset_debug()),
+                          "the encoding {} is not supported; convert the file with xmllint --encode UTF-8",
+                          accessors::printable(encoding));
+    }
 }
 
 void XmlFile::check_depth() const {

@@ -36,8 +36,12 @@ public:
     /// The first child that is none of these.
     Element stranger(Names known) const;
     std::string text() const;
+    /// With the spaces around it, unless it is laid out over several lines.
+    std::string exact_text() const;
 
     std::optional<std::string> attribute(const char* name) const;
+    /// With the spaces around it.
+    std::optional<std::string> exact_attribute(const char* name) const;
     std::string required_attribute(const char* name) const;
     std::string name() const { return required_attribute("name"); }
     std::string description() const;
@@ -72,6 +76,7 @@ public:
     SourceLocation place_of(std::ptrdiff_t offset) const;
 
 private:
+    void check_declaration(const pugi::xml_node& declaration) const;
     void check_depth() const;
 
     SourceLocation file_;

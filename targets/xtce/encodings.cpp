@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "accessors/text.hpp"
+#include "targets/xtce/criteria.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -11,10 +12,12 @@ namespace {
 using accessors::Coding;
 
 Element find_encoding(const Type& type) {
-    for (const std::string_view tag :
-         {"IntegerDataEncoding", "FloatDataEncoding", "StringDataEncoding", "BinaryDataEncoding"}) {
-        if (const Element encoding = type[tag] ? type[tag] : type["Encoding"][tag]) {
-            return encoding;
+    for (const Element& link : type.chain()) {
+        for (const std::string_view tag :
+             {"IntegerDataEncoding", "FloatDataEncoding", "StringDataEncoding", "BinaryDataEncoding"}) {
+            if (const Element encoding = link[tag] ? link[tag] : link["Encoding"][tag]) {
+                return encoding;
+            }
         }
     }
     throw Unsupported(type.element(), "a type without an encoding");
@@ -29,7 +32,7 @@ void set_size(Item& item, const Amount& bits, const Element& holder) {
     item.field.bit_size = bits.length ? 0 : bits.fixed;
 }
 
-void read_string_size(const Draft& draft, Leaf& leaf) {
+void read_string_size(Draft& draft, Leaf& leaf) {
     Item& item = leaf.item;
     const Element size = leaf.encoding["Variable"] ? leaf.encoding["Variable"] : leaf.encoding.required("SizeInBits");
     allow_only(size, {"Fixed", "FixedValue", "DynamicValue", "TerminationChar", "LeadingSize"});
@@ -121,11 +124,24 @@ void read_representation(Leaf& leaf) {
     }
 }
 
+/// Labels such as mW and MW stay as they are.
+void capitalise(std::vector<State>& states) {
+    std::map<std::string, std::set<std::string>> spellings;
+    for (const State& state : states) {
+        spellings[accessors::to_upper(state.name)].insert(state.name);
+    }
+    for (State& state : states) {
+        if (std::string upper = accessors::to_upper(state.name); spellings[upper].size() == 1) {
+            state.name = std::move(upper);
+        }
+    }
+}
+
 void read_states(Leaf& leaf) {
     const Type& type = *leaf.type;
     std::vector<State>& states = leaf.item.states;
     const auto label = [&type](const char* attribute, const char* fallback) {
-        return accessors::to_upper(type.holder_of(attribute).attribute(attribute).value_or(fallback));
+        return type.holder_of(attribute).attribute(attribute).value_or(fallback);
     };
     if (type.kind() == "Boolean") {
         states.push_back({.name = label("zeroStringValue", "False"), .value = 0});
@@ -136,15 +152,34 @@ void read_states(Leaf& leaf) {
     }
     for (const Element& entry : type["EnumerationList"].children()) {
         entry.required_attribute("value");
-        states.push_back({.name = accessors::to_upper(entry.required_attribute("label")),
+        states.push_back({.name = entry.required_attribute("label"),
                           .value = entry.number("value"),
                           .last_value = entry.number("maxValue")});
     }
+    capitalise(states);
+}
+
+ItemInput length_from(Draft& draft, const Element& reference) {
+    const std::vector<const Leaf*> alternatives = draft.from_end().alternatives(reference);
+    const Leaf& newest = *alternatives.front();
+    const bool is_calibrated = reference.flag("useCalibratedValue", true);
+    if (alternatives.size() == 1) {
+        return {.name = newest.item.name, .converted = is_calibrated};
+    }
+    Leaf choice;
+    choice.item.name = draft.hidden_name();
+    choice.item.where = reference.where();
+    choice.item.field.type = DataType::derived;
+    choice.item.read_conversion =
+        compile(reference, reading_of(alternatives, !is_calibrated || !has_calibrator(newest)));
+    choice.item.hidden = true;
+    draft.add(std::move(choice));
+    return {.name = draft.leaves().back().item.name};
 }
 
 }  // namespace
 
-Amount amount_of(const Draft& draft, const Element& holder) {
+Amount amount_of(Draft& draft, const Element& holder) {
     allow_only(holder, {"FixedValue", "DynamicValue", "TerminationChar", "LeadingSize"});
     const Element dynamic = holder["DynamicValue"];
     if (!dynamic) {
@@ -152,7 +187,7 @@ Amount amount_of(const Draft& draft, const Element& holder) {
     }
     const Element reference =
         dynamic["ArgumentInstanceRef"] ? dynamic["ArgumentInstanceRef"] : dynamic.required("ParameterInstanceRef");
-    const Leaf& length = draft.get(reference);
+    const Leaf& length = draft.from_end().get(reference);
     const double slope = dynamic["LinearAdjustment"].real("slope", 1);
     const double intercept = dynamic["LinearAdjustment"].real("intercept", 0);
     constexpr double largest = 1 << 24;
@@ -160,12 +195,11 @@ Amount amount_of(const Draft& draft, const Element& holder) {
         slope != std::floor(slope) || intercept != std::floor(intercept)) {
         throw Unsupported(dynamic, "a size that is not a whole, positive multiple of a number");
     }
-    return {.fixed = std::llround(intercept),
-            .length = ItemInput{.name = length.item.name, .converted = reference.flag("useCalibratedValue", true)},
-            .per_count = std::llround(slope)};
+    return {
+        .fixed = std::llround(intercept), .length = length_from(draft, reference), .per_count = std::llround(slope)};
 }
 
-std::optional<Unsupported> read_encoding(const Draft& draft, Leaf& leaf) {
+std::optional<Unsupported> read_encoding(Draft& draft, Leaf& leaf) {
     leaf.encoding = find_encoding(*leaf.type);
     const std::string_view tag = leaf.encoding.tag();
     Field& field = leaf.item.field;

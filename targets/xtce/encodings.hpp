@@ -13,11 +13,11 @@ struct Amount {
     std::int64_t per_count = 1;
 };
 
-/// Of an element that holds a FixedValue or a DynamicValue.
-Amount amount_of(const Draft& draft, const Element& holder);
+/// Of an element that holds a FixedValue or a DynamicValue. It may add a hidden leaf, to choose between instances.
+Amount amount_of(Draft& draft, const Element& holder);
 
 /// Gives a leaf, whose type is neither an array nor an aggregate, its field, any variable size, and its states. If its
 /// size can be known but not its value, the reason is returned.
-std::optional<Unsupported> read_encoding(const Draft& draft, Leaf& leaf);
+std::optional<Unsupported> read_encoding(Draft& draft, Leaf& leaf);
 
 }  // namespace groundgate::targets::xtce

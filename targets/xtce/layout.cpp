@@ -6,95 +6,63 @@
 #include "accessors/text.hpp"
 #include "targets/xtce/criteria.hpp"
 #include "targets/xtce/encodings.hpp"
+#include "targets/xtce/placer.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
 
-constexpr std::size_t most_items = 100'000;
-constexpr auto most_bits = static_cast<std::int64_t>(accessors::max_packet_bytes) * 8;
-
-/// Short names, where they are enough. That shows only once a container has been unfolded, so it may take a second go.
-class Namer {
-public:
-    std::string name_for(const Leaf& leaf) {
-        const bool is_fixed = leaf.owner.tag() == "FixedValueEntry";
-        const std::string own =
-            is_fixed && !leaf.owner.attribute("name") ? "FIXED" : Library::name_of(leaf.owner, false);
-        const bool is_shared = owners_[own].size() > 1;
-        owners_[own].insert(leaf.owner);
-        const std::string name =
-            (is_shared && leaf.owner.tag() == "Parameter" ? Library::name_of(leaf.owner, true) : own) + leaf.path;
-        // Of a parameter that comes more than once, the last instance is its value.
-        const Key key{is_fixed ? Element() : leaf.owner, own + leaf.path};
-        const int instance = ++seen_[key];
-        needs_second_go = needs_second_go || instance > 1 || owners_[own].size() > 1;
-        return instance < totals_[key] || (is_fixed && is_shared) ? fmt::format("{}.{}", name, instance) : name;
-    }
-
-    void start_again() { totals_ = std::exchange(seen_, {}); }
-
-    bool needs_second_go = false;
-
-private:
-    using Key = std::pair<Element, std::string>;
-    std::map<std::string, std::set<Element>> owners_;
-    std::map<Key, int> seen_;
-    std::map<Key, int> totals_;
-};
-
 class Unfolder {
 public:
-    Unfolder(Library& library, const std::map<std::string, Element>* arguments, Namer& namer)
-        : layout{Draft(library)}, library_(library), namer_(namer), is_command_(arguments != nullptr) {
-        if (is_command_) {
-            layout.draft.arguments = *arguments;
-        }
-    }
+    Unfolder(Layout& layout, Namer& namer, bool is_command)
+        : layout_(layout),
+          library_(layout.draft.library()),
+          placer_(layout, namer, is_command),
+          is_command_(is_command) {}
 
     /// `suffix` tells the repeats of a container apart.
     void add_container(const Element& container, const std::string& suffix, std::size_t depth) {
-        const Origin origin{.cursor = cursor_, .moves_before = moves_, .is_whole_packet = depth == 0};
+        const bool is_included = depth > 0;
+        const Origin origin = placer_.origin(!is_included);
+        std::int64_t furthest = origin.cursor.value_or(0);
+        Element size;
         for (const Element& link : lineage_of(library_, container)) {
-            for (const Element& other : {link.stranger({"EntryList", "BaseContainer"}),
-                                         depth > 0 ? link["BaseContainer"]["RestrictionCriteria"] : Element()}) {
-                if (other) {
-                    note(Unsupported(
-                             other,
-                             fmt::format("{}{}", other.tag(),
-                                         other.tag() == "RestrictionCriteria" ? " of an included container" : "")),
-                         "it is not checked");
+            layout_.containers.insert(link);
+            const Element own_size = is_included && !is_command_ ? link["BinaryEncoding"]["SizeInBits"] : Element();
+            size = own_size ? own_size : size;
+            note_unchecked(link, is_included, static_cast<bool>(own_size));
+            if (!is_included) {
+                for (const Element& conjunct : conjuncts_of(link["BaseContainer"]["RestrictionCriteria"])) {
+                    layout_.restrictions.push_back({conjunct, layout_.draft.leaves().size()});
                 }
-            }
-            // A base may end in a trailer, and what is derived from it goes before that.
-            if (depth == 0 && std::exchange(counts_from_end_, false)) {
-                cursor_ = before_trailer_;
+                placer_.leave_trailer();
             }
             for (const Element& entry : link["EntryList"].children()) {
                 add_entry(entry, origin, suffix, depth);
+                if (!entry["IncludeCondition"]) {
+                    furthest = std::max(furthest, placer_.cursor().value_or(furthest));
+                }
             }
         }
-    }
-
-    Layout layout;
-
-private:
-    struct Origin {
-        std::optional<std::int64_t> cursor;
-        int moves_before;
-        bool is_whole_packet;
-    };
-
-    void note(const Unsupported& reason, std::string_view consequence) {
-        library_.report(reason, is_command_ ? "the commands that have it are refused" : consequence);
-        if (!layout.first_problem) {
-            layout.first_problem = reason;
+        if (is_included) {
+            placer_.end_inclusion(container, origin, furthest, size);
         }
     }
 
-    void lose_place(const Unsupported& reason) {
-        note(reason, "it and what follows it are null");
-        cursor_.reset();
-        layout.has_known_end = false;
+private:
+    using Origin = Placer::Origin;
+    static constexpr std::int64_t most_bits = Placer::most_bits;
+
+    void note_unchecked(const Element& container, bool is_included, bool is_size_used) {
+        const Element encoding = container["BinaryEncoding"];
+        for (const Element& other : {container.stranger({"EntryList", "BaseContainer", "BinaryEncoding"}),
+                                     is_size_used ? encoding.stranger({"SizeInBits"}) : encoding}) {
+            if (other) {
+                placer_.note(Unsupported(other), "it is not checked");
+            }
+        }
+        if (const Element criteria = container["BaseContainer"]["RestrictionCriteria"]; criteria && is_included) {
+            placer_.note(Unsupported(criteria, "RestrictionCriteria of an included container"), "it is not checked");
+        }
     }
 
     static void check_nesting(const Element& element, std::size_t depth) {
@@ -106,59 +74,36 @@ private:
     void add_entry(const Element& entry, const Origin& origin, const std::string& suffix, std::size_t depth) {
         check_nesting(entry, depth);
         library_.count_entry(entry);
-        const std::string outer_condition = condition_;
+        const std::string outer_condition = layout_.draft.condition;
+        const bool had_place = placer_.cursor().has_value();
         Amount repeats{.fixed = 1};
         try {
             allow_only(entry, {"LocationInContainerInBits", "RepeatEntry", "IncludeCondition", "DimensionList"});
-            locate(entry["LocationInContainerInBits"], origin);
+            placer_.locate(entry, origin);
             if (const Element criteria = entry["IncludeCondition"]) {
-                condition_ += (condition_.empty() ? "" : " && ") + code_of_all(layout.draft, criteria);
+                const std::string condition = outer_condition + (outer_condition.empty() ? "" : " && ") +
+                                              code_of_all(layout_.draft.from_end(), criteria);
+                compile(criteria, condition);  // Each leaf has its own, which must then not fail.
+                layout_.draft.condition = condition;
             }
             if (const Element repeat = entry["RepeatEntry"]) {
                 repeats = repeats_of(repeat, entry);
             }
         } catch (const Unsupported& reason) {
-            lose_place(reason);
+            placer_.lose_place(reason);
         }
         add_content(entry, entry["RepeatEntry"] ? std::optional(repeats) : std::nullopt, suffix, depth);
-        if (end_gap_) {
-            end_gap_.reset();
-            lose_place(Unsupported(entry, "containerEnd for an entry with no value"));
-        }
-        condition_ = outer_condition;
+        placer_.end_entry(entry, had_place);
+        layout_.draft.condition = outer_condition;
     }
 
     Amount repeats_of(const Element& repeat, const Element& entry) const {
-        const Amount gap = repeat["Offset"] ? amount_of(layout.draft, repeat["Offset"]) : Amount{};
-        Amount count = amount_of(layout.draft, repeat.required("Count"));
+        const Amount gap = repeat["Offset"] ? amount_of(layout_.draft, repeat["Offset"]) : Amount{};
+        Amount count = amount_of(layout_.draft, repeat.required("Count"));
         if (gap.length || gap.fixed != 0 || (count.length && entry.tag() == "ContainerRefEntry")) {
             throw Unsupported(repeat, "a RepeatEntry with an Offset, or of a container by a dynamic count");
         }
         return count;
-    }
-
-    void locate(const Element& location, const Origin& origin) {
-        if (!location) {
-            return;
-        }
-        const Amount offset = amount_of(layout.draft, location);
-        const std::string from = location.attribute("referenceLocation").value_or("previousEntry");
-        const bool is_from_start = from == "containerStart" && offset.fixed >= 0 &&
-                                   (origin.moves_before == 0 || origin.moves_before == moves_);
-        if (offset.length || (from != "previousEntry" && !is_from_start &&
-                              (from != "containerEnd" || !origin.is_whole_packet || offset.fixed < 0))) {
-            throw Unsupported(location, offset.length ? "a dynamic location" : fmt::format("this use of {}", from));
-        }
-        if (from == "containerEnd") {
-            end_gap_ = offset.fixed;
-            return;
-        }
-        const std::optional<std::int64_t> base = is_from_start ? origin.cursor : cursor_;
-        if (base && *base >= 0 && *base + offset.fixed < 0) {
-            throw Unsupported(location, "a location before the packet");
-        }
-        is_anchored_ = is_anchored_ || (is_from_start && origin.moves_before == 0);
-        cursor_ = base ? std::optional(*base + offset.fixed) : std::nullopt;
     }
 
     void add_content(const Element& entry, const std::optional<Amount>& repeats, const std::string& suffix,
@@ -166,6 +111,7 @@ private:
         const std::string_view tag = entry.tag();
         if (tag == "ContainerRefEntry") {
             const Element container = library_.follow(entry, "containerRef", Shelf::container);
+            placer_.settle(entry);
             for (std::int64_t index = 0; index < (repeats ? repeats->fixed : 1); ++index) {
                 library_.count_entry(entry);
                 add_container(container, repeats ? fmt::format("{}[{}]", suffix, index) : suffix, depth + 1);
@@ -180,20 +126,22 @@ private:
             const Leaf seed{.item = Item{.where = owner.where(), .description = owner.description()},
                             .owner = owner,
                             .path = suffix,
+                            .repeat = suffix,
                             .type = library_.type(owner, is_argument ? "argumentTypeRef" : "parameterTypeRef"),
-                            .initial_value = owner.attribute("initialValue")};
-            repeats ? add_array(seed, *repeats, entry["DimensionList"], depth)
+                            .initial_value = owner.exact_attribute("initialValue"),
+                            .initial_value_depth = suffix.size()};
+            repeats ? add_array(seed, *repeats, {}, entry["DimensionList"], depth)
                     : add_value(seed, entry["DimensionList"], depth);
         } else {
-            lose_place(Unsupported(entry));
+            placer_.lose_place(Unsupported(entry));
         }
     }
 
     Element argument_of(const Element& entry) const {
         const std::string name =
             entry.required_attribute(entry.attribute("parameterRef") ? "parameterRef" : "argumentRef");
-        const auto found = layout.draft.arguments.find(name);
-        if (found == layout.draft.arguments.end()) {
+        const auto found = layout_.draft.arguments.find(name);
+        if (found == layout_.draft.arguments.end()) {
             throw ConfigError(entry.where(), "the command has no argument '{}'", name);
         }
         return found->second;
@@ -220,42 +168,49 @@ private:
                                      .coding = accessors::Coding::packed}},
                   .owner = entry};
         leaf.item.default_value = bits <= 64 ? Value(number) : Value(Blob{content});
-        place(std::move(leaf), true);
+        placer_.place(std::move(leaf), true);
+    }
+
+    /// That of the largest whole wins.
+    static void take_initial_value(Leaf& leaf, const Element& holder) {
+        if (!leaf.initial_value) {
+            leaf.initial_value = holder.exact_attribute("initialValue");
+            leaf.initial_value_depth = leaf.path.size();
+        }
     }
 
     void add_value(Leaf leaf, const Element& dimensions, std::size_t depth) {
         const Type type = *leaf.type;
         check_nesting(type.element(), depth);
         library_.count_entry(type.element());
-        leaf.initial_value =
-            leaf.initial_value ? leaf.initial_value : type.holder_of("initialValue").attribute("initialValue");
+        take_initial_value(leaf, type.holder_of("initialValue"));
         if (type.kind() == "Aggregate") {
             for (const Element& member : type["MemberList"].children()) {
                 Leaf part = leaf;
                 part.path += "." + Library::name_of(member, false);
                 part.type = library_.type(member, "typeRef");
-                part.initial_value = leaf.initial_value ? std::nullopt : member.attribute("initialValue");
+                take_initial_value(part, member);
                 part.item.description = member.description().empty() ? part.item.description : member.description();
                 add_value(std::move(part), {}, depth + 1);
             }
             return;
         }
+        std::optional<Unsupported> problem;
         try {
             if (type.kind() == "Array") {
                 const Amount count = count_of(dimensions ? dimensions : type["DimensionList"], type);
                 leaf.type = library_.type(type.holder_of("arrayTypeRef"), "arrayTypeRef");
-                add_array(leaf, count, {}, depth + 1);
+                add_array(leaf, count, dimensions, {}, depth + 1);
                 return;
             }
-            const std::optional<Unsupported> problem = read_encoding(layout.draft, leaf);
+            problem = read_encoding(layout_.draft, leaf);
             if (problem) {
-                note(*problem, "its value is null");
+                placer_.note(*problem, "its value is null");
             }
-            place(std::move(leaf), !problem);
         } catch (const Unsupported& reason) {
-            lose_place(reason);
-            place(std::move(leaf), false);
+            placer_.lose_place(reason);
         }
+        placer_.place(std::move(leaf), !problem);
     }
 
     /// Several dimensions are read as one, in the order of their bits.
@@ -267,8 +222,8 @@ private:
         for (const Element& dimension : dimensions.children()) {
             const bool is_size = dimension.tag() == "Size";
             const Amount first =
-                is_size ? Amount{.fixed = 1} : amount_of(layout.draft, dimension.required("StartingIndex"));
-            Amount count = amount_of(layout.draft, is_size ? dimension : dimension.required("EndingIndex"));
+                is_size ? Amount{.fixed = 1} : amount_of(layout_.draft, dimension.required("StartingIndex"));
+            Amount count = amount_of(layout_.draft, is_size ? dimension : dimension.required("EndingIndex"));
             count.fixed += 1 - first.fixed;
             if (first.length || (count.length && dimensions.children().size() > 1) ||
                 std::abs(total.fixed * count.fixed) > most_bits || (!count.length && count.fixed < 0)) {
@@ -279,12 +234,27 @@ private:
         return total;
     }
 
+    /// The index of the first element of a subset, where its elements can have their own indices for names.
+    std::int64_t start_of(const Element& subset, bool has_names) {
+        for (const Element& dimension : subset.children()) {
+            const Element start = dimension["StartingIndex"];
+            if (const std::int64_t index = start ? amount_of(layout_.draft, start).fixed : 0; index != 0) {
+                if (has_names && subset.children().size() == 1) {
+                    return index;
+                }
+                placer_.note(Unsupported(start, "the StartingIndex of this subset"), "its elements are counted from 0");
+            }
+        }
+        return 0;
+    }
+
     /// One item if the elements are plain values of one size. Otherwise each is unfolded by itself.
-    void add_array(const Leaf& element, const Amount& count, const Element& inner_dimensions, std::size_t depth) {
+    void add_array(const Leaf& element, const Amount& count, const Element& subset, const Element& inner_dimensions,
+                   std::size_t depth) {
         Leaf leaf = element;
         try {
             const bool is_plain = leaf.type->kind() != "Aggregate" && leaf.type->kind() != "Array" &&
-                                  !read_encoding(layout.draft, leaf) && !leaf.item.variable_size;
+                                  !read_encoding(layout_.draft, leaf) && !leaf.item.variable_size;
             const std::int64_t bits = leaf.item.field.bit_size;
             if (count.length &&
                 (!is_plain || bits * count.per_count > most_bits || std::abs(bits * count.fixed) > most_bits)) {
@@ -296,104 +266,27 @@ private:
                     count.length
                         ? std::optional(VariableSize{*count.length, bits * count.per_count, bits * count.fixed})
                         : std::nullopt;
-                place(std::move(leaf), true);
+                start_of(subset, false);
+                placer_.place(std::move(leaf), true);
                 return;
             }
         } catch (const Unsupported& reason) {
-            lose_place(reason);
-            place(element, false);
+            placer_.lose_place(reason);
+            placer_.place(element, false);
             return;
         }
+        const std::int64_t start = start_of(subset, true);
         for (std::int64_t index = 0; index < count.fixed; ++index) {
             leaf = element;
-            leaf.path += fmt::format("[{}]", index);
-            leaf.initial_value.reset();
+            leaf.path += fmt::format("[{}]", start + index);
             add_value(std::move(leaf), inner_dimensions, depth + 1);
         }
     }
 
-    void place(Leaf leaf, bool is_readable) {
-        Item& item = leaf.item;
-        Field& field = item.field;
-        if (layout.draft.leaves().size() == most_items ||
-            std::abs(cursor_.value_or(0)) + field.total_bits() > most_bits) {
-            throw ConfigError(item.where, "a packet has at most {} items and {} bytes", most_items,
-                              accessors::max_packet_bytes);
-        }
-        item.name = namer_.name_for(leaf);
-        if (const auto gap = std::exchange(end_gap_, std::nullopt)) {
-            const bool is_simple = field.total_bits() > 0 && leaf.path.empty();
-            before_trailer_ = counts_from_end_ ? before_trailer_ : cursor_;
-            cursor_ = -*gap - field.total_bits();
-            counts_from_end_ = true;
-            if (*gap >= field.total_bits()) {
-                library_.report(Unsupported(leaf.owner, "containerEnd as the distance to an entry's start"),
-                                "it is taken to its end, as the standard has it");
-            }
-            if (!is_simple) {
-                lose_place(Unsupported(leaf.owner, "containerEnd for anything but one value of fixed size"));
-            }
-        } else if (counts_from_end_ && !is_anchored_ && cursor_ &&
-                   (item.variable_size || *cursor_ + field.total_bits() > 0)) {
-            lose_place(Unsupported(leaf.owner, "an entry beyond the container's end"));
-        }
-        counts_from_end_ = counts_from_end_ && !is_anchored_;
-        if (cursor_) {
-            field.bit_offset = *cursor_;
-            *cursor_ += field.total_bits();
-            set_dynamics(leaf);
-        }
-        if (!cursor_ || !is_readable) {
-            make_unreadable(leaf);
-        }
-        layout.draft.add(std::move(leaf));
-    }
-
-    void set_dynamics(Leaf& leaf) {
-        Item& item = leaf.item;
-        item.is_anchored = std::exchange(is_anchored_, false) && moves_ > 0;
-        if (!condition_.empty()) {
-            item.presence = {.condition = compile(leaf.owner, condition_), .bits = *cursor_ - last_end_};
-        }
-        if (is_command_ && (item.is_anchored || item.presence)) {
-            note(Unsupported(leaf.owner, "in a command, IncludeCondition or a location after a dynamic size"), "");
-        }
-        last_end_ = counts_from_end_ ? last_end_ : *cursor_;
-        moves_ += item.presence || item.variable_size ? 1 : 0;
-        leaf.has_fixed_place = moves_ == 0;
-    }
-
-    /// Where it has a place, hidden bits keep that, since the items after it may depend on them.
-    void make_unreadable(Leaf& leaf) {
-        if (cursor_) {
-            Leaf filler{.item = leaf.item};
-            filler.item.name += ".BITS";
-            filler.item.field = {.bit_offset = leaf.item.field.bit_offset,
-                                 .bit_size = leaf.item.field.total_bits(),
-                                 .type = DataType::block,
-                                 .coding = accessors::Coding::packed};
-            filler.item.hidden = true;
-            layout.draft.add(std::move(filler));
-        }
-        leaf.item = {.name = leaf.item.name,
-                     .where = leaf.item.where,
-                     .field = {.type = DataType::derived},
-                     .read_conversion = std::make_shared<UnsupportedConversion>("XTCE"),
-                     .description = leaf.item.description};
-    }
-
+    Layout& layout_;
     Library& library_;
-    Namer& namer_;
+    Placer placer_;
     bool is_command_;
-    /// Where the next leaf starts if every condition holds and every dynamic size is 0. Nothing once that is lost.
-    std::optional<std::int64_t> cursor_ = 0;
-    std::int64_t last_end_ = 0;
-    int moves_ = 0;  ///< The leaves so far that can move those after them.
-    bool is_anchored_ = false;
-    bool counts_from_end_ = false;
-    std::optional<std::int64_t> before_trailer_;
-    std::optional<std::int64_t> end_gap_;  ///< From the end of the next leaf to that of the packet.
-    std::string condition_;
 };
 
 }  // namespace
@@ -413,14 +306,17 @@ std::vector<Element> lineage_of(const Library& library, const Element& container
 Layout lay_out(Library& library, const Element& container, const std::map<std::string, Element>* arguments) {
     Namer namer;
     const auto unfold = [&] {
-        Unfolder unfolder(library, arguments, namer);
+        Layout layout{Draft(library)};
+        if (arguments != nullptr) {
+            layout.draft.arguments = *arguments;
+        }
         try {
-            unfolder.add_container(container, "", 0);
+            Unfolder(layout, namer, arguments != nullptr).add_container(container, "", 0);
         } catch (const Unsupported& reason) {
             throw ConfigError(reason.where, "{} is not supported", reason.what());
         }
         namer.start_again();
-        return std::move(unfolder.layout);
+        return layout;
     };
     Layout first = unfold();
     return namer.needs_second_go ? unfold() : std::move(first);

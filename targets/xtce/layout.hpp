@@ -7,10 +7,20 @@ namespace groundgate::targets::xtce {
 /// A container and its bases, the outermost base first. Throws ConfigError.
 std::vector<Element> lineage_of(const Library& library, const Element& container);
 
+/// One of the comparisons by which a container narrows its base.
+struct Restriction {
+    Element conjunct;
+    std::size_t end_of_base;  ///< In leaves. A later instance of a parameter plays no part in it.
+
+    Viewpoint viewpoint(const Draft& draft) const { return {.draft = &draft, .position = end_of_base}; }
+};
+
 struct Layout {
     Draft draft;
     std::optional<Unsupported> first_problem;
     bool has_known_end = true;
+    std::set<Element> containers;  ///< All whose entries it has.
+    std::vector<Restriction> restrictions;
 };
 
 /// Unfolds a container's entries into leaves, and places them. What cannot be read is reported, and is null, as is all

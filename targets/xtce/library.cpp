@@ -44,9 +44,18 @@ std::string_view Type::kind() const {
 }
 
 Element Type::operator[](std::string_view tag) const {
-    const auto found =
-        std::ranges::find_if(chain_, [tag](const Element& link) { return static_cast<bool>(link[tag]); });
-    return found != chain_.end() ? (*found)[tag] : Element();
+    return nearest({tag});
+}
+
+Element Type::nearest(Names tags) const {
+    for (const Element& link : chain_) {
+        for (const std::string_view tag : tags) {
+            if (const Element found = link[tag]) {
+                return found;
+            }
+        }
+    }
+    return {};
 }
 
 const Element& Type::holder_of(const char* attribute) const {

@@ -3,9 +3,11 @@
 #include <array>
 #include <list>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 
+#include "targets/model/conversion.hpp"
 #include "targets/xtce/element.hpp"
 
 namespace groundgate::targets::xtce {
@@ -22,6 +24,8 @@ public:
     /// As in `Integer`, whether it is of parameters or of arguments.
     std::string_view kind() const;
     Element operator[](std::string_view tag) const;
+    /// Of alternatives, the one that is nearest.
+    Element nearest(Names tags) const;
     /// The nearest that has the attribute, or else itself.
     const Element& holder_of(const char* attribute) const;
     std::span<const Element> chain() const { return chain_; }
@@ -62,6 +66,9 @@ public:
     void report_others(const Element& element, Names known, std::string_view consequence);
     /// One for each kind of report in each file.
     void add_warnings(Warnings& warnings) const;
+
+    /// By type, those that read no other value, so that each is compiled once.
+    std::map<Element, std::shared_ptr<Conversion>> read_conversions;
 
 private:
     void add_system(const Element& system);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "accessors/text.hpp"
 #include "targets/xtce/calibrators.hpp"
@@ -49,19 +50,30 @@ LimitsBands bands_of(const Element& ranges) {
     return bands;
 }
 
+/// A bound such as 0.1 lies between two 32-bit floats, and means the one that would be sent for it.
+void round_to_32_bits(LimitsBands& bands) {
+    for (double* bound : {&bands.red_low, &bands.yellow_low, &bands.yellow_high, &bands.red_high}) {
+        *bound = std::abs(*bound) <= std::numeric_limits<float>::max() ? double{static_cast<float>(*bound)} : *bound;
+    }
+}
+
 void colour_states(Item& item, const Element& alarm) {
     const auto colour_of = [](const std::string& level) {
         return level == "normal" ? LimitsState::green : is_red(level) ? LimitsState::red : LimitsState::yellow;
     };
+    const LimitsState usual = colour_of(alarm.attribute("defaultAlarmLevel").value_or("normal"));
+    if (usual != LimitsState::green) {
+        item.states.push_back({.name = "(NO LABEL)"});
+    }
     for (State& state : item.states) {
-        state.color = colour_of(alarm.attribute("defaultAlarmLevel").value_or("normal"));
+        state.color = usual;
     }
     for (const Element& entry : alarm["EnumerationAlarmList"].children()) {
         const std::string label =
             entry.required_attribute(entry.attribute("enumerationValue") ? "enumerationValue" : "enumerationLabel");
-        const State* named =
-            item.state_named(label) != nullptr ? item.state_named(label) : item.state_of(parse_number(label));
-        if (named == nullptr) {
+        const State* named = state_labelled(item, label);
+        named = named != nullptr ? named : item.state_of(parse_number(label));
+        if (named == nullptr || named->value.is_null()) {
             throw Unsupported(entry, "an alarm for a label that the type lacks");
         }
         for (State& state : item.states) {
@@ -70,13 +82,13 @@ void colour_states(Item& item, const Element& alarm) {
     }
 }
 
-void read_alarms(Leaf& leaf) {
+void read_alarms(Library& library, Leaf& leaf) {
     const Element alarm = (*leaf.type)["DefaultAlarm"];
     // Where a context has other limits, the default ones would give a wrong colour.
     if (const Element contexts = (*leaf.type)["ContextAlarmList"]) {
         throw Unsupported(contexts);
     }
-    if (alarm.children().empty()) {
+    if (alarm.children().empty() && !alarm.attribute("defaultAlarmLevel")) {
         return;
     }
     Item& item = leaf.item;
@@ -86,9 +98,15 @@ void read_alarms(Leaf& leaf) {
     }
     if (item.states.empty()) {
         item.limits.sets = {bands_of(alarm["StaticAlarmRanges"])};
-        item.limits.persistence = std::max<std::int64_t>(alarm.integer("minViolations", 1), 1);
+        if (item.field.type == DataType::floating && item.field.bit_size == 32 && !has_calibrator(leaf)) {
+            round_to_32_bits(item.limits.sets.front());
+        }
     } else {
         colour_states(item, alarm);
+    }
+    item.limits.persistence = std::max<std::int64_t>(alarm.integer("minViolations", 1), 1);
+    if (alarm.integer("minConformance", item.limits.persistence) != item.limits.persistence) {
+        library.report(Unsupported(alarm, "minConformance"), "minViolations holds for leaving an alarm too");
     }
     item.limits.enabled = true;
 }
@@ -102,50 +120,65 @@ void dress(Draft& draft, Leaf& leaf) {
                            "it is not checked");
         }
     }
-    if (const Element formatting = (*leaf.type)["ToString"]) {
-        library.report(Unsupported(formatting), "it is left out");
+    if (const Element& holder = leaf.type->holder_of("restrictionPattern"); holder.attribute("restrictionPattern")) {
+        library.report(Unsupported(holder, "restrictionPattern in telemetry"), "it is not checked");
+    }
+    for (const Element& unused : {(*leaf.type)["ToString"], leaf.owner["ParameterProperties"]["TimeAssociation"]}) {
+        if (unused) {
+            library.report(Unsupported(unused), "it is left out");
+        }
+    }
+    if (leaf.earlier && !leaf.condition.empty() && draft.leaves()[*leaf.earlier].repeat == leaf.repeat) {
+        library.report(Unsupported(leaf.owner, "one name for a parameter that is in several branches"),
+                       "the earlier ones have .1, .2 after it");
     }
     try {
-        read_common_parts(leaf);
+        read_common_parts(library, leaf);
         leaf.item.read_conversion = read_conversion_of(draft, leaf);
     } catch (const Unsupported& reason) {
         library.report(reason, "the converted value is null");
         leaf.item.read_conversion = std::make_shared<UnsupportedConversion>("XTCE");
     }
     try {
-        read_alarms(leaf);
+        read_alarms(library, leaf);
     } catch (const Unsupported& reason) {
         library.report(reason, "the parameter has no limits state");
     }
 }
 
 /// Equalities at fixed places become ID items, which take one look-up. Only the rest is code.
-void read_criteria(Draft& draft, const Element& container, Packet& packet) {
+void read_criteria(Layout& layout, const Element& container, Packet& packet) {
+    std::vector<Leaf>& leaves = layout.draft.leaves();
     std::vector<std::string> rest;
-    for (const Element& link : lineage_of(draft.library(), container)) {
-        for (const Element& conjunct : conjuncts_of(link["BaseContainer"]["RestrictionCriteria"])) {
-            const std::optional<Equality> equality = as_equality(draft, conjunct);
-            Item* item = equality && equality->leaf->has_fixed_place
-                             ? &draft.leaves()[equality->leaf - draft.leaves().data()].item
-                             : nullptr;
-            if (item != nullptr && !item->is_identifier() &&
-                (item->field.is_bytes() || (item->field.is_integer() && equality->raw.get_if<Integer>() != nullptr))) {
-                item->id_value = equality->raw;
-            } else if (item == nullptr || !(item->id_value == equality->raw)) {
-                rest.push_back(code_of(draft, conjunct));
+    for (const Restriction& restriction : layout.restrictions) {
+        const Viewpoint view = restriction.viewpoint(layout.draft);
+        const std::optional<Equality> equality = as_equality(view, restriction.conjunct);
+        if (equality && equality->leaf->has_fixed_place) {
+            Item& item = leaves[equality->leaf - leaves.data()].item;
+            if (!item.is_identifier() &&
+                (item.field.is_bytes() || (item.field.is_integer() && equality->raw.get_if<Integer>() != nullptr))) {
+                item.id_value = equality->raw;
+            }
+            if (item.id_value == equality->raw) {
+                continue;
             }
         }
+        rest.push_back(code_of(view, restriction.conjunct));
     }
     packet.criteria = rest.empty() ? nullptr : compile(container, accessors::join(rest, " && "));
 }
 
 }  // namespace
 
-void read_common_parts(Leaf& leaf) {
+void read_common_parts(Library& library, Leaf& leaf) {
     const Type& type = *leaf.type;
     std::vector<std::string> symbols;
     std::vector<std::string> names;
     for (const Element& unit : type["UnitSet"].children()) {
+        if (unit.attribute("form").value_or("calibrated") != "calibrated") {
+            library.report(Unsupported(unit, "a Unit of the raw value"), "it is left out");
+            continue;
+        }
         const std::string factor = unit.attribute("factor").value_or("1");
         symbols.push_back(fmt::format("{}{}{}", factor == "1" ? "" : factor + "*", unit.text(),
                                       unit.real("power", 1) == 1 ? "" : "^" + *unit.attribute("power")));
@@ -170,7 +203,7 @@ void read_telemetry(Library& library, const Element& container, Packet& packet) 
         }
     }
     try {
-        read_criteria(layout.draft, container, packet);
+        read_criteria(layout, container, packet);
     } catch (const Unsupported& reason) {
         library.report(reason, "the containers that depend on it are never identified");
         packet.unsupported = reason.where.prefix(reason.what());

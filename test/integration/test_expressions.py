@@ -87,7 +87,7 @@ value <=> 3 ¦ (1..300) === value ¦ !0 ¦ nil || 2 ¦ value && nil ¦ true ^ tr
 Integer("0x1F") ¦ Integer("010") ¦ Integer("11", 2) ¦ Integer("1x") ¦ Float("1e3") ¦ Float("x") ¦ format("%08b", 5)
 " 12x".to_i ¦ "0x1A".to_i ¦ "0x1A".to_i(16) ¦ "1A".hex ¦ "+1.5E+01 V".to_f ¦ "a".to_sym == "a" ¦ "a".freeze.eql?("a")
 ["aB".upcase, "aB".downcase, "aB".capitalize, " a\n".strip, "a\n".chomp, "ab".reverse, "a".dup << "b", "a".ord]
-["ab".delete_prefix("a"), "ab".delete_suffix("b"), "ab".size, "é".bytesize, "".empty?, "ab".include?("b")]
+["ab".delete_prefix("a"), "ab".delete_suffix("b"), "ab".size, "é".bytes, "é".bytesize, "".empty?, "ab".include?("b")]
 ["ab".start_with?("x", "a"), "ab".end_with?("a"), "a,,b,,".split(","), " a  b".split, "ab".chars, "abc"[1..]]
 ["aa".sub("a", "b"), "aa".gsub("a", "b"), "a-b".tr("-", "_"), "ab".delete("a"), "a".ljust(3), "1".rjust(4, "0x")]
 a = [3, 1, 2]; [a.first, a.last(2), a.take(1), a.drop(1), a[1, 5], a[0...-1], a[4..], a.length, a.empty?, a - [1]]

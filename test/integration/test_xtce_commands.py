@@ -2,9 +2,13 @@
 
 import lab
 import pytest
-from harness import groundgate
+from harness import groundgate, strict_json
 from offline import encode, refusal, warnings
-from xtce import command, commands, dimension, dynamic, labels, place_of, polynomial, save, spline, tag, uint
+from xtce import binary, characters, command, commands, dimension, dynamic, is_reported, labels, place_of, polynomial
+from xtce import save, spline, tag, uint
+
+FLOAT = tag("FloatDataEncoding")
+PAIR = tag("MemberList", *(tag("Member", name=name, typeRef="byte_T") for name in "xy"))
 
 
 def refused(file, parameters=""):
@@ -42,6 +46,15 @@ def test_a_command_inherits_entries_and_fixes_what_it_assigns(tmp_path):
         (("Integer", uint(), ranges({"minExclusive": 1, "maxInclusive": 3})), {"2": "02", "3": "03"}, ["1", "4"]),
         (("Integer", uint(), ranges({"maxInclusive": 1}, {"minInclusive": 8})), {"1": "01", "9": "09"}, ["5", "256"]),
         (("Float", tag("FloatDataEncoding"), ranges({"maxExclusive": 2})), {"1.5": "3fc00000"}, ["2"]),
+        (
+            ("Float", FLOAT, ranges({"minExclusive": 0, "maxExclusive": 1})),
+            {"0.9999999": "3f7ffffe"},
+            ["0.99999999999", "1e-60"],
+        ),
+        (("Float", uint()), {"2.0": "02"}, ["1.9"]),
+        (binary(tag("FixedValue", 16)), {"0xAABB": "aabb"}, ["0xAA", "0xAABBCC"]),
+        (("String", characters(16, encoding="ISO-8859-1")), {"a": "6100", "12": "3132"}, ["é", "'é'"]),
+        (("String", characters(16, encoding="US-ASCII")), {"ab": "6162"}, ["'é'", "abc"]),
         (uint(8, encoding="signMagnitude"), {"-5": "85"}, ["-128"]),
         (uint(8, encoding="onesComplement"), {"-1": "fe"}, ["-128"]),
         (uint(8, encoding="packedBCD"), {"42": "42"}, ["100"]),
@@ -81,8 +94,98 @@ def test_a_dynamic_size_sets_its_own_length(tmp_path):
     assert encode(file, "Z 9, A [1, 2]").hex() == "020001000209"
 
 
+def test_a_length_is_checked_though_it_is_worked_out(tmp_path):
+    def saved(*bounds):
+        data = binary(dynamic("L", 8, kind="Argument"))
+        return save(tmp_path, commands(L=("Integer", uint(), ranges(*bounds)), D=data))
+
+    file = saved({"minInclusive": 1, "maxInclusive": 2})
+    assert encode(file, "L 2, D 0xAABB").hex() == "02aabb"
+    assert "'LAB SET L' = 3 not in valid range of 1 to 2" in refused(file, "D 0xAABBCC")
+    assert groundgate("encode", file, "LAB SET with D 0xAABBCC", "--no-range-check").stdout == "03aabbcc\n"
+    assert "the size of D makes it 2" in refused(file, "L 1, D 0xAABB")
+    file = saved({"minInclusive": 1, "maxInclusive": 1}, {"minInclusive": 3})
+    assert encode(file, "D 0xAABBCC").hex() == "03aabbcc"
+    assert "cannot take 2" in refused(file, "D 0xAABB")
+
+
+def test_a_fixed_array_takes_all_its_elements(tmp_path):
+    array = ("Array", dimension(tag("FixedValue", 1)), {"arrayTypeRef": "byte_T"})
+    file = save(tmp_path, commands(command("Set", "A"), byte=uint(), A=array))
+    assert encode(file, "A [1, 2]").hex() == "0102"
+    assert all("takes 2 elements" in refused(file, f"A {value}") for value in ("[]", "[1]", "[1, 2, 3]"))
+
+
+def test_a_type_has_its_own_encoding_and_range_before_those_of_its_base(tmp_path):
+    base = ("Float", uint(16), ranges({"maxInclusive": 100}))
+    derived = ("Float", FLOAT, tag("ValidRange", minInclusive=1), {"baseType": "base_T"})
+    file = save(tmp_path, commands(command("Set", "V"), base=base, V=derived))
+    assert encode(file, "V 1.5").hex() == "3fc00000"
+    assert "not in valid range of 1 or more" in refused(file, "V 0")
+
+
+def absolute(epoch):
+    return ("AbsoluteTime", tag("Encoding", uint(32)), tag("ReferenceTime", tag("Epoch", epoch)))
+
+
+@pytest.mark.parametrize(
+    "definition, initial, answer",
+    [
+        (("Aggregate", PAIR), '{"x": 5, "y": 6}', "0506"),
+        (("Aggregate", PAIR), None, "0101"),
+        (("String", characters(32)), " A ", "20412000"),
+        (("String", characters(40)), r"A\n\\\x01\101", "410a5c0141"),
+        (("String", characters(32)), r"\q", None),
+        (("RelativeTime", tag("Encoding", uint(32), scale=0.001)), "PT5S", "00001388"),
+        (("RelativeTime", tag("Encoding", uint(32), scale=0.5)), "P1DT1M0.5S", "0002a379"),
+        (("RelativeTime", tag("Encoding", uint(32))), "P1M", None),
+        (absolute("UNIX"), "2020-01-01T00:00:00Z", "5e0be100"),
+        (absolute("2020-01-01"), "2020-01-01T01:00:10+01:00", "0000000a"),
+        (absolute("GPS"), "2020-01-01T00:00:00Z", None),
+    ],
+    ids=lambda part: part[0] if isinstance(part, tuple) else part,
+)
+def test_the_initial_value_of_a_type_is_the_default(tmp_path, definition, initial, answer):
+    own = (*definition, {"initialValue": initial} if initial else {})
+    file = save(tmp_path, commands(command("Set", "V"), byte=("Integer", uint(), {"initialValue": 1}), V=own))
+    assert encode(file).hex() == answer if answer else "does not support" in refused(file)
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [("Integer", uint(), ranges({"maxInclusive": 5})), ("Enumerated", uint(), labels(On=1))],
+    ids=["range", "labels"],
+)
+def test_the_file_cannot_give_a_value_that_is_not_valid(tmp_path, definition):
+    definitions = [command("Base", "V", abstract="true"), command("Set", base="Base", assigned={"V": 7})]
+    file = save(tmp_path, commands(*definitions, V=definition))
+    assert is_reported(file, "argumentValue", "not valid") and "does not support" in refused(file)
+    file = save(tmp_path, commands(V=(*definition, {"initialValue": 7})))
+    assert is_reported(file, "argumentTypeRef", "not valid") and "Required" in refused(file)
+    assert encode(file, "V 1").hex() == "01"
+
+
+def test_a_command_that_would_lose_the_entries_of_its_base_is_refused(tmp_path):
+    base = command("Base", tag("FixedValueEntry", binaryValue="1ACF", sizeInBits=16), abstract="true")
+    orphan = command("Set", "V", base="Base").replace(tag("BaseContainer", containerRef="Base"), "")
+    assert "BaseContainer missing" in refused(save(tmp_path, commands(base, orphan, V=uint())), "V 1")
+
+
+def test_the_bytes_of_a_derived_command_are_that_command(tmp_path):
+    critical = tag("DefaultSignificance", consequenceLevel="critical")
+    definitions = [command("Set", "V"), command("Fire", base="Set", assigned={"V": 5}, more=critical)]
+    file = save(tmp_path, commands(*definitions, V=uint()))
+    assert is_reported(file, 'MetaCommand name="Set"', "can make the bytes of FIRE")
+    assert ["make it the command" in groundgate("encode", file, f"LAB SET with V {v}").stderr for v in (4, 5)] == [
+        False,
+        True,
+    ]
+    lines = groundgate("decode", file, "--hex", "--commands", stdin="04\n05\n").stdout.splitlines()
+    assert [strict_json(line)["packet_name"] for line in lines] == ["SET", "FIRE"]
+
+
 def test_an_aggregate_is_given_or_assigned_by_its_members(tmp_path):
-    pair = ("Aggregate", tag("MemberList", *(tag("Member", name=name, typeRef="byte_T") for name in "xy")))
+    pair = ("Aggregate", PAIR)
     definitions = [
         command("Base", "P", abstract="true"),
         command("Set", "Q", base="Base", assigned={"P": '{"x": 1, "y": 2}'}),
@@ -113,6 +216,8 @@ def test_critical_and_above_are_hazardous(tmp_path, level):
         ),
         ("Interlock", commands(command("Set", "V", more=tag("Interlock")), V=uint())),
         ("MathOperationCalibrator", commands(V=uint(8, tag("DefaultCalibrator", tag("MathOperationCalibrator"))))),
+        ("restrictionPattern", commands(V=("String", characters(8), {"restrictionPattern": "[A-Z]"}))),
+        ("EnumeratedArgumentType", commands(V=("Enumerated", uint(), labels(mW=1, MW=2)))),
         ("ErrorDetectCorrect", commands(V=uint(8, tag("ErrorDetectCorrect")))),
         ("IndirectParameterRefEntry", commands(command("Set", "V", tag("IndirectParameterRefEntry")), V=uint())),
     ],

@@ -10,22 +10,9 @@ import pytest
 from harness import GROUNDGATE, groundgate, strict_json
 from offline import decode, refusal, warnings
 from xtce import compare, container, dimension, dynamic, entry, fixed, labels, place_of, polynomial, save, spline
-from xtce import system, tag, telemetry, uint
+from xtce import at, names_of, own, system, tag, telemetry, uint, values_of
 
 LITTLE = {"byteOrder": "leastSignificantByteFirst"}
-
-
-def own(values):
-    return {key: value for key, value in values.items() if not key.startswith(("PACKET_TIME", "RECEIVED_"))}
-
-
-def values_of(folder, packets, *containers, **parameters):
-    return [own(values) for values in decode(save(folder, telemetry(*containers, **parameters)), *packets.split())]
-
-
-def names_of(file, *packets):
-    done = groundgate("decode", file, "--hex", stdin="\n".join(packets))
-    return [strict_json(line)["packet_name"] for line in done.stdout.splitlines()]
 
 
 def string(*size):
@@ -160,9 +147,6 @@ def test_aggregates_arrays_and_dynamic_sizes(tmp_path):
 
 
 def test_locations_inclusion_conditions_and_repeats(tmp_path):
-    def at(bits, reference):
-        return fixed("LocationInContainerInBits", bits, referenceLocation=reference)
-
     found = values_of(
         tmp_path,
         "0102030405060708 00ff0405060708",

@@ -2,6 +2,9 @@
 
 from xml.sax.saxutils import quoteattr
 
+from harness import groundgate, strict_json
+from offline import decode, warnings
+
 
 def tag(element, *children, **attributes):
     words = "".join(f" {name}={quoteattr(str(value))}" for name, value in attributes.items())
@@ -43,6 +46,26 @@ def compare(reference, value, operator="==", **attributes):
 
 def entry(reference, *children):
     return tag("ParameterRefEntry", *children, parameterRef=reference)
+
+
+def include(reference, *children):
+    return tag("ContainerRefEntry", *children, containerRef=reference)
+
+
+def at(bits, reference="containerStart"):
+    return fixed("LocationInContainerInBits", bits, referenceLocation=reference)
+
+
+def only_if(*comparison):
+    return tag("IncludeCondition", compare(*comparison))
+
+
+def binary(size):
+    return ("Binary", tag("BinaryDataEncoding", tag("SizeInBits", size)))
+
+
+def characters(bits, **attributes):
+    return tag("StringDataEncoding", tag("SizeInBits", fixed("Fixed", bits)), **attributes)
 
 
 def container(name, *entries, base=None, criteria="", **attributes):
@@ -108,3 +131,21 @@ def save(folder, *parts):
 def place_of(file, text):
     lines = file.read_text().splitlines()
     return f"{file.name}:{next(number for number, line in enumerate(lines, 1) if text in line)}:"
+
+
+def is_reported(file, culprit, words):
+    """Whether a warning with these words names the line that holds `culprit`."""
+    return any(place_of(file, culprit) in line and words in line for line in warnings(file))
+
+
+def own(values):
+    return {key: value for key, value in values.items() if not key.startswith(("PACKET_TIME", "RECEIVED_"))}
+
+
+def values_of(folder, packets, *containers, **parameters):
+    return [own(values) for values in decode(save(folder, telemetry(*containers, **parameters)), *packets.split())]
+
+
+def names_of(file, *packets):
+    done = groundgate("decode", file, "--hex", stdin="\n".join(packets))
+    return [strict_json(line)["packet_name"] for line in done.stdout.splitlines()]

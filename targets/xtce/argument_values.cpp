@@ -1,0 +1,135 @@
+#include "targets/xtce/argument_values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "accessors/json_document.hpp"
+#include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
+#include "targets/xtce/calibrators.hpp"
+#include "targets/xtce/characters.hpp"
+#include "targets/xtce/criteria.hpp"
+#include "targets/xtce/times.hpp"
+
+namespace groundgate::targets::xtce {
+namespace {
+
+struct Bounds {
+    Value lowest;
+    Value highest;
+};
+
+/// The first value on the inner side of an exclusive bound that `field` can hold, so that rounding cannot cross it.
+Value first_within(const Value& excluded, int inward, const Field& field) {
+    if (const auto* whole = excluded.get_if<Integer>(); whole != nullptr && field.is_integer()) {
+        return *whole + inward;
+    }
+    const double bound = excluded.to_double().value_or(0);
+    if (field.type != DataType::floating || field.bit_size != 32 ||
+        std::abs(bound) > std::numeric_limits<float>::max()) {
+        return std::nextafter(bound, inward * HUGE_VAL);
+    }
+    const auto nearest = static_cast<float>(bound);
+    return double{(nearest - bound) * inward > 0 ? nearest
+                                                 : std::nextafter(nearest, static_cast<float>(inward) * HUGE_VALF)};
+}
+
+Bounds bounds_of(const Element& range, const Field& field) {
+    const auto bound = [&](const char* inclusive, const char* exclusive, int inward) {
+        const Value excluded = range.number(exclusive);
+        return excluded.is_null() ? range.number(inclusive) : first_within(excluded, inward, field);
+    };
+    return {bound("minInclusive", "minExclusive", 1), bound("maxInclusive", "maxExclusive", -1)};
+}
+
+std::string code_within(const std::vector<Bounds>& ranges, std::string_view subject) {
+    std::vector<std::string> tests;
+    tests.reserve(ranges.size());
+    for (const auto& [lowest, highest] : ranges) {
+        tests.push_back(fmt::format("{}.between?({}, {})", subject, literal_of(lowest.is_null() ? -HUGE_VAL : lowest),
+                                    literal_of(highest.is_null() ? HUGE_VAL : highest)));
+    }
+    return accessors::join(tests, " || ");
+}
+
+}  // namespace
+
+void read_conversion_and_ranges(const Draft& draft, Leaf& leaf) {
+    const Type& type = *leaf.type;
+    Item& item = leaf.item;
+    std::string code = write_code_of(draft, leaf);
+    const Element set = type.nearest({"ValidRangeSet", "ValidRange"});
+    const bool is_of_raw =
+        !code.empty() && !(set.flag("validRangeAppliesToCalibrated", true) &&
+                           type.holder_of("validRangeAppliesToCalibrated").flag("validRangeAppliesToCalibrated", true));
+    const Field calibrated{.bit_size = 64, .type = DataType::floating};
+    std::vector<Bounds> ranges;
+    for (const Element& range : set.tag() == "ValidRange" ? std::vector{set} : set.children()) {
+        ranges.push_back(bounds_of(range, code.empty() || is_of_raw ? item.field : calibrated));
+    }
+    if (ranges.size() == 1 && !is_of_raw && !item.field.array_bits) {
+        item.minimum = ranges.front().lowest;
+        item.maximum = ranges.front().highest;
+    } else if (!ranges.empty()) {
+        code = fmt::format("raw = ({})\nraw if {}", code.empty() ? "value" : code,
+                           code_within(ranges, is_of_raw ? "raw" : "value"));
+    } else if (const Element size = type["SizeRangeInCharacters"]) {
+        code = "value if " + code_within({bounds_of(size, Field{})}, "value.to_s.size");
+    }
+    if (is_one_byte_text(leaf)) {
+        code = "return nil unless value.to_s.bytes.all? { |byte| byte < 128 }\n" + (code.empty() ? "value" : code);
+    }
+    if (code.empty() && item.field.is_integer() && !item.field.array_bits) {
+        const accessors::IntegerRange range = integer_range(item.field.type, item.field.bit_size);
+        item.minimum = item.minimum.is_null() ? range.lowest : item.minimum;
+        item.maximum = item.maximum.is_null() ? range.highest : item.maximum;
+    }
+    item.write_conversion = code.empty() ? nullptr : compile(leaf.encoding, code);
+}
+
+Value given_value(const Leaf& leaf, const std::string& text, std::string_view path, const Element& origin) {
+    Value value = text;
+    if (!path.empty() || leaf.item.field.array_bits) {
+        value = accessors::parse_json(text).value_or(Value());
+    }
+    while (!path.empty()) {
+        const std::string_view step = path.substr(1, path.find_first_of(".[", 1) - 1);
+        const auto index = static_cast<std::size_t>(parse_number(step.substr(0, step.size() - 1)).integer());
+        const auto member = std::ranges::find(
+            value.members(), step, [](const accessors::Member& own) { return accessors::to_upper(own.key); });
+        value = Value(path.front() == '[' ? (index < value.elements().size() ? value.elements()[index] : Value())
+                      : member != value.members().end() ? member->value
+                                                        : Value());
+        path.remove_prefix(step.size() + 1);
+    }
+    const auto convert = [&](const Value& part) {
+        Value result = part.is_null() ? Value() : value_from_text(leaf, plain_text(part));
+        if (result.is_null() && leaf.type->kind().ends_with("Time")) {
+            result = seconds_from_text(*leaf.type, std::string(accessors::trim(part.text())));
+        }
+        if (result.is_null() ||
+            (leaf.item.field.is_integer() && !leaf.item.write_conversion && result.get_if<Integer>() == nullptr)) {
+            throw Unsupported(origin, fmt::format("the value '{}' for {}", text, leaf.item.name));
+        }
+        return result;
+    };
+    if (!leaf.item.field.array_bits || value.get_if<Array>() == nullptr) {
+        return convert(leaf.item.field.array_bits ? Value() : value);
+    }
+    for (Value& element : value.become<Array>()) {
+        element = convert(element);
+    }
+    return value;
+}
+
+bool is_valid(const Item& item, const Value& value) {
+    if (const auto* elements = value.get_if<Array>()) {
+        return std::ranges::all_of(*elements, [&item](const Value& element) { return is_valid(item, element); });
+    }
+    return (item.states.empty() || item.state_of(value) != nullptr) &&
+           (item.minimum.is_null() || std::is_gteq(compare_numbers(value, item.minimum))) &&
+           (item.maximum.is_null() || std::is_lteq(compare_numbers(value, item.maximum)));
+}
+
+}  // namespace groundgate::targets::xtce
