@@ -14,23 +14,30 @@ groundgate_library(recording
 target_link_libraries(groundgate_recording PUBLIC groundgate::gateway)
 
 include(demo/embed_plugin.cmake)
+embed_plugin(demo_plugin_files demo/plugin)
+embed_plugin(starter_plugin_files demo/starter)
 
 add_executable(groundgate
   cli/check.cpp
   cli/check_summary.cpp
   cli/cmd.cpp
   cli/command_sender.cpp
+  cli/completion.cpp
   cli/decode.cpp
   cli/demo.cpp
   cli/encode.cpp
   cli/export.cpp
   cli/framing.cpp
   cli/gateways.cpp
+  cli/generate.cpp
   cli/http_options.cpp
   cli/import.cpp
+  cli/init.cpp
   cli/link.cpp
   cli/main.cpp
+  cli/man_page.cpp
   cli/plugin_options.cpp
+  cli/readiness.cpp
   cli/redis_options.cpp
   cli/reload.cpp
   cli/replay.cpp
@@ -41,7 +48,8 @@ add_executable(groundgate
   cli/status.cpp
   cli/terminal.cpp
   cli/tlm.cpp
-  ${demo_plugin_source})
+  ${CMAKE_CURRENT_BINARY_DIR}/demo_plugin_files.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/starter_plugin_files.cpp)
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(groundgate PRIVATE groundgate::recording groundgate::simulator CLI11::CLI11)
 set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

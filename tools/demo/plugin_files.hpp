@@ -12,5 +12,7 @@ struct PluginFile {
 
 /// The files of `plugin/`, which the build embeds.
 std::vector<PluginFile> demo_plugin_files();
+/// Those of `starter/`, for `groundgate init`.
+std::vector<PluginFile> starter_plugin_files();
 
 }  // namespace groundgate::tools
