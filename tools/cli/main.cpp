@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "tools/cli/generate.hpp"
 #include "tools/cli/subcommands.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -38,6 +39,7 @@ public:
         add_plugin_tools();
         add_stream_tools();
         add_sim();
+        add_setup_tools();
     }
 
     int run(int argc, char** argv) {
@@ -281,6 +283,19 @@ private:
             ->check(between(0, 10000));
         sub.app.add_flag("--stepped", options.stepped, "Move the clock only on a line step(SECONDS) to the step port");
         sub.option("--step-port", options.step_port, "PORT", "For --stepped (7779)");
+    }
+
+    void add_setup_tools() {
+        auto starter =
+            add<std::string>("init", "Write a small plugin to start from", "groundgate init my-plugin", init);
+        starter.option("folder", starter.options, "DIR", "A folder that is new, or empty")->required();
+
+        auto writer =
+            add<std::string>("generate", "Print the man page, or a shell's completion script",
+                             "source <(groundgate generate bash)", std::bind_front(generate, std::cref(app_)));
+        writer.option("kind", writer.options, "NAME", "")
+            ->required()
+            ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}));
     }
 
     CLI::App app_{"A ground-station command and telemetry gateway.", "groundgate"};

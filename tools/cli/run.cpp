@@ -13,6 +13,7 @@
 #include "targets/language/plugin_loader.hpp"
 #include "tools/cli/http_options.hpp"
 #include "tools/cli/plugin_options.hpp"
+#include "tools/cli/readiness.hpp"
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -114,7 +115,8 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
 int run(const RunOptions& options) {
     gateway::EventLoop loop;
     const gateway::DataDirectory directory(data_directory_of(options.redis));
-    return serve(loop, directory, options, [](const gateway::RedisUrl&) {});
+    Readiness readiness(loop);
+    return serve(loop, directory, options, [&](const gateway::RedisUrl&) { readiness.announce(); });
 }
 
 }  // namespace groundgate::tools

@@ -118,6 +118,8 @@ struct CheckOptions {
 };
 int check(const CheckOptions& options);
 
+int init(const std::string& folder);
+
 struct ImportOptions {
     PluginOptions plugin;
     std::string output;
