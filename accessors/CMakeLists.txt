@@ -17,6 +17,10 @@ groundgate_library(accessors
   value_text.cpp)
 target_include_directories(groundgate_accessors SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(groundgate_accessors PUBLIC fmt::fmt PRIVATE LibXml2::LibXml2 simdjson::simdjson)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  # Otherwise the newest fmt/core.h leaves out fmt::format.
+  target_compile_definitions(groundgate_accessors PUBLIC FMT_DEPRECATED_HEAVY_CORE)
+endif()
 if(GROUNDGATE_SANITIZE)
   # RapidJSON 1.1 adds to a null pointer, harmlessly, when it first grows its stack.
   set_source_files_properties(json_writer.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
