@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(groundgate VERSION 0.1.0 LANGUAGES CXX)
+project(groundgate VERSION 0.1.0 DESCRIPTION "Ground-station command and telemetry gateway" LANGUAGES CXX)
+include(GNUInstallDirs)
 
 option(GROUNDGATE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GROUNDGATE_CONSOLE "Build the web console, which needs npm" ON)
@@ -48,7 +49,8 @@ endif()
 function(groundgate_library name)
   add_library(groundgate_${name} STATIC ${ARGN})
   add_library(groundgate::${name} ALIAS groundgate_${name})
-  target_include_directories(groundgate_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(groundgate_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_features(groundgate_${name} INTERFACE cxx_std_20)
 endfunction()
 
 add_subdirectory(accessors)
@@ -56,6 +58,10 @@ add_subdirectory(protocols)
 add_subdirectory(targets)
 add_subdirectory(gateway)
 add_subdirectory(tools)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tools/packaging)
+endif()
 
 if(GROUNDGATE_TESTS)
   enable_testing()

@@ -53,3 +53,12 @@ add_executable(groundgate
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(groundgate PRIVATE groundgate::recording groundgate::simulator CLI11::CLI11)
 set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_options(groundgate PRIVATE LINKER:-z,relro,-z,now)
+
+# The executable writes its own man page and completions, so they always match its options.
+if(NOT CMAKE_CROSSCOMPILING)
+  foreach(kind IN ITEMS man bash zsh fish)
+    add_custom_command(TARGET groundgate POST_BUILD BYPRODUCTS groundgate.${kind}
+                       COMMAND groundgate generate ${kind} > groundgate.${kind})
+  endforeach()
+endif()
