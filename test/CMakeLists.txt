@@ -30,14 +30,21 @@ add_executable(unit_tests
   targets/language_test.cpp
   targets/packet_decoder_test.cpp
   targets/round_trip_test.cpp
+  tools/bench_test.cpp
   tools/selection_test.cpp
   tools/session_test.cpp)
 # The code under test stays optimised; optimising the tests would only lengthen the build.
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 target_link_libraries(unit_tests
-  PRIVATE test_support groundgate::recording groundgate::simulator GTest::gmock GTest::gtest_main)
+  PRIVATE test_support groundgate::bench groundgate::recording groundgate::simulator GTest::gmock GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+# Apart, since it replaces operator new.
+add_executable(allocation_test gateway/allocation_test.cpp)
+target_compile_options(allocation_test PRIVATE -O0)
+target_link_libraries(allocation_test PRIVATE test_support groundgate::bench GTest::gtest_main)
+gtest_discover_tests(allocation_test DISCOVERY_MODE PRE_TEST)
 
 # These drive the executable. The system's Python comes first, since the packages are installed for it.
 find_program(GROUNDGATE_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -13,9 +13,11 @@ groundgate_library(recording
   recording/selection.cpp)
 target_link_libraries(groundgate_recording PUBLIC groundgate::gateway)
 
+add_subdirectory(bench)
 include(demo/embed_plugin.cmake)
 
 add_executable(groundgate
+  cli/bench.cpp
   cli/check.cpp
   cli/check_summary.cpp
   cli/cmd.cpp
@@ -43,5 +45,5 @@ add_executable(groundgate
   cli/tlm.cpp
   ${demo_plugin_source})
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(groundgate PRIVATE groundgate::recording groundgate::simulator CLI11::CLI11)
+target_link_libraries(groundgate PRIVATE groundgate::bench groundgate::recording groundgate::simulator CLI11::CLI11)
 set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,3 +1,4 @@
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -5,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "tools/bench/statistics.hpp"
 #include "tools/cli/subcommands.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -38,6 +40,7 @@ public:
         add_plugin_tools();
         add_stream_tools();
         add_sim();
+        add_bench();
     }
 
     int run(int argc, char** argv) {
@@ -281,6 +284,33 @@ private:
             ->check(between(0, 10000));
         sub.app.add_flag("--stepped", options.stepped, "Move the clock only on a line step(SECONDS) to the step port");
         sub.option("--step-port", options.step_port, "PORT", "For --stepped (7779)");
+    }
+
+    void add_bench() {
+        auto sub = add<BenchOptions>("bench", "Measure a gateway of its own on this machine",
+                                     "groundgate bench telemetry commands --output before.json", benchmark);
+        BenchOptions& options = sub.options;
+        const std::array measuring{
+            sub.option("suite", options.suites, "NAME",
+                       "telemetry latest scale commands links sizes replay source cpu (all of these), or soak"),
+            sub.option("--runs", options.runs, "COUNT", "Of each figure (5)")->check(between(1, bench::most_runs)),
+            sub.option("--seconds", options.seconds, "SECONDS", "Of each timed part (1)")->check(between(0.01, 600)),
+            sub.option("--soak-minutes", options.soak_minutes, "MINUTES", "Of the soak (20)")
+                ->check(between(0.01, 1440)),
+            sub.app.add_flag("--quick", options.quick, "About a minute: one run of half a second, and fewer rungs")};
+        const std::array delivering{
+            sub.app.add_flag("--json", options.json, "Print JSON in place of tables"),
+            sub.option("-o,--output", options.output, "FILE", "Also write the JSON there"),
+            sub.option("--plot", options.plot, "FILE", "Draw the telemetry ladder there, as SVG"),
+            sub.option("--show", options.show, "FILE", "Take the results from --output's file, and measure nothing")};
+        CLI::Option* compare =
+            sub.option("--compare", options.compare, "FILE", "Set two such files side by side")->expected(2);
+        for (CLI::Option* option : measuring) {
+            option->excludes(compare, delivering.back());
+        }
+        for (CLI::Option* option : delivering) {
+            option->excludes(compare);
+        }
     }
 
     CLI::App app_{"A ground-station command and telemetry gateway.", "groundgate"};

@@ -158,4 +158,18 @@ struct SimOptions {
 };
 int sim(const SimOptions& options);
 
+struct BenchOptions {
+    std::vector<std::string> suites;
+    std::size_t runs = 0;  ///< 0 for the default.
+    double seconds = 0;    ///< The same.
+    double soak_minutes = 20;
+    bool quick = false;
+    bool json = false;
+    std::string output;
+    std::string plot;
+    std::string show;
+    std::vector<std::string> compare;
+};
+int benchmark(const BenchOptions& options);
+
 }  // namespace groundgate::tools
