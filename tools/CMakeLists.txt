@@ -13,11 +13,13 @@ groundgate_library(recording
   recording/selection.cpp)
 target_link_libraries(groundgate_recording PUBLIC groundgate::gateway)
 
+add_subdirectory(bench)
 include(demo/embed_plugin.cmake)
 embed_plugin(demo_plugin_files demo/plugin)
 embed_plugin(starter_plugin_files demo/starter)
 
 add_executable(groundgate
+  cli/bench.cpp
   cli/check.cpp
   cli/check_summary.cpp
   cli/cmd.cpp
@@ -51,7 +53,7 @@ add_executable(groundgate
   ${CMAKE_CURRENT_BINARY_DIR}/demo_plugin_files.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/starter_plugin_files.cpp)
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(groundgate PRIVATE groundgate::recording groundgate::simulator CLI11::CLI11)
+target_link_libraries(groundgate PRIVATE groundgate::bench groundgate::recording groundgate::simulator CLI11::CLI11)
 set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_options(groundgate PRIVATE LINKER:-z,relro,-z,now)
 
