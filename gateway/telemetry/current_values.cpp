@@ -63,6 +63,7 @@ void CurrentValues::take(Type& type, const SharedDefinitions& definitions, const
         type.latest = record.bytes;
         type.annex = record.annex;
         type.receipt = {.time = record.time, .count = record.count};
+        type.arrival = ++arrivals_;
         type.has_new_values = true;
     }
     if (decoder.prepare(definitions, record, adjustments_)) {
@@ -164,6 +165,14 @@ targets::Receipt CurrentValues::receipt(const Packet& packet) const {
 std::uint64_t CurrentValues::count(const Packet& packet) const {
     const auto found = types_.all().find(type_name(packet));
     return found != types_.all().end() ? found->second.count : 0;
+}
+
+bool CurrentValues::is_newer(const Packet& packet, const Packet& other) const {
+    const auto order_of = [this](const Packet& own) {
+        const auto found = types_.all().find(type_name(own));
+        return std::pair(receipt(own).time.nanoseconds, found != types_.all().end() ? found->second.arrival : 0);
+    };
+    return order_of(packet) > order_of(other);
 }
 
 std::vector<CurrentValues::Alarm> CurrentValues::alarms() const {

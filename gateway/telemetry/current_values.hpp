@@ -47,6 +47,8 @@ public:
     /// Zeros if there has been none. These two are of commands too.
     targets::Receipt receipt(const targets::Packet& packet) const;
     std::uint64_t count(const targets::Packet& packet) const;
+    /// Whether `packet` came after `other`. Those of one read have the same time.
+    bool is_newer(const targets::Packet& packet, const targets::Packet& other) const;
     /// The items that are yellow or red.
     std::vector<Alarm> alarms() const;
 
@@ -60,6 +62,7 @@ private:
         std::string annex;
         targets::Receipt receipt;
         std::uint64_t count = 0;
+        std::uint64_t arrival = 0;
         bool has_new_values = false;
         bool is_listed = false;
     };
@@ -80,6 +83,7 @@ private:
     ByPacketType<Type> types_;
     std::vector<Type*> changed_;
     targets::PacketBytes bytes_;
+    std::uint64_t arrivals_ = 0;
     Throttle alarms_{100};
 };
 
