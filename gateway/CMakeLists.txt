@@ -5,6 +5,7 @@ groundgate_library(gateway
   api/command_methods.cpp
   api/console_methods.cpp
   api/limits_methods.cpp
+  api/link_methods.cpp
   api/live_feed.cpp
   api/metrics.cpp
   api/model_methods.cpp

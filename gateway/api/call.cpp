@@ -5,6 +5,7 @@
 
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
 #include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway::api {
@@ -13,20 +14,15 @@ namespace {
 using accessors::printable;
 using accessors::to_upper;
 
-constexpr Duration redis_patience = Connection::reply_timeout + std::chrono::seconds(2);
-
 bool is_receipt_item(std::string_view name) {
     return std::ranges::count(targets::receipt_item_names, name) > 0;
 }
 
 const Packet& latest_with(const Parts& parts, const targets::Target& target, const std::string& item) {
     const Packet* latest = nullptr;
-    const auto time_of = [&parts](const Packet& packet) {
-        return parts.publication.current_values().receipt(packet).time.nanoseconds;
-    };
     for (const Packet& packet : target.telemetry) {
         if ((packet.find(item) != nullptr || is_receipt_item(item)) &&
-            (latest == nullptr || time_of(packet) > time_of(*latest))) {
+            (latest == nullptr || parts.publication.current_values().is_newer(packet, *latest))) {
             latest = &packet;
         }
     }
@@ -35,6 +31,35 @@ const Packet& latest_with(const Parts& parts, const targets::Target& target, con
     }
     return *latest;
 }
+
+bool flag_of(const Value& given, std::string_view name, bool fallback) {
+    if (!given.is_null() && given.get_if<bool>() == nullptr) {
+        throw Failure(fmt::format("Invalid {} parameter: it must be true or false", name));
+    }
+    return given.is_null() ? fallback : given.is_true();
+}
+
+struct LastEntry {
+    Publication& publication;
+    std::string key;
+    std::uint64_t received_count;
+    std::function<Value(Reply)> convert;
+
+    /// A command is answered before it is published, and the entry before it must not stand in for it.
+    void ask(Answer& answer) const {
+        publication.outbox().add(request({"XREVRANGE", key, "+", "-", "COUNT", "1"}),
+                                 [*this, own = answer.shared_from_this(),
+                                  is_complete = publication.publisher().is_caught_up()](Reply entries) {
+                                     const Reply fields = entries[0][1];
+                                     const Value count = accessors::parse_number(fields.field("received_count").text());
+                                     if (is_complete || std::cmp_greater_equal(count.integer(), received_count)) {
+                                         own->give(convert(fields));
+                                     } else {
+                                         own->try_again([*this, &waiting = *own] { ask(waiting); });
+                                     }
+                                 });
+    }
+};
 
 }  // namespace
 
@@ -49,12 +74,19 @@ void Answer::await(Duration patience, std::string message) {
     }
 }
 
+void Answer::try_again(Callback step) {
+    if (send_) {
+        retry_timer_.emplace(loop_, std::move(step)).start(std::chrono::milliseconds(10));
+    }
+}
+
 void Answer::finish(const Value& result, const Failure* failure) {
     const auto self = shared_from_this();
     if (const Send send = std::exchange(send_, nullptr)) {
         if (timer_) {
             timer_->cancel();
         }
+        retry_timer_.reset();
         waiting_.erase(self);
         send(result, failure);
     }
@@ -88,10 +120,21 @@ const Value& Call::next(std::string_view name) {
     return has_more() ? params()[taken_++] : keyword(name);
 }
 
+bool Call::next_flag(std::string_view name, bool fallback) {
+    return flag_of(next(name), name, fallback);
+}
+
+bool Call::keyword_flag(std::string_view name, bool fallback) const {
+    return flag_of(keyword(name), name, fallback);
+}
+
 Value Call::change(const std::vector<std::string>& requests, const std::vector<std::string>& keys) {
-    const bool is_sent = parts.publication.adjust(requests, keys, [own = answer](std::string_view error) {
-        error.empty() ? own->give({}) : own->fail(Failure(fmt::format("Redis refused it: {}", error)));
-    });
+    // A change may be followed by events, which wait there.
+    const bool is_sent =
+        !parts.publication.outbox().is_full() &&
+        parts.publication.adjust(requests, keys, [own = answer](std::string_view error) {
+            error.empty() ? own->give({}) : own->fail(Failure(fmt::format("Redis refused it: {}", error)));
+        });
     if (!is_sent) {
         throw Failure("This is kept in Redis, which is not connected");
     }
@@ -99,14 +142,25 @@ Value Call::change(const std::vector<std::string>& requests, const std::vector<s
     return {};
 }
 
-Value Call::read_stream(const std::string& key, std::size_t count, std::function<Value(Reply)> convert) {
-    Outbox& outbox = parts.publication.outbox();
-    if (!outbox.is_connected() || outbox.is_full()) {
+void Call::await_streams() {
+    if (const Outbox& outbox = parts.publication.outbox(); !outbox.is_connected() || outbox.is_full()) {
         throw Failure("This is kept in Redis, which is not connected", -1, 503);
     }
-    outbox.add(request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}),
-               [own = answer, convert = std::move(convert)](Reply entries) { own->give(convert(entries)); });
-    answer->await(redis_patience, "Redis has not answered");
+    answer->await(redis_patience, "Redis has not answered, or is too far behind");
+}
+
+Value Call::read_stream(std::string question, std::function<Value(Reply)> convert) {
+    await_streams();
+    parts.publication.outbox().add(std::move(question), [own = answer, convert = std::move(convert)](Reply entries) {
+        own->give(convert(entries));
+    });
+    return {};
+}
+
+Value Call::read_last_entry(const Packet& packet, const std::string& key, std::function<Value(Reply)> convert) {
+    await_streams();
+    LastEntry{parts.publication, key, parts.publication.current_values().receipt(packet).count, std::move(convert)}.ask(
+        *answer);
     return {};
 }
 

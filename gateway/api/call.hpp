@@ -16,6 +16,8 @@ using targets::Item;
 using targets::Packet;
 using targets::PacketKind;
 
+inline constexpr Duration redis_patience = Connection::reply_timeout + std::chrono::seconds(2);
+
 /// What the API works on.
 struct Parts {
     Store& store;
@@ -56,6 +58,8 @@ public:
     /// Keeps the call open once its method has returned, and fails it with `message` if nothing else comes in time.
     void await(Duration patience, std::string message);
     bool is_awaited() const { return timer_.has_value(); }
+    /// Runs `step` shortly, unless there is an answer by then.
+    void try_again(Callback step);
 
 private:
     void finish(const Value& result, const Failure* failure);
@@ -64,6 +68,7 @@ private:
     Waiting& waiting_;
     Send send_;
     std::optional<Timer> timer_;
+    std::optional<Timer> retry_timer_;
 };
 
 struct ItemPlace {
@@ -92,17 +97,22 @@ public:
     ItemPlace item(PacketKind kind = PacketKind::telemetry);
     /// The next, or else the keyword argument of this name. Null if there is neither.
     const Value& next(std::string_view name);
+    /// The same, for true or false.
+    bool next_flag(std::string_view name, bool fallback);
     bool has_more() const { return taken_ < params().size(); }
 
     const Array& params() const { return request_["params"].elements(); }
     const Value& keyword(std::string_view name) const { return request_["keyword_params"][name]; }
+    bool keyword_flag(std::string_view name, bool fallback) const;
     /// For the console's calls, whose arguments are the members of the request.
     const Value& operator[](std::string_view name) const { return request_[name]; }
 
     /// Sends requests to the server of the tables, and answers once `keys` have been read again.
     Value change(const std::vector<std::string>& requests, const std::vector<std::string>& keys);
-    /// Answers with what `convert` makes of a stream's newest entries, the newest first.
-    Value read_stream(const std::string& key, std::size_t count, std::function<Value(Reply)> convert);
+    /// Answers with what `convert` makes of Redis's reply to a question about a stream.
+    Value read_stream(std::string question, std::function<Value(Reply)> convert);
+    /// The same for the fields of the entry that `packet` last got in the stream `key`, once Redis has that.
+    Value read_last_entry(const Packet& packet, const std::string& key, std::function<Value(Reply)> convert);
 
     Parts& parts;
     std::string_view method;
@@ -111,6 +121,8 @@ public:
     bool is_read_only = false;
 
 private:
+    void await_streams();
+
     const Value& request_;
     std::size_t taken_ = 0;
 };
@@ -123,16 +135,22 @@ Value current_definition(const Parts& parts, const Packet& packet);
 /// Null before the first packet. Overrides are not applied.
 Value current_values(const Parts& parts, const Packet& packet);
 
+/// RAW, CONVERTED or FORMATTED, or ALL if that is the fallback.
+std::string checked_type(std::string_view given, std::string_view fallback);
 /// By the type RAW, CONVERTED or FORMATTED, each of which falls back to the one before.
 Value value_of_type(const Value& values, const std::string& name, std::string_view type);
 /// Each is the three names and the state.
 Array out_of_limits(const Parts& parts);
+/// Reads `TARGET COMMAND with ...`. If it is to be sent, a mistake in it is recorded as a refusal.
+targets::CommandRequest read_command_text(const Call& call, std::string_view text, bool is_for_sending);
 Value describe_conclusion(const CommandService::Conclusion& conclusion);
 
 struct Method {
     std::string_view names;  ///< With spaces between.
     bool changes;            ///< So it is not for the read-only password.
     Value (*run)(Call&);     ///< Its result is the answer, unless it has begun to await one.
+    /// It writes back what it has read from Redis, so of two at once, one would undo the other.
+    bool takes_turns = false;
 };
 
 // COSMOS's.
@@ -140,6 +158,7 @@ std::span<const Method> command_methods();
 std::span<const Method> telemetry_methods();
 std::span<const Method> limits_methods();
 std::span<const Method> model_methods();
+std::span<const Method> link_methods();
 // Our own.
 std::span<const Method> console_methods();
 

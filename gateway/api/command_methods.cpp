@@ -16,18 +16,34 @@ namespace {
 constexpr auto command = PacketKind::command;
 
 /// As one text, or as two names and perhaps the parameters.
-targets::CommandRequest read_request(Call& call) {
+targets::CommandRequest read_request(Call& call, bool is_for_sending) {
     if (call.params().size() == 1 && call.params()[0].get_if<std::string>() != nullptr) {
-        const targets::CommandText text(call.params()[0].text());
-        return text.to_request(find_command(call.parts.catalog(), text.target_name(), text.command_name()));
+        return read_command_text(call, call.params()[0].text(), is_for_sending);
     }
     const std::vector<std::string> names = call.names(2);
     const Value& parameters = call.next("cmd_params");
     if (call.has_more() || (!parameters.is_null() && parameters.get_if<Object>() == nullptr)) {
         throw invalid_params();
     }
-    find_command(call.parts.catalog(), names[0], names[1]);
-    return {.target_name = names[0], .command_name = names[1], .parameters = parameters.members()};
+    targets::CommandRequest request = read_command_text(call, accessors::join(names, " "), is_for_sending);
+    request.parameters = parameters.members();
+    return request;
+}
+
+/// One that was meant as a parameter must not leave that at its default.
+void check_keywords(const Call& call) {
+    constexpr auto known =
+        std::to_array<std::string_view>({"timeout", "log_message", "validate", "queue", "scope", "manual", "token"});
+    for (const auto& [name, value] : call["keyword_params"].members()) {
+        if (std::ranges::count(known, name) == 0) {
+            throw Failure(fmt::format("Not sent: {} takes no keyword '{}'", call.method, accessors::printable(name)),
+                          -32602);
+        }
+    }
+    // Someone who names a queue means the command to wait there.
+    if (const Value& queue = call.keyword("queue"); queue.is_true() || !queue.text().empty()) {
+        throw Failure("Not sent: there are no command queues");
+    }
 }
 
 Duration timeout_of(const Call& call) {
@@ -108,15 +124,12 @@ Value send(Call& call) {
     const auto has = [&call](std::string_view part) { return call.method.find(part) != std::string_view::npos; };
     const bool can_confirm = !call.parts.refuses_hazardous_rpc;
     const Duration timeout = timeout_of(call);
-    // Someone who names a queue means the command to wait there.
-    if (!call.keyword("queue").text().empty()) {
-        throw Failure("Not sent: there are no command queues");
-    }
-    CommandOrder order{.request = read_request(call), .username = call.user};
+    check_keywords(call);
+    const bool is_logged = call.keyword_flag("log_message", true);
+    CommandOrder order{.request = read_request(call, true), .log_message = is_logged, .username = call.user};
     order.request.raw = has("_raw");
     order.request.range_check = !has("no_range_check") && !has("no_checks");
     order.hazardous_check = !can_confirm || (!has("no_hazardous_check") && !has("no_checks"));
-    order.log_message = call.keyword("log_message").is_null() || call.keyword("log_message").is_true();
     const Value echo =
         echo_of(order, find_command(call.parts.catalog(), order.request.target_name, order.request.command_name),
                 call.parts.commands.note_of(order).text);
@@ -148,9 +161,9 @@ Value send_raw(Call& call) {
 }
 
 Value build(Call& call) {
-    targets::CommandRequest request = read_request(call);
-    request.raw = call.keyword("raw").is_true();
-    request.range_check = call.keyword("range_check").is_null() || call.keyword("range_check").is_true();
+    targets::CommandRequest request = read_request(call, false);
+    request.raw = call.keyword_flag("raw", false);
+    request.range_check = call.keyword_flag("range_check", true);
     const std::string now = std::to_string(wall_time().nanoseconds);
     return Object{{"target_name", request.target_name},
                   {"packet_name", request.command_name},
@@ -162,10 +175,19 @@ Value build(Call& call) {
 }
 
 Value is_hazardous(Call& call) {
-    targets::CommandRequest request = read_request(call);
+    targets::CommandRequest request = read_request(call, false);
+    const Packet& definition = find_command(call.parts.catalog(), request.target_name, request.command_name);
     request.range_check = false;
-    return find_command(call.parts.catalog(), request.target_name, request.command_name).hazard ||
-           build_command(call.parts.catalog(), request).hazard;
+    // The question may leave out what a request could not.
+    for (const Item& item : definition.items) {
+        const auto is_this = [&item](const accessors::Member& given) {
+            return accessors::equal_ignoring_case(given.key, item.name);
+        };
+        if (item.required && std::ranges::none_of(request.parameters, is_this)) {
+            request.parameters.push_back({item.name, item.default_value});
+        }
+    }
+    return definition.hazard || build_command(call.parts.catalog(), request).hazard;
 }
 
 Value set_enabled(Call& call) {
@@ -183,10 +205,9 @@ Value set_enabled(Call& call) {
 
 Value last_buffer(Call& call) {
     const Packet& packet = call.packet(command);
-    return call.read_stream(
-        call.parts.store.keys.raw_stream(command, packet.target_name, packet.name), 1, [](Reply entries) {
+    return call.read_last_entry(
+        packet, call.parts.store.keys.raw_stream(command, packet.target_name, packet.name), [](Reply fields) {
             Value result;
-            const Reply fields = entries[0][1];
             for (std::size_t index = 0; index < fields.size(); index += 2) {
                 const std::string_view text = fields[index + 1].text();
                 result.member(fields[index].text()) =
@@ -198,18 +219,19 @@ Value last_buffer(Call& call) {
 
 Value last_value(Call& call) {
     const ItemPlace place = call.item(command);
-    const std::string type = accessors::to_upper(call.next("type").text());
-    return call.read_stream(call.parts.store.keys.decoded_stream(command, place.packet.target_name, place.packet.name),
-                            1, [name = place.name, type](Reply entries) {
-                                return value_of_type(
-                                    accessors::parse_json(entries[0][1].field("json_data").text()).value_or(Value()),
-                                    name, type);
-                            });
+    const Packet& packet = place.packet;
+    const std::string type = checked_type(call.next("type").text(), "CONVERTED");
+    return call.read_last_entry(
+        packet, call.parts.store.keys.decoded_stream(command, packet.target_name, packet.name),
+        [name = place.name, type](Reply fields) {
+            return value_of_type(accessors::parse_json(fields.field("json_data").text()).value_or(Value()), name, type);
+        });
 }
 
 /// Of one command, of a target's, or of all.
 Value last_time(Call& call) {
-    const std::string target = accessors::to_upper(call.next("target_name").text());
+    const std::string_view given = call.next("target_name").text();
+    const std::string target = given.empty() ? "" : find_target(call.parts, given).name;
     const std::string name = accessors::to_upper(call.next("command_name").text());
     const Packet* latest = name.empty() ? nullptr : &find_packet(call.parts, command, target, name);
     std::int64_t time = 0;
@@ -238,6 +260,34 @@ constexpr auto methods = std::to_array<Method>({
 });
 
 }  // namespace
+
+targets::CommandRequest read_command_text(const Call& call, std::string_view text, bool is_for_sending) {
+    constexpr std::size_t longest_names = 1000;
+    std::vector<std::string> names =
+        accessors::split_words(accessors::to_upper(accessors::trim(text).substr(0, longest_names)));
+    names.resize(2);
+    const Packet* definition = nullptr;
+    try {
+        if (names[1].empty()) {
+            throw targets::CommandError("The command's name is missing; write TARGET COMMAND with NAME VALUE");
+        }
+        definition = &find_command(call.parts.catalog(), names[0], names[1]);
+        return targets::CommandText(text).to_request(*definition);
+    } catch (const targets::CommandError& error) {
+        if (is_for_sending) {
+            // The reason quotes the text.
+            const bool could_show_secret = definition != nullptr && definition->has_secrets();
+            const CommandOrder order{
+                .request = targets::CommandRequest{.target_name = names[0], .command_name = names[1]},
+                .username = call.user};
+            call.parts.commands.conclude(
+                call.parts.commands.note_of(order),
+                Outcome::refused(could_show_secret ? "Malformed request: its parameters cannot be read" : error.what()),
+                [](const Outcome&) {});
+        }
+        throw;
+    }
+}
 
 std::span<const Method> command_methods() {
     return methods;

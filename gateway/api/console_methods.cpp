@@ -4,7 +4,6 @@
 #include "accessors/json_document.hpp"
 #include "accessors/value_text.hpp"
 #include "gateway/api/call.hpp"
-#include "targets/commands/command_text.hpp"
 
 namespace groundgate::gateway::api {
 namespace {
@@ -18,8 +17,11 @@ Value status(Call& call) {
     Value result = call.parts.status();
     Array alarms;
     std::map<const Packet*, Value> values;
-    Array rows = out_of_limits(call.parts);
-    std::ranges::stable_partition(rows, [](const Value& row) { return row.elements()[3].text().starts_with("RED"); });
+    Array rows;
+    Array yellow;
+    std::ranges::partition_copy(out_of_limits(call.parts), std::back_inserter(rows), std::back_inserter(yellow),
+                                [](const Value& row) { return row.elements()[3].text().starts_with("RED"); });
+    std::ranges::move(yellow, std::back_inserter(rows));
     for (const Value& row : std::span(rows).first(std::min(rows.size(), most_alarms))) {
         const Array& names = row.elements();
         const Packet& packet = find_packet(call.parts, PacketKind::telemetry, names[0].text(), names[1].text());
@@ -89,9 +91,10 @@ Value history(Call& call) {
     const bool is_converted = place.item != nullptr && (!place.item->states.empty() ||
                                                         (place.item->read_conversion && !place.item->is_derived()));
     const accessors::JsonPath path(fmt::format("$['{}']", place.name + (is_converted ? "__C" : "")));
+    const std::string key =
+        call.parts.store.keys.decoded_stream(PacketKind::telemetry, place.packet.target_name, place.packet.name);
     return call.read_stream(
-        call.parts.store.keys.decoded_stream(PacketKind::telemetry, place.packet.target_name, place.packet.name), count,
-        [path](Reply entries) {
+        request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}), [path](Reply entries) {
             Array points;
             accessors::JsonDocument document;
             for (std::size_t index = entries.size(); index-- > 0;) {
@@ -108,13 +111,8 @@ Value history(Call& call) {
         });
 }
 
-targets::CommandRequest request_of(const Call& call) {
-    const targets::CommandText text(call["command"].text());
-    return text.to_request(find_command(call.parts.catalog(), text.target_name(), text.command_name()));
-}
-
 Value preview(Call& call) {
-    const targets::CommandRequest request = request_of(call);
+    const targets::CommandRequest request = read_command_text(call, call["command"].text(), false);
     const targets::BuiltCommand command = build_command(call.parts.catalog(), request);
     return Object{{"hex", accessors::to_hex(obfuscated(*command.definition, command.bytes))},
                   {"hazard", command.hazard ? Value(*command.hazard) : Value()},
@@ -122,7 +120,7 @@ Value preview(Call& call) {
 }
 
 Value send(Call& call) {
-    CommandOrder order{.request = request_of(call), .username = call.user};
+    CommandOrder order{.request = read_command_text(call, call["command"].text(), true), .username = call.user};
     order.hazardous_check = !call["confirmed"].is_true();
     call.parts.commands.submit(order, [answer = call.answer](const Outcome& outcome) {
         answer->give(Object{{"outcome", name_of(outcome.kind)}, {"result", outcome.result}});
@@ -133,8 +131,8 @@ Value send(Call& call) {
 
 Value commands(Call& call) {
     Array result;
-    const auto& recent = call.parts.commands.recent();
-    std::transform(recent.rbegin(), recent.rend(), std::back_inserter(result), describe_conclusion);
+    std::ranges::transform(call.parts.commands.recent(), std::back_inserter(result), describe_conclusion);
+    std::ranges::reverse(result);
     return Object{{"commands", std::move(result)}};
 }
 

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
+#include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "gateway/api/call.hpp"
@@ -115,14 +117,14 @@ Value write_limits(Call& call) {
     const std::string_view given_set = call.next("limits_set").text();
     const std::string set = to_upper(given_set.empty() ? "CUSTOM" : given_set);
     const std::int64_t persistence = call.next("persistence").integer();
-    const Value& enabled = call.next("enabled");
+    const bool enabled = call.next_flag("enabled", true);
     if (limits_of(call.parts, place).sets.empty()) {
         throw Failure(
             fmt::format("Cannot set_limits on '{} {}', which has no limits", place.packet.full_name(), place.name));
     }
     Value settings = call.parts.publication.adjustments().limits_settings(field_of(place));
     settings.member(set) = bounds;
-    settings.member("enabled") = enabled.is_null() || enabled.is_true();
+    settings.member("enabled") = enabled;
     if (persistence > 0) {
         settings.member("persistence_setting") = persistence;
     }
@@ -174,16 +176,39 @@ Value overall_state(Call& call) {
     return state;
 }
 
+/// Those after an entry's ID, or else the newest.
+Value read_events(Call& call) {
+    constexpr std::int64_t most_events = 10'000;
+    const std::string_view offset = call.next("offset").text();
+    const Value& count = call.next("count");
+    const std::string most =
+        std::to_string(count.is_null() ? 100 : std::clamp<std::int64_t>(count.integer(), 1, most_events));
+    const std::string key = call.parts.store.keys.limits_events();
+    return call.read_stream(
+        offset.empty() ? request({"XREVRANGE", key, "+", "-", "COUNT", "1"})
+                       : request({"XRANGE", key, "(" + StreamId::parse(offset).text(), "+", "COUNT", most}),
+        [](Reply entries) {
+            Array rows;
+            for (std::size_t index = 0; index < entries.size(); ++index) {
+                rows.emplace_back(
+                    Array{entries[index][0].text(),
+                          accessors::parse_json(entries[index][1].field("event").text()).value_or(Value())});
+            }
+            return Value(std::move(rows));
+        });
+}
+
 constexpr auto methods = std::to_array<Method>({
     {"get_out_of_limits", false, [](Call& call) -> Value { return out_of_limits(call.parts); }},
     {"get_overall_limits_state", false, overall_state},
+    {"get_limits_events", false, read_events},
     {"get_limits", false, read_limits},
-    {"set_limits", true, write_limits},
+    {"set_limits", true, write_limits, true},
     {"limits_enabled limits_enabled?", false,
      [](Call& call) -> Value { return limits_of(call.parts, call.item()).enabled; }},
-    {"enable_limits disable_limits", true, [](Call& call) { return switch_items(call, {call.item()}); }},
+    {"enable_limits disable_limits", true, [](Call& call) { return switch_items(call, {call.item()}); }, true},
     {"get_limits_groups", false, groups},
-    {"enable_limits_group disable_limits_group", true, switch_group},
+    {"enable_limits_group disable_limits_group", true, switch_group, true},
     {"get_limits_set", false, [](Call& call) -> Value { return call.parts.publication.adjustments().limits_set(); }},
     {"get_limits_sets", false,
      [](Call& call) -> Value {
@@ -197,11 +222,20 @@ constexpr auto methods = std::to_array<Method>({
 
 Array out_of_limits(const Parts& parts) {
     Array rows;
+    const Packet* last = nullptr;
+    std::shared_ptr<const Packet> adjusted;
     for (const CurrentValues::Alarm& alarm : parts.publication.current_values().alarms()) {
-        // A state is otherwise cleared only by the next packet.
         const targets::Target* target = parts.catalog().find(alarm.target);
         const Packet* packet = target != nullptr ? target->telemetry.find(alarm.packet) : nullptr;
-        if (packet != nullptr && limits_of(parts, {*packet, alarm.item, packet->find(alarm.item)}).enabled) {
+        if (packet == nullptr) {
+            continue;
+        }
+        if (std::exchange(last, packet) != packet) {
+            adjusted = parts.publication.adjustments().adjusted(*packet);
+        }
+        // A state is otherwise cleared only by the next packet.
+        if (const Item* item = (adjusted ? *adjusted : *packet).find(alarm.item);
+            item != nullptr && item->limits.enabled) {
             rows.emplace_back(Array{alarm.target, alarm.packet, alarm.item, alarm.state});
         }
     }

@@ -11,6 +11,35 @@ namespace groundgate::gateway::api {
 
 using accessors::to_json;
 
+namespace {
+
+void check_members(const Value& wishes) {
+    constexpr double longest_interval = 3600;
+    if (wishes.get_if<Object>() == nullptr) {
+        throw Failure("The message must be an object");
+    }
+    for (const auto& [name, value] : wishes.members()) {
+        const auto require = [&name, &value](bool holds, std::string_view what) {
+            if (!holds && !value.is_null()) {
+                throw Failure(fmt::format("'{}' must be {}", name, what));
+            }
+        };
+        if (name == "packets" || name == "items") {
+            require(value.get_if<Array>() != nullptr, "a list");
+        } else if (name == "limits" || name == "commands") {
+            require(value.get_if<bool>() != nullptr, "true or false");
+        } else if (name == "interval") {
+            const double seconds = value.to_double().value_or(-1);
+            require(seconds >= 0 && seconds <= longest_interval, fmt::format("0 to {} seconds", longest_interval));
+        } else if (name != "token") {
+            throw Failure(fmt::format("'{}' is none of token, packets, items, limits, commands and interval",
+                                      accessors::printable(name)));
+        }
+    }
+}
+
+}  // namespace
+
 /// One client's interest in one packet. It goes by names, so it outlasts a reload.
 struct LiveFeed::Subscription {
     Client* client;
@@ -39,11 +68,19 @@ public:
     }
 
     void on_message(std::string_view text) override {
+        // Answers are never left out, so one that keeps asking and never reads is let go.
+        if (is_behind() && ++unread_answers_ > most_unread_answers) {
+            refuse("Too many answers have not been read", true);
+            return;
+        }
         try {
             const Value wishes = accessors::parse_json_or_throw(text, "The message");
             if (feed_.access_.role_of_token(wishes["token"].text()) == Role::none) {
                 refuse("Token is invalid", true);
                 return;
+            }
+            if (!feed_.clients_.contains(this)) {
+                timer_.cancel();
             }
             subscribe(wishes);
         } catch (const std::runtime_error& error) {
@@ -52,6 +89,8 @@ public:
     }
 
     void on_drained() override {
+        is_behind_ = false;
+        unread_answers_ = 0;
         if (missed_ > 0) {
             socket_.send(to_json(Object{{"type", "gap"}, {"missed", std::exchange(missed_, 0)}}));
         }
@@ -66,7 +105,7 @@ public:
     }
 
     void send_event(const std::string& text) {
-        if (is_behind() || missed_ > 0) {
+        if (socket_.backlog() > most_backlog_for_events || missed_ > 0) {
             ++missed_;
         } else {
             socket_.send(text);
@@ -79,25 +118,25 @@ public:
 
 private:
     static constexpr std::size_t most_backlog = std::size_t{256} << 10;
+    /// Nothing later stands in for an event, so packets must not crowd them out.
+    static constexpr std::size_t most_backlog_for_events = 4 * most_backlog;
+    static constexpr std::size_t most_unread_answers = 100;
 
-    bool is_behind() const { return socket_.backlog() > most_backlog; }
+    /// It stays so until it has read everything, which is when those that were held back get their turn.
+    bool is_behind() {
+        is_behind_ = is_behind_ || socket_.backlog() > most_backlog;
+        return is_behind_;
+    }
 
-    /// One that keeps asking and never reads is let go.
     void refuse(std::string_view message, bool ends) {
         socket_.send(to_json(Object{{"type", "error"}, {"message", message}}));
-        if (ends || socket_.backlog() > 64 * most_backlog) {
+        if (ends) {
             socket_.close();
         }
     }
 
     void subscribe(const Value& wishes) {
-        constexpr double longest_interval = 3600;
-        const double interval = wishes["interval"].to_double().value_or(0);
-        if (wishes.get_if<Object>() == nullptr || !(interval >= 0 && interval <= longest_interval) ||
-            socket_.backlog() > 64 * most_backlog) {
-            throw Failure(
-                fmt::format("The message must be an object, and its interval 0 to {} seconds", longest_interval));
-        }
+        check_members(wishes);
         decltype(subscriptions) wanted;
         for (const std::size_t words : {2, 3}) {
             for (const Value& entry : wishes[words == 2 ? "packets" : "items"].elements()) {
@@ -106,6 +145,9 @@ private:
                     throw Failure("Write a packet as TARGET PACKET, and an item as TARGET PACKET ITEM");
                 }
                 const Packet& packet = find_packet(parts_, PacketKind::telemetry, names[0], names[1]);
+                if (packet.target_name == targets::unknown_name) {
+                    throw Failure("Unknown packets have no values; see /api/unknown");
+                }
                 Subscription& own = wanted
                                         .try_emplace({packet.target_name, packet.name},
                                                      Subscription{this, packet.target_name, packet.name})
@@ -122,7 +164,7 @@ private:
             }
         }
         subscriptions = std::move(wanted);
-        interval_ = from_seconds(interval);
+        interval_ = from_seconds(wishes["interval"].to_double().value_or(0));
         wants_limits = wishes["limits"].is_true();
         wants_commands = wishes["commands"].is_true();
         timer_.cancel();
@@ -194,7 +236,9 @@ private:
     Timer timer_;
     Instant timer_due_;
     Duration interval_{};
+    bool is_behind_ = false;
     std::uint64_t missed_ = 0;
+    std::size_t unread_answers_ = 0;
 };
 
 std::unique_ptr<WebSocketReader> LiveFeed::open(WebSocket& socket) {

@@ -4,7 +4,7 @@
 #include "gateway/api/call.hpp"
 #include "gateway/store/model_json.hpp"
 
-// Names, definitions and interfaces.
+// Names and definitions.
 
 namespace groundgate::gateway::api {
 namespace {
@@ -29,7 +29,7 @@ Value target_names(Call& call) {
 Value packet_names(Call& call) {
     std::set<std::string> names;
     const targets::PacketList& packets = call.target().packets(kind_of(call));
-    const bool shows_hidden = call.next("hidden").is_true();
+    const bool shows_hidden = call.next_flag("hidden", false);
     for (const Packet& packet : packets) {
         if (shows_hidden || (!packet.hidden && !packet.is_virtual)) {
             names.insert(packet.name);
@@ -54,56 +54,27 @@ Value item_definition(Call& call) {
                               [](const Value& json) { return json["name"].text(); });
 }
 
-Station& station_of(Call& call) {
-    const std::string name = call.names(1).front();
-    Station* station = call.parts.stations.find(name);
-    if (station == nullptr) {
-        throw Failure(fmt::format("Interface '{}' does not exist", name));
-    }
-    return *station;
-}
-
-template <typename Owners>
-Value names_of(const Owners& owners) {
-    std::set<std::string> names;
-    for (const auto& owner : owners) {
-        names.insert(owner->name());
+Value item_names(Call& call) {
+    std::set<std::string> names(targets::receipt_item_names.begin(), targets::receipt_item_names.end());
+    for (const Packet& packet : call.target().telemetry) {
+        for (const Item& item : packet.items) {
+            if (!item.hidden) {
+                names.insert(item.name);
+            }
+        }
     }
     return sorted(names);
 }
 
-Value interface(Call& call) {
-    const Station& station = station_of(call);
-    Value json = interface_to_json(*station.config.interface);
-    const Value status = cosmos_status_of(station.link);
-    for (const auto& [key, value] : status.members()) {
-        json.member(key) = value;
-    }
-    return json;
-}
-
-Value all_interfaces(Call& call) {
-    Array rows;
-    for (const auto& station : call.parts.stations.all()) {
-        const Value status = cosmos_status_of(station->link);
-        Array row;
-        for (const char* key :
-             {"name", "state", "clients", "txsize", "rxsize", "txbytes", "rxbytes", "txcnt", "rxcnt"}) {
-            row.push_back(status[key]);
+Value derived_items(Call& call) {
+    const Value definition = current_definition(call.parts, call.packet(PacketKind::telemetry));
+    Array names;
+    for (const Value& item : definition["items"].elements()) {
+        if (item["data_type"].text() == "DERIVED") {
+            names.push_back(item["name"]);
         }
-        row.emplace_back(station->config.interface->disable_disconnect);
-        rows.emplace_back(std::move(row));
     }
-    return rows;
-}
-
-Value control(Call& call) {
-    Station& station = station_of(call);
-    if (call.has_more()) {
-        throw Failure("connect_interface takes no parameters; change plugin.txt and reload");
-    }
-    call.method == "connect_interface" ? Stations::connect(station) : call.parts.stations.disconnect(station);
-    return {};
+    return names;
 }
 
 constexpr auto methods = std::to_array<Method>({
@@ -114,11 +85,8 @@ constexpr auto methods = std::to_array<Method>({
     {"get_tlm get_telemetry get_cmd get_command", false,
      [](Call& call) { return current_definition(call.parts, call.packet(kind_of(call))); }},
     {"get_item get_param get_parameter", false, item_definition},
-    {"get_interface_names", false, [](Call& call) { return names_of(call.parts.stations.all()); }},
-    {"get_router_names", false, [](Call& call) { return names_of(call.parts.routers.all()); }},
-    {"get_interface", false, interface},
-    {"get_all_interface_info", false, all_interfaces},
-    {"connect_interface disconnect_interface", true, control},
+    {"get_all_tlm_item_names", false, item_names},
+    {"get_packet_derived_items", false, derived_items},
 });
 
 }  // namespace

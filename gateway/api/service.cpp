@@ -49,7 +49,8 @@ HttpResponse rpc_response(const Value& id, const Value& result, const Failure* f
 Service::Service(Parts parts, const ServiceOptions& options)
     : parts_(std::move(parts)),
       access_(options.access),
-      rpc_methods_(by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods()})),
+      rpc_methods_(
+          by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods()})),
       console_methods_(by_name({console_methods()})),
       feed_(parts_, access_),
       server_(parts_.store.loop, options.server,
@@ -62,7 +63,11 @@ Service::Service(Parts parts, const ServiceOptions& options)
                .serve = std::bind_front(&Service::serve, this),
                .open = std::bind_front(&LiveFeed::open, &feed_)}),
       url_(fmt::format("http{}://{}", options.server.certificate_file.empty() ? "" : "s",
-                       Endpoint{options.server.local.host, server_.port()}.text())) {}
+                       Endpoint{options.server.local.host, server_.port()}.text())) {
+    if (options.on_listening) {
+        options.on_listening(url_);
+    }
+}
 
 std::optional<HttpResponse> Service::screen(const HttpRequest& request, bool is_web_socket) const {
     if (const auto sign = access_.foreign_sign(request)) {
@@ -132,7 +137,7 @@ HttpResponse Service::log_in(const HttpRequest& request) {
 }
 
 void Service::serve_rpc(const HttpRequest& request, const Respond& respond) {
-    const Value json = accessors::parse_json(request.body).value_or(Value());
+    Value json = accessors::parse_json(request.body).value_or(Value());
     const auto is_absent_or = [&json](std::string_view key, bool fits) { return fits || json[key].is_null(); };
     if (json["method"].text().empty() || !is_absent_or("params", json["params"].get_if<Array>() != nullptr) ||
         !is_absent_or("keyword_params", json["keyword_params"].get_if<Object>() != nullptr)) {
@@ -145,10 +150,10 @@ void Service::serve_rpc(const HttpRequest& request, const Respond& respond) {
         return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
     });
     const auto method = rpc_methods_.find(name);
-    run(request, method != rpc_methods_.end() ? method->second : nullptr, name, json,
-        [respond, id = json["id"]](const Value& result, const Failure* failure) {
-            respond(rpc_response(id, result, failure));
-        });
+    Answer::Send send = [respond, id = json["id"]](const Value& result, const Failure* failure) {
+        respond(rpc_response(id, result, failure));
+    };
+    run(request, method != rpc_methods_.end() ? method->second : nullptr, name, std::move(json), std::move(send));
 }
 
 void Service::serve_console(const HttpRequest& request, const Respond& respond) {
@@ -165,29 +170,44 @@ void Service::serve_console(const HttpRequest& request, const Respond& respond) 
         });
 }
 
-void Service::run(const HttpRequest& request, const Method* method, std::string_view name, const Value& arguments,
+void Service::run(const HttpRequest& request, const Method* method, std::string name, Value arguments,
                   Answer::Send send) {
     const auto answer = std::make_shared<Answer>(parts_.store.loop, waiting_, std::move(send));
     const bool is_rpc = request.path == rpc_path;
     const Role role = access_.role_of_token(request.authorization);
+    const std::string_view scope = arguments["keyword_params"]["scope"].text();
+    if (role == Role::none) {
+        answer->fail(Failure(request.authorization.empty() ? "Token is required" : "Token is invalid", -32500, 401));
+    } else if (method == nullptr) {
+        answer->fail(Failure("Cannot call unauthorized methods"));
+    } else if (is_rpc && scope != parts_.store.keys.scope()) {
+        answer->fail(scope.empty()
+                         ? Failure("Scope is required", -32500, 401)
+                         : Failure("This gateway serves the scope " + parts_.store.keys.scope(), -32501, 403));
+    } else if (method->changes && role != Role::commander) {
+        answer->fail(Failure("This password is read-only", -32501, 403));
+    } else {
+        std::string user = fmt::format("{} {}", is_rpc ? "script" : "console", request.peer);
+        perform(std::make_shared<Job>(Job{method, std::move(name), std::move(arguments), std::move(user), role}),
+                answer);
+    }
+}
+
+void Service::perform(const std::shared_ptr<const Job>& job, const std::shared_ptr<Answer>& answer) {
+    if (job->method->takes_turns) {
+        if (waiting_.contains(turn_.lock())) {
+            if (!answer->is_awaited()) {
+                answer->await(redis_patience, "Not changed: Redis has yet to answer an earlier change");
+            }
+            answer->try_again([this, job, &waiting = *answer] { perform(job, waiting.shared_from_this()); });
+            return;
+        }
+        turn_ = answer;
+    }
     try {
-        const std::string_view scope = arguments["keyword_params"]["scope"].text();
-        if (role == Role::none) {
-            throw Failure(request.authorization.empty() ? "Token is required" : "Token is invalid", -32500, 401);
-        }
-        if (method == nullptr) {
-            throw Failure("Cannot call unauthorized methods");
-        }
-        if (is_rpc && scope != parts_.store.keys.scope()) {
-            throw scope.empty() ? Failure("Scope is required", -32500, 401)
-                                : Failure("This gateway serves the scope " + parts_.store.keys.scope(), -32501, 403);
-        }
-        if (method->changes && role != Role::commander) {
-            throw Failure("This password is read-only", -32501, 403);
-        }
-        Call call(parts_, name, arguments, fmt::format("{} {}", is_rpc ? "script" : "console", request.peer), answer);
-        call.is_read_only = role != Role::commander;
-        if (const Value result = method->run(call); !answer->is_awaited()) {
+        Call call(parts_, job->name, job->arguments, job->user, answer);
+        call.is_read_only = job->role != Role::commander;
+        if (const Value result = job->method->run(call); !answer->is_awaited()) {
             answer->give(result);
         }
     } catch (const Failure& failure) {

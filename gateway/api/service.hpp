@@ -9,6 +9,7 @@ struct ServiceOptions {
     AccessOptions access;
     bool refuses_hazardous_rpc = false;
     bool is_optional = false;  ///< Nobody asked for it, so the gateway runs on if it cannot listen.
+    std::function<void(const std::string& url)> on_listening;
 };
 
 /// All that the gateway serves over HTTP. docs/http.md has the routes.
@@ -25,6 +26,14 @@ private:
     using Respond = HttpServer::Respond;
     using Methods = std::map<std::string, const Method*, std::less<>>;
 
+    struct Job {
+        const Method* method;
+        std::string name;
+        Value arguments;
+        std::string user;
+        Role role;
+    };
+
     std::optional<HttpResponse> screen(const HttpRequest& request, bool is_web_socket) const;
     void serve(const HttpRequest& request, const Respond& respond);
     HttpResponse serve_page(const HttpRequest& request);
@@ -32,14 +41,15 @@ private:
     void serve_rpc(const HttpRequest& request, const Respond& respond);
     void serve_console(const HttpRequest& request, const Respond& respond);
     /// Null for a method that there is not.
-    void run(const HttpRequest& request, const Method* method, std::string_view name, const Value& arguments,
-             Answer::Send send);
+    void run(const HttpRequest& request, const Method* method, std::string name, Value arguments, Answer::Send send);
+    void perform(const std::shared_ptr<const Job>& job, const std::shared_ptr<Answer>& answer);
 
     Parts parts_;
     Access access_;
     Methods rpc_methods_;
     Methods console_methods_;
     Answer::Waiting waiting_;
+    std::weak_ptr<Answer> turn_;  ///< Of the last method that takes turns.
     LiveFeed feed_;
     HttpServer server_;
     std::string url_;

@@ -13,15 +13,6 @@ namespace {
 using accessors::to_upper;
 constexpr auto telemetry = PacketKind::telemetry;
 
-std::string checked_type(std::string_view given, std::string_view fallback) {
-    const std::string type = to_upper(given.empty() ? fallback : given);
-    if (type != "RAW" && type != "CONVERTED" && type != "FORMATTED" && type != "WITH_UNITS" &&
-        (type != "ALL" || fallback != "ALL")) {
-        throw Failure(fmt::format("Unknown type '{}'", accessors::printable(given)));
-    }
-    return type == "WITH_UNITS" ? "FORMATTED" : type;
-}
-
 std::vector<std::string> keys_of(const std::string& name, std::string_view type) {
     if (type == "ALL") {
         return {name, name + "__C", name + "__F"};
@@ -112,9 +103,13 @@ std::optional<ItemPlace> find_joined(const Call& call, std::string_view joined) 
 }
 
 Value read_many(Call& call) {
+    constexpr std::size_t most_items = 10'000;
     const Value& items = call.next("items");
     if (items.get_if<Array>() == nullptr) {
         throw invalid_params();
+    }
+    if (items.elements().size() > most_items) {
+        throw Failure(fmt::format("One call can ask for at most {} items", most_items));
     }
     if (!call.keyword("start_time").is_null() || !call.keyword("end_time").is_null()) {
         throw Failure("Historical values are not served; use groundgate export");
@@ -166,11 +161,13 @@ Value inject(Call& call) {
     if (!items.is_null() && items.get_if<Object>() == nullptr) {
         throw invalid_params();
     }
+    const std::string type = checked_type(call.keyword("type").text(), "CONVERTED");
+    const bool is_stored = call.keyword_flag("stored", false);
     call.parts.directives.inject(Object{{"target_name", packet.target_name},
                                         {"packet_name", packet.name},
                                         {"item_hash", items},
-                                        {"type", checked_type(call.keyword("type").text(), "CONVERTED")},
-                                        {"stored", call.keyword("stored")},
+                                        {"type", type},
+                                        {"stored", is_stored},
                                         {"received_time", call.keyword("received_time")}});
     return {};
 }
@@ -266,8 +263,12 @@ Value count(Call& call) {
 }
 
 Value counts(Call& call) {
+    const Value& pairs = call.next(kind_of(call) == telemetry ? "target_packets" : "target_commands");
+    if (pairs.get_if<Array>() == nullptr) {
+        throw invalid_params();
+    }
     Array results;
-    for (const Value& pair : call.next("target_packets").elements()) {
+    for (const Value& pair : pairs.elements()) {
         if (pair.elements().size() != 2) {
             throw invalid_params();
         }
@@ -284,8 +285,8 @@ constexpr auto methods = std::to_array<Method>({
     {"get_tlm_buffer", false, read_buffer},
     {"inject_tlm", true, inject},
     {"set_tlm", true, set},
-    {"override_tlm", true, add_override},
-    {"normalize_tlm", true, remove_override},
+    {"override_tlm", true, add_override, true},
+    {"normalize_tlm", true, remove_override, true},
     {"get_overrides", false, list_overrides},
     {"get_tlm_cnt get_cmd_cnt", false, count},
     {"get_tlm_cnts get_cmd_cnts", false, counts},
@@ -301,6 +302,15 @@ Value as_text(const Value& value) {
 }
 
 }  // namespace
+
+std::string checked_type(std::string_view given, std::string_view fallback) {
+    const std::string type = to_upper(given.empty() ? fallback : given);
+    if (type != "RAW" && type != "CONVERTED" && type != "FORMATTED" && type != "WITH_UNITS" &&
+        (type != "ALL" || fallback != "ALL")) {
+        throw Failure(fmt::format("Unknown type '{}'", accessors::printable(given)));
+    }
+    return type == "WITH_UNITS" ? "FORMATTED" : type;
+}
 
 Value value_of_type(const Value& values, const std::string& name, std::string_view type) {
     const bool is_formatted = type == "FORMATTED" || type == "WITH_UNITS";

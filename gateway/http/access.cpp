@@ -25,12 +25,12 @@ std::string without_port(std::string_view host) {
     return std::string(host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host.substr(0, host.find(':')));
 }
 
+}  // namespace
+
 bool is_numeric(const std::string& name) {
     in6_addr parsed{};
     return ::inet_pton(AF_INET, name.c_str(), &parsed) == 1 || ::inet_pton(AF_INET6, name.c_str(), &parsed) == 1;
 }
-
-}  // namespace
 
 bool is_loopback(std::string_view address) {
     return address == "::1" || (address.starts_with("127.") && is_numeric(std::string(address)));
@@ -92,7 +92,7 @@ std::string Access::new_token(Role role) {
     // Readers logging in must not push out those who command.
     const auto has_role = [role](const auto& entry) { return entry.second == role; };
     if (static_cast<std::size_t>(std::ranges::count_if(tokens_, has_role)) == most_for_a_role) {
-        tokens_.erase(std::prev(std::find_if(tokens_.rbegin(), tokens_.rend(), has_role).base()));
+        tokens_.erase(std::prev(std::ranges::find_if(tokens_.rbegin(), tokens_.rend(), has_role).base()));
     }
     return tokens_.emplace_front("ses_" + random_token(token_bytes), role).first;
 }

@@ -40,6 +40,8 @@ private:
     std::map<std::string, std::deque<Instant>> failures_;
 };
 
+/// Whether it is an IPv4 or IPv6 address.
+bool is_numeric(const std::string& name);
 bool is_loopback(std::string_view address);
 
 }  // namespace groundgate::gateway

@@ -38,6 +38,9 @@ struct HttpServer::State {
 namespace {
 
 constexpr std::chrono::seconds patience(30);
+/// The parser has no limit of its own on what lies between the chunks of a body.
+constexpr std::size_t most_unparsed_bytes = std::size_t{64} << 10;
+constexpr std::size_t most_message_bytes = std::size_t{1} << 20;
 
 std::string head_of(const HttpResponse& response, bool keeps_alive) {
     const auto reason = http::obsolete_reason(http::int_to_status(response.status));
@@ -185,7 +188,7 @@ private:
     void take_next() {
         owes_response_ = false;
         output_ = std::string();
-        request_.body = std::string();
+        request_ = HttpRequest();
         read_head();
     }
 
@@ -210,7 +213,8 @@ private:
         error_code ignored;
         [[maybe_unused]] const auto result =
             stream_.next_layer().set_option(asio::socket_base::send_buffer_size(system_buffer_bytes), ignored);
-        socket_.emplace(stream_).read_message_max(std::size_t{1} << 20);
+        buffer_.max_size(most_message_bytes + most_unparsed_bytes);
+        socket_.emplace(stream_).read_message_max(most_message_bytes);
         socket_->auto_fragment(false);
         socket_->async_accept(parser_->get(), then(&Session::start_reading));
     }
@@ -274,7 +278,7 @@ private:
     HttpStream stream_;
     asio::steady_timer timer_;
     std::string peer_;
-    boost::beast::flat_buffer buffer_;
+    boost::beast::flat_buffer buffer_{most_unparsed_bytes};
     std::optional<http::request_parser<http::string_body>> parser_;
     HttpRequest request_;
     std::optional<HttpResponse> refusal_;
@@ -356,7 +360,7 @@ HttpServer::HttpServer(EventLoop& loop, const Options& options, Handlers handler
     accept(state_);
 }
 
-HttpServer::~HttpServer() {
+HttpServer::~HttpServer() {  // NOLINT(bugprone-exception-escape): cancelling a timer cannot fail.
     while (!state_->sessions.empty()) {
         state_->sessions.front()->end();
     }

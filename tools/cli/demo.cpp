@@ -6,6 +6,7 @@
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "gateway/http/console_files.hpp"
 #include "gateway/io/log.hpp"
 #include "gateway/redis/connection.hpp"
 #include "tools/cli/redis_options.hpp"
@@ -28,7 +29,7 @@ void write_plugin(const fs::path& folder) {
     }
 }
 
-std::string suggestions(const RunOptions& options) {
+std::string suggestions(const RunOptions& options, const std::string& url) {
     const fs::path own = fs::read_symlink("/proc/self/exe");
     const std::string from_here = own.lexically_relative(fs::current_path()).string();
     const std::string program = from_here.starts_with("..") ? own.string() : "./" + from_here;
@@ -36,8 +37,10 @@ std::string suggestions(const RunOptions& options) {
     if (!options.redis.url.empty() && !parse_url(options.redis.url).password.empty()) {
         place = " --redis URL";
     }
+    const std::string_view page =
+        gateway::console_file("index.html").empty() ? "This build has no console, but its API is" : "Open the console";
     return fmt::format(
-        "\nTwo simulated instruments are running. In another terminal, try:\n\n"
+        "\nTwo simulated instruments are running.{3}\n\nIn another terminal, try:\n\n"
         "  {0} cmd{1} \"INST SET_HEATER with SETPOINT 40\"\n"
         "  {0} cmd{1} \"INST SET_MODE with MODE SCIENCE\"\n"
         "  {0} cmd{1} \"INST OPEN_COVER\"    # hazardous: it needs --confirm\n"
@@ -46,7 +49,7 @@ std::string suggestions(const RunOptions& options) {
         "  {0} tlm{1} INST HEALTH_STATUS --follow\n"
         "  {0} status{1}\n\n"
         "Their definitions are in {2}. Ctrl-C stops the demo.\n\n",
-        program, place, options.plugin.folder);
+        program, place, options.plugin.folder, url.empty() ? "" : fmt::format(" {} at {}/", page, url));
 }
 
 /// Prints a few current values each second, read back from Redis as any other program would.
@@ -101,8 +104,8 @@ int demo(RunOptions options) {
                                     fmt::format("inst2_port={}", instruments.inst2_port())}};
     write_plugin(options.plugin.folder);
     std::optional<Ticker> ticker;
-    return serve(loop, directory, options, [&](const gateway::RedisUrl& redis) {
-        gateway::write_unless_stalled(STDERR_FILENO, suggestions(options));
+    return serve(loop, directory, options, [&](const gateway::RedisUrl& redis, const std::string& url) {
+        gateway::write_unless_stalled(STDERR_FILENO, suggestions(options, url));
         ticker.emplace(loop, redis, gateway::Keys(parse_scope(options.redis.scope)));
     });
 }

@@ -19,6 +19,10 @@ gateway::Endpoint parse_address(const std::string& text) {
         throw UsageError(fmt::format("--http takes HOST:PORT or off, not '{}'", text));
     }
     const std::string host = text.starts_with('[') ? text.substr(1, colon - 2) : text.substr(0, colon);
+    if (host != "localhost" && !gateway::is_numeric(host)) {
+        throw UsageError(
+            fmt::format("--http takes a numeric address or localhost, not '{}'; give names to --http-host", host));
+    }
     return {host == "localhost" ? "127.0.0.1" : host, static_cast<std::uint16_t>(*port)};
 }
 

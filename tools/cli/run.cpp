@@ -28,8 +28,12 @@ void raise_descriptor_limit() {
 }  // namespace
 
 int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
-          const std::function<void(const gateway::RedisUrl&)>& on_ready) {
-    const auto http = http_options_of(options);
+          const std::function<void(const gateway::RedisUrl&, const std::string&)>& on_ready) {
+    auto http = http_options_of(options);
+    std::string http_url;
+    if (http) {
+        http->on_listening = [&http_url](const std::string& url) { http_url = url; };
+    }
     gateway::Log log(options.log_format == "json" ? gateway::Log::Format::json : gateway::Log::Format::text);
     const auto tell = [&](gateway::Level level, const std::string& message) {
         options.log_format == "json" ? log.write({.level = level, .message = message})
@@ -91,7 +95,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
                                            .max_age = gateway::from_seconds(options.max_command_age)},
                                 .http = http,
                                 .load_plugin = [plugin] { return load_plugin(plugin); },
-                                .on_ready = [&] { on_ready(redis); },
+                                .on_ready = [&] { on_ready(redis, http_url); },
                                 .on_stopped =
                                     [&](bool clean) {
                                         exit_status = clean ? 0 : 1;
@@ -106,7 +110,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
 int run(const RunOptions& options) {
     gateway::EventLoop loop;
     const gateway::DataDirectory directory(data_directory_of(options.redis));
-    return serve(loop, directory, options, [](const gateway::RedisUrl&) {});
+    return serve(loop, directory, options, [](const gateway::RedisUrl&, const std::string&) {});
 }
 
 }  // namespace groundgate::tools

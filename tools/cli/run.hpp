@@ -9,9 +9,9 @@
 
 namespace groundgate::tools {
 
-/// Runs a gateway, and a private Redis if it needs one, until a signal. `on_ready` gets the server for the tables.
-/// Returns the exit status.
+/// Runs a gateway, and a private Redis if it needs one, until a signal. `on_ready` gets the server for the tables, and
+/// the URL of the gateway's own, if it has one. Returns the exit status.
 int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
-          const std::function<void(const gateway::RedisUrl&)>& on_ready);
+          const std::function<void(const gateway::RedisUrl&, const std::string&)>& on_ready);
 
 }  // namespace groundgate::tools
