@@ -131,7 +131,7 @@ bool Call::keyword_flag(std::string_view name, bool fallback) const {
 Value Call::change(const std::vector<std::string>& requests, const std::vector<std::string>& keys) {
     // A change may be followed by events, which wait there.
     const bool is_sent =
-        !parts.publication.outbox().is_full() &&
+        !parts.publication.outbox().is_full(parts.store.keys.limits_events()) &&
         parts.publication.adjust(requests, keys, [own = answer](std::string_view error) {
             error.empty() ? own->give({}) : own->fail(Failure(fmt::format("Redis refused it: {}", error)));
         });
@@ -142,23 +142,22 @@ Value Call::change(const std::vector<std::string>& requests, const std::vector<s
     return {};
 }
 
-void Call::await_streams() {
-    if (const Outbox& outbox = parts.publication.outbox(); !outbox.is_connected() || outbox.is_full()) {
+void Call::await_stream(const std::string& key) {
+    if (const Outbox& outbox = parts.publication.outbox(); !outbox.can_reach(key) || outbox.is_full(key)) {
         throw Failure("This is kept in Redis, which is not connected", -1, 503);
     }
     answer->await(redis_patience, "Redis has not answered, or is too far behind");
 }
 
-Value Call::read_stream(std::string question, std::function<Value(Reply)> convert) {
-    await_streams();
-    parts.publication.outbox().add(std::move(question), [own = answer, convert = std::move(convert)](Reply entries) {
-        own->give(convert(entries));
-    });
+Value Call::read_stream(const std::string& key, std::string_view question, std::function<Value(Reply)> convert) {
+    await_stream(key);
+    parts.publication.outbox().add(
+        question, [own = answer, convert = std::move(convert)](Reply entries) { own->give(convert(entries)); });
     return {};
 }
 
 Value Call::read_last_entry(const Packet& packet, const std::string& key, std::function<Value(Reply)> convert) {
-    await_streams();
+    await_stream(key);
     LastEntry{parts.publication, key, parts.publication.current_values().receipt(packet).count, std::move(convert)}.ask(
         *answer);
     return {};

@@ -109,8 +109,8 @@ public:
 
     /// Sends requests to the server of the tables, and answers once `keys` have been read again.
     Value change(const std::vector<std::string>& requests, const std::vector<std::string>& keys);
-    /// Answers with what `convert` makes of Redis's reply to a question about a stream.
-    Value read_stream(std::string question, std::function<Value(Reply)> convert);
+    /// Answers with what `convert` makes of Redis's reply to a question about the stream `key`.
+    Value read_stream(const std::string& key, std::string_view question, std::function<Value(Reply)> convert);
     /// The same for the fields of the entry that `packet` last got in the stream `key`, once Redis has that.
     Value read_last_entry(const Packet& packet, const std::string& key, std::function<Value(Reply)> convert);
 
@@ -121,7 +121,7 @@ public:
     bool is_read_only = false;
 
 private:
-    void await_streams();
+    void await_stream(const std::string& key);
 
     const Value& request_;
     std::size_t taken_ = 0;

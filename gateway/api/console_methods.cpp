@@ -94,7 +94,7 @@ Value history(Call& call) {
     const std::string key =
         call.parts.store.keys.decoded_stream(PacketKind::telemetry, place.packet.target_name, place.packet.name);
     return call.read_stream(
-        request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}), [path](Reply entries) {
+        key, request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}), [path](Reply entries) {
             Array points;
             accessors::JsonDocument document;
             for (std::size_t index = entries.size(); index-- > 0;) {

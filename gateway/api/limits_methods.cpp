@@ -185,6 +185,7 @@ Value read_events(Call& call) {
         std::to_string(count.is_null() ? 100 : std::clamp<std::int64_t>(count.integer(), 1, most_events));
     const std::string key = call.parts.store.keys.limits_events();
     return call.read_stream(
+        key,
         offset.empty() ? request({"XREVRANGE", key, "+", "-", "COUNT", "1"})
                        : request({"XRANGE", key, "(" + StreamId::parse(offset).text(), "+", "COUNT", most}),
         [](Reply entries) {
