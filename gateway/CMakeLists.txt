@@ -5,9 +5,11 @@ groundgate_library(gateway
   api/command_methods.cpp
   api/console_methods.cpp
   api/limits_methods.cpp
+  api/link_methods.cpp
   api/live_feed.cpp
   api/metrics.cpp
   api/model_methods.cpp
+  api/repeats.cpp
   api/service.cpp
   api/telemetry_methods.cpp
   commands/command_service.cpp

@@ -57,7 +57,10 @@ std::string spline_code(const Element& spline) {
             throw Unsupported(spline, "a spline of an order above 1");
         }
     }
-    std::ranges::stable_sort(points, {}, &Point::raw);
+    // Two points at one raw value make a step, so they keep their order.
+    for (auto point = points.begin(); point != points.end() && points.size() <= most_points; ++point) {
+        std::rotate(std::ranges::upper_bound(points.begin(), point, point->raw, {}, &Point::raw), point, point + 1);
+    }
     if (points.size() < 2 || points.size() > most_points || points.front().raw == points.back().raw) {
         throw Unsupported(spline, fmt::format("a spline without 2 to {} different points", most_points));
     }

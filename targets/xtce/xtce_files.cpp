@@ -1,6 +1,7 @@
 #include "targets/xtce/xtce_files.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "targets/xtce/layout.hpp"
 #include "targets/xtce/packets.hpp"
@@ -15,7 +16,7 @@ using xtce::Shelf;
 /// Those that can be a whole packet, in the order in which they are tried: the most derived first.
 std::vector<Element> telemetry_containers(const Library& library) {
     std::set<Element> included;
-    std::vector<std::pair<std::size_t, Element>> by_depth;
+    std::multimap<std::size_t, Element, std::greater<>> by_depth;
     for (const Element& container : library.all(Shelf::container)) {
         for (const Element& entry : container["EntryList"].children()) {
             if (entry.tag() == "ContainerRefEntry") {
@@ -23,10 +24,10 @@ std::vector<Element> telemetry_containers(const Library& library) {
             }
         }
         if (container.parent().tag() == "ContainerSet" && !container.flag("abstract", false)) {
-            by_depth.emplace_back(lineage_of(library, container).size(), container);
+            by_depth.emplace(lineage_of(library, container).size(), container);
         }
     }
-    std::ranges::stable_sort(by_depth, std::greater(), [](const auto& entry) { return entry.first; });
+
     std::vector<Element> containers;
     for (const auto& [depth, container] : by_depth) {
         if (!included.contains(container) || container["BaseContainer"]["RestrictionCriteria"]) {
