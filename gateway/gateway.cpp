@@ -148,6 +148,10 @@ void Gateway::on_redis_fault(const RedisFault& fault) {
     if (redis_messages_.admit()) {
         store_.log.warn("{}; trying again", fault.reason);
     }
+    // Whether another gateway has our interfaces cannot be known until that node is back, and telemetry must not wait.
+    if (store_.streams().is_cluster() && !claims_.can_reach() && phase_ < Phase::stopping) {
+        publication_.open();
+    }
     // Connections that only wait cannot tell a dead path from a quiet one, so they follow those that can.
     const bool is_their_node =
         !store_.streams().is_cluster() || fault.node == store_.streams().owner(slot_of(store_.keys.claims()));
@@ -274,6 +278,10 @@ void Gateway::continue_stopping() {
     if (waiting > 0) {
         store_.log.warn("{} packets were not written to Redis; {}", waiting,
                         is_safe ? "the next run publishes them from the journal" : "the journal may lack them too");
+    }
+    if (const std::size_t events = publication_.outbox().unanswered(store_.keys.limits_events());
+        events > 0 && store_.streams().is_cluster()) {
+        store_.log.warn("{} limits events are lost: their node is down", events);
     }
     options_.on_stopped(!is_refused_ && (is_safe || waiting == 0));
 }

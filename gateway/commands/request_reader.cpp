@@ -284,6 +284,9 @@ std::optional<Outcome> RequestReader::bar(const Source& source, const RequestLed
     if (is_waiting) {
         return Outcome::refused("Not sent: the gateway was not taking requests when this one came");
     }
+    if (!source.is_interface && !publication_.adjustments().knows_commands_of(source.owner)) {
+        return Outcome::refused("Not sent: Redis has yet to say which of the target's commands are disabled");
+    }
     if (!claims_.is_held()) {
         return Outcome::refused("Not sent: the gateway could not renew its claim, and another may have taken over");
     }

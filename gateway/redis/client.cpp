@@ -15,7 +15,12 @@ Client::Client(Topology& topology, Connection::Options options, Events events)
       watch_(topology, [this] { reroute(); }),
       rerouter_(topology.loop(), [this] { reroute(); }),
       sender_(topology.loop(), [this] { send_waiting(); }),
-      pause_(topology.loop(), [this] { send_waiting(); }) {}
+      pause_(topology.loop(), [this] {
+          for (auto& [slot, queue] : queues_) {
+              queue.is_paused = false;
+          }
+          send_waiting();
+      }) {}
 
 void Client::open() {
     is_open_ = true;
@@ -64,9 +69,7 @@ void Client::add(std::string_view key, const FirstRequest& request, ReplyHandler
 
 void Client::when_answered(Callback done) {
     waiters_.emplace_back(last_number_, std::move(done));
-    if (entries_.empty()) {
-        sender_.schedule();
-    }
+    sender_.schedule();
 }
 
 void Client::forget_all() {
@@ -117,11 +120,11 @@ Client::Node& Client::node_at(const Endpoint& endpoint) {
 }
 
 void Client::on_ready(Node& node) {
-    node.is_failing = false;
+    const bool was_failing = std::exchange(node.is_failing, false);
     if (events_.on_connected) {
         events_.on_connected(*node.connection);
     }
-    if (std::exchange(node.has_been_ready, true) && events_.on_doubt) {
+    if ((std::exchange(node.has_been_ready, true) || was_failing) && events_.on_doubt) {
         events_.on_doubt();
     }
     send_waiting();
@@ -133,6 +136,9 @@ void Client::on_fault(Node& node, const RedisFault& fault) {
         const auto entry = next++;
         if (entry->node == &node || (entry->redirect && entry->redirect->to == node.connection->endpoint())) {
             entry->redirect.reset();
+            if (entry->queue.owner != &node) {
+                pause(entry->queue);
+            }
         }
         if (entry->node == &node) {
             land(entry, false);
@@ -167,7 +173,7 @@ void Client::send_waiting() {
         return;
     }
     for (auto& [slot, queue] : queues_) {
-        queue.may_go = queue.in_flight == 0 && queue.owner != nullptr;
+        queue.may_go = queue.in_flight == 0 && queue.owner != nullptr && !queue.is_paused;
     }
     for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
         Queue& queue = entry->queue;
@@ -224,19 +230,35 @@ void Client::land(Place entry, bool is_done) {
     Queue& queue = entry->queue;
     --std::exchange(entry->node, nullptr)->in_flight;
     --queue.in_flight;
-    const bool must_pause = entry->redirect && entry->redirect->kind == Redirect::Kind::try_again;
+    if (entry->redirect && entry->redirect->kind == Redirect::Kind::try_again) {
+        pause(queue);
+    }
     if (is_done || entry->is_forgotten) {
         entries_.erase(entry);
     } else {
         ++queue.waiting;
     }
     if (queue.in_flight == 0 && queue.waiting > 0) {
-        must_pause ? pause_.start(50ms) : sender_.schedule();
+        sender_.schedule();
+    }
+}
+
+void Client::pause(Queue& queue) {
+    queue.is_paused = true;
+    if (!pause_.is_running()) {
+        pause_.start(100ms);
     }
 }
 
 void Client::call_waiters() {
-    while (is_open_ && !waiters_.empty() && (entries_.empty() || entries_.front().number > waiters_.front().first)) {
+    const auto is_awaited = [this](const Entry& entry) {
+        return !topology_.is_cluster() || entry.queue.owner == nullptr || !entry.queue.owner->is_failing;
+    };
+    while (is_open_ && !waiters_.empty()) {
+        if (const auto first = std::ranges::find_if(entries_, is_awaited);
+            first != entries_.end() && first->number <= waiters_.front().first) {
+            return;
+        }
         const Callback done = std::move(waiters_.front().second);
         waiters_.pop_front();
         done();

@@ -22,7 +22,7 @@ class Client {
 public:
     struct Events {
         std::function<void(Connection&)> on_connected;  ///< Before any request goes there.
-        /// A node that was in use has come back, or another has its keys. So they may not be as they were left.
+        /// A node that was in use or down has come back, or another has its keys. So they may not be as they were left.
         Callback on_doubt;
     };
 
@@ -36,7 +36,7 @@ public:
     void send(std::string_view requests, const ReplyHandler& handler = nullptr);
     /// For a request that has no key, but is meant for the node of this one.
     void send_near(std::string_view key, std::string_view request, ReplyHandler handler = nullptr);
-    /// Calls `done` once all that has been sent so far is answered.
+    /// Calls `done` once all that has been sent so far is answered, but for what is for a cluster's dead nodes.
     void when_answered(Callback done);
     /// Drops every handler, and sends nothing more of what it was given.
     void forget_all();
@@ -65,6 +65,7 @@ private:
         Node* last_used = nullptr;
         std::size_t in_flight = 0;
         std::size_t waiting = 0;
+        bool is_paused = false;
         bool may_go = false;
     };
     struct Entry {
@@ -89,6 +90,7 @@ private:
     void transmit(Place entry, Node& node);
     void receive(Place entry, Reply reply);
     void land(Place entry, bool is_done);
+    void pause(Queue& queue);
     void call_waiters();
 
     Topology& topology_;

@@ -209,9 +209,13 @@ void Connection::read() {
 bool Connection::decrypt(std::string_view received) {
     try {
         if (!tls_) {
-            // A cluster names its nodes by address, while their certificates may have only the name that we were given.
-            tls_ = std::make_unique<TlsSession>(options_.url.tls.value_or(TlsFiles()),
-                                                std::vector{endpoint_.host, options_.url.endpoint.host});
+            // A cluster names its nodes by address, while their certificates may have only the names that we were
+            // given.
+            std::vector hosts{endpoint_.host, options_.url.endpoint.host};
+            for (const Endpoint& node : options_.url.other_nodes) {
+                hosts.push_back(node.host);
+            }
+            tls_ = std::make_unique<TlsSession>(options_.url.tls.value_or(TlsFiles()), std::move(hosts));
         }
         decrypted_ = tls_->decrypt(received, output_);
     } catch (const TlsError& error) {

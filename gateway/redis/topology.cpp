@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 /// Redis announces no failover, and a node that hangs closes no connection.
 constexpr Duration usual_interval = 3s;
 constexpr Duration doubtful_interval = 100ms;
+/// With one node, when there are others to ask.
+constexpr auto patience = 2s;
 
 std::vector<Endpoint> seeds_of(const RedisUrl& url) {
     std::vector<Endpoint> seeds{url.endpoint};
@@ -40,6 +42,9 @@ Topology::Topology(EventLoop& loop, RedisUrl url, FaultHandler on_fault)
                          .on_fault = [this](const RedisFault& fault) { try_next_node(fault); }}),
       timer_(loop, [this] { ask(); }),
       nodes_(seeds_of(url_)) {
+    if (nodes_.size() > 1) {
+        connection_.set_patience(patience);
+    }
     connection_.open();
 }
 
@@ -93,7 +98,7 @@ void Topology::read_slots(Reply ranges) {
     if (nodes_ != earlier_nodes || owners_ != earlier) {
         announce();
     }
-    connection_.set_patience(2s);
+    connection_.set_patience(patience);
     if (!is_doubted_) {
         timer_.start(usual_interval);
     }

@@ -51,6 +51,9 @@ const std::set<std::string>& Adjustments::disabled_commands(const std::string& t
 
 void Adjustments::read_definitions(const targets::Target& target, PacketKind kind, Reply fields) {
     Changes changes;
+    if (kind == PacketKind::command) {
+        disabled_.try_emplace(target.name);
+    }
     for_each_json_field(fields, [&](const std::string& name, const Value& json) {
         const Packet* packet = target.packets(kind).find(name);
         if (packet == nullptr) {

@@ -24,6 +24,8 @@ public:
     const accessors::Value& overrides(const targets::Packet& packet) const;
     /// A copy of the packet with its limits as they now are, or null if nothing of it was changed.
     std::shared_ptr<const targets::Packet> adjusted(const targets::Packet& packet) const;
+    /// Whether the next has been read from Redis.
+    bool knows_commands_of(const std::string& target) const { return disabled_.contains(target); }
     /// Those that another tool has disabled.
     const std::set<std::string>& disabled_commands(const std::string& target) const;
 

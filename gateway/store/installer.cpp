@@ -1,5 +1,6 @@
 #include "gateway/store/installer.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -24,6 +25,7 @@ Installer::Installer(Store& store, Adjustments& adjustments, CosmosServices& cos
 void Installer::install(std::shared_ptr<const targets::Plugin> plugin, std::uint64_t version) {
     plugin_ = std::move(plugin);
     version_ = fmt::format("{:016x}", version);
+    written_version_ = written_version_.empty() ? version_ : written_version_;
     survey();
 }
 
@@ -34,8 +36,11 @@ void Installer::survey() {
     has_surveyed_ = false;
     incomplete_.clear();
     const Keys& keys = store_.keys;
-    watcher_.watch(cosmos_readers());
+    is_installed_version_ = version_ == written_version_;
+    TableWatcher::Readers early_readers = readers();
     for (const targets::Target& target : plugin_->catalog->targets()) {
+        // The limits of earlier definitions must not pass for changes to these.
+        early_readers.erase(keys.definitions(PacketKind::telemetry, target.name));
         // Installing must not enable a command that was disabled before this run, or a moment ago.
         send(request({"HGETALL", keys.definitions(PacketKind::command, target.name)}), [this, &target](Reply commands) {
             adjustments_.read_definitions(target, PacketKind::command, commands);
@@ -54,6 +59,7 @@ void Installer::survey() {
             });
         }
     }
+    watcher_.watch(std::move(early_readers));
     send(request({"HGET", keys.installed(), store_.gateway_id}),
          [this](Reply version) { is_installed_version_ = version.text() == version_; });
     client_.when_answered([this] {
@@ -64,8 +70,9 @@ void Installer::survey() {
 }
 
 void Installer::install_what_is_missing() {
+    const bool knows_whose = client_.can_reach(store_.keys.targets());
     for (const targets::Target& target : plugin_->catalog->targets()) {
-        if (!cosmos_.has_installed_target(target.name)) {
+        if (knows_whose && !cosmos_.has_installed_target(target.name)) {
             send(target_requests(store_.keys, target));
             if (!is_installed_version_ || incomplete_.contains(target.name)) {
                 send(definition_requests(store_.keys, target, adjustments_.disabled_commands(target.name)));
@@ -80,22 +87,27 @@ void Installer::install_what_is_missing() {
         }
     }
     send(limits_set_requests(store_.keys, *plugin_->catalog, adjustments_.limits_set()));
-    TableWatcher::Readers readers = cosmos_readers();
-    readers.merge(adjustments_.readers(store_.keys, plugin_->catalog));
-    watcher_.watch(std::move(readers));
+    watcher_.watch(readers());
     client_.when_answered([this] { finish(); });
 }
 
 /// The mark goes only after the rest is known to have been taken.
 void Installer::finish() {
-    send(request({"HSET", store_.keys.installed(), store_.gateway_id, version_}));
+    if (client_.can_reach()) {
+        written_version_ = version_;
+        send(request({"HSET", store_.keys.installed(), store_.gateway_id, version_}));
+    } else {
+        store_.log.warn(store_.warnings,
+                        "a node is down, so the definitions in Redis, and changes made to them there, may be "
+                        "incomplete until it is back");
+    }
     if (!is_installed_version_ || !incomplete_.empty()) {
         send(request({"PUBLISH", store_.keys.definitions_channel(store_.tables.url().database), version_}));
     }
     client_.when_answered(events_.on_installed);
 }
 
-TableWatcher::Readers Installer::cosmos_readers() {
+TableWatcher::Readers Installer::readers() {
     const auto reader = [this](void (CosmosServices::*read)(Reply)) {
         return [this, read](Reply fields) {
             (cosmos_.*read)(fields);
@@ -104,10 +116,12 @@ TableWatcher::Readers Installer::cosmos_readers() {
             }
         };
     };
-    return {{std::string(Keys::services), reader(&CosmosServices::read_registry)},
-            {store_.keys.service_status(), reader(&CosmosServices::read_status)},
-            {store_.keys.targets(), reader(&CosmosServices::read_targets)},
-            {store_.keys.interfaces(), reader(&CosmosServices::read_interfaces)}};
+    TableWatcher::Readers all{{std::string(Keys::services), reader(&CosmosServices::read_registry)},
+                              {store_.keys.service_status(), reader(&CosmosServices::read_status)},
+                              {store_.keys.targets(), reader(&CosmosServices::read_targets)},
+                              {store_.keys.interfaces(), reader(&CosmosServices::read_interfaces)}};
+    all.merge(adjustments_.readers(store_.keys, plugin_->catalog));
+    return all;
 }
 
 void Installer::read_counts(const targets::Target& target, PacketKind kind) {
@@ -123,7 +137,7 @@ void Installer::read_counts(const targets::Target& target, PacketKind kind) {
 }
 
 bool Installer::adjust(const std::vector<std::string>& requests, const std::vector<std::string>& keys, Adjusted done) {
-    if (!client_.can_reach()) {
+    if (!std::ranges::all_of(keys, [this](const std::string& key) { return client_.can_reach(key); })) {
         return false;
     }
     std::map<std::string_view, std::string> by_key;
@@ -136,8 +150,10 @@ bool Installer::adjust(const std::vector<std::string>& requests, const std::vect
         by_key[key] += text;
     }
     const auto error = std::make_shared<std::string>();
+    const auto unanswered = std::make_shared<std::size_t>(by_key.size());
     for (const auto& [key, texts] : by_key) {
-        client_.send(request({"MULTI"}) + texts + request({"EXEC"}), [error](Reply reply) {
+        client_.send(request({"MULTI"}) + texts + request({"EXEC"}), [error, unanswered](Reply reply) {
+            --*unanswered;
             for (std::size_t index = 0; index <= reply.size() && error->empty(); ++index) {
                 const Reply part = index < reply.size() ? reply[index] : reply;
                 *error = part.is_error() ? part.text() : "";
@@ -147,7 +163,11 @@ bool Installer::adjust(const std::vector<std::string>& requests, const std::vect
     for (const std::string& key : keys) {
         watcher_.read(key);
     }
-    client_.when_answered([error, done = std::move(done)] { done(*error); });
+    client_.when_answered([error, unanswered, done = std::move(done)] {
+        if (*unanswered == 0) {
+            done(*error);
+        }
+    });
     return true;
 }
 

@@ -17,7 +17,8 @@
 namespace groundgate::gateway {
 
 /// Puts a plugin's definitions into Redis, and again whenever Redis turns out to have lost them. It leaves alone those
-/// that COSMOS has put there, and follows what others change.
+/// that COSMOS has put there, and follows what others change. A cluster's dead nodes get their share when they are
+/// back.
 class Installer {
 public:
     struct Events {
@@ -44,7 +45,7 @@ private:
     void survey();
     void install_what_is_missing();
     void finish();
-    TableWatcher::Readers cosmos_readers();
+    TableWatcher::Readers readers();
     void read_counts(const targets::Target& target, targets::PacketKind kind);
     /// An error starts everything again after a pause.
     void send(std::string_view requests, ReplyHandler handler = nullptr);
@@ -58,6 +59,7 @@ private:
     Timer retry_timer_;
     std::shared_ptr<const targets::Plugin> plugin_;
     std::string version_;
+    std::string written_version_;  ///< Taken to be in Redis while the node that would say is down.
     bool is_installed_version_ = false;
     std::set<std::string> incomplete_;  ///< The targets of which Redis lacks something.
     bool has_surveyed_ = false;

@@ -28,7 +28,8 @@ public:
     bool can_reach(std::string_view key) const { return client_.can_reach(key); }
     bool can_reach_any() const { return client_.can_reach_any(); }
     bool is_empty() const { return client_.is_idle(); }
-    bool is_full(std::string_view key) const { return client_.unanswered(key) >= capacity; }
+    std::size_t unanswered(std::string_view key) const { return client_.unanswered(key); }
+    bool is_full(std::string_view key) const { return unanswered(key) >= capacity; }
 
 private:
     ReplyHandler checked(ReplyHandler on_reply);

@@ -22,6 +22,7 @@ Pipeline::Pipeline(const Parts& parts, Route route, std::vector<TargetProgress*>
       targets_(std::move(targets)),
       connection_(parts.store.loop, connection_options()),
       retry_timer_(parts.store.loop, parts.wake),
+      events_timer_(parts.store.loop, parts.wake),
       events_stream_(parts.retention.stream(parts.store.keys.limits_events())) {
     for (TargetProgress* target : targets_) {
         target->pipeline = this;
@@ -123,7 +124,7 @@ bool Pipeline::send_built() {
             send_events(next);
             send_body(next);
         }
-        if (next.target->is_executing) {
+        if (next.target->is_executing || awaits_events(next)) {
             return false;
         }
         connection_.send(exec, 1, [this](Reply reply) { confirm(reply); });
@@ -138,11 +139,6 @@ void Pipeline::build_more() {
         connection_.flush();  // Redis can start on that while we build.
     }
     if (!has_resumed_ || unconfirmed_bytes_ >= most_unconfirmed_bytes || retry_timer_.is_running()) {
-        return;
-    }
-    if (parts_.store.streams().is_cluster() && parts_.outbox.is_full(events_stream_.key) &&
-        parts_.outbox.can_reach(events_stream_.key)) {
-        retry_timer_.start(std::chrono::milliseconds(10));
         return;
     }
     const std::size_t first_new = unconfirmed_.size();
@@ -191,9 +187,24 @@ void Pipeline::send_events(Transaction& transaction) {
         parts_.progress.counters.entries_refused += std::exchange(transaction.event_count, 0);
         parts_.store.log.warn(parts_.progress.complaints, "limits events are being dropped: their node is down");
     } else {
-        transaction.event_count = 0;
-        parts_.outbox.add(transaction.events, note);
+        transaction.unanswered_events = std::make_shared<std::size_t>(std::exchange(transaction.event_count, 0));
+        parts_.outbox.add(transaction.events, [note, &parts = parts_, left = transaction.unanswered_events](Reply id) {
+            note(id);
+            if (--*left == 0) {
+                parts.wake();
+            }
+        });
     }
+}
+
+/// Once the position is committed, a crash would lose them. But their node must not hold up ours by being down.
+bool Pipeline::awaits_events(const Transaction& transaction) {
+    if (!transaction.unanswered_events || *transaction.unanswered_events == 0 ||
+        !parts_.outbox.can_reach(events_stream_.key)) {
+        return false;
+    }
+    events_timer_.start(std::chrono::milliseconds(100));
+    return true;
 }
 
 void Pipeline::send_body(Transaction& transaction) {

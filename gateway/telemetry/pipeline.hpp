@@ -63,6 +63,7 @@ private:
     void suspend();
     void stop(TargetProgress& target, const Redirect& redirect);
     void send_events(Transaction& transaction);
+    bool awaits_events(const Transaction& transaction);
     void send_body(Transaction& transaction);
     void send_asking();
     void confirm(Reply exec);
@@ -73,6 +74,7 @@ private:
     std::vector<TargetProgress*> targets_;
     Connection connection_;
     Timer retry_timer_;
+    Timer events_timer_;
     Retention::Stream& events_stream_;
     Position cursor_;  ///< While it is suspended, the first that is unconfirmed.
     bool has_resumed_ = false;

@@ -69,6 +69,10 @@ void Progress::rewind(TargetProgress& target, Position stored) {
     target.restoring_since = {wall_time().nanoseconds - std::chrono::nanoseconds(retention_.limits().age).count()};
     const Position floor =
         std::min(segments.released(), segments.window_start(target.restoring_since, retention_.limits().bytes));
+    const Topology& nodes = store_.streams();
+    const bool has_events_elsewhere =
+        nodes.owner(slot_of(store_.keys.limits_events())) != nodes.owner(slot_of(target.position_key));
+    target.events_from = has_events_elsewhere ? std::max(target.events_from, target.confirmed) : Position();
     target.confirmed = stored;
     target.furthest = std::max(target.furthest, target.built);
     target.built = std::max(stored, floor);
@@ -132,6 +136,10 @@ std::size_t Progress::add(const Pipeline* pipeline, const Entry& entry, std::deq
     Transaction& transaction = *target.filling;
     const std::size_t size_before = transaction.size();
     encoder_.encode(definitions, record, transaction);
+    if (entry.position < target.events_from) {
+        transaction.events.clear();
+        transaction.event_count = 0;
+    }
     target.built = transaction.end = entry.end();
     ++transaction.records;
     return transaction.size() - size_before;

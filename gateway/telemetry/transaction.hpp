@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ struct Transaction {
     /// Limits events. Their stream is not the target's, so they go before the MULTI.
     std::string events;
     std::size_t event_count = 0;
+    std::shared_ptr<std::size_t> unanswered_events;  ///< On a cluster, once they are in the outbox.
     std::string entries;
     std::size_t entry_count = 0;
     std::vector<Addition> additions;
@@ -54,6 +56,7 @@ struct TargetProgress {
     Position confirmed;        ///< Redis has those before this.
     Position built;            ///< Those before this are confirmed, or in a transaction.
     Position furthest;         ///< The most that `built` was before it last went back.
+    Position events_from;      ///< The events of earlier records are on another node, which has not lost them.
     /// Records before this position were published once. They are restored only if received after that time.
     Position restoring_until;
     accessors::Time restoring_since;

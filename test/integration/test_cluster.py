@@ -158,6 +158,34 @@ def test_a_dead_node_holds_up_only_its_own_targets(site):
     site.check_at_the_end()
 
 
+@pytest.mark.parametrize("dead", [0, 1])
+def test_a_gateway_starts_while_a_node_is_dead(bench, site, dead):
+    cluster, name = site.cluster, site.names[2]
+    site.gateways[1].kill()
+    cluster.primaries[dead].process.kill()
+    site.gateways[1] = bench.run(cluster.url, "--interface", f"{name}_INT", data=name)
+    site.instruments[name].accept()
+    site.packets()
+    site.wait_for_streams(name)
+    cluster.promote_replica(dead)
+    site.check_at_the_end()
+
+
+def test_a_refill_does_not_repeat_the_limits_events_on_another_node(site):
+    cluster, events = site.cluster, "DEFAULT__openc3_limits_events"
+    shard = (cluster.shard_of(events) + 1) % 3
+    name, stream = site.names[shard], f"DEFAULT__TELEMETRY__{{{site.names[shard]}}}__HK"
+    cluster.cut_off_replica(shard)
+    site.instruments[name].send("0501007801 0501000201" * 5)
+    cluster.at(stream).read(stream, 10)
+    site.command(name)
+    before = cluster.at(events).client.xlen(events)
+    cluster.primaries[shard].process.kill()
+    cluster.promote_replica(shard)
+    cluster.at(stream).read(stream, 10)
+    assert cluster.at(events).client.xlen(events) == before >= 10
+
+
 def test_a_slot_that_stays_half_moved_is_followed_by_ask(site):
     cluster, name = site.cluster, site.names[0]
     site.packets()
