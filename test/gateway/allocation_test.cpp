@@ -120,7 +120,7 @@ void expect_none_for_a_packet(CountedGateway& gateway, std::size_t many) {
 
 TEST(Allocations, AreCountedInTheLibrariesToo) {
     const std::size_t before = allocations;
-    const std::string text = request({"a word that is too long to be kept inside a string"});
+    request({"a word that is too long to be kept inside a string"});
     EXPECT_GT(allocations, before);
 }
 

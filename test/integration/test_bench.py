@@ -48,7 +48,7 @@ def test_a_short_run_loses_nothing_and_can_be_shown_plotted_and_compared(tmp_pat
     assert verdicts and all(line.endswith("too few runs") for line in verdicts)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_its_children_end_with_it(bench, tmp_path, ending):
     process = bench.spawn(GROUNDGATE, "bench", "links", "--seconds", 600, TMPDIR=str(tmp_path))
     process.wait_for("links: in step")
@@ -57,7 +57,7 @@ def test_its_children_end_with_it(bench, tmp_path, ending):
     assert len(handles) == 2
 
     process.popen.send_signal(ending)
-    assert process.popen.wait(PATIENCE) == (1 if ending == signal.SIGINT else -ending)
+    assert process.popen.wait(PATIENCE) == (1 if ending == signal.SIGTERM else -ending)
     for handle in handles:
         assert select.select([handle], [], [], PATIENCE)[0]
         os.close(handle)
