@@ -83,7 +83,7 @@ def test_tlm_shows_current_values_and_follows_them(bench, stepped, redis):
 
 
 def test_the_demo_shows_live_values_that_a_command_changes(bench):
-    demo = bench.spawn(GROUNDGATE, "demo", "--data-dir", bench.folder)
+    demo = bench.spawn(GROUNDGATE, "demo", "--data-dir", bench.folder, "--http", "127.0.0.1:0")
     demo.wait_for("MODE STANDBY")
     assert groundgate("cmd", "INST SET_MODE with MODE SCIENCE", "--data-dir", bench.folder).returncode == 0
     demo.wait_for("MODE SCIENCE  COVER CLOSED")
