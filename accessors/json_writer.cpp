@@ -11,6 +11,11 @@
 namespace groundgate::accessors {
 namespace {
 
+bool needs_no_escape(std::string_view text) {
+    return std::ranges::all_of(text,
+                               [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; });
+}
+
 /// RapidJSON's output stream concept, over a string.
 struct StringOutput {
     using Ch = char;
@@ -25,12 +30,14 @@ class ValueWriter {
 public:
     void write(std::string& out, const Value& value) {
         StringOutput output{out};
+        out_ = &out;
         writer_.Reset(output);
         write(value);
     }
 
     void write_text(std::string& out, std::string_view text) {
         StringOutput output{out};
+        out_ = &out;
         writer_.Reset(output);
         write_text(text);
     }
@@ -67,14 +74,18 @@ private:
         writer_.StartObject();
         for (const auto& [key, value] : members) {
             // A key has to be a string, so it has no form for bytes.
-            write_text(is_utf8(key) ? key : printable(key));
+            is_utf8(key) ? write_text(key) : write_text(printable(key));
             write(value);
         }
         writer_.EndObject();
     }
 
     void write_text(std::string_view text) {
-        if (is_utf8(text)) {
+        if (needs_no_escape(text)) {
+            // The writer takes a character at a time, so it is left only the comma or colon.
+            writer_.RawValue("\"", 1, rapidjson::kStringType);
+            out_->append(text) += '"';
+        } else if (is_utf8(text)) {
             writer_.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size()));
         } else {
             write_bytes(text);
@@ -105,6 +116,7 @@ private:
     }
 
     rapidjson::Writer<StringOutput> writer_;
+    std::string* out_ = nullptr;
     std::string scratch_;
 };
 
@@ -114,32 +126,53 @@ ValueWriter& reused_writer() {
     return writer;
 }
 
-bool needs_no_escape(char character) {
-    return character >= ' ' && character <= '~' && character != '"' && character != '\\';
+std::string& empty_scratch() {
+    thread_local std::string text;
+    text.clear();
+    return text;
 }
 
 }  // namespace
 
 void append_json(std::string& out, const Value& value) {
-    // Nearly every telemetry value is one of the first three, and they need no writer.
+    // Nearly every telemetry value is one of the first four, and they need no writer.
     if (const auto* whole = value.get_if<Integer>()) {
         append_integer(out, *whole);
     } else if (const auto* real = value.get_if<double>(); real != nullptr && std::isfinite(*real)) {
         append_float(out, *real);
     } else if (const auto* text = value.get_if<std::string>()) {
         append_json_text(out, *text);
+    } else if (const auto* time = value.get_if<Time>()) {
+        append_time(out += '"', *time, TimeStyle::item);
+        out += '"';
     } else {
         reused_writer().write(out, value);
     }
 }
 
 void append_json_text(std::string& out, std::string_view text) {
-    if (std::ranges::all_of(text, needs_no_escape)) {
+    if (needs_no_escape(text)) {
         out += '"';
         out += text;
         out += '"';
     } else {
         reused_writer().write_text(out, text);
+    }
+}
+
+void append_other_json(TextBuffer& out, const Value& value) {
+    std::string& text = empty_scratch();
+    append_json(text, value);
+    out += text;
+}
+
+void append_json_text(TextBuffer& out, std::string_view text) {
+    if (needs_no_escape(text)) {
+        ((out += '"') += text) += '"';
+    } else {
+        std::string& escaped = empty_scratch();
+        reused_writer().write_text(escaped, text);
+        out += escaped;
     }
 }
 

@@ -74,7 +74,7 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
 
 bool is_utf8(std::string_view text) {
     while (!text.empty()) {
-        const std::size_t size = utf8_sequence_size(text);
+        const std::size_t size = byte_at(text, 0) < 0x80 ? 1 : utf8_sequence_size(text);
         if (size == 0) {
             return false;
         }
@@ -96,6 +96,9 @@ void append_utf8(std::string& out, char32_t code_point) {
 }
 
 std::string printable(std::string_view text, std::size_t limit) {
+    if (text.size() <= limit && std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
+        return std::string(text);
+    }
     std::string result;
     while (!text.empty() && result.size() < limit) {
         const std::uint8_t lead = byte_at(text, 0);

@@ -24,7 +24,8 @@ bool take_sign(std::string_view& text) {
     return negative;
 }
 
-char* put_digits(char* out, std::int64_t number, int count, char after) {
+char* put_digits(char* out, std::int64_t whole, int count, char after) {
+    auto number = static_cast<std::uint32_t>(whole);
     for (int index = count - 1; index >= 0; --index, number /= 10) {
         out[index] = static_cast<char>('0' + number % 10);
     }

@@ -58,6 +58,7 @@ groundgate_library(gateway
   redis/client.cpp
   redis/connection.cpp
   redis/private_server.cpp
+  redis/reply_parser.cpp
   redis/resp.cpp
   redis/server_time.cpp
   redis/slot_connection.cpp

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <hiredis/hiredis.h>
 
 namespace groundgate::gateway {
 
@@ -15,8 +14,7 @@ Connection::Connection(EventLoop& loop, Options options)
       socket_(loop),
       retry_timer_(loop, [this] { open(); }),
       silence_timer_(loop, [this] { check_silence(); }),
-      flusher_(loop, [this] { flush(); }),
-      reader_(nullptr, redisReaderFree) {}
+      flusher_(loop, [this] { flush(); }) {}
 
 Connection::~Connection() = default;
 
@@ -29,7 +27,7 @@ void Connection::open() {
             return;
         }
         connected_ = true;
-        reader_.reset(redisReaderCreate());
+        parser_.reset();
         socket_.when_readable([this] { read(); });
         log_in();
         if (options_.url.tls) {
@@ -151,6 +149,16 @@ void Connection::send(std::string_view requests, std::size_t replies, ReplyHandl
         }
         awaited_.push_back({replies, std::move(handler)});
     }
+    // Copying a batch costs a tenth of making it. A failure is left for flush() to find.
+    constexpr std::size_t worth_a_write = 16 << 10;
+    if (requests.size() >= worth_a_write && !options_.url.tls) {
+        written_ +=
+            written_ < output_.size() ? socket_.write(std::string_view(output_).substr(written_)).bytes.size() : 0;
+        if (written_ == output_.size()) {
+            output_.erase(0, std::exchange(written_, 0));
+            requests.remove_prefix(socket_.write(requests).bytes.size());
+        }
+    }
     (options_.url.tls ? unencrypted_ : output_) += requests;
     flusher_.schedule();
 }
@@ -227,16 +235,14 @@ bool Connection::decrypt(std::string_view received) {
 }
 
 void Connection::parse(std::string_view bytes) {
-    redisReaderFeed(reader_.get(), bytes.data(), bytes.size());
+    parser_.feed(bytes);
     for (const std::uint64_t closings = closings_; closings == closings_;) {
-        void* parsed = nullptr;
-        if (redisReaderGetReply(reader_.get(), &parsed) != REDIS_OK) {
+        if (const std::optional<Reply> reply = parser_.next()) {
+            dispatch(*reply);
+        } else if (parser_.has_failed()) {
             fail({.reason = "what answers there is not Redis", .is_refusal = true});
-        } else if (parsed == nullptr) {
-            return;
         } else {
-            const std::unique_ptr<void, void (*)(void*)> owner(parsed, freeReplyObject);
-            dispatch(Reply(static_cast<const redisReply*>(parsed)));
+            return;
         }
     }
 }

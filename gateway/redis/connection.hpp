@@ -9,11 +9,10 @@
 
 #include "gateway/io/event_loop.hpp"
 #include "gateway/io/socket.hpp"
+#include "gateway/redis/reply_parser.hpp"
 #include "gateway/redis/resp.hpp"
 #include "gateway/redis/tls_session.hpp"
 #include "gateway/redis/url.hpp"
-
-struct redisReader;  // NOLINT(readability-identifier-naming)
 
 namespace groundgate::gateway {
 
@@ -93,7 +92,7 @@ private:
     Timer retry_timer_;
     Timer silence_timer_;
     Deferred flusher_;
-    std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
+    ReplyParser parser_;
     std::string output_;
     std::string unencrypted_;
     std::string decrypted_;

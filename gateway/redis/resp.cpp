@@ -20,8 +20,19 @@ void append_header(std::string& out, char kind, std::size_t size) {
 
 }  // namespace
 
-void append_word_count(std::string& out, std::size_t count) {
-    append_header(out, '*', count);
+void append_word_count(accessors::TextBuffer& out, std::size_t count) {
+    (out += '*').append_integer(static_cast<std::int64_t>(count));
+    out += "\r\n";
+}
+
+void append_word(accessors::TextBuffer& out, std::string_view word) {
+    (out += '$').append_integer(static_cast<std::int64_t>(word.size()));
+    ((out += "\r\n") += word) += "\r\n";
+}
+
+void append_word(accessors::TextBuffer& out, std::int64_t number) {
+    const fmt::format_int digits(number);
+    append_word(out, {digits.data(), digits.size()});
 }
 
 void append_word(std::string& out, std::string_view word) {
@@ -31,11 +42,6 @@ void append_word(std::string& out, std::string_view word) {
     out += '\n';
 }
 
-void append_word(std::string& out, std::int64_t number) {
-    const fmt::format_int digits(number);
-    append_word(out, {digits.data(), digits.size()});
-}
-
 void append_words(std::string& out, Words words) {
     for (const std::string_view word : words) {
         append_word(out, word);
@@ -43,7 +49,7 @@ void append_words(std::string& out, Words words) {
 }
 
 void append_request(std::string& out, std::span<const std::string_view> words) {
-    append_word_count(out, words.size());
+    append_header(out, '*', words.size());
     for (const std::string_view word : words) {
         append_word(out, word);
     }

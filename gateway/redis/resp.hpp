@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "accessors/text_buffer.hpp"
 #include "accessors/value.hpp"
 
 struct redisReply;  // NOLINT(readability-identifier-naming)
@@ -16,14 +17,18 @@ namespace groundgate::gateway {
 
 using Words = std::initializer_list<std::string_view>;
 
-/// Starts a request of this many words.
-void append_word_count(std::string& out, std::size_t count);
 void append_word(std::string& out, std::string_view word);
-void append_word(std::string& out, std::int64_t number);
+
 void append_words(std::string& out, Words words);
 void append_request(std::string& out, std::span<const std::string_view> words);
 void append_request(std::string& out, Words words);
 std::string request(Words words);
+
+// For stream entries, which are made by the hundred thousand.
+/// Starts a request of this many words.
+void append_word_count(accessors::TextBuffer& out, std::size_t count);
+void append_word(accessors::TextBuffer& out, std::string_view word);
+void append_word(accessors::TextBuffer& out, std::int64_t number);
 
 /// A view of one of hiredis's replies, valid during the handler that gets it.
 class Reply {

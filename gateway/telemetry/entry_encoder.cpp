@@ -15,17 +15,18 @@ std::string words(Words list) {
 
 }  // namespace
 
-EntryEncoder::EntryStream::EntryStream(Retention::Stream& stream)
-    : stream_(stream), head_(words({"XADD", stream.key, "*"})) {}
+EntryEncoder::EntryStream::EntryStream(Retention::Stream& stream, std::string_view payload_name)
+    : stream_(stream), head_(words({"XADD", stream.key, "*"})), payload_name_(words({payload_name})) {}
 
 void EntryEncoder::EntryStream::add(Transaction& transaction, std::string_view fields, std::string_view payload,
                                     std::string_view extra) {
     constexpr std::size_t usual_words = 3 + 6 * 2 + 2;
-    std::string& out = transaction.entries;
+    accessors::TextBuffer& out = transaction.entries;
     append_word_count(out, extra.empty() ? usual_words : usual_words + 2);
-    append_word(out.append(head_).append(fields), payload);
+    append_word(((out += head_) += fields) += payload_name_, payload);
     if (!extra.empty()) {
-        append_words(out, {"extra", extra});
+        append_word(out, "extra");
+        append_word(out, extra);
     }
 
     auto& additions = transaction.additions;
@@ -35,14 +36,16 @@ void EntryEncoder::EntryStream::add(Transaction& transaction, std::string_view f
     }
     // Redis keeps a stream's field names once, and numbers as numbers.
     additions[addition_].bytes += Retention::entry_cost(fields.size() / 4 + payload.size() + extra.size());
+    ++additions[addition_].count;
     additions[addition_].last_entry = transaction.entry_count++;
 }
 
 void EntryEncoder::encode(const SharedDefinitions& definitions, const Record& record, Transaction& transaction) {
     Type& type = types_.get(*definitions, record.packet_index, [this](const Packet& packet) {
         const std::string& target = packet.target_name;
-        return Type{.raw = EntryStream(retention_.stream(keys_.raw_stream(packet.kind, target, packet.name))),
-                    .decoded = EntryStream(retention_.stream(keys_.decoded_stream(packet.kind, target, packet.name))),
+        return Type{.raw = EntryStream(retention_.stream(keys_.raw_stream(packet.kind, target, packet.name)), "buffer"),
+                    .decoded = EntryStream(retention_.stream(keys_.decoded_stream(packet.kind, target, packet.name)),
+                                           "json_data"),
                     .names = words({"target_name", target, "packet_name", packet.name}),
                     .is_unknown = target == targets::unknown_name};
     });
@@ -59,7 +62,7 @@ void EntryEncoder::encode(const SharedDefinitions& definitions, const Record& re
         encode_command(type, record, transaction);
         return;
     }
-    encode_telemetry(type, record, values.packet_time(), json_, transaction);
+    encode_telemetry(type, record, values.packet_time(), json_.view(), transaction);
     for (const targets::LimitsChange& change : values.limits_changes()) {
         encode_event(packet, change, values.packet_time(), transaction);
     }
@@ -90,17 +93,15 @@ void EntryEncoder::encode_telemetry(Type& type, const Record& record, accessors:
     static const std::string live = words({"stored", "false"});
     static const std::string stored = words({"stored", "true"});
     static const std::string count_name = words({"received_count"});
-    static const std::string buffer_name = words({"buffer"});
-    static const std::string json_name = words({"json_data"});
 
-    append_word(fields_ = time_name, time.nanoseconds);
+    fields_.clear();
+    append_word(fields_ += time_name, time.nanoseconds);
     append_word(fields_ += received_time_name, record.time.nanoseconds);
-    append_word(fields_.append(record.stored ? stored : live).append(type.names).append(count_name),
+    append_word(((fields_ += record.stored ? stored : live) += type.names) += count_name,
                 static_cast<std::int64_t>(record.count));
-    type.raw.add(transaction, fields_ += buffer_name, record.bytes, record.extra);
+    type.raw.add(transaction, fields_.view(), record.bytes, record.extra);
     if (!json.empty()) {
-        fields_.resize(fields_.size() - buffer_name.size());
-        type.decoded.add(transaction, fields_ += json_name, json, record.extra);
+        type.decoded.add(transaction, fields_.view(), json, record.extra);
     }
 }
 
@@ -109,11 +110,10 @@ void EntryEncoder::encode_command(Type& type, const Record& record, Transaction&
     const std::string first = words({"time", time, "received_time", time}) + type.names;
     const std::string count = std::to_string(record.count);
     if (!type.is_unknown) {
-        type.decoded.add(transaction, first + words({"stored", "false", "received_count", count, "json_data"}), json_,
+        type.decoded.add(transaction, first + words({"stored", "false", "received_count", count}), json_.view(),
                          record.extra);
     }
-    type.raw.add(transaction, first + words({"received_count", count, "stored", "false", "buffer"}), record.bytes,
-                 record.extra);
+    type.raw.add(transaction, first + words({"received_count", count, "stored", "false"}), record.bytes, record.extra);
 }
 
 void EntryEncoder::encode_event(const Packet& packet, const targets::LimitsChange& change, accessors::Time time,

@@ -23,14 +23,15 @@ private:
     /// One of a packet type's two streams.
     class EntryStream {
     public:
-        explicit EntryStream(Retention::Stream& stream);
+        EntryStream(Retention::Stream& stream, std::string_view payload_name);
 
-        /// `fields` are the six that precede the payload, and the payload's name.
+        /// `fields` are the six that precede the payload.
         void add(Transaction& transaction, std::string_view fields, std::string_view payload, std::string_view extra);
 
     private:
         Retention::Stream& stream_;
         std::string head_;
+        std::string payload_name_;
         std::size_t addition_ = 0;  ///< Where it was among the last transaction's additions.
     };
 
@@ -56,8 +57,8 @@ private:
     Publish publish_;
     ByPacketType<Type> types_;
     targets::PacketBytes bytes_;
-    std::string fields_;
-    std::string json_;
+    accessors::TextBuffer fields_;
+    accessors::TextBuffer json_;
 };
 
 }  // namespace groundgate::gateway

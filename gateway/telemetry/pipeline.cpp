@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 
@@ -13,6 +14,11 @@ namespace {
 /// Building a batch holds up our event loop, and running it holds up Redis, so this bounds a command's wait.
 constexpr std::size_t batch_bytes = std::size_t{256} << 10;
 constexpr std::size_t most_unconfirmed_bytes = 2 * batch_bytes;
+
+constexpr std::string_view replies_on = "*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$2\r\nON\r\n";
+constexpr std::string_view replies_off = "*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$3\r\nOFF\r\n";
+/// With fewer for each stream, asking after them costs more than their replies.
+constexpr std::size_t least_quiet_entries = 16;
 
 }  // namespace
 
@@ -53,6 +59,7 @@ Connection::Options Pipeline::connection_options() {
 void Pipeline::ask_positions() {
     parts_.on_connected();
     has_lost_entries_ = false;
+    connection_.send(replies_on, 1, [this](Reply reply) { can_be_quiet_ = !reply.is_error() && !route_.asks; });
     for (TargetProgress* target : targets_) {
         send_asking();
         connection_.send(request({"HGET", target->position_key, parts_.store.gateway_id}), 1,
@@ -116,7 +123,6 @@ Position Pipeline::first_unconfirmed() const {
 }
 
 bool Pipeline::send_built() {
-    static const std::string exec = request({"EXEC"});
     has_new_exec_ = false;
     for (; executing_ < unconfirmed_.size(); ++executing_) {
         Transaction& next = unconfirmed_[executing_];
@@ -127,7 +133,7 @@ bool Pipeline::send_built() {
         if (next.target->is_executing || awaits_events(next)) {
             return false;
         }
-        connection_.send(exec, 1, [this](Reply reply) { confirm(reply); });
+        send_exec(next);
         next.target->is_executing = has_new_exec_ = true;
         in_multi_ = false;
     }
@@ -215,11 +221,32 @@ void Pipeline::send_body(Transaction& transaction) {
             fail(*target, reply);
         }
     };
+    transaction.is_quiet = can_be_quiet_ && !transaction.target->needs_replies &&
+                           transaction.entry_count > least_quiet_entries * transaction.additions.size();
+    const std::size_t replies_each = transaction.is_quiet ? 0 : 1;
     send_asking();
-    connection_.send(multi, 1, check);
-    connection_.send(transaction.entries, transaction.entry_count, check);
+    connection_.send(transaction.is_quiet ? replies_off : "", 0);
+    connection_.send(multi, replies_each, check);
+    connection_.send(transaction.entries.view(), replies_each * transaction.entry_count, check);
     connection_.send(
-        request({"HSET", transaction.target->position_key, parts_.store.gateway_id, transaction.end.text()}), 1, check);
+        request({"HSET", transaction.target->position_key, parts_.store.gateway_id, transaction.end.text()}),
+        replies_each, check);
+}
+
+void Pipeline::send_exec(Transaction& transaction) {
+    static const std::string exec = request({"EXEC"});
+    if (!transaction.is_quiet) {
+        connection_.send(exec, 1, [this](Reply reply) { check_exec(reply); });
+        return;
+    }
+    connection_.send(exec, 0);
+    connection_.send(replies_on, 1);
+    connection_.send(request({"HGET", transaction.target->position_key, parts_.store.gateway_id}), 1,
+                     [this](Reply position) { check_position(position); });
+    for (const Transaction::Addition& addition : transaction.additions) {
+        connection_.send(request({"XREVRANGE", addition.stream->key, "+", "-", "COUNT", "1"}), 1,
+                         [this, &addition](Reply newest) { check_stream(addition, newest); });
+    }
 }
 
 void Pipeline::send_asking() {
@@ -228,14 +255,14 @@ void Pipeline::send_asking() {
     }
 }
 
-void Pipeline::confirm(Reply exec) {
+void Pipeline::check_exec(Reply exec) {
     Transaction& transaction = unconfirmed_.front();
     if (exec.is_error()) {
         fail(*transaction.target, exec);
         return;
     }
     Progress& progress = parts_.progress;
-    progress.durations.observe(Clock::now() - transaction.made_at);
+
     for (std::size_t index = 0; index < exec.size(); ++index) {
         if (exec[index].is_error()) {
             ++progress.counters.entries_refused;
@@ -247,6 +274,43 @@ void Pipeline::confirm(Reply exec) {
             parts_.retention.added(*addition.stream, StreamId::parse(id.text()), addition.bytes);
         }
     }
+    transaction.target->needs_replies = false;
+    confirm();
+}
+
+void Pipeline::check_position(Reply position) {
+    const Transaction& transaction = unconfirmed_.front();
+    if (position.is_error()) {
+        fail(*transaction.target, position, true);
+    } else if (Position::parse(position.text()) != transaction.end) {
+        transaction.target->needs_replies = true;
+        suspend();
+        connection_.open();
+    }
+}
+
+void Pipeline::check_stream(const Transaction::Addition& addition, Reply newest) {
+    const StreamId id = StreamId::parse(newest[0][0].text());
+    // These are the two ways in which an XADD fails inside a transaction that runs.
+    const bool is_exhausted = id.milliseconds == std::numeric_limits<std::uint64_t>::max();
+    if (is_exhausted || newest.text().starts_with("WRONGTYPE")) {
+        parts_.progress.counters.entries_refused += addition.count;
+        parts_.store.log.warn(parts_.progress.complaints, "Redis refused a stream entry: {}",
+                              is_exhausted ? addition.stream->key + " has used up its IDs" : newest.text());
+    } else if (newest.is_error()) {
+        parts_.retention.survey(addition.stream->key);
+    } else {
+        parts_.retention.added(*addition.stream, id, addition.bytes);
+    }
+    if (&addition == &unconfirmed_.front().additions.back()) {
+        confirm();
+    }
+}
+
+void Pipeline::confirm() {
+    Transaction& transaction = unconfirmed_.front();
+    Progress& progress = parts_.progress;
+    progress.durations.observe(Clock::now() - transaction.made_at);
     --executing_;
     transaction.target->is_executing = false;
     unconfirmed_bytes_ -= transaction.size();

@@ -16,6 +16,9 @@ namespace groundgate::gateway {
 /// A target's entries and its journal position are committed in one MULTI. A transaction is sent while the one before
 /// it runs, but its EXEC waits until that one is confirmed, so none can overtake a failure. After a fault, the position
 /// that Redis holds says where to go on from, even if that is far back.
+///
+/// Replies are an eighth of Redis's work, so a long transaction is sent with them turned off. Its position then tells
+/// whether it ran, and each stream's newest entry how far that has got.
 class Pipeline {
 public:
     struct Parts {
@@ -66,7 +69,11 @@ private:
     bool awaits_events(const Transaction& transaction);
     void send_body(Transaction& transaction);
     void send_asking();
-    void confirm(Reply exec);
+    void send_exec(Transaction& transaction);
+    void check_exec(Reply exec);
+    void check_position(Reply position);
+    void check_stream(const Transaction::Addition& addition, Reply newest);
+    void confirm();
     void fail(TargetProgress& target, Reply error, bool is_about_position = false);
 
     const Parts& parts_;
@@ -80,6 +87,7 @@ private:
     bool has_resumed_ = false;
     bool has_stopped_ = false;
     bool has_lost_entries_ = false;
+    bool can_be_quiet_ = false;
     bool has_new_exec_ = false;
     std::deque<Transaction> unconfirmed_;
     std::size_t unconfirmed_bytes_ = 0;

@@ -150,7 +150,7 @@ void Progress::retire(Transaction& transaction) {
     constexpr std::size_t largest_spare_buffer = std::size_t{1} << 20;
     counters.published += transaction.records;
     transaction.target->confirmed = transaction.end;
-    if (spare_buffers_.size() < most_spare_buffers && transaction.entries.capacity() <= largest_spare_buffer) {
+    if (spare_buffers_.size() < most_spare_buffers && transaction.size() <= largest_spare_buffer) {
         spare_buffers_.emplace_back(std::move(transaction.entries)).clear();
     }
 }

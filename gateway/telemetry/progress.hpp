@@ -58,7 +58,7 @@ private:
     SharedDefinitions fallback_;
     std::map<std::string, TargetProgress> targets_;
     ByPacketType<TargetProgress*> target_of_packet_;
-    std::vector<std::string> spare_buffers_;
+    std::vector<accessors::TextBuffer> spare_buffers_;
 };
 
 }  // namespace groundgate::gateway

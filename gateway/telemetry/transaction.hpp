@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "accessors/text_buffer.hpp"
 #include "gateway/io/socket.hpp"
 #include "gateway/journal/record.hpp"
 #include "gateway/store/retention.hpp"
@@ -22,6 +23,7 @@ struct Transaction {
     struct Addition {
         Retention::Stream* stream;
         std::uint64_t bytes = 0;
+        std::size_t count = 0;
         std::size_t last_entry = 0;  ///< Among all the entries.
     };
 
@@ -35,11 +37,12 @@ struct Transaction {
     std::string events;
     std::size_t event_count = 0;
     std::shared_ptr<std::size_t> unanswered_events;  ///< On a cluster, once they are in the outbox.
-    std::string entries;
+    accessors::TextBuffer entries;
     std::size_t entry_count = 0;
     std::vector<Addition> additions;
+    bool is_quiet = false;  ///< It was last sent with the replies turned off.
 
-    std::size_t size() const { return events.size() + entries.size(); }
+    std::size_t size() const { return events.size() + entries.view().size(); }
 };
 
 /// How far one target's records have got.
@@ -65,6 +68,7 @@ struct TargetProgress {
     std::optional<Move> move;
     std::deque<Transaction> parked;  ///< The unconfirmed, while it has no connection.
     Transaction* filling = nullptr;  ///< While a batch is being built.
+    bool needs_replies = false;      ///< Its last transaction failed without them, so the reason is not known.
     bool is_executing = false;       ///< An EXEC of its own is unanswered.
 };
 

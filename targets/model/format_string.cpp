@@ -35,7 +35,7 @@ int take_size(std::string_view& text) {
 }
 
 bool is_one_of(char character, std::string_view characters) {
-    return characters.find(character) != std::string_view::npos;
+    return std::ranges::count(characters, character) > 0;
 }
 
 bool starts_character(char byte) {
@@ -143,7 +143,9 @@ void FormatString::append_number(std::string& out, bool negative, std::string_vi
     const std::string_view sign = negative ? "-" : has_flag('+') ? "+" : has_flag(' ') ? " " : "";
     const std::size_t size = sign.size() + base.size() + zeros + digits.size();
     const std::size_t padding = std::max<std::size_t>(width_, size) - size;
-    if (has_flag('-')) {
+    if (padding == 0 && size == digits.size()) {
+        out += digits;
+    } else if (has_flag('-')) {
         out.append(sign).append(base).append(zeros, '0').append(digits).append(padding, ' ');
     } else if (has_flag('0')) {
         out.append(sign).append(base).append(padding + zeros, '0').append(digits);

@@ -14,7 +14,7 @@ std::string key_if(bool present, const Item& item, std::string_view suffix) {
 
 /// Writes `value` by `append_one`, element by element if it is an array, and with a state's name for its value.
 template <typename AppendOne>
-void append_elements(std::string& out, const Item& item, const Value& value, const AppendOne& append_one) {
+void append_elements(accessors::TextBuffer& out, const Item& item, const Value& value, const AppendOne& append_one) {
     if (const auto* elements = value.get_if<Array>()) {
         out += '[';
         for (const Value& element : *elements) {
@@ -47,6 +47,9 @@ PacketDecoder::PacketDecoder(const Packet& packet, std::string_view limits_set) 
     for (const Item& item : packet.items) {
         has_limits_ = has_limits_ || item.limits.enabled;
         Slot& slot = slots_.emplace_back(Slot{.item = &item, .key = key_if(true, item, "")});
+        if (item.accessor == Accessor::binary && !packet.has_variable_sizes) {
+            slot.reader = accessors::NumberReader(item.field);
+        }
         const bool has_converted = !item.states.empty() || (item.read_conversion && !item.is_derived()) ||
                                    (is_command && item.write_conversion);
         const bool has_formatted = item.format || (item.units && !is_command);
@@ -94,7 +97,11 @@ void PacketDecoder::check_limits(PacketBytes& bytes, const Receipt& receipt) {
 void PacketDecoder::decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse limits) {
     shows_limits_ = limits != LimitsUse::ignore;
     const PacketReader reader(packet_, bytes, &receipt);
+    const ByteView view = bytes.view();
     for (Slot& slot : slots_) {
+        if (slot.reader.read(view, slot.raw)) {
+            continue;
+        }
         reader.read_raw(*slot.item, slot.raw);
         if (reader.has_problem()) {
             note_problem(*slot.item, reader);
@@ -153,6 +160,13 @@ void PacketDecoder::check_limits(Dressing& dressing) {
 }
 
 void PacketDecoder::append_json(std::string& out) {
+    thread_local accessors::TextBuffer json;
+    json.clear();
+    append_json(json);
+    out += json.view();
+}
+
+void PacketDecoder::append_json(accessors::TextBuffer& out) {
     receipt_items_.append_raw(out += '{');
     for (const Slot& slot : slots_) {
         if (!slot.key.empty()) {
@@ -177,17 +191,23 @@ void PacketDecoder::append_json(std::string& out) {
     out += '}';
 }
 
-void PacketDecoder::append_formatted(std::string& out, const Item& item, const Value& value) {
+void PacketDecoder::append_formatted(accessors::TextBuffer& out, const Item& item, const Value& value) {
     text_.clear();
     if (item.format) {
-        item.format->append(text_, value);
+        formatted_.clear();
+        item.format->append(formatted_, value);
+        text_ += formatted_;
+    } else if (value.get_if<Integer>() != nullptr) {
+        accessors::append_json(text_, value);
     } else {
-        append_plain_text(text_, value);
+        formatted_.clear();
+        append_plain_text(formatted_, value);
+        text_ += formatted_;
     }
     if (item.units) {
         (text_ += ' ') += item.units->symbol;
     }
-    accessors::append_json_text(out, text_);
+    accessors::append_json_text(out, text_.view());
 }
 
 ExpectedSize::ExpectedSize(const Packet& packet) : packet_(&packet) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "accessors/number_reader.hpp"
+#include "accessors/text_buffer.hpp"
 #include "targets/model/packet.hpp"
 #include "targets/packets/packet_reader.hpp"
 #include "targets/packets/receipt_items.hpp"
@@ -53,12 +55,14 @@ public:
     /// The items whose conversion has failed for the first time, and why.
     std::vector<std::string> take_new_problems() { return std::exchange(new_problems_, {}); }
     /// One object: the raw values, then the `__C`, `__F` and `__L` keys.
+    void append_json(accessors::TextBuffer& out);
     void append_json(std::string& out);
 
 private:
     struct Slot {
         const Item* item;
         std::string key;  ///< `,"NAME":`
+        accessors::NumberReader reader;
         Value raw;
     };
 
@@ -76,7 +80,7 @@ private:
 
     void note_problem(const Item& item, const PacketReader& reader);
     void check_limits(Dressing& dressing);
-    void append_formatted(std::string& out, const Item& item, const Value& value);
+    void append_formatted(accessors::TextBuffer& out, const Item& item, const Value& value);
 
     const Packet& packet_;
     std::vector<Slot> slots_;
@@ -89,7 +93,8 @@ private:
     std::vector<LimitsChange> changes_;
     std::set<const Item*> failed_;
     std::vector<std::string> new_problems_;
-    std::string text_;
+    std::string formatted_;
+    accessors::TextBuffer text_;
 };
 
 /// The sizes that a packet's definition allows it. One of another size is decoded all the same.

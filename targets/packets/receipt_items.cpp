@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include <fmt/format.h>
+
 #include "accessors/value_text.hpp"
 
 namespace groundgate::targets {
@@ -19,12 +21,15 @@ void ReceiptItems::TimeText::set(Time new_time) {
     constexpr std::int64_t million = 1'000'000;
     const std::int64_t microseconds =
         std::chrono::floor<std::chrono::microseconds>(std::chrono::nanoseconds(time.nanoseconds)).count();
-    fixed_seconds = microseconds < 0 ? "-" : "";
-    accessors::append_integer(fixed_seconds, std::abs(microseconds) / million);
-    const std::size_t point = fixed_seconds.size();
-    accessors::append_integer(fixed_seconds, million + std::abs(microseconds) % million);
-    fixed_seconds[point] = '.';
-    seconds.assign(fixed_seconds, 0, std::max(fixed_seconds.find_last_not_of('0'), point + 1) + 1);
+    const fmt::format_int fraction(million + std::abs(microseconds) % million);
+    fixed_seconds.clear();
+    (fixed_seconds += microseconds < 0 ? "-" : "").append_integer(std::abs(microseconds) / million);
+    (fixed_seconds += '.') += std::string_view(fraction.data() + 1, fraction.size() - 1);
+}
+
+std::string_view ReceiptItems::TimeText::seconds() const {
+    const std::string_view fixed = fixed_seconds.view();
+    return fixed.substr(0, std::max(fixed.find_last_not_of('0') + 1, fixed.size() - 5));
 }
 
 void ReceiptItems::set(Time packet_time, const Receipt& receipt) {
@@ -33,17 +38,17 @@ void ReceiptItems::set(Time packet_time, const Receipt& receipt) {
     count_ = receipt.count;
 }
 
-void ReceiptItems::append_raw(std::string& out) const {
-    out.append(R"("PACKET_TIMESECONDS":)").append(packet_time_.seconds);
-    out.append(R"(,"PACKET_TIMEFORMATTED":")").append(packet_time_.formatted);
-    out.append(R"(","RECEIVED_TIMESECONDS":)").append(received_time_.seconds);
-    out.append(R"(,"RECEIVED_TIMEFORMATTED":")").append(received_time_.formatted);
-    accessors::append_integer(out.append(R"(","RECEIVED_COUNT":)"), count_);
+void ReceiptItems::append_raw(accessors::TextBuffer& out) const {
+    (out += R"("PACKET_TIMESECONDS":)") += packet_time_.seconds();
+    (out += R"(,"PACKET_TIMEFORMATTED":")") += packet_time_.formatted;
+    (out += R"(","RECEIVED_TIMESECONDS":)") += received_time_.seconds();
+    (out += R"(,"RECEIVED_TIMEFORMATTED":")") += received_time_.formatted;
+    (out += R"(","RECEIVED_COUNT":)").append_integer(static_cast<std::int64_t>(count_));
 }
 
-void ReceiptItems::append_formatted(std::string& out) const {
-    out.append(R"(,"PACKET_TIMESECONDS__F":")").append(packet_time_.fixed_seconds);
-    out.append(R"(","RECEIVED_TIMESECONDS__F":")").append(received_time_.fixed_seconds) += '"';
+void ReceiptItems::append_formatted(accessors::TextBuffer& out) const {
+    (out += R"(,"PACKET_TIMESECONDS__F":")") += packet_time_.fixed_seconds.view();
+    ((out += R"(","RECEIVED_TIMESECONDS__F":")") += received_time_.fixed_seconds.view()) += '"';
 }
 
 }  // namespace groundgate::targets

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "accessors/text_buffer.hpp"
 #include "targets/model/conversion.hpp"
 
 namespace groundgate::targets {
@@ -13,19 +14,21 @@ public:
     void set(Time packet_time, const Receipt& receipt);
 
     /// With no comma before the first.
-    void append_raw(std::string& out) const;
+    void append_raw(accessors::TextBuffer& out) const;
     /// With a comma before the first.
-    void append_formatted(std::string& out) const;
+    void append_formatted(accessors::TextBuffer& out) const;
 
 private:
     /// Kept from packet to packet, since all the packets of one read share their time of receipt.
     struct TimeText {
         Time time;
-        std::string seconds;
-        std::string fixed_seconds;
+
+        accessors::TextBuffer fixed_seconds;
         std::string formatted;
 
         void set(Time new_time);
+        /// Without the zeros at the end, but for one after the point.
+        std::string_view seconds() const;
     };
 
     TimeText packet_time_;

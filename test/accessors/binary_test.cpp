@@ -1,5 +1,6 @@
 #include "accessors/binary.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <random>
@@ -7,6 +8,8 @@
 #include <gmock/gmock.h>
 
 #include "accessors/bits.hpp"
+#include "accessors/json_writer.hpp"
+#include "accessors/number_reader.hpp"
 #include "test/support/plugin_folder.hpp"
 
 namespace groundgate::accessors {
@@ -48,6 +51,39 @@ TEST(Binary, RefusesWhatItWouldHaveToGuess) {
     EXPECT_EQ(writing({0, 16, DataType::string}, "°C"), "3 bytes do not fit in a STRING of 2 bytes");
     EXPECT_EQ(writing({0, 16, DataType::block}, 7), "7 cannot be written as BLOCK");
     EXPECT_EQ(packet, Bytes(8, '\0'));
+}
+
+TEST(Binary, NumberReaderAgreesWithTheGeneralOne) {
+    std::mt19937_64 random(7);
+    int read = 0;
+    for (int trial = 0; trial < 50'000; ++trial) {
+        const Field field{
+            .bit_offset = static_cast<std::int64_t>(random() % 2 == 0 ? random() % 100 : random() % 12 * 8),
+            .bit_size = static_cast<std::int64_t>(random() % 2 == 0 ? 1 + random() % 64 : 8 << random() % 4),
+            .type = static_cast<DataType>(random() % 3),
+            .order = static_cast<ByteOrder>(random() % 2)};
+        Bytes packet(random() % 24, '\0');
+        std::ranges::generate(packet, [&random] { return static_cast<char>(random()); });
+        Value fast;
+        Value general;
+        if (!layout_problem(field) && NumberReader(field).read(packet, fast)) {
+            read_binary(field, packet, general);
+            ASSERT_EQ(to_json(fast), to_json(general)) << field.bit_offset << " " << field.bit_size;
+            ++read;
+        }
+    }
+    EXPECT_GT(read, 5000);
+}
+
+TEST(TextBuffer, KeepsPiecesOfEverySize) {
+    const std::string_view source = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    TextBuffer buffer;
+    std::string expected;
+    for (std::size_t size = 0; size <= source.size(); ++size) {
+        (buffer += source.substr(0, size)).append_integer(INT64_MIN + static_cast<std::int64_t>(size));
+        expected.append(source.substr(0, size)) += std::to_string(INT64_MIN + static_cast<std::int64_t>(size));
+    }
+    EXPECT_EQ(buffer.view(), expected);
 }
 
 TEST(Binary, WritingChangesOnlyItsOwnBitsAndReadsBack) {

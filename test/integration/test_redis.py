@@ -155,3 +155,24 @@ def test_an_entry_that_redis_refuses_is_counted_and_holds_up_nothing(bench, redi
     assert lab.numbers_in(redis, 2) == [1, 2]
     gateway.wait_for("Redis refused a stream entry: WRONGTYPE")
     assert gateway.status()["redis"]["entries_refused"] == 2
+
+
+@pytest.mark.parametrize("spoil", ["SET {} text", "XADD {} 18446744073709551615-18446744073709551615 a b"])
+def test_refused_entries_are_counted_in_a_batch_that_gets_no_replies(bench, redis, spoil):
+    redis.client.execute_command(*spoil.format(lab.DECODED).split())
+    gateway, instrument = bench.connect(redis)
+    instrument.send(lab.numbered(range(5000)))
+    assert lab.numbers_in(redis, 5000) == list(range(5000))
+    for count in (1, 2):  # A transaction runs only once the one before it is confirmed.
+        instrument.send("0501000201")
+        redis.values("HK", count)
+    assert redis.client.info("commandstats")["cmdstat_xrevrange"]["calls"] > 2
+    assert gateway.status()["redis"]["entries_refused"] == 5000
+
+
+def test_long_batches_need_no_right_to_turn_replies_off(bench):
+    redis = bench.new_redis()
+    redis.client.execute_command("ACL SETUSER openc3 -client|reply")
+    _, instrument = bench.connect(redis)
+    instrument.send(lab.numbered(range(5000)))
+    assert lab.numbers_in(redis, 5000) == list(range(5000))

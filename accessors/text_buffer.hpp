@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace groundgate::accessors {
+
+/// Text that is built from many short pieces. Appending one is a few inline moves, where std::string makes two calls.
+class TextBuffer {
+public:
+    void clear() { size_ = 0; }
+    std::string_view view() const { return {storage_.data(), size_}; }
+
+    [[gnu::always_inline]] TextBuffer& operator+=(char character) {
+        *room_for(1) = character;
+        ++size_;
+        return *this;
+    }
+
+    [[gnu::always_inline]] TextBuffer& operator+=(std::string_view text) {
+        char* const out = room_for(text.size());
+        size_ += text.size();
+        if (text.size() > 32) {
+            std::memcpy(out, text.data(), text.size());
+        } else if (text.size() >= 16) {
+            copy_ends<16>(text, out);
+        } else if (text.size() >= 8) {
+            copy_ends<8>(text, out);
+        } else if (text.size() >= 4) {
+            copy_ends<4>(text, out);
+        } else if (!text.empty()) {
+            copy_ends<1>(text, out);
+            out[text.size() / 2] = text[text.size() / 2];
+        }
+        return *this;
+    }
+
+    void append_integer(std::int64_t number) {
+        constexpr std::size_t longest = 20;
+        char* const out = room_for(longest);
+        size_ += std::to_chars(out, out + longest, number).ptr - out;
+    }
+
+private:
+    /// Between them, the two ends cover a text of up to twice their size.
+    template <std::size_t Size>
+    static void copy_ends(std::string_view text, char* out) {
+        std::memcpy(out, text.data(), Size);
+        std::memcpy(out + text.size() - Size, text.data() + text.size() - Size, Size);
+    }
+
+    [[gnu::always_inline]] char* room_for(std::size_t size) {
+        if (storage_.size() - size_ < size) {
+            grow(size);
+        }
+        return storage_.data() + size_;
+    }
+
+    [[gnu::noinline, gnu::cold]] void grow(std::size_t size) {
+        storage_.resize(std::max(2 * storage_.size(), size_ + size));
+    }
+
+    std::string storage_;
+    std::size_t size_ = 0;
+};
+
+}  // namespace groundgate::accessors
