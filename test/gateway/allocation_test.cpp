@@ -110,12 +110,13 @@ private:
     std::optional<bench::Instrument> instrument_;
 };
 
-/// A batch has allocations of its own: handlers, and a transaction. One for each packet would add `many - 1` to them.
-void expect_none_for_a_packet(CountedGateway& gateway, std::size_t many) {
+/// A batch has allocations of its own: handlers, and a transaction. One for each packet would add `many - few` to them.
+/// Both must be on one side of the length from which a batch gets no replies.
+void expect_none_for_a_packet(CountedGateway& gateway, std::size_t few, std::size_t many) {
     const std::size_t for_many = gateway.allocations_for_batch(many);
-    const std::size_t for_one = gateway.allocations_for_batch(1);
-    testing::Test::RecordProperty("allocations_for_a_batch", fmt::format("{} and {}", for_one, for_many));
-    EXPECT_LE(for_many, for_one) << "for " << many << " packets, and for one";
+    const std::size_t for_few = gateway.allocations_for_batch(few);
+    testing::Test::RecordProperty("allocations_for_a_batch", fmt::format("{} and {}", for_few, for_many));
+    EXPECT_LE(for_many, for_few) << "for " << many << " packets, and for " << few;
 }
 
 TEST(Allocations, AreCountedInTheLibrariesToo) {
@@ -131,14 +132,15 @@ TEST(Allocations, ASteadyPacketWithStatesConversionsFormatsAndLimitsMakesNone) {
         "POLY_READ_CONVERSION 0.5 2\nLIMITS DEFAULT 1 ENABLED 0 10 9000 9900\n";
     CountedGateway gateway(std::move(workload));
 
-    expect_none_for_a_packet(gateway, 100);
+    expect_none_for_a_packet(gateway, 20, 100);
+    expect_none_for_a_packet(gateway, 1, 16);
     EXPECT_NE(gateway.current_values().find(R"("PACKET_RATE__L":"GREEN")"), std::string::npos);
 }
 
 TEST(Allocations, ASteadyPacketOfAThousandItemsMakesNone) {
     CountedGateway gateway(bench::wide_workload());
 
-    expect_none_for_a_packet(gateway, 16);
+    expect_none_for_a_packet(gateway, 1, 16);
 }
 
 }  // namespace
