@@ -303,11 +303,30 @@ void RequestReader::acknowledge(Source& source, StreamId id, const Outcome& outc
                 [this, &source, id, cost = Retention::entry_cost(outcome.result.size())](Reply ack_id) {
                     publication_.retention().added(source.acks, StreamId::parse(ack_id.text()), cost);
                     // Only now: a request that has left the group's pending list is never looked at again.
-                    outbox_.add(request({"XACK", source.requests.key, group, id.text()}), [this, &source, id](Reply) {
-                        source.answering.erase(id);
-                        keep_reads_waiting();
-                    });
+                    source.acked.push_back(id);
+                    release_acked(source);
                 });
+}
+
+/// One XACK at a time, which in a burst covers many requests.
+void RequestReader::release_acked(Source& source) {
+    if (source.acked.empty() || std::exchange(source.is_releasing, true)) {
+        return;
+    }
+    std::vector<std::string> ids(source.acked.size());
+    std::ranges::transform(source.acked, ids.begin(), &StreamId::text);
+    std::vector<std::string_view> words{"XACK", source.requests.key, group};
+    words.insert(words.end(), ids.begin(), ids.end());
+    std::string release;
+    append_request(release, words);
+    outbox_.add(release, [this, &source, released = std::exchange(source.acked, {})](Reply) {
+        for (const StreamId id : released) {
+            source.answering.erase(id);
+        }
+        source.is_releasing = false;
+        release_acked(source);
+        keep_reads_waiting();
+    });
 }
 
 void RequestReader::ask(const std::string& request, ReplyHandler handler, std::size_t replies) {

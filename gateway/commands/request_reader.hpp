@@ -55,6 +55,8 @@ private:
         std::optional<StreamId> inherited;  ///< The newest request that the group had handed out when this run began.
         StreamId waiting;                   ///< The newest request when the connection was made.
         std::set<StreamId> answering;       ///< Taken by this run, and not yet known to be acked.
+        std::vector<StreamId> acked;        ///< Their acks are stored, and they wait for the next XACK.
+        bool is_releasing = false;          ///< An XACK is under way.
     };
 
     void begin();
@@ -74,6 +76,7 @@ private:
     std::optional<Outcome> bar(const Source& source, const RequestLedger::Recollection& known, StreamId id,
                                bool is_waiting);
     void acknowledge(Source& source, StreamId id, const Outcome& outcome);
+    void release_acked(Source& source);
     /// Sends a request, or a MULTI, whose error ends the connection. `handler` gets the last reply.
     void ask(const std::string& request, ReplyHandler handler, std::size_t replies = 1);
     bool has_room() const;

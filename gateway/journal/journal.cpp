@@ -73,7 +73,7 @@ void Journal::append_packet(const Definitions& definitions, Record& record) {
 }
 
 void Journal::append_request(const RequestNote& note) {
-    const std::string json = to_json(note.to_json());
+    const std::string json = note.to_json();
     Record record{.kind = RecordKind::request, .time = wall_time(), .bytes = json};
     state_.note_request(note, append(record));
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "accessors/json_writer.hpp"
+
 namespace groundgate::gateway {
 
 using accessors::Value;
@@ -15,10 +17,18 @@ RequestNote RequestNote::from_json(const Value& json) {
             .result = json["result"].is_null() ? std::nullopt : std::optional(text_of("result"))};
 }
 
-Value RequestNote::to_json() const {
-    return accessors::Object{{"stream", name.stream}, {"id", name.id.text()},
-                             {"target", target},      {"user", user},
-                             {"text", text},          {"result", result ? Value(*result) : Value()}};
+std::string RequestNote::to_json() const {
+    constexpr std::size_t usual_size = 256;
+    std::string json;
+    json.reserve(usual_size);
+    accessors::append_json_text(json += R"({"stream":)", name.stream);
+    accessors::append_json_text(json += R"(,"id":)", name.id.text());
+    accessors::append_json_text(json += R"(,"target":)", target);
+    accessors::append_json_text(json += R"(,"user":)", user);
+    accessors::append_json_text(json += R"(,"text":)", text);
+    accessors::append_json(json += R"(,"result":)", result ? Value(*result) : Value());
+    json += '}';
+    return json;
 }
 
 void RequestLedger::note(const RequestName& name, const std::optional<std::string>& result) {

@@ -27,7 +27,7 @@ struct RequestNote {
     std::optional<std::string> result;  ///< As in its ack. Nothing if it has only begun.
 
     static RequestNote from_json(const accessors::Value& json);
-    accessors::Value to_json() const;
+    std::string to_json() const;
 };
 
 /// The latest requests in the journal, for answering one that is met again after a fault.
