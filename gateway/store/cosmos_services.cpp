@@ -15,7 +15,8 @@ using accessors::Value;
 constexpr std::chrono::seconds longest_silence(15);
 
 std::string with_delay_note(const std::string& advice) {
-    return accessors::printable(fmt::format("{}. A service counts as running until it has been silent for {} s", advice, longest_silence.count()));
+    return accessors::printable(fmt::format("{}. A service counts as running until it has been silent for {} s", advice,
+                                            longest_silence.count()));
 }
 
 std::set<std::string> target_names_in(const Value& json) {
@@ -121,7 +122,7 @@ std::string CosmosServices::rival_interface(const targets::Plugin& plugin) const
         }
         if (!shared.empty()) {
             return with_delay_note(fmt::format(
-"COSMOS's service {}__INTERFACE__{} is running for {}, and would answer its commands too. Take that "
+                "COSMOS's service {}__INTERFACE__{} is running for {}, and would answer its commands too. Take that "
                 "INTERFACE out of the plugin in COSMOS, or leave it out here with --interface",
                 keys_.scope(), name, shared));
         }
@@ -133,8 +134,8 @@ std::string CosmosServices::rival_decoder(const targets::Plugin& plugin) const {
     for (const std::string& name : running("DECOM")) {
         for (const std::string& target : targets_of("DECOM", name)) {
             if (target != targets::unknown_name && plugin.catalog->find(target) != nullptr) {
-                return with_delay_note(fmt::format(
-"COSMOS's service {}__DECOM__{} is running for {}, and would double its DECOM entries. "
+                return with_delay_note(
+                    fmt::format("COSMOS's service {}__DECOM__{} is running for {}, and would double its DECOM entries. "
                                 "Stop that service, or leave the decoding to it with --publish raw",
                                 keys_.scope(), name, target));
             }

@@ -122,8 +122,9 @@ TEST(Commands, DoNotGuessBetweenAStatesNameAndAnothersValue) {
 TEST(Commands, AreRefusedIfTheyNeedCodeThatCannotRun) {
     EXPECT_THAT(
         error_of([] {
-            build("APPEND_PARAMETER P 8 UINT 0 9 0\nGENERIC_WRITE_CONVERSION_START\nbuffer\nGENERIC_WRITE_CONVERSION_END",
-                  {});
+            build(
+                "APPEND_PARAMETER P 8 UINT 0 9 0\nGENERIC_WRITE_CONVERSION_START\nbuffer\nGENERIC_WRITE_CONVERSION_END",
+                {});
         }),
         HasSubstr("write conversion that groundgate cannot run"));
     EXPECT_THAT(error_of([] { build("VALIDATOR v.rb\nAPPEND_PARAMETER P 8 UINT 0 9 0", {}); }), HasSubstr("VALIDATOR"));

@@ -119,9 +119,10 @@ TEST(PacketDecoder, TakesThePacketsOwnTimeIfItHasOne) {
 }
 
 TEST(PacketDecoder, LeavesAConversionThatItCannotRunNull) {
-    EXPECT_THAT(Decoding("APPEND_ITEM A 8 UINT\nGENERIC_READ_CONVERSION_START\nvalue.pack\nGENERIC_READ_CONVERSION_END")(
-                    hex("05")),
-                AllOf(HasSubstr(R"("A":5,)"), HasSubstr(R"("A__C":null)")));
+    EXPECT_THAT(
+        Decoding("APPEND_ITEM A 8 UINT\nGENERIC_READ_CONVERSION_START\nvalue.pack\nGENERIC_READ_CONVERSION_END")(
+            hex("05")),
+        AllOf(HasSubstr(R"("A":5,)"), HasSubstr(R"("A__C":null)")));
 }
 
 }  // namespace
