@@ -19,9 +19,8 @@ using Context = Owned<xmlXPathContext, xmlXPathFreeContext>;
 using Result = Owned<xmlXPathObject, xmlXPathFreeObject>;
 
 xmlNode* first_match(const Result& result) {
-    return result && result->type == XPATH_NODESET && !xmlXPathNodeSetIsEmpty(result->nodesetval)
-               ? result->nodesetval->nodeTab[0]
-               : nullptr;
+    const xmlNodeSet* nodes = result && result->type == XPATH_NODESET ? result->nodesetval : nullptr;
+    return nodes != nullptr && nodes->nodeNr > 0 ? nodes->nodeTab[0] : nullptr;
 }
 
 bool can_be_content(std::string_view text) {

@@ -25,7 +25,7 @@ void CfsChecksumProtocol::seal(Bytes& packet) const {
         throw ProtocolError(fmt::format("a packet of {} bytes has no room for its checksum", packet.size()));
     }
     packet[offset_] = '\xFF';
-    packet[offset_] = std::accumulate(packet.begin(), packet.end(), '\0', std::bit_xor<char>());
+    packet[offset_] = static_cast<char>(std::accumulate(packet.begin(), packet.end(), 0, std::bit_xor<>()));
 }
 
 }  // namespace groundgate::protocols

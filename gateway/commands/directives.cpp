@@ -20,7 +20,7 @@ bool maps(const std::vector<targets::MappedTarget>& mapped, const std::string& t
 
 accessors::Bytes edited(const targets::Packet& packet, std::optional<accessors::ByteView> latest,
                         const Value& request) {
-    targets::CommandBuffer buffer = latest ? targets::CommandBuffer(packet, *latest) : targets::CommandBuffer(packet);
+    targets::CommandBuffer buffer = latest ? targets::CommandBuffer(packet, latest) : targets::CommandBuffer(packet);
     for (const targets::Item& item : packet.items) {
         if (item.is_identifier()) {
             buffer.write(item, item.id_value);

@@ -64,9 +64,9 @@ struct Socket::State : std::enable_shared_from_this<State> {
     /// `work`, as a handler that does nothing once this connection is closed.
     template <typename Work>
     auto guarded(Work work) {
-        return [weak = weak_from_this(), work = std::move(work)](auto... results) {
+        return [weak = weak_from_this(), work = std::move(work)](const auto&... results) {
             if (const auto state = weak.lock(); state && !state->closed) {
-                work(*state, std::move(results)...);
+                work(*state, results...);
             }
         };
     }

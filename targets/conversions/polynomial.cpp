@@ -25,7 +25,7 @@ Value PolynomialConversion::describe() const {
 }
 
 void SegmentedPolynomialConversion::add(double lower_bound, std::vector<double> coefficients) {
-    segments_.try_emplace(lower_bound, std::move(coefficients));
+    segments_.try_emplace(lower_bound, PolynomialConversion(std::move(coefficients)));
 }
 
 Value SegmentedPolynomialConversion::convert(const Value& value, const ItemSource& packet) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <vector>
 
 #include "accessors/text.hpp"
@@ -135,9 +136,11 @@ void read_target_folder(const TargetLine& line, const Variables& variables, Targ
         warnings.add(SourceLocation::of_file(folder.string()), "there are no definitions in cmd_tlm/");
     }
     // XTCE comes first, so that the other files can add to its packets.
-    const auto texts = std::ranges::stable_partition(context.files, is_xtce);
-    if (texts.begin() != context.files.begin()) {
-        read_xtce_files({context.files.begin(), texts.begin()}, shared.target, warnings);
+    std::vector<std::string> xtce_files;
+    std::vector<std::string> texts;
+    std::ranges::partition_copy(context.files, std::back_inserter(xtce_files), std::back_inserter(texts), is_xtce);
+    if (!xtce_files.empty()) {
+        read_xtce_files(xtce_files, shared.target, warnings);
     }
     for (const std::string& file : texts) {
         read_definition_file(file, read(file), shared);
