@@ -119,6 +119,8 @@ def test_changes_that_other_tools_make_through_redis_take_effect(bench, redis):
     eventually(state, "RED_LOW")
     redis.client.hset("DEFAULT__current_limits_settings", "LAB__HK__TEMP", '{"enabled": false}')
     eventually(state, None)
+    # The change may have come between that packet's arrival, which sets the table, and its entry.
+    assert state() is None
     states = "DEFAULT__current_limits"
     redis.wait_until(states, lambda: not redis.client.hexists(states, "LAB__HK__TEMP"))
 
