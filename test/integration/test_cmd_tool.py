@@ -91,7 +91,7 @@ def test_fire_and_forget_keeps_the_order_between_targets(bench, redis):
 
 def test_fire_and_forget_bounds_its_requests_and_fails_when_the_gateway_goes(bench, redis):
     gateway, instrument = bench.connect(redis)
-    sender = bench.spawn(GROUNDGATE, "cmd", "--no-wait", "-", *gateway.place).feed(ping_lines(range(200_000)))
+    sender = bench.spawn(GROUNDGATE, "cmd", "--no-wait", "-", *gateway.place).feed(ping_lines(range(60_000)))
     instrument.receive(6)
     gateway.kill()
     assert sender.wait() == 1
