@@ -53,8 +53,7 @@ constexpr std::array<std::string_view, 3> way_names{"groundgate cmd", "cache on"
 /// Sends numbered commands to a rig's first instrument.
 class Commander {
 public:
-    Commander(Rig& rig, const Settings& settings)
-        : rig_(rig), source_(rig.url, rig.keys), sender_(settings.make_sender(rig.server.url())) {}
+    Commander(Rig& rig, const Settings& settings) : rig_(rig), settings_(settings), source_(rig.url, rig.keys) {}
 
     Readings burst(Way way, bool waits, std::uint64_t count) {
         if (way == Way::tool) {
@@ -65,15 +64,17 @@ public:
 
     /// At least one.
     Readings send_while(Way way, bool waits, const std::function<bool()>& goes_on) {
+        // One that was kept would first have to read the acks of every burst since its last.
+        const std::unique_ptr<Sender> sender = settings_.make_sender(rig_.server.url());
         Samples trips;
         const Readings readings = timed([&] {
             do {
                 throw_if_interrupted();
                 const Instant start = Clock::now();
-                sender_->send(order_for(next_line(), way), waits);
+                sender->send(order_for(next_line(), way), waits);
                 trips.push_back(seconds_since(start));
             } while (goes_on());
-            sender_->flush();
+            sender->flush();
         });
         return readings + latency_readings(waits ? trips : Samples());
     }
@@ -122,9 +123,9 @@ private:
     }
 
     Rig& rig_;
+    const Settings& settings_;
     gateway::RedisDefinitions source_;
     gateway::DefinitionCache cache_{source_};
-    std::unique_ptr<Sender> sender_;
     std::uint64_t sent_ = 0;
     std::uint64_t heard_ = 0;
 };
