@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "accessors/json_writer.hpp"
-
 namespace groundgate::gateway {
 namespace {
 
