@@ -1,4 +1,5 @@
 #include <array>
+#include <utility>
 
 #include "gateway/commands/outcome.hpp"
 #include "gateway/store/redis_definitions.hpp"
@@ -56,6 +57,7 @@ public:
     Commander(Rig& rig, const Settings& settings) : rig_(rig), settings_(settings), source_(rig.url, rig.keys) {}
 
     Readings burst(Way way, bool waits, std::uint64_t count) {
+        await_records();
         if (way == Way::tool) {
             return burst_by_tool(waits, count);
         }
@@ -80,6 +82,12 @@ public:
     }
 
 private:
+    /// A command is recorded in Redis after it is sent, and the end of one burst would slow the start of the next.
+    void await_records() {
+        const std::string stream = rig_.keys.decoded_stream(targets::PacketKind::command, Rig::target(0), "PING");
+        wait_until([&] { return std::cmp_greater_equal(rig_.redis.call({"XLEN", stream}).integer(), sent_ - lost_); });
+    }
+
     std::string next_line() { return fmt::format("{} PING with SEQ {}", Rig::target(0), ++sent_); }
 
     /// A sender checks each command against its definition.
@@ -117,6 +125,7 @@ private:
         const Instant start = Clock::now();
         send();
         const Faults faults = hearing.finish(sent_);
+        lost_ += faults.lost;
         const auto count = static_cast<double>(sent_ - std::exchange(heard_, sent_) - faults.lost);
         return Readings{{"commands_per_s", count / gateway::to_seconds(hearing.last_heard() - start)}} +
                faults.readings();
@@ -128,6 +137,7 @@ private:
     gateway::DefinitionCache cache_{source_};
     std::uint64_t sent_ = 0;
     std::uint64_t heard_ = 0;
+    std::uint64_t lost_ = 0;
 };
 
 void measure_bursts(const Run& run) {
