@@ -5,6 +5,7 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <limits>
 
 #include <fmt/compile.h>
 #include <fmt/format.h>
@@ -97,6 +98,11 @@ void append_float(std::string& out, double number) {
     if (std::all_of(buffer.data(), end, [](char character) { return is_digit(character) || character == '-'; })) {
         out += ".0";
     }
+}
+
+double shortest_as_float(double number) {
+    const bool fits = std::abs(number) <= std::numeric_limits<float>::max() && number != 0;
+    return fits ? parse_number(fmt::format("{}", static_cast<float>(number))).to_double().value_or(number) : number;
 }
 
 void append_time(std::string& out, Time time, TimeStyle style) {

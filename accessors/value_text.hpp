@@ -20,6 +20,9 @@ void append_integer(std::string& out, Integer number);
 /// The shortest text that reads back the same, and never like an integer: `3.0`, `1e+16`, `nan`.
 void append_float(std::string& out, double number);
 
+/// The shortest decimal that gives the same 32-bit float: 0.1, where widening that float gives 0.10000000149011612.
+double shortest_as_float(double number);
+
 enum class TimeStyle {
     item,       ///< `2031-04-09 17:05:09.250000`
     formatted,  ///< `2031/04/09 17:05:09.250`

@@ -1,6 +1,7 @@
 groundgate_library(api
   call.cpp
   command_methods.cpp
+  console_commands.cpp
   console_methods.cpp
   control_socket.cpp
   limits_methods.cpp

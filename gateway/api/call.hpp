@@ -46,6 +46,7 @@ struct Parts {
     Log& log;
     ClientBudget& client_budget;
     const SharedDefinitions& definitions;  ///< Those in use.
+    const Journal& journal;
     CurrentSettings& settings;
     CurrentValues& current_values;
     PacketRecorder& recorder;
@@ -221,5 +222,6 @@ std::span<const Method> model_methods();
 std::span<const Method> link_methods();
 // Our own.
 std::span<const Method> console_methods();
+std::span<const Method> console_command_methods();
 
 }  // namespace groundgate::gateway::api

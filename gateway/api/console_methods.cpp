@@ -5,7 +5,6 @@
 #include "accessors/json_writer.hpp"
 #include "accessors/value_text.hpp"
 #include "gateway/api/call.hpp"
-#include "gateway/cosmos/ack_words.hpp"
 #include "gateway/settings/limits.hpp"
 
 namespace groundgate::gateway::api {
@@ -127,36 +126,6 @@ Value give_history(Call& call) {
         });
 }
 
-Value preview(Call& call) {
-    const targets::CommandRequest request = read_command_text(call, call["command"].text(), false);
-    const targets::BuiltCommand command = build_command(call.parts.catalog(), request);
-    return Object{{"hex", accessors::to_hex(obfuscated(*command.definition, command.bytes))},
-                  {"hazard", command.hazard ? Value(*command.hazard) : Value()},
-                  {"obstacle", call.parts.dispatcher.obstacle_to_manual(command, Now::read())}};
-}
-
-Value send_from_console(Call& call) {
-    CommandOrder order{.request = read_command_text(call, call["command"].text(), true),
-                       .is_manual = true,
-                       .username = call.user,
-                       .reached_at = call.reached_at};
-    order.hazardous_check = !call["confirmed"].is_true();
-    call.parts.dispatcher.admit(order, Now::read(), [answer = call.answer](const CommandNote& note) {
-        answer->give(Object{{"outcome", ack_kind(note.outcome)},
-                            {"result", ack_result(note.outcome, note.text)},
-                            {"command_id", note.id}});
-    });
-    call.answer->await(std::chrono::hours(24), "Its outcome is not known yet, and it may still be written");
-    return {};
-}
-
-Value give_commands(Call& call) {
-    Array result;
-    std::ranges::transform(call.parts.history.recent(), std::back_inserter(result), describe_conclusion);
-    std::ranges::reverse(result);
-    return Object{{"commands", std::move(result)}};
-}
-
 Value give_unknown(Call& call) {
     constexpr std::size_t shown_bytes = 1024;
     Array packets;
@@ -174,26 +143,10 @@ constexpr auto console_table = std::to_array<Method>({
     {"catalog", false, give_catalog},
     {"definition", false, give_definition},
     {"history", false, give_history},
-    {"preview", false, preview},
-    {"send", true, send_from_console},
-    {"commands", false, give_commands},
     {"unknown", false, give_unknown},
 });
 
 }  // namespace
-
-Value describe_conclusion(const CommandHistory::Conclusion& conclusion) {
-    const CommandNote& note = conclusion.note;
-    return Object{{"type", "command"},
-                  {"id", conclusion.number},
-                  {"time", seconds_of(conclusion.time)},
-                  {"target_name", note.target},
-                  {"user", note.user},
-                  {"text", note.text},
-                  {"outcome", ack_kind(note.outcome)},
-                  {"result", ack_result(note.outcome, note.text)},
-                  {"command_id", note.id}};
-}
 
 std::span<const Method> console_methods() {
     return console_table;

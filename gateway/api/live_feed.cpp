@@ -104,8 +104,8 @@ public:
         }
         try {
             const Value wishes = accessors::parse_json_or_throw(text, "The message");
-            if (feed_.access_.role_of_token(wishes["token"].text()) == Role::none) {
-                refuse("Token is invalid", true);
+            token_ = wishes["token"].text();
+            if (!check_token()) {
                 return;
             }
             if (!feed_.clients_.contains(this)) {
@@ -115,6 +115,18 @@ public:
         } catch (const std::exception& error) {
             refuse(reason_of(error), false);
         }
+    }
+
+    /// False if it is no longer valid, and the socket is then closing.
+    bool check_token() {
+        if (feed_.access_.role_of_token(token_) != Role::none) {
+            return true;
+        }
+        subscriptions.clear();
+        feed_.clients_.erase(this);
+        feed_.on_clients_change();
+        refuse("Token is invalid", true);
+        return false;
     }
 
     void on_drained() override {
@@ -289,6 +301,7 @@ private:
     LiveFeed& feed_;
     Parts& parts_;
     WebSocket& socket_;
+    std::string token_;
     Timer timer_;
     Instant timer_due_;
     Duration interval_{};
@@ -300,6 +313,12 @@ private:
 
 std::unique_ptr<WebSocketReader> LiveFeed::open(WebSocket& socket) {
     return std::make_unique<Client>(*this, socket);
+}
+
+void LiveFeed::check_tokens() {
+    for (Client* client : std::vector(clients_.begin(), clients_.end())) {
+        client->check_token();
+    }
 }
 
 void LiveFeed::on_clients_change() {

@@ -15,6 +15,8 @@ public:
     LiveFeed(Parts& parts, Access& access) : parts_(parts), access_(access) {}
 
     std::unique_ptr<WebSocketReader> open(WebSocket& socket);
+    /// Closes the sockets whose token has ended.
+    void check_tokens();
     std::size_t clients() const { return clients_.size(); }
 
 private:

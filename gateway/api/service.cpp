@@ -62,7 +62,7 @@ Service::Service(Parts parts, const ServiceOptions& options)
       access_(options.access),
       rpc_methods_(
           by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods()})),
-      console_methods_(by_name({console_methods()})),
+      console_methods_(by_name({console_methods(), console_command_methods()})),
       feed_(parts_, access_),
       server_(parts_.loop, parts_.client_budget, options.server,
               {.screen = std::bind_front(&Service::screen, this),
@@ -102,6 +102,10 @@ void Service::serve(const HttpRequest& request, const Respond& respond) {
         respond(is_log_in ? log_in(request) : serve_page(request));
     } else if (request.path == rpc_path) {
         serve_rpc(request, respond);
+    } else if (request.path == "/api/log_out") {
+        access_.end_token(request.authorization);
+        feed_.check_tokens();
+        respond({.body = "{}", .content_type = "application/json"});
     } else {
         serve_console(request, respond);
     }

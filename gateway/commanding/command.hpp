@@ -24,11 +24,14 @@ struct CommandOrder {
     bool is_raw_write = false;   ///< `buffer` goes to `interface_name` with no definition, no checks and no framing.
     std::string interface_name;  ///< The one to use, if it is not to be chosen.
     bool goes_first = false;
-    bool is_manual = false;  ///< A person sent it by hand, and not a script.
+    bool is_manual = false;     ///< A person sent it by hand, and not a script.
+    bool is_automatic = false;  ///< It is a CONNECT_CMD or a PERIODIC_CMD.
     bool hazardous_check = true;
     bool log_message = true;
-    std::string text;  ///< The sender's own wording, for the record. May be empty.
+    std::string text;                ///< The sender's own wording, for the record. May be empty.
+    bool is_text_read_back = false;  ///< Rather, it gives what the bytes hold, and no secret.
     std::string username;
+    std::string nonce;                  ///< See CommandNote.
     std::optional<Instant> reached_at;  ///< When it reached us, if that was before now. Its age counts from then.
 };
 

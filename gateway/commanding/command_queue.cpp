@@ -243,6 +243,19 @@ void CommandQueue::frame(Queued& queued, Now now) {
     }
 }
 
+Rehearsal CommandQueue::rehearse(const targets::Packet& command, const accessors::Bytes& bytes, Now now) const {
+    const auto next_count = [this](std::uint64_t apid) {
+        return parts_.history.next_sequence_count(config_.name(), static_cast<std::uint16_t>(apid));
+    };
+    try {
+        Rehearsal result = gateway::rehearse(config_, command, bytes, next_count, now.wall);
+        transmitter_.check_frame_size(result.frame);
+        return result;
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(refusal_as_unframeable(config_, error).reason);
+    }
+}
+
 void CommandQueue::refuse_all(std::string_view reason, Now now) {
     while (!waiting_.empty()) {
         take_first()->reach(not_sent(Refusal::not_connected, reason), now);

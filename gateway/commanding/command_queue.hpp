@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "gateway/commanding/command_history.hpp"
+#include "gateway/commanding/rehearsal.hpp"
 #include "gateway/commanding/safeguards.hpp"
 #include "gateway/links/transmitter.hpp"
 
@@ -30,6 +31,9 @@ public:
     void review(Now now);
     /// The safeguards are known again.
     void resume();
+
+    /// Throws std::runtime_error, with the words of the refusal, if the link could not frame the command.
+    Rehearsal rehearse(const targets::Packet& command, const accessors::Bytes& bytes, Now now) const;
 
     const LinkConfig& config() const { return config_; }
     bool is_available() const { return transmitter_.is_available(); }

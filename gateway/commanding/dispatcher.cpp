@@ -80,13 +80,15 @@ CommandNote Dispatcher::note_of(const CommandOrder& order) const {
     } else if (command == nullptr || order.buffer) {
         text = fmt::format("{} {}{}", request.target_name, request.command_name,
                            order.buffer ? fmt::format(", as {} ready-made bytes", order.buffer->size()) : "");
-    } else if (text.empty() || command->has_secrets()) {
+    } else if (text.empty() || (command->has_secrets() && !order.is_text_read_back)) {
         text = script_call(*command, request);
     }
     return {.request = order.name,
             .target = accessors::printable(order.is_raw_write ? order.interface_name : request.target_name),
             .user = order.username,
-            .text = accessors::printable(text, longest_text)};
+            .text = accessors::printable(text, longest_text),
+            .nonce = order.nonce,
+            .is_automatic = order.is_automatic};
 }
 
 Safeguards::Objection Dispatcher::build(const CommandOrder& order, Command& command) const {
@@ -114,7 +116,8 @@ Safeguards::Objection Dispatcher::build(const CommandOrder& order, Command& comm
         } else {
             built = build_command(catalog, request);
             // The record is of what is sent, whatever the sender called it.
-            if (const accessors::Object altered = altered_parameters(built, request); !altered.empty()) {
+            if (const accessors::Object altered = altered_parameters(built, request);
+                !altered.empty() && !order.is_text_read_back) {
                 command.note.text =
                     accessors::printable(script_call(named, with_parameters(request, altered)), longest_text);
             }
@@ -198,6 +201,20 @@ std::string Dispatcher::obstacle_to_manual(targets::BuiltCommand built, Now now)
     command.built = std::move(built);
     const Safeguards::Objection objection = safeguards_.check_command(command, now.steady);
     return objection ? objection->reason : obstacle_to(target);
+}
+
+CommandForm Dispatcher::form_for(const targets::Packet& command, Now now) const {
+    const CommandQueue* queue = route(command.target_name, "").queue;
+    // While no link can take it, the form is that of the first that could.
+    if (const auto mapped = by_target_.find(command.target_name); queue == nullptr && mapped != by_target_.end()) {
+        const auto runs = [](const CommandQueue* own) { return own->config().obstacle.empty(); };
+        const auto first = std::ranges::find_if(mapped->second, runs);
+        queue = first != mapped->second.end() ? *first : nullptr;
+    }
+    return {*definitions_->catalog, command, [queue, &command, now](const accessors::Bytes& bytes) {
+                return queue != nullptr ? queue->rehearse(command, bytes, now)
+                                        : Rehearsal{.packet = bytes, .frame = bytes};
+            }};
 }
 
 void Dispatcher::set_queues(std::vector<CommandQueue*> queues) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/commanding/command_form.hpp"
 #include "gateway/commanding/command_queue.hpp"
 #include "gateway/settings/current_settings.hpp"
 
@@ -30,6 +31,8 @@ public:
     std::string obstacle_to(const std::string& target) const;
     /// The same for one command, if it were sent by hand and its hazard confirmed.
     std::string obstacle_to_manual(targets::BuiltCommand built, Now now) const;
+    /// For a command of the definitions in use, and the link that it would go by. It lasts until either changes.
+    CommandForm form_for(const targets::Packet& command, Now now) const;
 
     /// What a queue is made with.
     CommandQueue::Parts queue_parts() { return {definitions_, safeguards_, history_}; }

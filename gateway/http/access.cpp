@@ -97,13 +97,22 @@ std::string Access::new_token(Role role) {
     return tokens_.emplace_front("ses_" + random_token(token_bytes), role).first;
 }
 
+Access::Tokens::iterator Access::find_token(std::string_view token) {
+    token.remove_prefix(token.starts_with("Bearer ") ? 7 : 0);
+    return std::ranges::find_if(tokens_, [token](const auto& entry) { return is_secret(token, entry.first); });
+}
+
+void Access::end_token(std::string_view token) {
+    if (const auto found = find_token(token); found != tokens_.end()) {
+        tokens_.erase(found);
+    }
+}
+
 Role Access::role_of_token(std::string_view token) {
     if (options_.password.empty()) {
         return Role::commander;
     }
-    token.remove_prefix(token.starts_with("Bearer ") ? 7 : 0);
-    const auto found =
-        std::ranges::find_if(tokens_, [token](const auto& entry) { return is_secret(token, entry.first); });
+    const auto found = find_token(token);
     if (found == tokens_.end()) {
         return Role::none;
     }

@@ -31,12 +31,16 @@ public:
     Role role_of_password(std::string_view password, const std::string& peer, Instant now = Clock::now());
     std::string new_token(Role role);
     Role role_of_token(std::string_view token);
+    void end_token(std::string_view token);
 
 private:
+    using Tokens = std::list<std::pair<std::string, Role>>;
+
     bool is_listed(std::string_view name) const;
+    Tokens::iterator find_token(std::string_view token);
 
     AccessOptions options_;
-    std::list<std::pair<std::string, Role>> tokens_;  ///< The one that was used last is first.
+    Tokens tokens_;  ///< The one that was used last is first.
     std::map<std::string, std::deque<Instant>> failures_;
 };
 

@@ -27,6 +27,7 @@ void AutomaticCommands::submit(const AutomaticCommand& command, Now now, const C
     const std::string& interface = link_.config().name();
     CommandOrder order{.interface_name = interface,
                        .goes_first = !command.period,
+                       .is_automatic = true,
                        .log_message = command.is_logged,
                        .username = fmt::format("{} {}", interface, command.period ? "PERIODIC_CMD" : "CONNECT_CMD")};
     try {

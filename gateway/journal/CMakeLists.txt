@@ -6,6 +6,7 @@ groundgate_library(journal
   journal_scan.cpp
   journal_state.cpp
   journal_writer.cpp
+  outcome_search.cpp
   record.cpp
   recovery.cpp
   request_ledger.cpp

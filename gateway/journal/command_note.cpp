@@ -65,6 +65,11 @@ CommandNote CommandNote::from_json(const Value& json) {
     note.target = json["target"].text();
     note.user = json["user"].text();
     note.text = json["text"].text();
+    note.nonce = json["nonce"].text();
+    // Format 1 tells them only by their user's name.
+    note.is_automatic =
+        json["automatic"].is_true() ||
+        (json["stage"].is_null() && (note.user.ends_with(" PERIODIC_CMD") || note.user.ends_with(" CONNECT_CMD")));
     note.interface = json["interface"].text();
     for (const Value& count : json["counts"].elements()) {
         note.counts.push_back({static_cast<std::uint16_t>(count["apid"].integer()),
@@ -93,6 +98,8 @@ void CommandNote::append_json(std::string& out) const {
         add(R"(,"target":)", target);
         add(R"(,"user":)", user);
         add(R"(,"text":)", text);
+        add(R"(,"nonce":)", nonce);
+        out += is_automatic ? R"(,"automatic":true)" : "";
         origin_json = std::string_view(out).substr(start);
     } else {
         out += origin_json;

@@ -94,10 +94,12 @@ struct CommandNote {
     std::string target;   ///< Or the interface, for a directive.
     std::string user;
     std::string text;
+    std::string nonce;                  ///< The console's own name for it, by which it finds one whose reply was lost.
+    bool is_automatic = false;          ///< It is a CONNECT_CMD or a PERIODIC_CMD.
     std::string interface;              ///< Once one is chosen.
     std::vector<SequenceCount> counts;  ///< Those that it took at its release.
     Outcome outcome;
-    /// `request`, `target`, `user` and `text` as they were first journaled. Every later stage repeats them.
+    /// From `request` to `is_automatic`, as they were first journaled. Every later stage repeats them.
     mutable std::string origin_json;
 
     static CommandNote from_json(const accessors::Value& json);

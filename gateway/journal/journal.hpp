@@ -36,6 +36,7 @@ public:
     /// For an orderly stop.
     void close();
 
+    const std::filesystem::path& folder() const { return folder_; }
     SegmentStore& segments() { return segments_; }
     const SegmentStore& segments() const { return segments_; }
     const DecodeWatch& decode_watch() const { return decode_watch_; }

@@ -34,6 +34,13 @@ Array sequence_counts_of(const JournalState& state) {
 
 }  // namespace
 
+LastOutcomes LastOutcomes::in_checkpoint(const Value& facts, Position place) {
+    const auto read = [&](std::string_view key) {
+        return facts[key].is_null() ? place : Position::parse(facts[key].text());
+    };
+    return {read("last_outcome"), read("last_outcome_by_senders")};
+}
+
 void JournalState::note_packet(Type& type, const Record& record, Position position) {
     raise_to(type.count, record.count);
     raise_to(type.last, position);
@@ -49,6 +56,8 @@ void JournalState::note_command(const CommandNote& note, Position position) {
     raise_to(last_command, note.id);
     if (note.outcome.is_final()) {
         open_commands.erase(note.id);
+        raise_to(last_outcomes.any, position);
+        raise_to(last_outcomes.by_senders, note.is_automatic ? Position() : position);
     } else if (note.id != 0) {
         open_commands[note.id] = position.segment;
     }
@@ -121,6 +130,8 @@ Checkpoint JournalState::checkpoint(std::string_view boot) const {
                                {"segment_ages", segment_ages},
                                {"fatal_records", std::move(fatal_records)},
                                {"last_command", last_command},
+                               {"last_outcome", last_outcomes.any.text()},
+                               {"last_outcome_by_senders", last_outcomes.by_senders.text()},
                                {"open_commands", std::move(open)},
                                {"sequence_counts", sequence_counts_of(*this)},
                                {"newest_requests", std::move(newest_requests)},
@@ -132,7 +143,7 @@ Checkpoint JournalState::checkpoint(std::string_view boot) const {
     return {accessors::to_json(facts), settings_json(), serial};
 }
 
-void JournalState::merge(const Value& facts, const Record& record) {
+void JournalState::merge(const Value& facts, const Record& record, Position position) {
     raise_to(serial, record.serial);
     for (const auto& [name, own] : facts["types"].members()) {
         Type& known = types.all()[name];
@@ -153,6 +164,9 @@ void JournalState::merge(const Value& facts, const Record& record) {
             static_cast<int>(std::clamp<std::int64_t>(fatal["deaths"].integer(), 0, 100));
     }
     raise_to(last_command, unsigned_of(facts["last_command"]));
+    const LastOutcomes outcomes = LastOutcomes::in_checkpoint(facts, position);
+    raise_to(last_outcomes.any, outcomes.any);
+    raise_to(last_outcomes.by_senders, outcomes.by_senders);
     std::map<CommandId, std::uint64_t> still_open;
     for (const Value& id : facts["open_commands"].elements()) {
         still_open.insert(open_commands.extract(unsigned_of(id)));

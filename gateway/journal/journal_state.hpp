@@ -24,6 +24,16 @@ struct Checkpoint {
     }
 };
 
+/// No outcome of a command lies after these. So a search passes over the segments that have none.
+struct LastOutcomes {
+    Position any;
+    Position by_senders;  ///< Of those that are not automatic.
+
+    /// From the facts of the checkpoint at `place`. One from before these were kept gives that place.
+    static LastOutcomes in_checkpoint(const accessors::Value& facts, Position place);
+    Position of(bool with_automatic) const { return with_automatic ? any : by_senders; }
+};
+
 /// What follows from all of a journal's records. Each segment starts with a checkpoint of it, so that only the last has
 /// to be read at the start.
 struct JournalState {
@@ -60,6 +70,7 @@ struct JournalState {
     Deaths deaths;
 
     CommandId last_command = 0;
+    LastOutcomes last_outcomes;
     std::map<CommandId, std::uint64_t> open_commands;  ///< Those without an outcome, each with its last segment.
     std::vector<CommandNote> interrupted_commands;     ///< The last stage of those that an earlier run left open.
     std::map<std::string, std::map<std::uint16_t, std::uint64_t>> next_sequence_counts;  ///< By interface and APID.
@@ -86,7 +97,7 @@ struct JournalState {
     /// `boot` names this boot of the machine.
     Checkpoint checkpoint(std::string_view boot) const;
     /// Takes up a checkpoint. `facts` are its bytes, parsed.
-    void merge(const accessors::Value& facts, const Record& record);
+    void merge(const accessors::Value& facts, const Record& record, Position position);
 };
 
 }  // namespace groundgate::gateway

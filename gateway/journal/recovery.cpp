@@ -109,7 +109,7 @@ void Recovery::apply(const Entry& entry) {
             state_.settings_record = JournalState::SettingsRecord::whole;
         }
     } else if (record.kind == RecordKind::checkpoint) {
-        state_.merge(json, record);
+        state_.merge(json, record, entry.position);
         is_same_boot_ = !boot_.empty() && json["boot"].text() == boot_;
     }
 }

@@ -70,6 +70,7 @@ void Gateway::serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& o
                            .log = log,
                            .client_budget = client_budget_,
                            .definitions = definitions_,
+                           .journal = journal_,
                            .settings = settings_,
                            .current_values = current_values_,
                            .recorder = recorder_,

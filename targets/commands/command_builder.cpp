@@ -81,7 +81,7 @@ public:
                    std::abs(*exact.to_double()) <= std::numeric_limits<float>::max() &&
                    value == Value(double{static_cast<float>(*exact.to_double())});
         };
-        if ((command_.is_from_xtce || !is_computed(parameter)) && !is_rounded(parameter.minimum) &&
+        if ((command_.is_from_xtce || !is_computed_length(command_, parameter)) && !is_rounded(parameter.minimum) &&
             !is_rounded(parameter.maximum) && !is_rounded(parameter.default_value) &&
             std::ranges::none_of(parameter.states, is_rounded, &State::value)) {
             check_range(parameter, resolve(parameter, value));
@@ -94,7 +94,7 @@ private:
         for (const auto& [name, value] : request_.parameters) {
             const Item& parameter = find_parameter(command_, name);
             if (std::ranges::find(given, &parameter) != given.end()) {
-                throw CommandError(fmt::format("{} is given twice", label(parameter)));
+                throw fault(parameter, " is given twice");
             }
             given.push_back(&parameter);
         }
@@ -128,23 +128,22 @@ private:
             if (const auto found = std::ranges::find(given, &length); found != given.end()) {
                 const Value value = resolve(length, request_.parameters[found - given.begin()].value);
                 if (!((request_.raw ? value : buffer_.convert(length, value)) == sent)) {
-                    throw CommandError(fmt::format("{} = {}, but the size of {} makes it {}; leave it out",
-                                                   label(length), shown(length, value), sized.name,
-                                                   shown(length, sent)));
+                    throw fault(length, fmt::format(" = {}, but the size of {} makes it {}; leave it out",
+                                                    shown(length, value), sized.name, shown(length, sent)));
                 }
             }
         }
     }
 
     void write_default(const Item& parameter) {
-        if (command_.is_from_xtce && is_computed(parameter)) {
+        if (command_.is_from_xtce && is_computed_length(command_, parameter)) {
             return;
         }
         if (parameter.required) {
             throw CommandError(
                 fmt::format("Required command parameter '{} {}' not given", command_.full_name(), parameter.name));
         }
-        if (command_.template_bytes && !parameter.key.empty() && command_.accessor != Accessor::text) {
+        if (defaults_to_template(command_, parameter)) {
             return;
         }
         const Value& value = parameter.default_value;
@@ -154,30 +153,23 @@ private:
     }
 
     void write_given(const Item& parameter, const Value& given) {
-        if (is_computed(parameter)) {
+        if (is_computed_length(command_, parameter)) {
             return;
         }
         if (command_.text_template && !command_.text_template->position_of(parameter.key_or_name()) &&
             !(given == parameter.default_value)) {
-            throw CommandError(fmt::format("{} has no place in the command's TEMPLATE", label(parameter)));
+            throw fault(parameter, " has no place in the command's TEMPLATE");
         }
 
         const Value value = resolve(parameter, given);
         if (parameter.is_fixed &&
             (!(value == parameter.default_value) || (request_.raw && parameter.write_conversion))) {
-            throw CommandError(fmt::format("{} is fixed by the definition", label(parameter)));
+            throw fault(parameter, " is fixed by the definition");
         }
         if (request_.range_check) {
             check_range(parameter, value);
         }
         write(parameter, value, request_.raw);
-    }
-
-    bool is_computed(const Item& parameter) const {
-        return command_.has_variable_sizes && std::ranges::any_of(command_.items, [&](const Item& item) {
-                   return item.variable_size && item.variable_size->has_length_item() &&
-                          &command_.items[item.variable_size->length.index] == &parameter;
-               });
     }
 
     /// `given`, with state names turned into their values.
@@ -195,13 +187,14 @@ private:
         const State* by_value = parameter.state_of(given);
         const State* by_name = request_.raw ? nullptr : parameter.state_named(plain_text(given));
         if (by_name != nullptr && by_name->value.is_null()) {
-            throw CommandError(fmt::format("{} = {} stands for no one value", label(parameter), by_name->name));
+            throw fault(parameter, fmt::format(" = {} stands for no one value", by_name->name));
         }
         if (given.is_number() && by_name != nullptr && by_value != nullptr && !(by_name->value == given)) {
-            throw CommandError(
-                fmt::format("{} = {} is the name of one state and the value of the state {}; to mean "
-                            "the name, give it as text",
-                            label(parameter), by_name->name, by_value->name));
+            throw fault(
+                parameter,
+                fmt::format(
+                    " = {} is the name of one state and the value of the state {}; to mean the name, give it as text",
+                    by_name->name, by_value->name));
         }
         const State* state = by_name != nullptr ? by_name : by_value;
         if (state == nullptr && request_.range_check) {
@@ -210,8 +203,8 @@ private:
             for (const State& choice : parameter.states) {
                 choices.push_back(request_.raw ? quote_value(choice.value) : choice.name);
             }
-            throw CommandError(fmt::format("{} = {} not one of {}", label(parameter), shown(parameter, given),
-                                           accessors::join(choices, ", ")));
+            throw fault(parameter,
+                        fmt::format(" = {} not one of {}", shown(parameter, given), accessors::join(choices, ", ")));
         }
         built_.messages_disabled = built_.messages_disabled || (state != nullptr && state->messages_disabled);
         return by_name != nullptr ? by_name->value : given;
@@ -226,8 +219,8 @@ private:
         const bool below = parameter.maximum.is_null() || std::is_lteq(compare_numbers(value, parameter.maximum));
         if (!above || !below) {
             const std::string_view quote = value.to_bytes() ? "'" : "";
-            throw CommandError(fmt::format("{} = {}{}{} not in valid range of {}", label(parameter), quote,
-                                           shown(parameter, value), quote, range_text(parameter)));
+            throw fault(parameter, fmt::format(" = {}{}{} not in valid range of {}", quote, shown(parameter, value),
+                                               quote, range_text(parameter)));
         }
     }
 
@@ -239,17 +232,15 @@ private:
             }
             buffer_.write(parameter, std::move(converted));
         } catch (const ValueError& error) {
-            throw CommandError(fmt::format("{}: {}", label(parameter),
-                                           parameter.obfuscate ? "the value cannot be written" : error.what()));
+            throw fault(parameter,
+                        fmt::format(": {}", parameter.obfuscate ? "the value cannot be written" : error.what()));
         }
         if (parameter.write_conversion && !raw && !parameter.obfuscate) {
             built_.unconverted.push_back({parameter.name, value});
         }
     }
 
-    std::string label(const Item& parameter) const {
-        return fmt::format("Command parameter '{} {}'", command_.full_name(), parameter.name);
-    }
+    ParameterError fault(const Item& parameter, const std::string& words) const { return {command_, parameter, words}; }
 
     static std::string shown(const Item& parameter, const Value& value) {
         return parameter.obfuscate ? "*****" : quote_value(value);
@@ -320,6 +311,17 @@ bool is_altered(const Value& given, const Value& held) {
 }
 
 }  // namespace
+
+bool is_computed_length(const Packet& command, const Item& parameter) {
+    return command.has_variable_sizes && std::ranges::any_of(command.items, [&](const Item& item) {
+               return item.variable_size && item.variable_size->has_length_item() &&
+                      &command.items[item.variable_size->length.index] == &parameter;
+           });
+}
+
+bool defaults_to_template(const Packet& command, const Item& parameter) {
+    return command.template_bytes && !parameter.key.empty() && command.accessor != Accessor::text;
+}
 
 Object altered_parameters(const BuiltCommand& built, const CommandRequest& request) {
     Object altered;

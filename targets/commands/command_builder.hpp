@@ -23,6 +23,11 @@ BuiltCommand build_command(const Packet& command, const CommandRequest& request)
 /// and restrictions count too.
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request);
 
+/// Whether the parameter states the size of another, and so is worked out, whatever is given for it.
+bool is_computed_length(const Packet& command, const Item& parameter);
+/// Whether leaving the parameter out leaves what the command's TEMPLATE has, in place of its own default.
+bool defaults_to_template(const Packet& command, const Item& parameter);
+
 /// The parameters that the bytes hold otherwise than they were given, each with the value that they hold: a fraction
 /// is cut off for an integer, and OVERFLOW can wrap, clamp or shorten a value.
 Object altered_parameters(const BuiltCommand& built, const CommandRequest& request);

@@ -23,6 +23,19 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// One that is the fault of a single parameter.
+class ParameterError : public CommandError {
+public:
+    /// `words` follow the parameter's name, and start with their own space or colon.
+    ParameterError(const Packet& command, const Item& parameter, const std::string& words)
+        : CommandError("Command parameter '" + command.full_name() + " " + parameter.name + "'" + words),
+          name(parameter.name),
+          problem(parameter.name + words) {}
+
+    std::string name;
+    std::string problem;  ///< Without the command's name.
+};
+
 /// Throws CommandError, which suggests the nearest name.
 const Packet& find_command(const Catalog& catalog, std::string_view target_name, std::string_view command_name);
 CommandError unknown_command(std::string_view target_name, std::string_view command_name, std::string_view suggestion);

@@ -1,0 +1,43 @@
+#include "gateway/commanding/rehearsal.hpp"
+
+#include <algorithm>
+
+#include "accessors/binary.hpp"
+#include "gateway/links/packet_lookup.hpp"
+
+namespace groundgate::gateway {
+
+using accessors::Bytes;
+
+bool Rehearsal::fills(const accessors::Field& place) const {
+    if (!place.is_integer() && place.type != accessors::DataType::block) {
+        return false;
+    }
+    accessors::Value bits;
+    read_binary(place, filled_bits, bits);
+    return bits.is_number() ? !(bits == accessors::Value(0)) : bits.text().find_first_not_of('\0') != Bytes::npos;
+}
+
+Rehearsal rehearse(const LinkConfig& link, const targets::Packet& command, const Bytes& bytes,
+                   const NextSequenceCount& next_count, accessors::Time time) {
+    protocols::ProtocolStack stack = link.make_stack({});
+    Rehearsal result{.packet = bytes, .filled_bits = Bytes(bytes.size(), '\0')};
+    protocols::Outgoing outgoing = outgoing_for(command, bytes, {.time = time});
+    outgoing.sequence_count = next_count;
+    result.frame = stack.write(result.packet, outgoing);
+    // What is filled in may happen to be what was there, but it cannot be both all zeros and all ones.
+    for (const char fill : {'\x00', '\xFF'}) {
+        Bytes probe(bytes.size(), fill);
+        try {
+            stack.write(probe, outgoing);
+        } catch (const protocols::ProtocolError&) {
+            // Such bytes may be unfit to wrap, but by then they have been filled in.
+            probe.resize(bytes.size(), fill);
+        }
+        std::ranges::transform(result.filled_bits, probe, result.filled_bits.begin(),
+                               [fill](char known, char probed) { return static_cast<char>(known | (probed ^ fill)); });
+    }
+    return result;
+}
+
+}  // namespace groundgate::gateway
