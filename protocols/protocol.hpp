@@ -38,6 +38,20 @@ inline std::string_view name_of(DropReason reason) {
     return drop_reason_names[static_cast<std::size_t>(reason)];
 }
 
+/// For operators. It follows the word "bytes".
+inline std::string_view meaning_of(DropReason reason) {
+    constexpr std::array<std::string_view, drop_reason_names.size()> meanings{
+        "that do not start with the sync pattern",
+        "whose length field gives a size that no frame can have",
+        "of a frame that is over the size limit",
+        "of a frame with no packet in it",
+        "of a frame that was unfinished when the connection ended or fell out of step",
+        "of a frame that failed its CRC",
+        "that match no definition, so that their length is not known",
+        "of a packet that IGNORE_PACKET names"};
+    return meanings[static_cast<std::size_t>(reason)];
+}
+
 struct Frame {
     std::size_t size;        ///< From the first byte offered.
     ByteView packet;         ///< What the frame carries.
@@ -51,6 +65,7 @@ struct Drop {
     DropReason reason;
     bool out_of_step = false;  ///< Nothing tells where the next frame starts; only a new connection can.
     std::string detail;        ///< What was received and what was expected, where there is more to say.
+    ByteView bytes{};          ///< Those that are dropped. The stack sets this for its sink.
 };
 
 using Scan = std::variant<Frame, NeedMore, Drop>;

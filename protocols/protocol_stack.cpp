@@ -1,5 +1,6 @@
 #include "protocols/protocol_stack.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -43,15 +44,16 @@ bool ProtocolStack::read_from(std::size_t depth, ByteView bytes, const Label& ou
     bool in_step = true;
     while (in_step && !rest.empty()) {
         Label label = outer;
-        const Scan scan = layer.protocol->scan(rest, label);
+        Scan scan = layer.protocol->scan(rest, label);
         if (const auto* frame = std::get_if<Frame>(&scan)) {
             if (!frame->packet.empty()) {
                 in_step = read_from(depth + 1, frame->packet, label, sink);
             } else if (!frame->is_filler) {
-                sink.on_drop({.size = frame->size, .reason = DropReason::empty});
+                sink.on_drop({.size = frame->size, .reason = DropReason::empty, .bytes = rest.substr(0, frame->size)});
             }
             rest.remove_prefix(frame->size);
-        } else if (const auto* drop = std::get_if<Drop>(&scan)) {
+        } else if (auto* drop = std::get_if<Drop>(&scan)) {
+            drop->bytes = rest.substr(0, drop->size);
             sink.on_drop(*drop);
             in_step = !drop->out_of_step;
             rest.remove_prefix(drop->size);
@@ -71,9 +73,14 @@ bool ProtocolStack::read_from(std::size_t depth, ByteView bytes, const Label& ou
 void ProtocolStack::reset(PacketSink& sink) {
     for (Layer& layer : layers_) {
         if (const Bytes orphans = std::exchange(layer.pending, {}); !orphans.empty()) {
-            sink.on_drop({.size = orphans.size(), .reason = DropReason::orphaned});
+            sink.on_drop({.size = orphans.size(), .reason = DropReason::orphaned, .bytes = orphans});
         }
     }
+}
+
+ByteView ProtocolStack::unfinished() const {
+    const auto layer = std::ranges::find_if(layers_, [](const Layer& own) { return !own.pending.empty(); });
+    return layer != layers_.end() ? ByteView(layer->pending) : ByteView();
 }
 
 const QueryRules* ProtocolStack::query_rules() const {

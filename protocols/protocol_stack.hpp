@@ -31,6 +31,8 @@ public:
     [[nodiscard]] bool read(ByteView bytes, PacketSink& sink);
     /// Ends the stream. What is still buffered is reported as orphaned.
     void reset(PacketSink& sink);
+    /// The start of a frame that waits for its rest, if one does. Valid until the next read.
+    ByteView unfinished() const;
 
     /// Fills in what lies inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
     Bytes write(Bytes& packet, const Outgoing& outgoing = {});

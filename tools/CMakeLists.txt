@@ -46,6 +46,7 @@ add_executable(groundgate
   cli/ruby.cpp
   cli/run.cpp
   cli/selection_options.cpp
+  cli/shown_quality.cpp
   cli/sim.cpp
   cli/status.cpp
   cli/terminal.cpp

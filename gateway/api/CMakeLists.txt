@@ -3,6 +3,7 @@ groundgate_library(api
   command_methods.cpp
   console_commands.cpp
   console_methods.cpp
+  console_status.cpp
   control_socket.cpp
   limits_methods.cpp
   link_methods.cpp

@@ -8,7 +8,7 @@
 
 #include "gateway/cosmos/publisher.hpp"
 #include "gateway/cosmos/settings_mirror.hpp"
-#include "gateway/interfaces/interfaces.hpp"
+#include "gateway/interfaces/qualities.hpp"
 #include "gateway/io/client_budget.hpp"
 #include "gateway/io/worker.hpp"
 #include "gateway/telemetry/injection.hpp"
@@ -54,6 +54,7 @@ struct Parts {
     CommandHistory& history;
     Dispatcher& dispatcher;
     Interfaces& interfaces;
+    const Qualities& qualities;
     const Keys& keys;
     const CosmosServices& cosmos;
     SettingsMirror& settings_mirror;
@@ -206,6 +207,10 @@ Value value_of_type(const targets::ItemValues& values, std::string_view type);
 std::vector<CurrentValues::Alarm> out_of_limits(const Parts& parts);
 /// Reads `TARGET COMMAND with ...`. If it is to be sent, a mistake in it is recorded as a refusal.
 targets::CommandRequest read_command_text(const Call& call, std::string_view text, bool is_for_sending);
+/// A reload changes it.
+inline std::string catalog_id(const Parts& parts) {
+    return fmt::format("{:016x}", parts.definitions->id);
+}
 Value describe_conclusion(const CommandHistory::Conclusion& conclusion);
 
 struct Method {
@@ -223,5 +228,6 @@ std::span<const Method> link_methods();
 // Our own.
 std::span<const Method> console_methods();
 std::span<const Method> console_command_methods();
+std::span<const Method> console_status_methods();
 
 }  // namespace groundgate::gateway::api

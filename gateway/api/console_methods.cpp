@@ -1,3 +1,5 @@
+// The console's calls about definitions, and about past values.
+
 #include <algorithm>
 #include <array>
 
@@ -10,47 +12,22 @@
 namespace groundgate::gateway::api {
 namespace {
 
-std::string catalog_id(const Parts& parts) {
-    return fmt::format("{:016x}", parts.definitions->id);
-}
-
-Value give_status(Call& call) {
-    constexpr std::size_t most_alarms = 1000;
-    Value result = call.parts.status();
-    const std::vector<CurrentValues::Alarm> all = out_of_limits(call.parts);
-    Array alarms;
-    for (const bool red : {true, false}) {
-        for (const auto& [packet, item, state] : all) {
-            if (is_red(state) == red && alarms.size() < most_alarms) {
-                const Packet& definition = find_packet(call.parts, PacketKind::telemetry, packet.target, packet.name);
-                alarms.emplace_back(Object{
-                    {"target_name", packet.target},
-                    {"packet_name", packet.name},
-                    {"item_name", item},
-                    {"state", name_of(state)},
-                    {"value", plain_text(value_of_type(current_item(call.parts, definition, item), "FORMATTED"))}});
-            }
-        }
-    }
-    result.member("out_of_limits") = std::move(alarms);
-    result.member("time") = seconds_of(wall_time());
-    result.member("catalog_id") = catalog_id(call.parts);
-    result.member("read_only") = call.is_read_only;
-    return result;
-}
-
 Array outline_of(const targets::PacketList& packets) {
     Array result;
     for (const Packet& packet : packets) {
         Array items;
+        Array descriptions;
         for (const Item& item : packet.items) {
             if (!item.hidden) {
                 items.emplace_back(item.name);
+                descriptions.emplace_back(item.description);
             }
         }
         if (!packet.hidden && !packet.is_virtual) {
-            result.emplace_back(
-                Object{{"name", packet.name}, {"description", packet.description}, {"items", std::move(items)}});
+            result.emplace_back(Object{{"name", packet.name},
+                                       {"description", packet.description},
+                                       {"items", std::move(items)},
+                                       {"item_descriptions", std::move(descriptions)}});
         }
     }
     return result;
@@ -85,9 +62,49 @@ Value give_definition(Call& call) {
     });
 }
 
+/// Reads one item from the entries of a DECOM stream.
+class PointReader {
+public:
+    /// With `elements`, only that many from the start of an array.
+    PointReader(const ItemPlace& place, std::size_t elements) : is_by_element_(elements > 0) {
+        const Item* item = place.item;
+        const bool is_converted =
+            item != nullptr && (!item->states.empty() || (item->read_conversion && !item->is_derived()));
+        const std::string path = fmt::format("$['{}{}']", place.name, is_converted ? "__C" : "");
+        for (std::size_t index = 0; index < std::max<std::size_t>(elements, 1); ++index) {
+            paths_.emplace_back(is_by_element_ ? fmt::format("{}[{}]", path, index) : path);
+        }
+    }
+
+    /// `entries` are newest first, and the points oldest first.
+    Array points_in(Reply entries) const {
+        constexpr std::size_t most_values_in_point = 256;
+        Array points;
+        accessors::JsonDocument document;
+        for (std::size_t index = entries.size(); index-- > 0;) {
+            const Reply fields = entries[index][1];
+            if (fields.field("stored").text() == "true" || !document.parse(fields.field("json_data").text())) {
+                continue;
+            }
+            Array values(paths_.size());
+            for (std::size_t own = 0; own < paths_.size(); ++own) {
+                document.read_within(paths_[own], values[own], most_values_in_point);
+            }
+            points.emplace_back(
+                Array{seconds_of({accessors::parse_number(fields.field("received_time").text()).integer()}),
+                      is_by_element_ ? Value(std::move(values)) : std::move(values.front())});
+        }
+        return points;
+    }
+
+private:
+    bool is_by_element_;
+    std::vector<accessors::JsonPath> paths_;
+};
+
 Value give_history(Call& call) {
     constexpr std::size_t most_points = 2000;
-    constexpr std::size_t most_values_in_point = 256;
+    constexpr std::int64_t most_elements = 16;
     constexpr std::size_t most_bytes = std::size_t{4} << 20;
     const ItemPlace place =
         find_item(call.parts, PacketKind::telemetry,
@@ -99,51 +116,27 @@ Value give_history(Call& call) {
         // That lacks the large items, so their size is a guess.
         entry_bytes += std::max(4 * current->record()->bytes.size(), most_bytes / 16);
         if (entry_bytes > most_bytes) {
-            return Object{{"points", Array{}}};
+            return Object{{"points", Array{}}, {"older", {}}, {"too_large", true}};
         }
     }
     const std::size_t count = std::clamp<std::size_t>(most_bytes / entry_bytes, 1, most_points);
-    const bool is_converted = place.item != nullptr && (!place.item->states.empty() ||
-                                                        (place.item->read_conversion && !place.item->is_derived()));
-    const accessors::JsonPath path(fmt::format("$['{}']", place.name + (is_converted ? "__C" : "")));
     const std::string key =
         call.parts.keys.decoded_stream(PacketKind::telemetry, place.packet.target_name, place.packet.name);
+    // Redis refuses to look before the very first ID.
+    const StreamId before = StreamId::parse(call["before"].text());
+    const std::string end = before == StreamId() ? "+" : "(" + before.text();
+    const PointReader reader(place, std::clamp<std::int64_t>(call["elements"].integer(), 0, most_elements));
     return call.read_stream(
-        key, request({"XREVRANGE", key, "+", "-", "COUNT", std::to_string(count)}), [path](Reply entries) {
-            Array points;
-            accessors::JsonDocument document;
-            for (std::size_t index = entries.size(); index-- > 0;) {
-                const Reply fields = entries[index][1];
-                if (Value value;
-                    fields.field("stored").text() != "true" && document.parse(fields.field("json_data").text())) {
-                    document.read_within(path, value, most_values_in_point);
-                    points.emplace_back(
-                        Array{seconds_of({accessors::parse_number(fields.field("received_time").text()).integer()}),
-                              std::move(value)});
-                }
-            }
-            return Value(Object{{"points", std::move(points)}});
+        key, request({"XREVRANGE", key, end, "-", "COUNT", std::to_string(count)}), [reader, count](Reply entries) {
+            return Value(Object{{"points", reader.points_in(entries)},
+                                {"older", entries.size() == count ? Value(entries[count - 1][0].text()) : Value()}});
         });
 }
 
-Value give_unknown(Call& call) {
-    constexpr std::size_t shown_bytes = 1024;
-    Array packets;
-    for (const auto& interface : call.parts.interfaces.interfaces()) {
-        for (Value& sample : interface->intake()->explain_unknown(shown_bytes, true)) {
-            sample.member("link") = interface->name();
-            packets.push_back(std::move(sample));
-        }
-    }
-    return Object{{"packets", std::move(packets)}};
-}
-
 constexpr auto console_table = std::to_array<Method>({
-    {"status", false, give_status},
     {"catalog", false, give_catalog},
     {"definition", false, give_definition},
     {"history", false, give_history},
-    {"unknown", false, give_unknown},
 });
 
 }  // namespace

@@ -28,13 +28,13 @@ void check_members(const Value& wishes) {
         };
         if (name == "packets" || name == "items") {
             require(value.get_if<Array>() != nullptr, "a list");
-        } else if (name == "limits" || name == "commands") {
+        } else if (name == "limits" || name == "commands" || name == "quality") {
             require(value.get_if<bool>() != nullptr, "true or false");
         } else if (name == "interval") {
             const double seconds = value.to_double().value_or(-1);
             require(seconds >= 0 && seconds <= longest_interval, fmt::format("0 to {} seconds", longest_interval));
         } else if (name != "token") {
-            throw Failure(fmt::format("'{}' is none of token, packets, items, limits, commands and interval",
+            throw Failure(fmt::format("'{}' is none of token, packets, items, limits, commands, quality and interval",
                                       accessors::printable(name)));
         }
     }
@@ -83,7 +83,11 @@ struct LiveFeed::Subscription {
 class LiveFeed::Client final : public WebSocketReader {
 public:
     Client(LiveFeed& feed, WebSocket& socket)
-        : feed_(feed), parts_(feed.parts_), socket_(socket), timer_(parts_.loop, [this] { on_timer(); }) {
+        : feed_(feed),
+          parts_(feed.parts_),
+          socket_(socket),
+          timer_(parts_.loop, [this] { on_timer(); }),
+          quality_timer_(parts_.loop, [this] { send_qualities(); }) {
         // Until it has logged in, it holds a place that others may need.
         if (feed.access_.role_of_token("") == Role::none) {
             timer_.start(std::chrono::seconds(10));
@@ -208,11 +212,39 @@ private:
         interval_ = from_seconds(wishes["interval"].to_double().value_or(0));
         wants_limits = wishes["limits"].is_true();
         wants_commands = wishes["commands"].is_true();
+        wants_quality_ = wishes["quality"].is_true();
         timer_.cancel();
         feed_.clients_.insert(this);
         feed_.on_clients_change();
         socket_.send(R"({"type":"subscribed"})");
         catch_up();
+        send_qualities();
+    }
+
+    /// Null for a packet that a reload has removed.
+    Value quality_of(const Subscription& subscription) const {
+        const Packet* packet = labelled_packet(
+            parts_.catalog(), {.target = subscription.target, .packet = subscription.packet}, PacketKind::telemetry);
+        return packet != nullptr ? parts_.qualities.describe(
+                                       *packet, subscription.is_whole ? nullptr : &subscription.items, Now::read())
+                                 : Value();
+    }
+
+    /// A value goes stale with no packet to say so. One whose newer values are yet to be sent gets its quality with
+    /// them.
+    void send_qualities() {
+        if (!wants_quality_) {
+            return;
+        }
+        for (const auto& [name, subscription] : subscriptions) {
+            if (subscription.unsent == 0 && !is_behind()) {
+                socket_.send(to_json(Object{{"type", "quality"},
+                                            {"target_name", subscription.target},
+                                            {"packet_name", subscription.packet},
+                                            {"quality", quality_of(subscription)}}));
+            }
+        }
+        quality_timer_.start(std::chrono::seconds(1));
     }
 
     void on_timer() {
@@ -254,9 +286,11 @@ private:
         const std::uint64_t skipped = std::exchange(subscription.unsent, 0) - 1;
         CurrentPacket& current =
             *parts_.current_values.find({.target_name = subscription.target, .name = subscription.packet});
+        const std::string quality =
+            wants_quality_ ? fmt::format(R"("quality":{},)", to_json(quality_of(subscription))) : "";
         const auto opening = [&](std::string_view type) {
-            return fmt::format(R"({{"type":"{}","target_name":{},"packet_name":{},"skipped":{},"values":)", type,
-                               to_json(subscription.target), to_json(subscription.packet), skipped);
+            return fmt::format(R"({{"type":"{}","target_name":{},"packet_name":{},"skipped":{},{}"values":)", type,
+                               to_json(subscription.target), to_json(subscription.packet), skipped, quality);
         };
         if (subscription.is_whole && current.is_large()) {
             send_later(opening("packet"),
@@ -304,6 +338,8 @@ private:
     std::string token_;
     Timer timer_;
     Instant timer_due_;
+    Timer quality_timer_;
+    bool wants_quality_ = false;
     Duration interval_{};
     bool is_behind_ = false;
     std::shared_ptr<std::size_t> messages_on_worker_ = std::make_shared<std::size_t>();

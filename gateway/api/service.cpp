@@ -62,7 +62,7 @@ Service::Service(Parts parts, const ServiceOptions& options)
       access_(options.access),
       rpc_methods_(
           by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods()})),
-      console_methods_(by_name({console_methods(), console_command_methods()})),
+      console_methods_(by_name({console_methods(), console_command_methods(), console_status_methods()})),
       feed_(parts_, access_),
       server_(parts_.loop, parts_.client_budget, options.server,
               {.screen = std::bind_front(&Service::screen, this),

@@ -1,40 +1,55 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
-#include "gateway/io/clock.hpp"
+#include "gateway/io/cadence.hpp"
 
 namespace groundgate::gateway {
 
-/// The rate of a growing total over the last few seconds. It needs no timer, so it costs nothing when idle.
+/// The recent rate of a growing total. It is measured from one growth to a later one, so it is exact for anything
+/// periodic, however slow. It needs no timer, so it costs nothing when idle.
 class RateMeter {
 public:
     /// Call before the total grows.
     void sample(std::uint64_t total, Instant now) {
-        if (now - newer_.time >= window) {
-            older_ = now - last_change_ < forget_after ? newer_ : Sample{now, total};
-            newer_ = {now, total};
+        last_ = {now, total};
+        if (!start_) {
+            start_ = last_;
+        } else if (now - start_->time >= shortest_window) {
+            window_ = now - start_->time;
+            rate_ = static_cast<double>(total - start_->total) / to_seconds(window_);
+            start_ = last_;
         }
-        last_change_ = now;
     }
 
     double per_second(std::uint64_t total, Instant now) const {
-        const bool is_known = now - last_change_ < forget_after && now > older_.time;
-        return is_known ? static_cast<double>(total - older_.total) / to_seconds(now - older_.time) : 0;
+        if (!start_ || now - last_.time > overdue_after(std::max(window_, shortest_window))) {
+            return 0;
+        }
+        const Duration open = now - start_->time;
+        if (window_ == Duration::zero()) {
+            // Nothing tells yet how long the last growth stands for.
+            return static_cast<double>(last_.total - start_->total) / std::max(to_seconds(open), 1.0);
+        }
+        // A window that has not closed in its usual time means that things have slowed.
+        return open > window_ + shortest_window
+                   ? std::min(rate_, static_cast<double>(total - start_->total) / to_seconds(open))
+                   : rate_;
     }
 
 private:
-    static constexpr std::chrono::seconds window{2};
-    static constexpr std::chrono::seconds forget_after{5};
+    static constexpr Duration shortest_window = std::chrono::seconds(2);
 
     struct Sample {
         Instant time;
         std::uint64_t total = 0;
     };
 
-    Sample older_;
-    Sample newer_;
-    Instant last_change_;
+    std::optional<Sample> start_;  ///< Of the window that is open.
+    Sample last_;
+    Duration window_{};  ///< The length of the last that closed, and next its rate.
+    double rate_ = 0;
 };
 
 }  // namespace groundgate::gateway

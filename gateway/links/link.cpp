@@ -9,6 +9,11 @@ std::string_view name_of(LinkState state) {
     return state == LinkState::connected ? "CONNECTED" : state == LinkState::attempting ? "ATTEMPTING" : "DISCONNECTED";
 }
 
+std::string_view name_of(LinkActivity activity) {
+    constexpr auto names = std::to_array<std::string_view>({"down", "listening", "silent", "receiving", "write_only"});
+    return names[static_cast<std::size_t>(activity)];
+}
+
 class Link::ForwardedPacket final : public Transmission {
 public:
     explicit ForwardedPacket(Link& link) : link_(link) {}
@@ -87,6 +92,20 @@ void Link::disconnect(const std::string& reason) {
     }
 }
 
+LinkActivity Link::activity(Instant now) const {
+    if (!can_receive()) {
+        return state_ == LinkState::connected ? LinkActivity::listening : LinkActivity::down;
+    }
+    if (!config_.transport->read_from) {
+        return LinkActivity::write_only;
+    }
+    const std::optional<Instant> heard_at = counters_.reads.last();
+    if (heard_at >= opened_at_ && now - *heard_at <= counters_.reads.patience()) {
+        return LinkActivity::receiving;
+    }
+    return config_.transport->traits.has_connection ? LinkActivity::silent : LinkActivity::listening;
+}
+
 void Link::announce_change() {
     transmitter_.set_available(is_reopening_ || (state_ == LinkState::connected && transport_->has_peer()));
     parts_.on_change();
@@ -94,6 +113,7 @@ void Link::announce_change() {
 
 void Link::on_open(const std::string& announcement) {
     state_ = LinkState::connected;
+    opened_at_ = is_reopening_ ? opened_at_ : Clock::now();
     setups_ += !std::exchange(is_reopening_, false) || session_->repeats_setup() ? 1 : 0;
     problem_.clear();
     ++counters_.connections;

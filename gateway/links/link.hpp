@@ -12,6 +12,17 @@ enum class LinkState { disconnected, attempting, connected };
 
 std::string_view name_of(LinkState state);
 
+/// What is known of the other end. A link can be CONNECTED with nobody there.
+enum class LinkActivity {
+    down,
+    listening,  ///< A server has no client, or no datagram has come lately.
+    silent,     ///< There is a connection, but nothing has come on it, or nothing for longer than is usual.
+    receiving,
+    write_only,
+};
+
+std::string_view name_of(LinkActivity activity);
+
 /// Whoever takes a link's packets.
 class PacketReceiver {
 public:
@@ -43,6 +54,10 @@ public:
 
     const LinkConfig& config() const { return parts_.config; }
     LinkState state() const { return state_; }
+    LinkActivity activity(Instant now) const;
+    /// Whether anything could arrive just now.
+    bool can_receive() const { return state_ == LinkState::connected && !transport_->awaits_client(); }
+    accessors::ByteView unfinished_frame() const { return reader_.unfinished(); }
     /// Counts the connections that the instrument has to be set up for.
     std::uint64_t setups() const { return setups_; }
     /// Why it is not connected.
@@ -90,6 +105,7 @@ private:
     Instant turn_due_;
     Deferred turn_;
     LinkState state_ = LinkState::disconnected;
+    Instant opened_at_;
     bool is_reopening_ = false;
     std::uint64_t setups_ = 0;
     std::uint64_t broadcasts_ = 0;

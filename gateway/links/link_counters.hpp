@@ -9,9 +9,16 @@
 namespace groundgate::gateway {
 
 struct LinkCounters {
+    static constexpr std::size_t sample_bytes = 1024;
+
     struct Drops {
         std::uint64_t times = 0;
         std::uint64_t bytes = 0;
+        // Of the last time.
+        accessors::Time time;
+        std::size_t size = 0;
+        accessors::Bytes head;  ///< Up to `sample_bytes`.
+        std::string detail;
     };
 
     std::uint64_t bytes_in = 0;
@@ -23,6 +30,8 @@ struct LinkCounters {
     std::array<Drops, protocols::drop_reason_names.size()> drops;  ///< By DropReason.
     RateMeter packet_rate;
     RateMeter byte_rate;
+    Cadence reads;
+    Instant last_packet_at;
 };
 
 }  // namespace groundgate::gateway

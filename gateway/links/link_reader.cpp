@@ -64,6 +64,11 @@ std::vector<Source*> LinkReader::sources() const {
     return all;
 }
 
+accessors::ByteView LinkReader::unfinished() const {
+    const auto size = [](const auto& entry) { return entry.second.stack.unfinished().size(); };
+    return inputs_.empty() ? "" : std::ranges::max_element(inputs_, {}, size)->second.stack.unfinished();
+}
+
 void LinkReader::drain() {
     for (Source* source : sources()) {
         read(*source, transport_.traits.reads_to_drain);
@@ -128,6 +133,7 @@ bool LinkReader::read_once(Source& source, Input& input) {
     input.heard_at = read_time_.now.steady;
     counters_.packet_rate.sample(counters_.packets_in, input.heard_at);
     counters_.byte_rate.sample(counters_.bytes_in, input.heard_at);
+    counters_.reads.note(input.heard_at);
     counters_.bytes_in += transfer.bytes.size();
     parts_.tap.record(WireTap::Direction::read, transfer.bytes);
     // The next datagram is a fresh start, which a stream gets only from a new connection.
@@ -149,6 +155,7 @@ bool LinkReader::read_frames(Input& input, accessors::ByteView bytes) {
 
 void LinkReader::on_packet(accessors::ByteView packet, const protocols::Label& label) {
     ++counters_.packets_in;
+    counters_.last_packet_at = read_time_.now.steady;
     if (label.has_bad_crc) {
         ++counters_.bad_crc;
         parts_.log.warn(crc_messages_, "{}: a packet of {} bytes has a bad CRC", parts_.config.name(), packet.size());
@@ -161,6 +168,10 @@ void LinkReader::on_drop(const protocols::Drop& drop) {
     LinkCounters::Drops& drops = counters_.drops[static_cast<std::size_t>(drop.reason)];
     ++drops.times;
     drops.bytes += drop.size;
+    drops.time = read_time_.now.wall;
+    drops.size = drop.size;
+    drops.head = drop.bytes.substr(0, LinkCounters::sample_bytes);
+    drops.detail = drop.detail;
     if (drop.reason != DropReason::ignored) {
         parts_.log.warn(drop_messages_, "{}: {}: {}", parts_.config.name(), name_of(drop.reason),
                         drop.detail.empty() ? fmt::format("{} bytes discarded", drop.size) : drop.detail);

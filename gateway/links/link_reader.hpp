@@ -54,6 +54,8 @@ public:
     void resume();
 
     bool is_paused() const { return paused_; }
+    /// The longest start of a frame that waits for its rest. Valid until the next read.
+    accessors::ByteView unfinished() const;
     /// Of the packet that is being delivered.
     const ReadTime& read_time() const { return read_time_; }
 

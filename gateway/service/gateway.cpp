@@ -46,7 +46,8 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
                redis_.retention, redis_.memory, [this] { return redis_.memory_warnings(); }, redis_.publisher,
                recorder_, decode_worker_, log_stream_, claims_, requests_, authority_, lifecycle_, http_},
               options.scope, options.publish),
-      tool_requests_({directory.gateway_id(), settings_, history_, interfaces_, reloader_, lifecycle_, status_}),
+      tool_requests_({directory.gateway_id(), definitions_, settings_, current_values_, history_, interfaces_,
+                      qualities_, reloader_, lifecycle_, status_}),
       control_socket_(loop, directory.path(), std::bind_front(&ToolRequests::answer, &tool_requests_)) {
     settings_.complete(*setup.plugin, directory.read_inhibits(), wall_time());
     history_.conclude_interrupted(Now::read());
@@ -78,6 +79,7 @@ void Gateway::serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& o
                            .history = history_,
                            .dispatcher = dispatcher_,
                            .interfaces = interfaces_,
+                           .qualities = qualities_,
                            .keys = redis_.keys,
                            .cosmos = redis_.cosmos,
                            .settings_mirror = redis_.installer.settings_mirror(),

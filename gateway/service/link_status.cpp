@@ -11,13 +11,18 @@ Value describe_link(const Link& link) {
     const LinkCounters& counters = link.counters();
     Object discarded;
     for (std::size_t reason = 0; reason < counters.drops.size(); ++reason) {
-        discarded.push_back({std::string(protocols::drop_reason_names[reason]),
-                             Object{{"times", counters.drops[reason].times}, {"bytes", counters.drops[reason].bytes}}});
+        Value drops = Object{{"times", counters.drops[reason].times}, {"bytes", counters.drops[reason].bytes}};
+        if (counters.drops[reason].times > 0) {
+            drops.member("meaning") = meaning_of(static_cast<protocols::DropReason>(reason));
+        }
+        discarded.push_back({std::string(protocols::drop_reason_names[reason]), std::move(drops)});
     }
     const Instant now = Clock::now();
     return Object{{"name", link.config().name()},
                   {"address", link.config().address()},
                   {"state", name_of(link.state())},
+                  {"activity", name_of(link.activity(now))},
+                  {"quiet_s", counters.reads.last() ? Value(to_seconds(now - *counters.reads.last())) : Value()},
                   {"problem", link.problem()},
                   {"paused", link.is_paused()},
                   {"connections", counters.connections},
@@ -46,8 +51,8 @@ Value describe_link(const Link& link, const Intake& intake) {
     }
     Value result = describe_link(link);
     result.member("sequences") = std::move(sequences);
-    result.member("unknown") = intake.counters().unknown;
-    result.member("unknown_samples") = intake.explain_unknown();
+    result.member("unknown") = intake.unknown().count();
+    result.member("unknown_samples") = intake.unknown().describe_reasons();
     result.member("wrong_length") = intake.counters().wrong_length;
     result.member("not_json") = intake.counters().not_json;
     result.member("malformed") = intake.counters().malformed;

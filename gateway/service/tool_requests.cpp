@@ -22,6 +22,8 @@ void ToolRequests::answer(const Value& question, const Answer& reply) {
             reply(parts_.status.everything());
         } else if (ask == "targets") {
             reply(parts_.status.targets());
+        } else if (ask == "quality") {
+            reply(describe_quality(question));
         } else if (ask == "refused") {
             record_refusals(question);
             reply(Object{});
@@ -74,6 +76,26 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
                                 {"inhibited", parts_.interfaces.is_inhibited(interface)}};
     parts_.settings.when_stored(
         [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
+}
+
+/// `groundgate tlm` has its values from Redis, so it is also told which packet this is about, to see if it has that
+/// one.
+Value ToolRequests::describe_quality(const Value& question) const {
+    const Now now = Now::read();
+    const targets::Target* target = parts_.definitions->catalog->find(question["target"].text());
+    Object packets;
+    for (const Value& name : question["packets"].elements()) {
+        if (const targets::Packet* packet = target != nullptr ? target->telemetry.find(name.text()) : nullptr) {
+            Value quality = parts_.qualities.describe(*packet, nullptr, now);
+            const CurrentPacket* current = parts_.current_values.find(*packet);
+            if (const Record* record = current != nullptr ? current->record() : nullptr) {
+                quality.member("received_count") = record->count;
+                quality.member("received_time") = seconds_of(record->received_time());
+            }
+            packets.push_back({packet->name, std::move(quality)});
+        }
+    }
+    return Object{{"packets", std::move(packets)}};
 }
 
 /// `groundgate cmd` checks commands itself, and makes no request for one that fails. Those belong in the record too.

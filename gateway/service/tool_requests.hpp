@@ -9,9 +9,12 @@ class ToolRequests {
 public:
     struct Parts {
         const std::string& gateway_id;
+        const SharedDefinitions& definitions;
         CurrentSettings& settings;
+        CurrentValues& current_values;
         CommandHistory& history;
         Interfaces& interfaces;
+        const Qualities& qualities;
         Reloader& reloader;
         const Lifecycle& lifecycle;
         const StatusReport& status;
@@ -27,6 +30,7 @@ private:
     void control_link(const accessors::Value& question, const Answer& reply);
     Interface& find_link(const std::string& name) const;
     void record_refusals(const accessors::Value& question);
+    accessors::Value describe_quality(const accessors::Value& question) const;
 
     Parts parts_;
 };

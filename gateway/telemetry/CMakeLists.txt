@@ -7,5 +7,7 @@ groundgate_library(telemetry
   intake.cpp
   large_packet.cpp
   packet_recorder.cpp
-  type_decoder.cpp)
+  quality.cpp
+  type_decoder.cpp
+  unknown_packets.cpp)
 target_link_libraries(groundgate_telemetry PUBLIC groundgate::links groundgate::settings)

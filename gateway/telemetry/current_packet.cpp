@@ -120,21 +120,41 @@ bool CurrentPacket::has_more_json_than(const std::string& item_name, std::string
         return false;
     }
     // A form that the item does not have is made from the one before it.
-    const auto is_assigned = [&](const char* suffix) { return !assigned_[item_name + suffix].is_null(); };
+    const auto has_assigned = [&](const char* suffix) { return !assigned_[item_name + suffix].is_null(); };
     const targets::Item& own = *(live_only_ ? *live_only_ : decoder_).packet().find(item_name);
-    if (type == "FORMATTED" && (own.format || own.units || is_assigned("__F"))) {
-        return !is_assigned("__F");
+    if (type == "FORMATTED" && (own.format || own.units || has_assigned("__F"))) {
+        return !has_assigned("__F");
     }
-    if (type != "RAW" && (!own.states.empty() || (own.read_conversion && !own.is_derived()) || is_assigned("__C"))) {
-        return !is_assigned("__C");
+    if (type != "RAW" && (!own.states.empty() || (own.read_conversion && !own.is_derived()) || has_assigned("__C"))) {
+        return !has_assigned("__C");
     }
-    return !is_assigned("");
+    return !has_assigned("");
 }
 
 LimitsState CurrentPacket::limits_state(const std::string& item_name) {
     const targets::Item* item =
         record_ && can_have_values() ? (live_only_ ? *live_only_ : decoder_).packet().find(item_name) : nullptr;
     return item != nullptr && !item->hidden ? decoded().limits_state(item_name) : LimitsState::none;
+}
+
+bool CurrentPacket::is_readable(const std::string& item_name) {
+    // Making values of an array or a large item would take long, and neither is null.
+    if (record_ && can_have_values() && decoded().text_size_of(item_name) > 0) {
+        return true;
+    }
+    const targets::ItemValues values = item(item_name);
+    return !values.converted.value_or(values.raw).is_null();
+}
+
+bool CurrentPacket::is_assigned(const std::string& item_name) const {
+    return std::ranges::any_of(assigned_.members(), [&item_name](const accessors::Member& member) {
+        return member.key == item_name || member.key == item_name + "__C" || member.key == item_name + "__F";
+    });
+}
+
+std::string_view CurrentPacket::link_name() const {
+    const std::vector<std::string>& links = (live_only_ ? *live_only_ : decoder_).definitions().links;
+    return record_->link < links.size() ? std::string_view(links[record_->link]) : "";
 }
 
 accessors::Time CurrentPacket::packet_time() {

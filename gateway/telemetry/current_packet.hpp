@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gateway/telemetry/large_packet.hpp"
+#include "gateway/telemetry/quality.hpp"
 #include "gateway/telemetry/type_decoder.hpp"
 
 namespace groundgate::gateway {
@@ -27,6 +28,13 @@ public:
     /// that checked it, if any did.
     const targets::PacketDecoder* take(const SharedDefinitions& definitions, const Record& record,
                                        const Settings& settings, targets::PacketBytes& bytes);
+    /// Of the live record that it has just taken.
+    void note_reception(const Reception& reception) {
+        reception_ = reception;
+        if (reception.origin == Origin::link) {
+            cadence_.note(reception.time);
+        }
+    }
     /// Forgets all but its count.
     void clear();
     /// Makes some of an item's values read as given, until the next packet.
@@ -41,6 +49,13 @@ public:
     /// All null if none has come.
     targets::ItemValues item(const std::string& item_name);
     targets::LimitsState limits_state(const std::string& item_name);
+    /// Whether the packet holds the item, and any conversion of it has an answer.
+    bool is_readable(const std::string& item_name);
+    bool is_assigned(const std::string& item_name) const;
+    const Reception& reception() const { return reception_; }
+    const Cadence& cadence() const { return cadence_; }
+    /// The interface by which the record came. There must be one, with values.
+    std::string_view link_name() const;
     /// All its values, as `json_data` has them. Empty if there are none. Valid until the next packet.
     std::string_view json();
     /// Whether those two lack items, which read as null there.
@@ -82,6 +97,8 @@ private:
     std::shared_ptr<const OwnedRecord> large_record_;
     accessors::Bytes bytes_;
     std::string annex_;
+    Reception reception_;
+    Cadence cadence_;
     std::uint64_t version_ = 0;
     bool is_decoded_ = false;
     std::string json_;

@@ -21,10 +21,14 @@ CurrentPacket& CurrentValues::changing(const Definitions& definitions, std::uint
 }
 
 CurrentValues::Judgement CurrentValues::observe(const SharedDefinitions& definitions, const Record& record,
-                                                const Settings& settings, targets::PacketBytes& bytes) {
+                                                const Settings& settings, targets::PacketBytes& bytes,
+                                                const Reception& reception) {
     CurrentPacket& type = changing(*definitions, record.packet_index);
     type.count = std::max(type.count, record.count);
     const targets::PacketDecoder* checker = type.take(definitions, record, settings, bytes);
+    if (!record.stored) {
+        type.note_reception(reception);
+    }
     if (checker == nullptr) {
         return {};
     }

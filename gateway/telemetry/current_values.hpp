@@ -32,7 +32,7 @@ public:
 
     /// `bytes` hold the record's.
     Judgement observe(const SharedDefinitions& definitions, const Record& record, const Settings& settings,
-                      targets::PacketBytes& bytes);
+                      targets::PacketBytes& bytes, const Reception& reception);
     /// Takes up the counts and the last live packets of earlier runs, for the types that `definitions` have.
     void restore(Journal& journal, const Definitions& definitions);
     /// Someone else has counted further than the journal, so a packet from an earlier run is not the newest.

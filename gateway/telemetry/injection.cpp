@@ -64,7 +64,7 @@ void Injector::inject(const Value& request, std::uint16_t link) {
          .sender_time = time > 0 ? std::optional(accessors::Time{std::min(time, now.nanoseconds)}) : std::nullopt,
          .bytes = bytes,
          .extra = R"({"injected":true})"},
-        content);
+        content, {Origin::injection, Clock::now()});
 }
 
 }  // namespace groundgate::gateway

@@ -68,6 +68,7 @@ void Intake::use(Identification& identification) {
                                  [](const auto& own) { return own.accessor != targets::Accessor::binary; }));
     }
     lookup_.use(identification.definitions->catalog);
+    unknown_.explain_again();
 }
 
 void Intake::enable(const std::string& target, bool enabled) {
@@ -137,7 +138,7 @@ void Intake::take(targets::PacketBytes& bytes, DocumentQueue::SharedBytes shared
                                      .bytes = shared ? accessors::ByteView(*shared) : packet,
                                      .shared_bytes = shared,
                                      .extra = extra_of(label)},
-                                    bytes);
+                                    bytes, {Origin::link, time.now.steady});
                   }
               }));
 }
@@ -169,15 +170,12 @@ const targets::Packet* Intake::identify(targets::PacketBytes& bytes, const proto
 
 const targets::Packet& Intake::note_unknown(targets::PacketBytes& bytes, std::string_view known_reason) {
     const accessors::ByteView packet = bytes.view();
-    Sample& sample = unknown_samples_[counters_.unknown++ % unknown_samples_.size()];
-    sample.head = packet.substr(0, sample_bytes);
-    sample.size = packet.size();
-    sample.known_reason = known_reason;
-    sample.time = wall_time();
+    unknown_.add(bytes, known_reason, Now::read());
     if (unknown_messages_.admit()) {
         log_.warn("{}: unknown packet of {} bytes, starting {}: {}{}", link_name_, packet.size(),
                   accessors::to_hex(packet.substr(0, shown_bytes)),
-                  known_reason.empty() ? identifiers_.explain(bytes) : sample.known_reason, unknown_messages_.note());
+                  known_reason.empty() ? identifiers_.explain(bytes) : std::string(known_reason),
+                  unknown_messages_.note());
     }
     return identification_->definitions->catalog->unknown(targets::PacketKind::telemetry);
 }
@@ -195,27 +193,6 @@ void Intake::check_content(const targets::Packet& definition, targets::PacketByt
         log_.error("{}: {} {}{}", link_name_, definition.full_name(),
                    is_binary ? size.problem(bytes) : "is " + bytes.problem_as(definition), content_messages_.note());
     }
-}
-
-accessors::Array Intake::explain_unknown(std::size_t hex_bytes, bool repeats) const {
-    accessors::Array explained;
-    for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(counters_.unknown, unknown_samples_.size()); ++age) {
-        const Sample& sample = unknown_samples_[(counters_.unknown - age) % unknown_samples_.size()];
-        identification_->bytes.assign(sample.head);
-        const std::string reason = !sample.known_reason.empty()
-                                       ? sample.known_reason
-                                       : identifiers_.explain(identification_->bytes) +
-                                             (sample.size > sample_bytes ? " (judged by its first 64 KiB)" : "");
-        if (repeats || std::ranges::none_of(explained, [&](const accessors::Value& newer) {
-                return newer["reason"].text() == reason;
-            })) {
-            explained.emplace_back(accessors::Object{{"reason", reason},
-                                                     {"size", sample.size},
-                                                     {"hex", accessors::to_hex(sample.head.substr(0, hex_bytes))},
-                                                     {"time", seconds_of(sample.time)}});
-        }
-    }
-    return explained;
 }
 
 }  // namespace groundgate::gateway

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -12,6 +11,7 @@
 #include "gateway/links/packet_lookup.hpp"
 #include "gateway/telemetry/document_queue.hpp"
 #include "gateway/telemetry/packet_recorder.hpp"
+#include "gateway/telemetry/unknown_packets.hpp"
 #include "protocols/sequence_tracker.hpp"
 #include "targets/model/plugin.hpp"
 #include "targets/packets/identifier.hpp"
@@ -33,7 +33,6 @@ struct Identification {
 class Intake final : public PacketReceiver {
 public:
     struct Counters {
-        std::uint64_t unknown = 0;
         std::uint64_t wrong_length = 0;
         std::uint64_t not_json = 0;
         std::uint64_t malformed = 0;        ///< Documents of any other kind.
@@ -57,18 +56,9 @@ public:
     std::uint16_t link_index() const { return link_index_; }
     const Counters& counters() const { return counters_; }
     const protocols::SequenceTracker& sequences() const { return sequences_; }
-    /// The last few unknown packets, newest first: `reason`, `time`, `size` and `hex`. Without `repeats`, only those
-    /// that differ in their reason.
-    accessors::Array explain_unknown(std::size_t hex_bytes = 32, bool repeats = false) const;
+    const UnknownPackets& unknown() const { return unknown_; }
 
 private:
-    struct Sample {
-        accessors::Bytes head;
-        std::size_t size = 0;
-        std::string known_reason;  ///< Empty if it matches no definition.
-        accessors::Time time;
-    };
-
     DocumentQueue::Parse parse_ahead(const protocols::Label& label) const;
     void take(targets::PacketBytes& bytes, DocumentQueue::SharedBytes shared, const ReadTime& time,
               const protocols::Label& label, std::string failure);
@@ -91,7 +81,7 @@ private:
     std::set<std::string> disabled_targets_;
     protocols::SequenceTracker sequences_;
     Counters counters_;
-    std::array<Sample, 8> unknown_samples_;
+    UnknownPackets unknown_{identifiers_};
     Throttle unknown_messages_;
     Throttle content_messages_;
     Throttle gap_messages_;

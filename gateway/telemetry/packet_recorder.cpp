@@ -5,12 +5,13 @@
 
 namespace groundgate::gateway {
 
-void PacketRecorder::add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes) {
+void PacketRecorder::add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes,
+                         const Reception& reception) {
     const targets::Packet& packet = definitions->packet(record);
     const bool is_new = record.count == 0;
     journal_.number_packet(*definitions, record);
     CurrentValues::Judgement judgement;
-    note_failure(packet, failure_from([&] { judgement = judge(definitions, record, is_new, bytes); }),
+    note_failure(packet, failure_from([&] { judgement = judge(definitions, record, is_new, bytes, reception); }),
                  "it has no current values, and its limits are not checked");
     journal_.append_packet(*definitions, record);
     note_failure(packet, failure_from([&] { tell_listeners(packet, record, judgement); }),
@@ -26,7 +27,7 @@ void PacketRecorder::note_failure(const targets::Packet& packet, const std::stri
 }
 
 CurrentValues::Judgement PacketRecorder::judge(const SharedDefinitions& definitions, Record& record, bool is_new,
-                                               targets::PacketBytes& bytes) {
+                                               targets::PacketBytes& bytes, const Reception& reception) {
     const targets::Packet& packet = definitions->packet(record);
     if (is_new && !packet.processors.empty()) {
         targets::ProcessorMemory& memory = processors_.get(
@@ -36,7 +37,7 @@ CurrentValues::Judgement PacketRecorder::judge(const SharedDefinitions& definiti
         record.annex = annex_;
     }
 
-    CurrentValues::Judgement judgement = current_values_.observe(definitions, record, settings_, bytes);
+    CurrentValues::Judgement judgement = current_values_.observe(definitions, record, settings_, bytes, reception);
     if (!record.is_judged && !judgement.held_states.empty()) {
         accessors::Value annex = RecordReceipt(record).annex();
         annex.member(held_states_key) = std::move(judgement.held_states);

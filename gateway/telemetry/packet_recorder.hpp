@@ -26,7 +26,8 @@ public:
 
     /// `bytes` hold the record's. One that has a count is from another journal, and keeps its annex. This throws only
     /// if the record is not journaled, for lack of memory.
-    void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes);
+    void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes,
+             const Reception& reception = {});
     bool has_room() const { return journal_.has_room_for_packets(); }
 
     /// Replaces the owner's earlier one. Neither is for a listener to call.
@@ -38,7 +39,7 @@ public:
 
 private:
     CurrentValues::Judgement judge(const SharedDefinitions& definitions, Record& record, bool is_new,
-                                   targets::PacketBytes& bytes);
+                                   targets::PacketBytes& bytes, const Reception& reception);
     void tell_listeners(const targets::Packet& packet, const Record& record, const CurrentValues::Judgement& judgement);
     void note_failure(const targets::Packet& packet, const std::string& failure, std::string_view consequence);
 

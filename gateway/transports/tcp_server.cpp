@@ -78,6 +78,7 @@ public:
 
     Sink* sink() override { return config_.write_to ? this : nullptr; }
     bool has_peer() override { return std::ranges::any_of(clients_, &Client::takes_bytes); }
+    bool awaits_client() const override { return clients_.empty(); }
     Counters counters() const override { return {.clients = clients_.size(), .slow_clients = slow_clients_}; }
 
     bool drop(Source& source, const std::string& reason) override {

@@ -43,6 +43,8 @@ public:
     virtual Sink* sink() = 0;
     /// While open: whether anybody is there to write to.
     virtual bool has_peer() { return sink() != nullptr; }
+    /// While open: whether it is a server to which nobody has connected.
+    virtual bool awaits_client() const { return false; }
     virtual Counters counters() const { return {}; }
 
     // A server outlasts its connections. For any other, these return false, and the link has to be opened again.
@@ -66,6 +68,8 @@ struct TransportParts {
 struct TransportTraits {
     /// Each read is a whole message, and a fresh start for the protocols. Otherwise it is any piece of a stream.
     bool keeps_boundaries = false;
+    /// Being open says that there is another end. Otherwise only what arrives does.
+    bool has_connection = true;
     /// Nothing that was meant for an earlier connection can arrive on a new one.
     bool has_fresh_connections = true;
     /// Several small frames may be given to the system at once. It is so where they all leave without delay.

@@ -47,6 +47,7 @@ public:
         time_to_live = line.integer(6, "the time to live", 0, 255).value_or(time_to_live);
         bind_address = line.address(9, false);
         traits = {.keeps_boundaries = true,
+                  .has_connection = false,
                   .has_fresh_connections = false,
                   .takes_batches = false,
                   .reads_per_turn = 256,

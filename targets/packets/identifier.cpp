@@ -180,6 +180,24 @@ Identifier::Mismatch Identifier::explain(PacketBytes& bytes) const {
     return best;
 }
 
+void Identifier::append_identity(std::string& key, PacketBytes& bytes) const {
+    Value value;
+    for (const Layout& layout : layouts_) {
+        for (const Item* item : layout.items) {
+            bytes.read_within(*item, value, accessors::max_held_values);
+            append_key(key, value);
+        }
+    }
+}
+
+std::string IdentifierChain::identity_of(PacketBytes& bytes) const {
+    std::string key;
+    for (const Identifier* identifier : identifiers_) {
+        identifier->append_identity(key, bytes);
+    }
+    return key;
+}
+
 const Packet* IdentifierChain::identify(PacketBytes& bytes) const {
     for (Identifier* identifier : identifiers_) {
         if (const Packet* packet = identifier->identify(bytes)) {

@@ -25,6 +25,8 @@ public:
     };
     /// Why identify() found nothing. This tries every packet, so it is not for each of a flood.
     Mismatch explain(PacketBytes& bytes) const;
+    /// Appends all the ID values that the bytes have.
+    void append_identity(std::string& key, PacketBytes& bytes) const;
 
 private:
     struct Layout {
@@ -52,6 +54,8 @@ public:
     const Packet* identify(PacketBytes& bytes) const;
     /// The ID values seen, and the definition that they come nearest to.
     std::string explain(PacketBytes& bytes) const;
+    /// The same for packets with the same ID values. It costs no more than identify().
+    std::string identity_of(PacketBytes& bytes) const;
 
 private:
     std::vector<Identifier*> identifiers_;

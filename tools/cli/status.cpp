@@ -23,11 +23,19 @@ std::string names_in(const Value& list) {
     return accessors::join(names, ", ");
 }
 
+/// A link that is CONNECTED may have nobody at its other end.
+std::string_view activity_remark(const Value& link) {
+    const std::string_view activity = link["activity"].text();
+    const bool is_router = !link["not_commands"].is_null();
+    return activity == "listening" ? ", ONLY LISTENING" : activity == "silent" && !is_router ? ", SILENT" : "";
+}
+
 std::string link_table(const Value& links) {
     std::vector<Row> rows{{"LINK", "STATE", "PACKETS/S", "KB/S", "PACKETS", "COMMANDS", "ADDRESS"}};
     for (const Value& link : links.elements()) {
         rows.push_back({plain_text(link["name"]),
-                        plain_text(link["state"]) + (link["inhibited"].is_true() ? ", INHIBITED" : "") +
+                        plain_text(link["state"]).append(activity_remark(link)) +
+                            (link["inhibited"].is_true() ? ", INHIBITED" : "") +
                             (link["stored"].is_true() ? ", STORED" : ""),
                         fmt::format("{:.1f}", number(link["packets_per_s"])),
                         fmt::format("{:.1f}", number(link["bytes_per_s"]) / 1000), plain_text(link["packets_in"]),
@@ -48,7 +56,8 @@ public:
             add("not reading until Redis catches up");
         }
         for (const auto& [reason, drops] : link["discarded"].members()) {
-            count(drops["bytes"], fmt::format("bytes discarded, in {} places: {}", drops["times"].integer(), reason));
+            count(drops["bytes"], fmt::format("bytes discarded, in {} places: {}, bytes {}", drops["times"].integer(),
+                                              reason, drops["meaning"].text()));
         }
         for (const Value& apid : link["sequences"].elements()) {
             count(apid["missing"], fmt::format("packets missing from APID {}, in {} gaps", apid["apid"].integer(),
