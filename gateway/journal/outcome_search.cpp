@@ -32,8 +32,9 @@ public:
             }
             if (result_.found.size() >= search_.most_found || bytes_read_ >= search_.most_bytes) {
                 result_.rest = last_;
+                break;
             }
-            if (result_.rest || !read(segment)) {
+            if (!read(segment) || result_.rest) {
                 break;
             }
         }
