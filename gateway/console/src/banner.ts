@@ -1,14 +1,9 @@
 import { button, h, show } from "./dom";
 import { dateAndTime, timeOfDay } from "./format";
-import { forgetToken, token } from "./gateway/api";
+import { logOut, token } from "./gateway/api";
 import type { Status } from "./gateway/types";
-import { journalHealth, limitsHealth, linksHealth, redisHealth } from "./overview/health";
+import { dataHealth, journalHealth, limitsHealth, linksHealth, redisHealth } from "./overview/health";
 import { linkTo, sections, type Section } from "./route";
-
-function logOut(): void {
-  forgetToken();
-  location.reload();
-}
 
 /** What every view has above it: the tabs, the gateway's health, and the notice that it is lost. */
 export class Banner {
@@ -16,14 +11,17 @@ export class Banner {
     h("a", { href: linkTo(section), "aria-keyshortcuts": String(index + 1) }, title),
   );
   private readonly checks = [
-    { read: linksHealth, isAlwaysShown: true, element: h("span") },
-    { read: limitsHealth, isAlwaysShown: true, element: h("span") },
-    { read: redisHealth, isAlwaysShown: false, element: h("span") },
-    { read: journalHealth, isAlwaysShown: false, element: h("span") },
+    { read: linksHealth, isAlwaysShown: true, element: h("a", { href: linkTo("overview", "links") }) },
+    { read: dataHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "quality") }) },
+    { read: limitsHealth, isAlwaysShown: true, element: h("a", { href: linkTo("overview", "limits") }) },
+    { read: redisHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "losses") }) },
+    { read: journalHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "losses") }) },
   ];
   private readonly readOnly = h("span", { class: "tag", hidden: "" }, "Read-only");
-  private readonly clock = h("span", { class: "mono muted" });
-  private readonly health = h("div", { class: "health" }, ...this.checks.map((check) => check.element), this.clock);
+  private readonly date = h("span", { class: "date" });
+  private readonly time = h("span");
+  private readonly clock = h("span", { class: "mono muted clock" }, this.date, this.time);
+  private readonly health = h("div", { class: "health" }, ...this.checks.map((check) => check.element));
   private readonly logOut = button("Log out", logOut, { hidden: "" });
   private readonly notice = h("p", { class: "notice", role: "alert" });
   private lastHeard?: number;
@@ -37,6 +35,7 @@ export class Banner {
       h("h1", {}, "groundgate"),
       h("nav", { "aria-label": "Views" }, ...this.tabs),
       this.health,
+      this.clock,
       this.readOnly,
       this.logOut,
     ),
@@ -54,9 +53,10 @@ export class Banner {
       show(element, text, className);
       element.hidden = !isAlwaysShown && element.classList.contains("good");
     }
-    show(this.clock, `${dateAndTime(status.time)} UTC`);
+    show(this.date, dateAndTime(status.time).slice(0, 11));
+    show(this.time, `${timeOfDay(status.time)} UTC`);
     show(this.notice, "");
-    this.health.hidden = false;
+    this.health.hidden = this.clock.hidden = false;
     this.readOnly.hidden = !status.read_only;
     this.logOut.hidden = token() === undefined;
   }
@@ -67,11 +67,11 @@ export class Banner {
         ? "Cannot reach the gateway."
         : `Lost the gateway. Nothing here is newer than ${timeOfDay(this.lastHeard)} UTC.`;
     show(this.notice, `${state} ${refusal ? `${refusal}. ` : ""}Trying again every second.`);
-    this.health.hidden = true;
+    this.health.hidden = this.clock.hidden = true;
   }
 
   loggedOut(): void {
     show(this.notice, "");
-    this.health.hidden = this.readOnly.hidden = this.logOut.hidden = true;
+    this.health.hidden = this.clock.hidden = this.readOnly.hidden = this.logOut.hidden = true;
   }
 }

@@ -18,10 +18,22 @@ export function show(element: HTMLElement, text: string, className = element.cla
   if (element.className !== className) element.className = className;
 }
 
+/** A name that is too long for its column then breaks between its words. */
+export function breakable(name: string): Child[] {
+  return name.split(/(?<=[_.])/).flatMap((word) => [word, h("wbr")]);
+}
+
 export function button(label: string, action: (event: MouseEvent) => void, attributes: Record<string, string> = {}) {
   const element = h("button", { type: "button", ...attributes }, label);
   element.addEventListener("click", action);
   return element;
+}
+
+/** A title and its description. A long description is cut to a line until it is clicked, so it never fills the panel. */
+export function heading(title: string, description: string): HTMLElement[] {
+  const text = h("span", { class: "description", title: description }, description);
+  text.addEventListener("click", () => text.classList.toggle("whole"));
+  return [h("h2", { class: "mono" }, title), text];
 }
 
 export function panel(title: string, ...children: Child[]): HTMLElement {

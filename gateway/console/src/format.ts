@@ -26,11 +26,26 @@ export function roundedText(value: Value | undefined): string {
   return valueText(typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(15)) : value);
 }
 
+/** Drops the digits that widening adds to a 32-bit float, as in 810.2903442382812. */
+export function narrowed(value: Value | undefined): Value | undefined {
+  if (Array.isArray(value)) return value.map((element) => narrowed(element) ?? null);
+  for (let digits = 1; typeof value === "number" && digits <= 9; digits++) {
+    const shorter = Number(value.toPrecision(digits));
+    if (Math.fround(shorter) === value) return shorter;
+  }
+  return value;
+}
+
+export function counted(number: number, one: string, many = `${one}s`): string {
+  return `${count(number)} ${number === 1 ? one : many}`;
+}
+
 export function count(number: number | bigint): string {
   return number.toLocaleString("en-US");
 }
 
 export function rate(number: number): string {
+  if (number > 0 && number < 0.095) return number.toPrecision(1);
   return number < 1000 ? number.toFixed(1) : count(Math.round(number));
 }
 

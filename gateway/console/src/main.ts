@@ -3,6 +3,7 @@ import "./styles/theme.css";
 import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/views.css";
+import "./styles/commands.css";
 
 import { Banner } from "./banner";
 import { commands } from "./commands/view";
@@ -12,7 +13,7 @@ import type { Catalog, Status } from "./gateway/types";
 import { askForPassword } from "./login";
 import { overview } from "./overview/view";
 import { packets } from "./packets/view";
-import { currentRoute, sections, type Section } from "./route";
+import { currentRoute, handleLinkClick, sections, type Section } from "./route";
 import { handleShortcut } from "./shortcuts";
 import { unknown } from "./unknown";
 import type { View } from "./view";
@@ -32,7 +33,7 @@ function closeView(): void {
 
 function followRoute(): void {
   const route = currentRoute();
-  const names = [route.target, route.packet, route.item].join(" ").trim();
+  const names = route.packet && [route.target, route.packet, route.item].join(" ").trim();
   document.title = `${names || (new Map(sections).get(route.section) ?? "")} · groundgate`;
   banner.select(route.section);
   if (!catalog) return;
@@ -41,12 +42,13 @@ function followRoute(): void {
     open = { section: route.section, view: views[route.section](catalog) };
     main.replaceChildren(open.view.element);
   }
-  open.view.navigate?.(route);
   open.view.update(status);
+  open.view.navigate?.(route);
 }
 
 document.body.append(banner.element, main);
 addEventListener("hashchange", followRoute);
+addEventListener("click", handleLinkClick);
 addEventListener("keydown", handleShortcut);
 followRoute();
 
@@ -55,13 +57,10 @@ void monitor({
     status = newStatus;
     banner.heard(status);
     main.classList.remove("lost");
-    if (newCatalog === catalog) {
-      open?.view.update(status);
-      return;
-    }
+    if (newCatalog !== catalog) open?.view.reload?.(newCatalog);
     catalog = newCatalog;
-    closeView();
-    followRoute();
+    if (open) open.view.update(status);
+    else followRoute();
   },
   lost(refusal) {
     status = undefined;

@@ -1,4 +1,4 @@
-import { linkTo, sections } from "./route";
+import { follow, linkTo, sections } from "./route";
 
 /** 1 to 4 choose a view, and / goes to its search. */
 export function handleShortcut(event: KeyboardEvent): void {
@@ -7,7 +7,7 @@ export function handleShortcut(event: KeyboardEvent): void {
   const section = sections[Number(event.key) - 1]?.[0];
   const search = document.querySelector<HTMLInputElement>("input[type=search]");
   if (section) {
-    location.hash = linkTo(section);
+    follow(linkTo(section));
   } else if (event.key === "/" && search) {
     event.preventDefault();
     search.focus();

@@ -1,4 +1,4 @@
-import type { Status } from "./gateway/types";
+import type { Catalog, Status } from "./gateway/types";
 import type { Route } from "./route";
 
 export interface View {
@@ -7,5 +7,7 @@ export interface View {
   navigate?(route: Route): void;
   /** Called about once a second; with nothing while the gateway is lost. */
   update(status: Status | undefined): void;
+  /** The definitions have been reloaded. What they have not changed stays as it is. */
+  reload?(catalog: Catalog): void;
   close?(): void;
 }

@@ -1,13 +1,16 @@
 import { button, h } from "../dom";
+import type { Form, Preview } from "../gateway/types";
+import { readBackValues } from "./read-back";
 
 /** Only the button says yes. Cancel has the focus, so a second Enter sends nothing. */
-export function confirmHazard(place: HTMLElement, command: string, hazard: string): Promise<boolean> {
+export function confirmHazard(place: HTMLElement, form: Form, preview: Preview): Promise<boolean> {
   const dialog: HTMLDialogElement = h(
     "dialog",
     { role: "alertdialog", "aria-labelledby": "hazard-title", "aria-describedby": "hazard-reason" },
     h("h2", { id: "hazard-title", class: "mark warn" }, "Hazardous command"),
-    h("pre", { class: "command-text" }, command),
-    h("p", { id: "hazard-reason" }, hazard || "Its definition marks it as hazardous."),
+    h("p", { id: "hazard-reason" }, preview.hazard ?? ""),
+    h("h3", { class: "mono" }, `${form.target_name} ${form.packet_name}`),
+    readBackValues(form, preview),
     h(
       "footer",
       {},

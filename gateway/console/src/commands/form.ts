@@ -1,53 +1,70 @@
-import { button, h, note, show } from "../dom";
+import { button, h, heading, note, show } from "../dom";
 import { reasonOf, timeOfDay } from "../format";
 import { call, Refusal } from "../gateway/api";
 import { now } from "../gateway/clock";
-import type { Definition, Preview, Result, Status } from "../gateway/types";
+import type { Form, Preview, Result, Status } from "../gateway/types";
 import type { View } from "../view";
-import { hexDump } from "../widgets/hex";
 import { outcomeMark } from "../widgets/marks";
 import { confirmHazard } from "./confirm";
-import { isOpen, Parameter } from "./parameter";
-import { remark, send, type Draft } from "./send";
+import { Fields, type Contents } from "./fields";
+import { frameBytes, readBackValues } from "./read-back";
+import { remark, send } from "./send";
 
-const typingPauseMs = 120;
+const typingPauseMs = 60;
+/** A second press within this is taken for a slip. */
+const leastPressGapMs = 600;
+const outdatedStatus = 409;
+
+/** The gateway's view of some contents: what they would send, or why they would send nothing. */
+interface Verdict {
+  key: string;
+  /** By field. One that is of no one field has an empty name. */
+  faults: Record<string, string>;
+  preview?: Preview;
+}
+
+export interface FormEvents {
+  onSent(): void;
+  onOutdated(): void;
+}
 
 export class CommandForm implements View {
   readonly element: HTMLElement;
-  private readonly name: string;
-  private readonly parameters: Parameter[];
-  private readonly text = h("pre", { class: "command-text" });
-  private readonly bytes = h("pre", { class: "hex", "aria-label": "Bytes before framing" });
+  private readonly fields: Fields;
+  private readonly values = h("div");
+  private readonly bytes = h("div");
+  private readonly shownPreview = h("div", { class: "preview" }, this.values, this.bytes);
   private readonly hazard = h("span");
   private readonly hindrance = h("span");
-  private readonly outcome = h("p", { class: "outcome", role: "status" });
+  private readonly outcome = h("p", { class: "outcome", role: "status", tabindex: "-1" });
   private readonly sendButton = button("Send", (event) => void this.submit(event), { class: "primary" });
+  private readonly resetButton = button("Reset", () => this.fields.reset(), { title: "Put the defaults back" });
   private status?: Status;
-  /** The gateway's view of what is now in the form: its bytes, or why it has none. */
-  private preview?: Preview | Refusal;
-  private lastEdit = "";
+  private contents: Contents;
+  private verdict?: Verdict;
+  private drawnPreview?: string;
   private timer = 0;
-  private isSending = false;
+  private isBusy = false;
+  private presses = 0;
 
   constructor(
-    private readonly definition: Definition,
-    private readonly onSent: () => void,
+    private readonly form: Form,
+    replacesOutdated: boolean,
+    private readonly events: FormEvents,
   ) {
-    this.name = `${definition.target_name} ${definition.packet_name}`;
-    this.parameters = definition.items.filter(isOpen).map((item) => new Parameter(item));
-    const rows = this.parameters.map((parameter) => parameter.element);
-    const fields = h("div", { class: "scroll parameters" }, ...rows, rows.length === 0 && note("Nothing to fill in."));
-    const description = h("span", { class: "muted grow" }, definition.description ?? "");
+    this.fields = new Fields(form, () => this.edited());
+    this.contents = this.fields.read();
+    const gone = this.fields.gone.length > 0 ? ` It no longer has a field for ${this.fields.gone.join(", ")}.` : "";
+    const caution = `This command's definition has changed, so check each value again.${gone}`;
     this.element = h(
       "section",
       { class: "panel command", "aria-label": "Command" },
-      h("header", {}, h("h2", { class: "mono" }, this.name), description, this.hazard),
-      fields,
-      h("div", { class: "preview" }, this.text, this.bytes),
-      h("footer", {}, this.sendButton, this.hindrance, this.outcome),
+      h("header", {}, ...heading(`${form.target_name} ${form.packet_name}`, form.description), this.hazard),
+      (replacesOutdated || this.fields.hasOutdatedDraft) && h("p", { class: "caution", role: "alert" }, caution),
+      this.fields.element,
+      this.shownPreview,
+      h("footer", {}, this.sendButton, h("div", { class: "grow" }, this.hindrance, this.outcome), this.resetButton),
     );
-    fields.addEventListener("input", () => this.edited());
-    fields.addEventListener("change", () => this.edited());
     this.element.addEventListener("keydown", (event) => {
       // Enter in a field only moves to Send, and a key held down does not press it.
       const isInField = event.target instanceof HTMLInputElement;
@@ -61,7 +78,7 @@ export class CommandForm implements View {
     this.status = status;
     this.draw();
     // An obstacle comes and goes with the link.
-    if (status) void this.refreshPreview();
+    if (status) void this.check(this.contents).catch(() => undefined);
   }
 
   close(): void {
@@ -69,96 +86,121 @@ export class CommandForm implements View {
     this.element.querySelector("dialog")?.close();
   }
 
-  private draft(): Draft {
-    const spell = (hidesSecrets: boolean) => {
-      const given = this.parameters.flatMap(({ item, argument, isMissing }) =>
-        argument === undefined || isMissing
-          ? []
-          : `${item.name} ${hidesSecrets && item.obfuscate ? "*****" : argument}`,
-      );
-      return given.length > 0 ? `${this.name} with ${given.join(", ")}` : this.name;
-    };
-    return { command: spell(false), shown: spell(true) };
-  }
-
-  private missing(): string[] {
-    return this.parameters.filter((parameter) => parameter.isMissing).map(({ item }) => item.name);
-  }
-
   private edited(): void {
+    const earlier = this.contents;
+    this.contents = this.fields.read();
     // Leaving a field reports its change a second time.
-    const edit = [this.draft().command, ...this.missing()].join("\n");
-    if (edit === this.lastEdit) return;
-    this.lastEdit = edit;
-    this.preview = undefined;
-    if (!this.isSending) this.outcome.replaceChildren();
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.refreshPreview(), typingPauseMs);
+    if (this.contents.key !== earlier.key) {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.update(this.status), typingPauseMs);
+    }
     this.draw();
   }
 
-  private async refreshPreview(): Promise<void> {
-    if (this.missing().length > 0) return;
-    const { command } = this.draft();
-    const preview = await call("preview", { command }).catch((error: unknown) =>
-      error instanceof Refusal ? error : undefined,
-    );
-    if (command !== this.draft().command || this.missing().length > 0) return;
-    this.preview = preview;
-    this.draw();
+  /** Throws if the gateway does not answer. */
+  private async check({ filled, mistakes, key }: Contents): Promise<Verdict> {
+    const answer = await call("preview", filled).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.status === outdatedStatus) this.events.onOutdated();
+      return { faults: { "": error.message } };
+    });
+    const verdict = {
+      key,
+      faults: { ...answer.faults, ...mistakes },
+      preview: "values" in answer ? answer : undefined,
+    };
+    if (key === this.contents.key) {
+      this.verdict = verdict;
+      this.draw();
+    }
+    return verdict;
   }
 
-  private whyNotSend(): string {
+  private whyNotSend({ faults, preview }: Verdict): string {
     if (!this.status) return "The gateway is not answering.";
     if (this.status.read_only) return "This log-in is read-only.";
-    if (this.missing().length > 0) return `Needs ${this.missing().join(", ")}.`;
-    return this.preview instanceof Refusal ? this.preview.message : (this.preview?.obstacle ?? "");
+    const names = this.form.fields.map(({ name }) => name).filter((name) => name in faults);
+    const verb = names.every((name) => this.fields.isBlank(name)) ? "Needs" : "Look at";
+    return faults[""] ?? (names.length > 0 ? `${verb} ${names.join(", ")}.` : (preview?.obstacle ?? ""));
   }
 
   private draw(): void {
-    const preview = this.preview instanceof Refusal ? undefined : this.preview;
-    const hindrance = this.whyNotSend();
-    const isFault = this.preview instanceof Refusal || Boolean(preview?.obstacle);
-    const isHazardous = this.definition.hazardous === true || typeof preview?.hazard === "string";
-    show(this.text, this.draft().shown);
-    show(this.bytes, preview ? hexDump(preview.hex) : "");
+    const { key, mistakes } = this.contents;
+    const isChecked = this.verdict?.key === key;
+    const verdict = this.verdict && isChecked ? this.verdict : { key, faults: mistakes };
+    const hindrance = this.whyNotSend(verdict);
+    const isHazardous = this.form.hazardous || typeof this.verdict?.preview?.hazard === "string";
+    this.fields.mark(verdict.faults, verdict.preview);
+    // What is on show stays in place while newer contents are checked, but dimmed.
+    this.shownPreview.setAttribute("aria-busy", String(!isChecked));
+    this.drawPreview(this.verdict?.preview);
     show(this.hazard, isHazardous ? "HAZARDOUS" : "", isHazardous ? "mark warn" : "");
-    show(this.hindrance, hindrance, isFault ? "bad" : "muted");
+    show(this.hindrance, hindrance, "bad");
     show(this.sendButton, isHazardous ? "Send…" : "Send");
     this.sendButton.disabled = hindrance !== "";
-    this.sendButton.setAttribute("aria-disabled", String(this.isSending || hindrance !== ""));
+    this.sendButton.setAttribute("aria-disabled", String(this.isBusy || hindrance !== ""));
+    this.resetButton.disabled = !this.fields.isEdited;
+  }
+
+  private drawPreview(preview: Preview | undefined): void {
+    const content = JSON.stringify(preview ?? null);
+    if (content === this.drawnPreview) return;
+    this.drawnPreview = content;
+    const values = preview ? readBackValues(this.form, preview) : note("Nothing can be sent as the form stands.");
+    this.values.replaceChildren(h("h3", {}, "Read back from the bytes"), values);
+    this.bytes.replaceChildren(...(preview ? frameBytes(preview) : []));
   }
 
   private async submit(click: MouseEvent): Promise<void> {
-    // A double click is one command.
-    if (this.isSending || click.detail > 1) return;
-    this.isSending = true;
+    // A double click is one command, and a second Enter finds the focus gone.
+    if (this.isBusy || click.detail > 1) return;
+    this.isBusy = true;
     this.outcome.replaceChildren();
+    this.outcome.focus();
     this.draw();
-    const result = await this.checkAndSend(this.draft());
-    this.isSending = false;
+    const gap = new Promise((resolve) => setTimeout(resolve, leastPressGapMs));
+    const whyNot = await this.checkAndSend(this.contents).catch(reasonOf);
+    if (whyNot) this.outcome.replaceChildren(`Nothing was sent. ${whyNot}`);
+    else await gap;
+    this.isBusy = false;
     this.draw();
-    if (!result) {
-      this.outcome.replaceChildren("Cancelled. Nothing was sent.");
-      return;
-    }
-    const { text, className } = outcomeMark(result.outcome);
-    this.outcome.replaceChildren(h("span", { class: className }, text), ` at ${timeOfDay(now())}. ${remark(result)}`);
-    this.onSent();
   }
 
-  /** Asks about the hazard afresh, since the preview on show may be of an earlier draft. */
-  private async checkAndSend(draft: Draft): Promise<Result | undefined> {
-    let hazard: string | null;
-    try {
-      ({ hazard } = await call("preview", { command: draft.command }));
-    } catch (error) {
-      return { outcome: "refused", result: `Not sent: ${reasonOf(error)}` };
+  /** Gives the reason if it sends nothing. The preview on show may be of earlier contents, so it asks afresh. */
+  private async checkAndSend(contents: Contents): Promise<string> {
+    const press = ++this.presses;
+    const wasOnShow = this.verdict?.key === contents.key;
+    let pressedAt = now();
+    const verdict = await this.check(contents);
+    const { preview } = verdict;
+    if (!preview || Object.keys(verdict.faults).length > 0) return this.whyNotSend(verdict);
+    if (preview.hazard !== null) {
+      if (!this.element.isConnected || !(await confirmHazard(this.element, this.form, preview)))
+        return "It was cancelled.";
+      pressedAt = now();
+    } else if (!wasOnShow && preview.values.some(({ notice }) => notice)) {
+      return "Read the notice first.";
     }
-    if (hazard !== null && !(this.element.isConnected && (await confirmHazard(this.element, draft.shown, hazard)))) {
-      return undefined;
-    }
-    this.outcome.replaceChildren("Sending…");
-    return send(draft, hazard !== null);
+    const text = h("span", { class: "mono" }, preview.text);
+    this.outcome.replaceChildren("Sending ", text);
+    await send(
+      { filled: contents.filled, text: preview.text, confirmed: preview.hazard !== null, pressedAt },
+      (result) => {
+        if (press === this.presses) this.showOutcome(result, text);
+      },
+    );
+    this.events.onSent();
+    return "";
+  }
+
+  /** The fields may have been changed meanwhile, so the outcome names its own values. */
+  private showOutcome(result: Result, command: HTMLElement): void {
+    const { text, className } = outcomeMark(result.outcome);
+    this.outcome.replaceChildren(
+      h("span", { class: className }, text),
+      ` at ${timeOfDay(now())}: `,
+      command,
+      h("div", {}, remark(result)),
+    );
   }
 }

@@ -1,90 +1,124 @@
-import { h } from "../dom";
-import { isSpecial, valueText } from "../format";
-import type { Item } from "../gateway/types";
+import { breakable, h, show } from "../dom";
+import { valueText } from "../format";
+import type { FormField } from "../gateway/types";
+import { hasNotations, initialEntry, jsonOf, Mistake, type Entry, type Notation } from "./typed-value";
 
-/** Whether the operator has anything to decide. */
-export function isOpen(item: Item): boolean {
-  if (item.required) return true;
-  if (item.hidden || item.fixed || item.id_value !== undefined) return false;
-  if (item.data_type === "DERIVED") return item.write_conversion !== undefined;
-  const hasOneValue = [item.minimum, item.maximum].every((bound) => bound === item.default);
-  return !hasOneValue || item.default === undefined;
+const longestDefault = 40;
+
+function typeOf({ data_type, bit_size, is_array, length }: FormField): string {
+  const size =
+    bit_size === null ? "" : ["BLOCK", "STRING"].includes(data_type) ? ` of ${bit_size / 8} bytes` : ` ${bit_size}`;
+  return `${is_array ? `list of ${length === null ? "" : `${length} × `}` : ""}${data_type}${size}`;
 }
 
-function quoted(text: string): string {
-  return `'${text.replace(/['\\]/g, "\\$&")}'`;
+function rangeOf({ minimum, maximum, takes_other_values, is_array }: FormField): string {
+  if (!takes_other_values || is_array || (minimum === null && maximum === null)) return "";
+  if (minimum === null) return `${valueText(maximum)} or less`;
+  return maximum === null ? `${valueText(minimum)} or more` : `${valueText(minimum)} to ${valueText(maximum)}`;
 }
 
-function typeOf({ data_type, bit_size, array_size }: Item): string {
-  return `${data_type}${bit_size > 0 ? ` ${bit_size}` : ""}${array_size === undefined ? "" : " array"}`;
+function factsOf(field: FormField, initial: string): string {
+  const shown = initial.length > longestDefault ? `${initial.slice(0, longestDefault)}…` : initial;
+  const fallback = field.default === null ? "required" : shown && !field.obfuscate && `default ${shown}`;
+  return [fallback, rangeOf(field), typeOf(field)].filter(Boolean).join(" · ");
 }
 
-function rangeOf({ minimum, maximum, states }: Item): string {
-  if (states || (minimum ?? null) === null || (maximum ?? null) === null) return "";
-  return `${valueText(minimum)} to ${valueText(maximum)}`;
-}
-
-function defaultOf(item: Item): string {
-  if (item.default === undefined) return "";
-  const text = valueText(item.default);
-  return Object.entries(item.states ?? {}).find(([, { value }]) => valueText(value) === text)?.[0] ?? text;
-}
-
-function stateChoice({ states = {}, required }: Item, initial: string): HTMLSelectElement {
-  const options = Object.entries(states).map(
-    ([name, { value, hazardous }]) =>
-      new Option(`${name} (${valueText(value)})${hazardous === undefined ? "" : ", hazardous"}`, name),
+function optionsOf({ states, kind }: FormField): HTMLOptionElement[] {
+  if (states.length === 0 && kind === "boolean") return ["false", "true"].map((flag) => new Option(flag, flag));
+  return states.map(
+    ({ name, value, hazardous }) => new Option(`${name} (${valueText(value)})${hazardous ? ", hazardous" : ""}`, name),
   );
-  if (!Object.hasOwn(states, initial)) options.unshift(new Option(required ? "Choose…" : initial, initial));
-  return h("select", {}, ...options);
+}
+
+function controlFor(
+  field: FormField,
+  initial: string,
+  id: string,
+): [HTMLInputElement | HTMLSelectElement, HTMLElement?] {
+  const options = field.is_array ? [] : optionsOf(field);
+  if (options.length > 0 && (!field.takes_other_values || field.kind === "boolean")) {
+    if (!options.some(({ value }) => value === initial)) options.unshift(new Option(initial || "Choose…", initial));
+    return [h("select", {}, ...options)];
+  }
+  const input = h("input", { type: field.obfuscate ? "password" : "text", autocomplete: "off", spellcheck: "false" });
+  if (options.length === 0) return [input];
+  input.setAttribute("list", `${id}-states`);
+  return [input, h("datalist", { id: `${id}-states` }, ...options)];
 }
 
 /** A row of a command's form. */
 export class Parameter {
   readonly element: HTMLElement;
   private readonly control: HTMLInputElement | HTMLSelectElement;
-  /** A required value starts empty, so that it is always the operator's choice. */
-  private readonly initial: string;
+  private readonly notation?: HTMLSelectElement;
+  private readonly remark = h("p", { role: "status" });
+  private readonly initial: Entry;
+  /** A secret was typed, and the page has been loaded again since. Its default must not go in its place. */
+  private isForgotten = false;
 
-  constructor(readonly item: Item) {
-    const id = `parameter-${item.name}`;
-    this.initial = item.required ? "" : defaultOf(item);
-    this.control =
-      item.states && item.array_size === undefined
-        ? stateChoice(item, this.initial)
-        : h("input", { type: item.obfuscate ? "password" : "text", autocomplete: "off", spellcheck: "false" });
-    Object.assign(this.control, { id, name: item.name, value: this.initial, required: item.required });
-    const fallback = this.initial && !item.obfuscate && `default ${this.initial}`;
-    const facts = [item.required ? "required" : fallback, rangeOf(item), typeOf(item)].filter(Boolean).join(" · ");
-    const hint = h("div", { id: `${id}-hint` }, item.description ?? "", h("small", {}, facts));
-    this.control.setAttribute("aria-describedby", hint.id);
-    const label = h("label", { for: id, class: "mono" }, item.name);
-    this.element = h("div", { class: "parameter" }, label, this.control, h("span", {}, item.units), hint);
-  }
-
-  get isMissing(): boolean {
-    return this.entered === "" && (this.item.required === true || (this.initial !== "" && !this.isText));
-  }
-
-  /** The value as a command spells it, or nothing if it is left to its default. */
-  get argument(): string | undefined {
-    const text = this.entered;
-    if (text === this.initial) return undefined;
-    if (this.control instanceof HTMLSelectElement || this.isText) return quoted(text);
-    if (/^\[.*\]$|^\{.*\}$/.test(text) && (this.item.data_type !== "BLOCK" || this.item.array_size !== undefined)) {
-      return text;
+  constructor(readonly field: FormField) {
+    const id = `parameter-${field.name}`;
+    this.initial = initialEntry(field);
+    const [control, suggestions] = controlFor(field, this.initial.text, id);
+    this.control = Object.assign(control, { id, name: field.name });
+    if (hasNotations(field)) {
+      const label = `How ${field.name} is written`;
+      this.notation = h("select", { "aria-label": label }, new Option("Hex", "hex"), new Option("Text", "text"));
     }
-    if (/^0x[\da-f\s]+$/i.test(text) && this.item.data_type === "BLOCK") return text.replace(/\s/g, "");
-    // Quoted, a stray comma cannot start another parameter.
-    return /^[\w.+-]+$/.test(text) ? text : quoted(text);
+    this.entry = this.initial;
+    const description = h("div", { class: "remark", title: field.description }, field.description);
+    const hint = h(
+      "div",
+      { id: `${id}-hint`, class: "hint" },
+      this.remark,
+      description,
+      h("small", {}, factsOf(field, this.initial.text)),
+    );
+    control.setAttribute("aria-describedby", hint.id);
+    control.addEventListener("input", () => (this.isForgotten = false));
+    const label = h("label", { for: id, class: "mono" }, ...breakable(field.name));
+    const units = field.units && h("span", {}, field.units);
+    const entry = h("div", { class: "entry" }, control, suggestions, this.notation, units);
+    this.element = h("div", { class: "parameter" }, label, entry, hint);
   }
 
-  private get isText(): boolean {
-    const { data_type, array_size } = this.item;
-    return data_type === "STRING" && array_size === undefined && !isSpecial(this.item.default);
+  get entry(): Entry | null {
+    const notation = (this.notation?.value ?? this.initial.notation) as Notation;
+    return this.isForgotten ? null : { text: this.control.value, notation };
   }
 
-  private get entered(): string {
-    return this.isText || this.control instanceof HTMLSelectElement ? this.control.value : this.control.value.trim();
+  set entry(entry: Entry | null) {
+    // Text that was typed as hexadecimal must not become text because the definition has changed.
+    this.isForgotten = entry === null || (!this.notation && entry.notation !== this.initial.notation);
+    this.control.value = entry && !this.isForgotten ? entry.text : "";
+    if (this.notation && entry) this.notation.value = entry.notation;
+  }
+
+  get isEdited(): boolean {
+    const { entry } = this;
+    return entry?.text !== this.initial.text || entry.notation !== this.initial.notation;
+  }
+
+  reset(): void {
+    this.entry = this.initial;
+  }
+
+  /** The value as JSON, or why there is none. */
+  read(): string | Mistake {
+    const { entry } = this;
+    try {
+      return entry ? jsonOf(this.field, entry) : new Mistake("was not kept: type it again");
+    } catch (error) {
+      if (error instanceof Mistake) return error;
+      throw error;
+    }
+  }
+
+  /** A required field that has yet to be touched is not scolded. */
+  mark(fault: string | undefined, notice: string | undefined): void {
+    const isFaulty = fault !== undefined && (this.isEdited || this.field.default !== null);
+    this.control.setAttribute("aria-invalid", String(isFaulty));
+    this.element.classList.toggle("edited", this.isEdited);
+    show(this.remark, isFaulty ? fault : (notice ?? ""), isFaulty ? "bad" : "warn");
   }
 }

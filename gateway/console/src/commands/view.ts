@@ -1,6 +1,6 @@
 import { h } from "../dom";
+import { call } from "../gateway/api";
 import type { Catalog } from "../gateway/types";
-import { linkTo } from "../route";
 import type { View } from "../view";
 import { Detail } from "../widgets/detail";
 import { Picker } from "../widgets/picker";
@@ -10,8 +10,11 @@ import { CommandHistory } from "./history";
 export function commands(catalog: Catalog): View {
   const picker = new Picker(catalog, "commands");
   const history = new CommandHistory();
-  const refresh = () => void history.refresh();
-  const detail = new Detail("command", "Choose a command.", (definition) => new CommandForm(definition, refresh));
+  const detail: Detail = new Detail("Choose a command.", async (name) => {
+    const form = await call("form", name);
+    const events = { onSent: () => void history.refresh(), onOutdated: () => detail.reload() };
+    return { version: form.form_id, make: (replacesOutdated) => new CommandForm(form, replacesOutdated, events) };
+  });
   return {
     element: h(
       "div",
@@ -20,13 +23,21 @@ export function commands(catalog: Catalog): View {
       h("div", { class: "stack" }, detail.element, history.element),
     ),
     navigate(route) {
-      picker.select(linkTo("commands", route.target, route.packet));
+      picker.navigate(route);
       detail.navigate(route);
+      history.navigate(route);
     },
     update(status) {
       detail.update(status);
-      if (status) refresh();
+      history.update(status);
     },
-    close: () => detail.close(),
+    reload(reloaded) {
+      picker.reload(reloaded);
+      detail.reload();
+    },
+    close() {
+      detail.close();
+      history.close();
+    },
   };
 }

@@ -1,7 +1,8 @@
-import { parseExactly } from "./json";
+import { parseExactly, stringifyExactly } from "./json";
 import type { Calls } from "./types";
 
 const tokenKey = "groundgate-token";
+const logOuts = new BroadcastChannel("groundgate-log-out");
 
 /** An answer that says no, as opposed to no answer. */
 export class Refusal extends Error {
@@ -29,15 +30,14 @@ function errorIn(text: string): string | undefined {
   }
 }
 
-async function post(path: string, body: object, seconds: number): Promise<string> {
-  const authorization = token();
+async function post(path: string, body: object, seconds: number, authorization = token()): Promise<string> {
   let response: Response;
   let text: string;
   try {
     response = await fetch(path, {
       method: "POST",
       headers: { "Content-Type": "application/json", ...(authorization && { Authorization: authorization }) },
-      body: JSON.stringify(body),
+      body: stringifyExactly(body),
       signal: AbortSignal.timeout(seconds * 1000),
     });
     text = await response.text();
@@ -55,3 +55,25 @@ export async function call<Name extends keyof Calls>(name: Name, body: Calls[Nam
 export async function logIn(password: string): Promise<void> {
   sessionStorage.setItem(tokenKey, (await post("/openc3-api/auth/verify", { password }, 15)).trim());
 }
+
+/** Until the gateway has heard, the token would still work for anyone who has it. */
+async function endToken(): Promise<void> {
+  const ended = token();
+  forgetToken();
+  while (ended !== undefined) {
+    try {
+      await post("/api/log_out", {}, 15, ended);
+      return;
+    } catch {
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+}
+
+/** This browser's other tabs log out too, though they may have tokens of their own. */
+export function logOut(): void {
+  logOuts.postMessage("");
+  void endToken();
+}
+
+logOuts.onmessage = () => void endToken();

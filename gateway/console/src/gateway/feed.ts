@@ -1,12 +1,16 @@
 import { token } from "./api";
 import { parseExactly } from "./json";
-import type { Values } from "./types";
+import type { PacketQuality, Values } from "./types";
 
 const intervalSeconds = 0.2;
+/** The gateway sends the quality every second. */
+const longestSilenceMs = 10000;
 
 type Subscription = { packets: string[] } | { items: string[] };
 type Message =
-  { type: "packet" | "items"; values: Values } | { type: "error"; message: string } | { type: "subscribed" };
+  | { type: "packet" | "items" | "quality"; values?: Values; quality: PacketQuality | null }
+  | { type: "error"; message: string }
+  | { type: "subscribed" };
 
 /** The live values of one packet. It has its own socket, so no other packet's can be taken for them. */
 export class Feed {
@@ -15,7 +19,10 @@ export class Feed {
   private socket?: WebSocket;
   private subscription?: Subscription;
 
-  constructor(private readonly onValues: (values: Values) => void) {}
+  private heardAt = 0;
+
+  /** A change of quality may come with no values. */
+  constructor(private readonly onNews: (quality: PacketQuality, values?: Values) => void) {}
 
   subscribe(subscription: Subscription): void {
     this.subscription = subscription;
@@ -24,7 +31,9 @@ export class Feed {
   }
 
   keepOpen(): void {
+    if (this.socket && performance.now() - this.heardAt > longestSilenceMs) this.close();
     if (this.socket || !this.subscription) return;
+    this.heardAt = performance.now();
     this.socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/live`);
     this.socket.onopen = () => this.request();
     this.socket.onmessage = (event: MessageEvent<string>) => this.receive(parseExactly(event.data) as Message);
@@ -40,17 +49,20 @@ export class Feed {
   }
 
   private request(): void {
-    this.socket?.send(JSON.stringify({ token: token(), interval: intervalSeconds, ...this.subscription }));
+    this.socket?.send(
+      JSON.stringify({ token: token(), interval: intervalSeconds, quality: true, ...this.subscription }),
+    );
   }
 
   private receive(message: Message): void {
+    this.heardAt = performance.now();
     if (message.type === "subscribed") {
       this.problem = "";
     } else if (message.type === "error") {
       this.problem = message.message;
       this.close();
-    } else if ("values" in message) {
-      this.onValues(message.values);
+    } else if (message.quality) {
+      this.onNews(message.quality, message.values);
     }
   }
 }

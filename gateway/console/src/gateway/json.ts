@@ -25,3 +25,20 @@ export function parseExactly(text: string): unknown {
   if (!mayHoldLongInteger.test(text)) return JSON.parse(text);
   return hasSource ? parseWithSource(text) : parseWithWrappers(text);
 }
+
+/** JSON as it was typed, which no JavaScript number has rounded. */
+export class Verbatim {
+  constructor(readonly json: string) {}
+}
+
+/** As JSON.stringify, but also for a bigint and a Verbatim. */
+export function stringifyExactly(value: unknown): string {
+  if (value instanceof Verbatim) return value.json;
+  if (typeof value === "bigint") return String(value);
+  // Written out in full, it would pass for an integer, and a different one.
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
+  if (Array.isArray(value)) return `[${value.map(stringifyExactly).join(",")}]`;
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${stringifyExactly(member)}`).join(",")}}`;
+}

@@ -9,6 +9,8 @@ export interface Link {
   name: string;
   address: string;
   state: string;
+  activity: "down" | "listening" | "silent" | "receiving" | "write_only";
+  quiet_s: number | null;
   problem: string;
   paused: boolean;
   inhibited?: boolean;
@@ -18,7 +20,7 @@ export interface Link {
   bytes_per_s: number;
   commands_out: number;
   commands_queued: number;
-  discarded: Record<string, { times: number; bytes: number }>;
+  discarded: Record<string, { times: number; bytes: number; meaning?: string }>;
   sequences?: { apid: number; gaps: number; missing: number; backsteps: number }[];
   wrong_length?: number;
   not_json?: number;
@@ -31,7 +33,29 @@ export interface Link {
   unanswered?: number;
   late_replies?: number;
   target_disabled?: number;
+  no_memory?: number;
   unknown?: number;
+}
+
+export type Quality = "live" | "stale" | "unreadable" | "overridden" | "never_received";
+
+export interface PacketQuality {
+  packet: Quality;
+  why: string;
+  age_s: number | null;
+  period_s: number | null;
+  stale_after_s: number;
+  /** Those whose quality is not the packet's. */
+  items?: Record<string, Quality>;
+}
+
+export interface PacketName {
+  target_name: string;
+  packet_name: string;
+}
+
+export interface ItemName extends PacketName {
+  item_name: string;
 }
 
 export interface Status {
@@ -68,7 +92,13 @@ export interface Status {
   };
   commands: { written: number; refused: number; uncertain: number; trimmed: number };
   settings: Setting[];
-  out_of_limits: { target_name: string; packet_name: string; item_name: string; state: string; value: string }[];
+  out_of_limits: (ItemName & { state: string; shown: string; quality: Quality })[];
+  quality: {
+    packet_counts: Record<Quality, number>;
+    limits_counts: Record<Quality, number>;
+    packets: (PacketName & PacketQuality)[];
+    unreadable: ItemName[];
+  };
 }
 
 /** Something that an operator has changed from the plugin's files. */
@@ -85,7 +115,10 @@ export type Kind = "telemetry" | "commands";
 
 export interface Catalog {
   id: string;
-  targets: ({ name: string } & Record<Kind, { name: string; description: string; items: string[] }[]>)[];
+  targets: ({ name: string } & Record<
+    Kind,
+    { name: string; description: string; items: string[]; item_descriptions: string[] }[]
+  >)[];
 }
 
 export interface Bands {
@@ -104,30 +137,64 @@ export interface Item {
   bit_size: number;
   array_size?: number;
   hidden?: boolean;
-  required?: boolean;
-  fixed?: boolean;
-  obfuscate?: boolean;
-  id_value?: Value;
-  default?: Value;
-  minimum?: Value;
-  maximum?: Value;
+  format_string?: string;
   units?: string;
-  states?: Record<string, { value: Value; hazardous?: string }>;
+  states?: Record<string, { value: Value }>;
   limits?: Record<string, Bands | boolean | number>;
-  write_conversion?: object;
 }
 
-export interface Definition {
-  target_name: string;
-  packet_name: string;
+export interface Definition extends PacketName {
   description: string | null;
-  hazardous?: boolean;
   limits_set: string;
   items: Item[];
 }
 
+export interface FormField {
+  name: string;
+  description: string;
+  kind: "integer" | "number" | "text" | "bytes" | "boolean" | "json";
+  data_type: string;
+  bit_size: number | null;
+  is_array: boolean;
+  length: number | null;
+  /** Null if the operator must choose. */
+  default: Value;
+  minimum: Value;
+  maximum: Value;
+  units: string;
+  states: { name: string; value: Value; hazardous: boolean }[];
+  takes_other_values: boolean;
+  obfuscate: boolean;
+}
+
+export interface Form extends PacketName {
+  form_id: string;
+  description: string;
+  hazardous: boolean;
+  fields: FormField[];
+}
+
+export interface FilledForm extends PacketName {
+  form_id: string;
+  values: Record<string, unknown>;
+}
+
+export interface ReadBack {
+  name: string;
+  text: string;
+  raw: string;
+  length: number | null;
+  notice: string;
+  set_by: "form" | "definition" | "link";
+}
+
+/** What a form without faults would send. */
 export interface Preview {
-  hex: string;
+  values: ReadBack[];
+  text: string;
+  frame_hex: string;
+  frame_size: number;
+  masked: boolean;
   hazard: string | null;
   obstacle: string;
 }
@@ -138,12 +205,16 @@ export interface Result {
 }
 
 export interface SentCommand extends Result {
+  command_id: number;
+  position: string;
+  nonce: string;
   time: number;
   user: string;
   text: string;
 }
 
-export interface UnknownPacket {
+/** The last of the bytes that one link could not use for one reason. */
+export interface Sample {
   link: string;
   time: number;
   size: number;
@@ -151,19 +222,35 @@ export interface UnknownPacket {
   hex: string;
 }
 
-interface PacketName {
-  target_name: string;
-  packet_name: string;
+export interface UnknownGroup extends Sample {
+  count: number;
 }
+
+export interface DropGroup extends Sample {
+  meaning: string;
+  detail: string;
+  times: number;
+  bytes: number;
+}
+
+export type Point = [time: number, value: Value];
 
 /** What each call takes, and what it gives. */
 export interface Calls {
   status: [object, Status];
   catalog: [object, Catalog];
-  definition: [PacketName & { kind: "telemetry" | "command" }, Definition];
-  history: [PacketName & { item_name: string }, { points: [number, Value][] }];
-  preview: [{ command: string }, Preview];
-  send: [{ command: string; confirmed: boolean; nonce: string }, Result];
-  commands: [object, { commands: SentCommand[] }];
-  unknown: [object, { packets: UnknownPacket[] }];
+  definition: [PacketName, Definition];
+  history: [
+    ItemName & { before?: string; elements?: number },
+    { points: Point[]; older: string | null; too_large?: boolean },
+  ];
+  form: [PacketName, Form];
+  /** A fault that is of no one field has an empty name. */
+  preview: [FilledForm, { faults: Record<string, string> } & (Preview | object)];
+  send: [FilledForm & { confirmed: boolean; nonce: string; pressed_at: number }, Result];
+  command_history: [
+    { search: string; automatic: boolean; after?: string; until?: string },
+    { commands: SentCommand[]; newest: string; older: string | null },
+  ];
+  unknown: [object, { groups: UnknownGroup[]; dropped: DropGroup[] }];
 }

@@ -1,20 +1,51 @@
-import { count } from "../format";
-import type { Status } from "../gateway/types";
+import { count, counted } from "../format";
+import type { Link, Status } from "../gateway/types";
 import { limitTone, mark, type Mark } from "../widgets/marks";
 
 const worryingLagSeconds = 1;
 const mostAlarmsListed = 1000;
 
 export function linksHealth({ links }: Status): Mark {
-  const up = links.filter((link) => link.state === "CONNECTED").length;
-  return mark(up === links.length ? "good" : up === 0 ? "bad" : "warn", `${up} of ${links.length} links up`);
+  const having = (...activities: Link["activity"][]) =>
+    links.filter((link) => activities.includes(link.activity)).length;
+  const [listening, silent] = [having("listening"), having("silent")];
+  const up = having("receiving", "silent", "write_only");
+  const remarks = [listening > 0 && `${listening} listening`, silent > 0 && `${silent} silent`];
+  const text = [`${up} of ${links.length} links up`, ...remarks].filter(Boolean).join(", ");
+  if (links.length === 0) return mark("stale", "No links");
+  return mark(up === links.length && silent === 0 ? "good" : up + listening === 0 ? "bad" : "warn", text);
 }
 
-export function limitsHealth({ out_of_limits: items }: Status): Mark {
-  if (items.length === 0) return mark("good", "In limits");
-  const anyRed = items.some(({ state }) => limitTone(state) === "bad");
-  const more = items.length >= mostAlarmsListed ? " or more" : "";
-  return mark(anyRed ? "bad" : "warn", `${count(items.length)}${more} out of limits`);
+/** Packets that have never come are no fault while others do: most plugins define many more than are sent. */
+export function dataHealth({ quality: { packet_counts: packets } }: Status): Mark {
+  if (packets.stale > 0)
+    return mark("warn", packets.live > 0 ? `${counted(packets.stale, "packet")} stale` : "All data stale");
+  return packets.live > 0 ? mark("good", "Data live") : mark("stale", "No data");
+}
+
+/** "In limits" is only for when every value that has limits is there to be judged. */
+export function limitsHealth({ out_of_limits: items, quality: { limits_counts: counts } }: Status): Mark {
+  const present = items.filter(({ quality }) => quality === "live" || quality === "overridden");
+  const judged = counts.live + counts.overridden;
+  const unknown = [
+    [counts.stale, "stale"],
+    [counts.unreadable, "unreadable"],
+    [counts.never_received, "without data"],
+  ] as const;
+  const doubts = unknown.flatMap(([number, what]) => (number > 0 ? `${count(number)} ${what}` : []));
+  const earlier =
+    items.length > present.length ? [`${count(items.length - present.length)} last seen out of limits`] : [];
+  if (present.length > 0) {
+    const more = items.length >= mostAlarmsListed ? " or more" : "";
+    const anyRed = present.some(({ state }) => limitTone(state) === "bad");
+    return mark(anyRed ? "bad" : "warn", [`${count(present.length)}${more} out of limits`, ...earlier].join(", "));
+  }
+  if (doubts.length === 0) return judged > 0 ? mark("good", "In limits") : mark("stale", "No limits set");
+  const known = judged > 0 ? `${count(judged)} within limits, ` : "Limits unknown: ";
+  return mark(
+    earlier.length > 0 || counts.unreadable > 0 ? "warn" : "stale",
+    known + [...doubts, ...earlier].join(", "),
+  );
 }
 
 export function redisHealth({ redis }: Status): Mark {

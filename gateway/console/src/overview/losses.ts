@@ -20,6 +20,7 @@ const linkCounters = [
   ["unanswered", "commands written, with no reply"],
   ["late_replies", "late replies set aside"],
   ["target_disabled", "packets dropped for a DISABLED target"],
+  ["no_memory", "packets lost for lack of memory"],
   ["unknown", "unknown packets"],
 ] as const;
 
@@ -32,8 +33,8 @@ function lossesOf(source: string, problems: (string | false)[], counts: [number 
 
 function linkLosses(link: Link): Loss[] {
   const counts: [number | undefined, string][] = [];
-  for (const [reason, { bytes, times }] of Object.entries(link.discarded)) {
-    counts.push([bytes, `bytes discarded, in ${times} places: ${reason}`]);
+  for (const { bytes, meaning = "" } of Object.values(link.discarded)) {
+    counts.push([bytes, `dropped bytes ${meaning}`]);
   }
   for (const { apid, missing, gaps, backsteps } of link.sequences ?? []) {
     counts.push([missing, `packets missing from APID ${apid}, in ${gaps} gaps`]);

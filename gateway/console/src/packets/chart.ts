@@ -1,11 +1,11 @@
 import uPlot from "uplot";
 
 import { roundedText, timeOfDay } from "../format";
-import type { Item } from "../gateway/types";
 import type { Threshold } from "./limits";
-import type { Trace } from "./trace";
+import type { Lines } from "./trace";
 
 const typeface = getComputedStyle(document.body).fontFamily;
+const mostLabels = 13;
 
 export interface Frame {
   from: number;
@@ -52,19 +52,30 @@ function padded(heights: number[]): uPlot.Range.MinMax {
   return [low - margin, high + margin];
 }
 
-function stateNames(item: Item): Map<number, string> {
-  const states = Object.entries(item.states ?? {});
-  return new Map(states.flatMap(([name, { value }]) => (typeof value === "number" ? [[value, name]] : [])));
+/** A point with a break on each side has no line to show it. */
+function lonePoints({ data }: uPlot, series: number, showsAll: boolean): number[] | null {
+  const line = [...(data[series] ?? [])];
+  const isThere = (index: number) => typeof line[index] === "number";
+  return showsAll
+    ? null
+    : [...line.keys()].filter((index) => isThere(index) && !isThere(index - 1) && !isThere(index + 1));
+}
+
+function multiples(low: number, high: number, step: number): number[] {
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
 
 export class Chart {
   private readonly plot: uPlot;
   private readonly resizes: ResizeObserver;
   private frame: Frame = { from: 0, to: 1, limits: [], spansLimits: true };
+  private labels = new Map<number, string>();
 
-  constructor(place: HTMLElement, item: Item, onPoint: (text: string) => void) {
-    const names = stateNames(item);
-    const label = (height: number) => names.get(height) ?? roundedText(height);
+  constructor(place: HTMLElement, lines: number, onPoint: (text: string) => void) {
+    const label = (height: number) => this.labels.get(height) ?? roundedText(height);
+    const isNamed = () => this.labels.size > 0 && this.labels.size <= mostLabels;
+    const [straight, stepped] = [uPlot.paths.linear?.(), uPlot.paths.stepped?.({ align: 1 })];
     const rule = { stroke: () => colour("grid"), width: 1 };
     const axis = { font: `11px ${typeface}`, stroke: () => colour("muted"), grid: rule, ticks: rule };
     const options: uPlot.Options = {
@@ -78,47 +89,51 @@ export class Chart {
         x: { range: () => [this.frame.from, this.frame.to] },
         y: {
           range: (_, low, high) =>
-            padded([low, high, ...this.limitsInScale(), ...names.keys()].filter(Number.isFinite)),
+            padded(
+              [low, high, ...this.limitsInScale(), ...(isNamed() ? this.labels.keys() : [])].filter(Number.isFinite),
+            ),
         },
       },
       axes: [
         { ...axis, size: 30, space: 64, values: (_, times) => times.map(timeOfDay) },
         {
           ...axis,
-          ...(names.size > 0 && names.size <= 12 && { splits: () => [...names.keys()] }),
+          splits: (_plot, _axis, low, high, step) => (isNamed() ? [...this.labels.keys()] : multiples(low, high, step)),
           values: (_, heights) => heights.map(label),
           size: (_, texts: string[] | null) => 22 + 7.5 * Math.max(3, ...(texts ?? []).map((text) => text.length)),
         },
       ],
       series: [
         {},
-        {
-          stroke: () => colour("accent"),
+        ...Array.from({ length: lines }, (_, index): uPlot.Series => ({
+          stroke: () => colour(`line-${index}`),
           width: 1.75,
-          points: { size: 4, space: 24, fill: () => colour("accent") },
-          ...(names.size > 0 && { paths: uPlot.paths.stepped?.({ align: 1 }) }),
-        },
+          points: { size: 4, space: 24, fill: () => colour(`line-${index}`), filter: lonePoints },
+          paths: (...where) => (this.labels.size > 0 ? stepped : straight)?.(...where) ?? null,
+        })),
       ],
       hooks: {
         drawAxes: [(plot) => drawLimits(plot, this.frame.limits)],
         setCursor: [
           ({ cursor, data }) => {
-            const [time, height] = [data[0][cursor.idx ?? -1], data[1]?.[cursor.idx ?? -1]];
-            onPoint(time === undefined || typeof height !== "number" ? "" : `${label(height)} at ${timeOfDay(time)}`);
+            const [time, ...heights] = data.map((line) => line[cursor.idx ?? -1]);
+            const texts = heights.flatMap((height) => (typeof height === "number" ? label(height) : []));
+            onPoint(typeof time === "number" && texts.length > 0 ? `${texts.join(", ")} at ${timeOfDay(time)}` : "");
           },
         ],
       },
     };
-    this.plot = new uPlot(options, [[], []], place);
+    this.plot = new uPlot(options, [[], ...Array.from({ length: lines }, () => [])], place);
     this.resizes = new ResizeObserver(() =>
       this.plot.setSize({ width: place.clientWidth, height: place.clientHeight }),
     );
     this.resizes.observe(place);
   }
 
-  draw(trace: Trace, frame: Frame): void {
+  draw({ times, heights, labels }: Lines, frame: Frame): void {
     this.frame = frame;
-    this.plot.setData([trace.times.slice(), trace.heights.slice()]);
+    this.labels = labels;
+    this.plot.setData([times, ...heights]);
   }
 
   close(): void {

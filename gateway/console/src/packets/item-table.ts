@@ -1,13 +1,14 @@
 import { h } from "../dom";
 import type { Definition, Item, Values } from "../gateway/types";
-import { linkTo } from "../route";
+import { linkTo, setOption } from "../route";
 import { Pager } from "../widgets/pager";
 import { hasAll, markCurrent, searchBox, steerWithKeys, wordsIn } from "../widgets/search";
 import { tableHead } from "../widgets/table";
 import { ItemRow } from "./item-row";
+import type { Reading } from "./reading";
 
 export class ItemTable {
-  readonly filter = searchBox("Filter items", () => this.search());
+  readonly filter = searchBox("Filter items", "filter", () => this.search());
   readonly element: HTMLElement;
   private readonly body = h("tbody");
   private readonly pager = new Pager<Item>((items) => this.draw(items));
@@ -18,7 +19,13 @@ export class ItemTable {
     private readonly definition: Definition,
     private readonly onShown: () => void,
   ) {
-    const head = tableHead([["Item"], ["Value", "number"], ["State"], ["Raw", "number"], ["Description", "apart"]]);
+    const head = tableHead([
+      ["Item"],
+      ["Value", "number"],
+      ["State"],
+      ["Raw", "number spare"],
+      ["Description", "apart optional"],
+    ]);
     const table = h("div", { class: "scroll" }, h("table", { class: "items" }, head, this.body));
     this.element = h("div", { class: "column" }, table, this.pager.element);
     steerWithKeys(this.filter, this.body);
@@ -28,19 +35,24 @@ export class ItemTable {
     return this.rows.map((row) => row.item.name);
   }
 
-  select(name: string): void {
+  select(name: string, filter: string): void {
     this.selected = name;
-    if (name ? !this.shown.includes(name) : this.rows.length === 0) {
+    if (filter !== this.filter.value || !this.body.hasChildNodes()) {
+      this.filter.value = filter;
+      this.search();
+    }
+    if (name && !this.shown.includes(name)) {
       this.filter.value = "";
+      setOption("filter", "");
       this.search();
     }
     markCurrent(this.body, this.linkTo(name));
     this.rows.find((row) => row.item.name === name)?.element.scrollIntoView({ block: "nearest" });
   }
 
-  update(values: Values, isStale: boolean, overrides: Map<string, Values>): void {
+  update(reading: Reading, overrides: Map<string, Values>): void {
     const packet = `${this.definition.target_name} ${this.definition.packet_name}`;
-    for (const row of this.rows) row.update(values, isStale, overrides.get(`${packet} ${row.item.name}`));
+    for (const row of this.rows) row.update(reading, overrides.get(`${packet} ${row.item.name}`));
   }
 
   private search(): void {

@@ -1,6 +1,7 @@
 import { h } from "../dom";
+import { call } from "../gateway/api";
+import { stringifyExactly } from "../gateway/json";
 import type { Catalog } from "../gateway/types";
-import { linkTo } from "../route";
 import type { View } from "../view";
 import { Detail } from "../widgets/detail";
 import { Picker } from "../widgets/picker";
@@ -8,15 +9,24 @@ import { PacketView } from "./packet";
 
 export function packets(catalog: Catalog): View {
   const picker = new Picker(catalog, "telemetry");
-  const invitation = "Choose a packet to see its values, then an item to plot it.";
-  const detail = new Detail("telemetry", invitation, (definition) => new PacketView(definition));
+  const detail = new Detail("Choose a packet to see its values, then an item to plot it.", async (name) => {
+    const definition = await call("definition", name);
+    return { version: stringifyExactly(definition), make: () => new PacketView(definition) };
+  });
   return {
     element: h("div", { class: "split" }, picker.element, detail.element),
     navigate(route) {
-      picker.select(linkTo("packets", route.target, route.packet));
+      picker.navigate(route);
       detail.navigate(route);
     },
-    update: (status) => detail.update(status),
+    update(status) {
+      picker.update(status);
+      detail.update(status);
+    },
+    reload(reloaded) {
+      picker.reload(reloaded);
+      detail.reload();
+    },
     close: () => detail.close(),
   };
 }

@@ -1,4 +1,4 @@
-import type { Result } from "../gateway/types";
+import type { Quality, Result } from "../gateway/types";
 
 /** Each tone has its own shape and each mark its own words, so none relies on colour. */
 export type Tone = "good" | "info" | "warn" | "bad" | "stale";
@@ -22,6 +22,14 @@ export function limitTone(state: string): Tone {
 
 export function limitMark(state: string): Mark {
   return mark(limitTone(state), state.replace("_", " "));
+}
+
+/** A limits state has its colour only while its value is the present one. */
+export function stateMark(quality: Quality, state: string | undefined): Mark {
+  if (quality === "never_received") return mark("stale", "NO DATA");
+  if (quality === "unreadable") return mark("warn", "UNREADABLE");
+  if (quality === "stale") return mark("stale", state ? `STALE, was ${limitMark(state).text}` : "STALE");
+  return state ? limitMark(state) : noMark;
 }
 
 export function outcomeMark(outcome: Result["outcome"]): Mark {

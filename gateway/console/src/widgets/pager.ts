@@ -6,8 +6,8 @@ const pageSize = 200;
 /** Shows a long list a page at a time, which bounds both the document and the subscription. */
 export class Pager<Entry> {
   private readonly label = h("span");
-  private readonly previous = button("Previous", () => this.turnTo(this.page - 1));
-  private readonly next = button("Next", () => this.turnTo(this.page + 1));
+  private readonly previous = button("‹", () => this.turnTo(this.page - 1), { "aria-label": "Previous page" });
+  private readonly next = button("›", () => this.turnTo(this.page + 1), { "aria-label": "Next page" });
   readonly element = h("footer", { class: "pager", hidden: "" }, this.previous, this.label, this.next);
   private entries: Entry[] = [];
   private page = 0;

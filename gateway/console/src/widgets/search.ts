@@ -1,8 +1,18 @@
 import { h } from "../dom";
+import { setOption } from "../route";
 
-export function searchBox(label: string, onChange: () => void): HTMLInputElement {
+/** What is typed goes into the address, as `option`. */
+export function searchBox(label: string, option: string, onChange: () => void): HTMLInputElement {
   const box = h("input", { type: "search", placeholder: label, "aria-label": label, spellcheck: "false" });
-  box.addEventListener("input", onChange);
+  box.addEventListener("input", () => {
+    setOption(option, box.value);
+    onChange();
+  });
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    box.blur();
+  });
   return box;
 }
 
@@ -13,6 +23,13 @@ export function wordsIn(box: HTMLInputElement): string[] {
 export function hasAll(text: string, words: string[]): boolean {
   const upper = text.toUpperCase();
   return words.every((word) => upper.includes(word));
+}
+
+/** How far a word is from naming something: 0 for its very name, and Infinity if it is nowhere. */
+export function distanceOf(word: string, name: string, description: string): number {
+  if (!name.includes(word)) return description.toUpperCase().includes(word) ? 5 : Infinity;
+  const parts = name.split(/[^A-Z0-9]+/);
+  return name === word ? 0 : parts.includes(word) ? 1 : parts.some((part) => part.startsWith(word)) ? 2 : 3;
 }
 
 /** Marks the link to `href`, and makes it the list's only stop for Tab. */

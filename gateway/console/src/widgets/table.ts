@@ -1,6 +1,6 @@
-import { h, note, show } from "../dom";
+import { h, show } from "../dom";
 
-export type Cell = string | { text: string; className?: string; href?: string };
+export type Cell = string | { text: string; className?: string; href?: string; remark?: string };
 
 /** A heading, and the class of the cells under it. */
 export type Column = [title: string, className?: string];
@@ -11,13 +11,20 @@ export function tableHead(columns: Column[]): HTMLElement {
 }
 
 function fill(place: HTMLElement, cell: Cell): void {
-  const { text, className = "", href } = typeof cell === "string" ? { text: cell } : cell;
+  const { text, className = "", href, remark } = typeof cell === "string" ? { text: cell } : cell;
   let content = place.firstElementChild as HTMLElement | null;
   if (!content || (content.getAttribute("href") ?? undefined) !== href) {
     content = href === undefined ? h("span") : h("a", { href });
     place.replaceChildren(content);
   }
   show(content, text, className);
+  if (remark !== undefined) show((place.children[1] ?? place.appendChild(h("div"))) as HTMLElement, remark, "aside");
+}
+
+export interface Row {
+  /** The same for as long as the row is about the same thing. */
+  key: string;
+  cells: Cell[];
 }
 
 /** Changes its cells in place, so that focus and selection survive each refresh. */
@@ -25,26 +32,37 @@ export class Table {
   readonly element: HTMLElement;
   private readonly body = h("tbody");
   private readonly table: HTMLElement;
-  private readonly empty: HTMLElement;
+  private readonly empty = h("p", { class: "note", hidden: "" });
+  private rows = new Map<string, HTMLTableRowElement>();
 
+  /** With `holdsStill`, no row is moved or pushed down while the pointer or the focus is in the table. */
   constructor(
     private readonly columns: Column[],
-    whenEmpty: string,
+    private readonly holdsStill = false,
   ) {
     this.table = h("table", { hidden: "" }, tableHead(columns), this.body);
-    this.empty = note(whenEmpty);
-    this.empty.hidden = true;
     this.element = h("div", { class: "scroll" }, this.table, this.empty);
   }
 
-  show(rows: Cell[][]): void {
+  show(rows: Row[], whenEmpty: string): void {
     this.table.hidden = rows.length === 0;
     this.empty.hidden = rows.length > 0;
-    while (this.body.rows.length > rows.length) this.body.deleteRow(-1);
-    rows.forEach((cells, index) => {
-      const row = this.body.rows[index] ?? this.body.appendChild(this.newRow());
+    show(this.empty, whenEmpty);
+    const earlier = this.rows;
+    this.rows = new Map();
+    for (const { key, cells } of rows) {
+      const row = earlier.get(key) ?? this.newRow();
+      this.rows.set(key, row);
       [...row.cells].forEach((place, column) => fill(place, cells[column] ?? ""));
-    });
+    }
+    for (const [key, row] of earlier) if (!this.rows.has(key)) row.remove();
+    const isHeld = this.holdsStill && this.body.matches(":hover, :focus-within");
+    let next = this.body.firstElementChild;
+    for (const row of this.rows.values()) {
+      if (row === next) next = row.nextElementSibling;
+      else if (!isHeld) this.body.insertBefore(row, next);
+      else if (!row.parentElement) this.body.append(row);
+    }
   }
 
   private newRow(): HTMLTableRowElement {
