@@ -21,6 +21,7 @@ add_executable(unit_tests
   gateway/client_budget_test.cpp
   gateway/definition_cache_test.cpp
   gateway/journal_test.cpp
+  gateway/quality_test.cpp
   gateway/query_session_test.cpp
   gateway/segment_ages_test.cpp
   gateway/throttle_test.cpp
@@ -84,6 +85,6 @@ function(label_suites label)
   list(TRANSFORM ARGN REPLACE "(.+)" "integration/test_\\1.py")
   set_tests_properties(${ARGN} PROPERTIES LABELS ${label})
 endfunction()
-label_suites(network access json_rpc links live_data queries routers transports)
+label_suites(network access console_calls json_rpc links live_data queries routers transports)
 label_suites(fault claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
              redis_upkeep reload sentinel settings settings_shared size)

@@ -2,9 +2,10 @@ import contextlib
 import glob
 import subprocess
 
+import console
 import lab
 import pytest
-from harness import Client, Disk, Gateway, Instrument, Process, Redis, SerialDevice, reserve_port
+from harness import HOST, Client, Disk, Gateway, Instrument, Process, Redis, SerialDevice, reserve_port
 
 
 class Bench(contextlib.ExitStack):
@@ -110,3 +111,32 @@ def redis(bench):
     yield server
     denied = [entry for entry in server.client.acl_log() if entry["reason"] != "auth"]
     assert denied == [], "groundgate asked for more than COSMOS's ACL allows"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with console.start_chromium() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def page(browser):
+    opened = console.Page(browser)
+    opened.resize(*console.USUAL_SIZE)
+    yield opened
+    # A later test's gateway may get the same port, and with it this one's drafts.
+    browser.execute_script("if (location.host) sessionStorage.clear()")
+    browser.get("about:blank")
+    faults = [line for line in browser.get_log("browser") if line["source"] in ("javascript", "security")]
+    assert faults == []
+
+
+@pytest.fixture
+def connect(bench, redis):
+    """Starts a gateway with a console, and one link that is up."""
+
+    def start(*flags, definitions=lab.DEFINITIONS, port=0, interface=None, **variables):
+        flags = ("--http", f"{HOST}:{port}", *flags)
+        return bench.connect(redis, *flags, definitions=definitions, variables=variables, **(interface or {}))
+
+    return start

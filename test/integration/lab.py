@@ -45,6 +45,10 @@ REQUESTS = "{DEFAULT__CMD}TARGET__LAB"
 ACKS = "{DEFAULT__ACKCMD}TARGET__LAB"
 
 
+def housekeeping(celsius):
+    return struct.pack(">BBhB", 5, 1, celsius * 2, 1)
+
+
 def numbered(numbers, padding=0):
     return b"".join(struct.pack(">BBI", 6 + padding, 2, number) + b"x" * padding for number in numbers)
 

@@ -1,23 +1,16 @@
 """The console, in headless Chromium, as an operator uses it."""
 
-import os
-import re
-import shutil
+import functools
 import struct
 
 import lab
 import pytest
-from harness import HOST, PATIENCE
-from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from console import SEND
+from lab import housekeeping
+from selenium.webdriver import Keys
 
 MARKUP = "<img src=x><b>bold</b>"
 PASSWORDS = {"GROUNDGATE_PASSWORD": "may-command", "GROUNDGATE_READ_ONLY_PASSWORD": "may-only-look"}
-SEND = ".command button.primary"
 
 DEFINITIONS = f"""{lab.DEFINITIONS}
 TELEMETRY LAB ODD BIG_ENDIAN "{MARKUP}"
@@ -36,101 +29,15 @@ COMMAND LAB LOAD BIG_ENDIAN
 """
 
 
-def housekeeping(celsius):
-    return struct.pack(">BBhB", 5, 1, celsius * 2, 1)
-
-
 def odd(text):
     return (
         struct.pack(">BBQqf", 24 + len(text), 3, 2**64 - 1, 1 - 2**63, float("nan")) + b"\xde\xad" + text.encode()
     )
 
 
-def address_of(gateway):
-    return re.search(r"http://[\d.]+:\d+", gateway.wait_for("serving http://"))[0]
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, gateway, route):
-        self.browser.get(f"{address_of(gateway)}/#/{route}")
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def until(self, condition, what):
-        try:
-            wait = WebDriverWait(self.browser, PATIENCE, 0.05, [StaleElementReferenceException])
-            return wait.until(lambda _: condition())
-        except TimeoutException:
-            pytest.fail(f"no {what} in:\n{self.all('body')[0].text}")
-
-    def see(self, selector, text=""):
-        """The first match that is on show and has the text, once there is one."""
-
-        def find():
-            return next((found for found in self.all(selector) if found.is_displayed() and text in found.text), None)
-
-        return self.until(find, f"{selector} with {text!r}")
-
-    def see_value(self, item, text):
-        cell = f"[data-item={item}] .value"
-        self.until(lambda: [found.text for found in self.all(cell)[:1]] == [text], f"{item} of {text!r}")
-
-    def click(self, selector, text=""):
-        self.until(lambda: self.see(selector, text).is_enabled(), f"enabled {selector}")
-        self.see(selector, text).click()
-
-    def fill(self, selector, *keys):
-        self.see(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, *keys)
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def has_drawn(self, colour):
-        """Whether a line in one of the theme's colours is on the plot, left of the labels."""
-        return self.browser.execute_script(
-            """
-            const canvas = document.querySelector(".plot canvas");
-            const hex = getComputedStyle(canvas).getPropertyValue(arguments[0]).trim();
-            const wanted = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width - 100, canvas.height);
-            return data.some((_, at) => at % 4 == 0 && wanted.every((part, n) => Math.abs(data[at + n] - part) < 8));
-            """,
-            f"--{colour}",
-        )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = shutil.which("chromedriver")
-    assert driver, "install chromium and chromium-driver"
-    options = webdriver.ChromeOptions()
-    for flag in ("headless=new", "window-size=1280,900", "disable-dev-shm-usage", "disable-background-networking"):
-        options.add_argument(f"--{flag}")
-    if os.geteuid() == 0:
-        # Chromium's sandbox does not start as root.
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(service=Service(driver), options=options) as chromium:
-        yield chromium
-
-
 @pytest.fixture
-def page(browser):
-    yield Page(browser)
-    browser.get("about:blank")
-    faults = [line for line in browser.get_log("browser") if line["source"] in ("javascript", "security")]
-    assert faults == []
-
-
-@pytest.fixture
-def connect(bench, redis):
-    def start(definitions=DEFINITIONS, port=0, **variables):
-        return bench.connect(redis, "--http", f"{HOST}:{port}", definitions=definitions, variables=variables)
-
-    return start
+def connect(connect):
+    return functools.partial(connect, definitions=DEFINITIONS)
 
 
 def test_a_value_changes_and_its_limit_is_marked_in_words(page, connect):
@@ -165,9 +72,9 @@ def test_a_plot_has_the_history_the_limits_and_what_comes_next(page, connect, re
     page.open(gateway, "packets/LAB/HK")
 
     page.click("[data-item=TEMP] a")
-    page.see(".plot header", "3 points")
+    page.see(".plot footer", "3 points")
     instrument.send(housekeeping(35))
-    page.see(".plot header", "4 points")
+    page.see(".plot footer", "4 points")
     page.until(lambda: all(map(page.has_drawn, ("accent", "warn", "bad"))), "trace between limits")
     assert "yellow high 40, red high 50" in page.see(".chart").get_attribute("aria-label")
     assert page.browser.current_url.endswith("#/packets/LAB/HK/TEMP")
@@ -176,7 +83,7 @@ def test_a_plot_has_the_history_the_limits_and_what_comes_next(page, connect, re
 def test_an_item_among_thousands_is_found_and_plotted_by_keyboard(page, connect):
     items = "".join(f"  ITEM V{number} 16 8 UINT\n    OVERLAP\n" for number in range(3000))
     header = "TELEMETRY LAB WIDE BIG_ENDIAN\n  APPEND_ITEM LEN 8 UINT\n  APPEND_ID_ITEM ID 8 UINT 5\n"
-    gateway, instrument = connect(DEFINITIONS + header + items)
+    gateway, instrument = connect(definitions=DEFINITIONS + header + items)
     page.open(gateway, "overview")
     page.see(".overview")
 
@@ -222,15 +129,16 @@ def test_a_command_is_previewed_written_and_listed(page, connect):
     page.open(gateway, "commands/LAB/HEAT")
 
     page.fill("[name=WATTS]", "101")
-    page.see(".command footer .bad", "101")
-    assert not page.see(SEND).is_enabled() and page.all("[name=ID]") == []
+    page.see_remark("WATTS", "101 not in valid range of 0 to 100")
+    assert page.all("[name=ID], [name=LEN]") == []
     page.fill("[name=WATTS]", "42")
-    page.see(".preview .hex", "09 2A 00")
-    page.click(SEND)
+    page.see(".preview .hex", "04 09 2A 00")
+    page.see("[data-name=LEN]", "4 (set by the link)")
+    page.send()
     assert instrument.receive(4) == bytes([4, 9, 42, 0])
     page.see(".outcome", "written")
-    row = page.see(".history tbody tr", "LAB HEAT with WATTS 42").text
-    assert "written" in row and "BANK" not in row and "SUCCESS" not in row
+    row = page.see(".history tbody tr", "LAB HEAT with WATTS 42, BANK 'MAIN'").text
+    assert "written" in row and "SUCCESS" not in row
 
 
 def test_long_integers_and_awkward_text_reach_the_instrument_unchanged(page, connect):
@@ -240,23 +148,23 @@ def test_long_integers_and_awkward_text_reach_the_instrument_unchanged(page, con
 
     page.fill("[name=ADDRESS]", str(2**64 - 2))
     page.fill("[name=LABEL]", "it's, a\\")
-    page.click(SEND)
+    page.send()
     assert instrument.receive(18) == struct.pack(">BBQ", 18, 4, 2**64 - 2) + b"it's, a\\"
 
 
 def test_a_hazardous_command_is_written_only_once_confirmed(page, connect):
     gateway, instrument = connect()
     page.open(gateway, "commands/LAB/HEAT")
-    Select(page.see("[name=BANK]")).select_by_value("SPARE")
+    page.enter("BANK", "SPARE")
 
     # Enter must land on Cancel.
     for refusal in (Keys.ENTER, Keys.ESCAPE):
-        page.click(SEND)
+        page.send()
         page.see("dialog", "Untested bank")
         page.press(refusal)
         page.see(".outcome", "Nothing was sent")
     page.fill("[name=WATTS]", "77")
-    page.click(SEND)
+    page.send()
     page.click("dialog button", "Send hazardous command")
     page.see(".outcome", "written")
     gateway.stop()
@@ -266,8 +174,8 @@ def test_a_hazardous_command_is_written_only_once_confirmed(page, connect):
 def test_a_command_whose_reply_is_lost_is_uncertain(page, connect):
     gateway, instrument = connect()
     page.open(gateway, "commands/LAB/HEAT")
-    Select(page.see("[name=BANK]")).select_by_value("SPARE")
-    page.click(SEND)
+    page.enter("BANK", "SPARE")
+    page.send()
     page.see("dialog")
 
     gateway.kill()
@@ -279,7 +187,7 @@ def test_a_command_whose_reply_is_lost_is_uncertain(page, connect):
 def test_the_overview_leads_to_what_is_wrong(page, connect):
     gateway, instrument = connect()
     page.open(gateway, "overview")
-    page.see("[aria-label=Links] tbody tr", "CONNECTED")
+    page.see("[aria-label=Links] tbody tr", "CONNECTED, nothing heard")
 
     instrument.send(housekeeping(45) + b"\x04\x63hi")
     page.see("[aria-label=Losses]", "1 unknown packets")
@@ -296,17 +204,17 @@ def test_a_password_is_asked_for_and_the_read_only_one_cannot_send(page, connect
     instrument.send(housekeeping(21))
     page.open(gateway, "packets/LAB/HK")
 
-    page.fill("#password", "a guess", Keys.ENTER)
+    page.log_in("a guess")
     page.see(".login", "Wrong password")
-    page.fill("#password", "may-only-look", Keys.ENTER)
+    page.log_in("may-only-look")
     page.see_value("TEMP", "21.0 C")
     page.open(gateway, "commands/LAB/HEAT")
     page.see(".command footer", "read-only")
     assert not page.see(SEND).is_enabled()
 
     page.click("button", "Log out")
-    page.fill("#password", "may-command", Keys.ENTER)
-    page.click(SEND)
+    page.log_in("may-command")
+    page.send()
     assert instrument.receive(4) == bytes([4, 9, 10, 0])
 
 

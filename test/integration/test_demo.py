@@ -75,6 +75,7 @@ def test_tlm_shows_current_values_and_follows_them(bench, stepped, redis):
         "target_name": "INST",
         "packet_name": "HEALTH_STATUS",
         "values": {"MODE": 1, "MODE__C": "STANDBY", "MODE__L": "GREEN"},
+        "quality": {"packet": "live", "why": "", "items": {}},
     }
     redis.wait_for_link("INST_INT", rxcnt=2)
     rows = [line.split() for line in gateway.tool("tlm", "INST", "HEALTH_STATUS").stdout.splitlines()]

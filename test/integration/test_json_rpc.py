@@ -482,7 +482,7 @@ def test_the_console_gets_history_previews_alarms_and_unknown_packets(site):
     names = {"target_name": "LAB", "packet_name": "HK"}
     assert [value for _, value in site.api.console("history", **names, item_name="TEMP")["points"]] == [21.5, 60.0]
     assert site.api.console("status")["out_of_limits"] == [
-        names | {"item_name": "TEMP", "state": "RED_HIGH", "value": "60.0 C"}
+        names | {"item_name": "TEMP", "state": "RED_HIGH", "value": "60.0 C", "shown": "60.0 C", "quality": "live"}
     ]
     assert site.api.console("definition", kind="telemetry", **names)["limits_set"] == "DEFAULT"
     assert [(packet["link"], packet["hex"].lower()) for packet in site.api.console("unknown")["packets"]] == [

@@ -9,6 +9,7 @@ from pathlib import Path
 import lab
 import pytest
 import release
+from api_client import Site
 from harness import groundgate, strict_json
 
 FOR_EVER = "1000000000"
@@ -60,3 +61,10 @@ def test_a_gateway_carries_on_from_its_data_directory(bench, redis, recorded, da
     assert instrument.receive(6) == lab.pings([2])
     assert gateway.stop() == 0 and not gateway.matching("journal:")
     assert_exports_hold(recorded, data)
+
+
+def test_its_commands_are_in_the_consoles_history(bench, redis, recorded, data):
+    exported = groundgate("export", "--data-dir", data, "--commands").stdout.splitlines()
+    outcomes = [(line["cmd_string"], line["result"]) for line in map(strict_json, exported) if "result" in line]
+    history = Site(bench, redis, "--journal-age", FOR_EVER).api.console("command_history")["commands"]
+    assert outcomes and [(command["text"], command["result"]) for command in reversed(history)] == outcomes
