@@ -78,6 +78,7 @@ struct LiveFeed::Subscription {
     std::set<std::string> items;
     std::uint64_t unsent = 0;
     Instant due;
+    std::uint64_t sent_version = 0;  ///< Of the current packet.
 };
 
 class LiveFeed::Client final : public WebSocketReader {
@@ -236,8 +237,15 @@ private:
         if (!wants_quality_) {
             return;
         }
-        for (const auto& [name, subscription] : subscriptions) {
-            if (subscription.unsent == 0 && !is_behind()) {
+        for (auto& [name, subscription] : subscriptions) {
+            const CurrentPacket* current = parts_.current_values.find({.target_name = name.first, .name = name.second});
+            if (subscription.unsent > 0 || is_behind()) {
+                continue;
+            }
+            // A script can set a value with no packet either, and its quality must come with that value.
+            if (current != nullptr && current->record() != nullptr && current->version() != subscription.sent_version) {
+                on_packet(subscription);
+            } else {
                 socket_.send(to_json(Object{{"type", "quality"},
                                             {"target_name", subscription.target},
                                             {"packet_name", subscription.packet},
@@ -286,6 +294,7 @@ private:
         const std::uint64_t skipped = std::exchange(subscription.unsent, 0) - 1;
         CurrentPacket& current =
             *parts_.current_values.find({.target_name = subscription.target, .name = subscription.packet});
+        subscription.sent_version = current.version();
         const std::string quality =
             wants_quality_ ? fmt::format(R"("quality":{},)", to_json(quality_of(subscription))) : "";
         const auto opening = [&](std::string_view type) {

@@ -48,7 +48,11 @@ Match match_numbers(const Item& parameter, const Value& meant, const Value& type
         return Match::same;
     }
     if (typed == held || (is_narrow_float(parameter) && shortened(parameter, typed) == shortened(parameter, held))) {
-        return meant.is_number() ? Match::rounded : Match::same;
+        // A conversion's arithmetic leaves noise in the last digits, as in 1785.0000000000002.
+        constexpr double noise = 1e-9;
+        const bool is_noise = parameter.write_conversion && meant.get_if<double>() != nullptr &&
+                              std::abs(*meant.to_double() - *held.to_double()) < noise;
+        return meant.is_number() && !is_noise ? Match::rounded : Match::same;
     }
     const bool takes_unsigned = field.overflow == accessors::Overflow::error_allow_hex || field.bit_size == 1;
     return takes_unsigned && field.is_integer() ? Match::same_bits : Match::other;

@@ -1,10 +1,12 @@
 """The console, in headless Chromium, as an operator uses it."""
 
+import contextlib
 import functools
 import struct
 
 import lab
 import pytest
+from api_client import Api, port_of
 from console import SEND
 from lab import housekeeping
 from selenium.webdriver import Keys
@@ -60,6 +62,10 @@ def test_an_override_is_marked_beside_the_true_value_and_listed(page, connect, r
     redis.client.hset("DEFAULT__override__LAB", "HK", '{"TEMP__C": 99}')
     page.see("[data-item=TEMP]", "OVERRIDDEN: scripts see 99")
     page.see_value("TEMP", "21.0 C")
+    with contextlib.closing(Api(port_of(gateway))) as api:
+        api.call("set_tlm", "LAB HK LEN = 9")
+    page.see("[data-item=LEN]", "OVERRIDDEN: set by a script")
+    page.see_value("LEN", "9")
     page.open(gateway, "overview")
     page.see(".panel", "LAB HK TEMP is overridden: CONVERTED 99")
 

@@ -1,6 +1,6 @@
 import { breakable, h, show } from "../dom";
 import { valueText } from "../format";
-import type { FormField } from "../gateway/types";
+import type { FormField, Value } from "../gateway/types";
 import { hasNotations, initialEntry, jsonOf, Mistake, type Entry, type Notation } from "./typed-value";
 
 const longestDefault = 40;
@@ -11,7 +11,14 @@ function typeOf({ data_type, bit_size, is_array, length }: FormField): string {
   return `${is_array ? `list of ${length === null ? "" : `${length} × `}` : ""}${data_type}${size}`;
 }
 
-function rangeOf({ minimum, maximum, takes_other_values, is_array }: FormField): string {
+/** The largest float, which MIN and MAX stand for, is no bound worth reading. */
+function boundOf(bound: Value): Value {
+  return typeof bound === "number" && Math.abs(bound) > 1e38 ? null : bound;
+}
+
+function rangeOf(field: FormField): string {
+  const { takes_other_values, is_array } = field;
+  const [minimum, maximum] = [boundOf(field.minimum), boundOf(field.maximum)];
   if (!takes_other_values || is_array || (minimum === null && maximum === null)) return "";
   if (minimum === null) return `${valueText(maximum)} or less`;
   return maximum === null ? `${valueText(minimum)} or more` : `${valueText(minimum)} to ${valueText(maximum)}`;

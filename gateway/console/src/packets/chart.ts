@@ -81,7 +81,7 @@ export class Chart {
     const options: uPlot.Options = {
       width: place.clientWidth,
       height: place.clientHeight,
-      padding: [12, () => (this.frame.limits.length > 0 ? 116 : 32), 0, 4],
+      padding: [12, () => (this.frame.limits.length > 0 ? 128 : 32), 0, 4],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false } },
       tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
@@ -107,7 +107,7 @@ export class Chart {
         {},
         ...Array.from({ length: lines }, (_, index): uPlot.Series => ({
           stroke: () => colour(`line-${index}`),
-          width: 1.75,
+          width: 2,
           points: { size: 4, space: 24, fill: () => colour(`line-${index}`), filter: lonePoints },
           paths: (...where) => (this.labels.size > 0 ? stepped : straight)?.(...where) ?? null,
         })),

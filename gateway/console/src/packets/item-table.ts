@@ -47,7 +47,12 @@ export class ItemTable {
       this.search();
     }
     markCurrent(this.body, this.linkTo(name));
-    this.rows.find((row) => row.item.name === name)?.element.scrollIntoView({ block: "nearest" });
+    this.reveal();
+  }
+
+  /** Scrolls to the chosen item. */
+  reveal(): void {
+    this.rows.find((row) => row.item.name === this.selected)?.element.scrollIntoView({ block: "nearest" });
   }
 
   update(reading: Reading, overrides: Map<string, Values>): void {

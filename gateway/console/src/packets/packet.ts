@@ -94,12 +94,15 @@ export class PacketView implements View {
   }
 
   private receive(quality: PacketQuality, values?: Values): void {
+    const isFirst = !this.reading;
     const earlier = quality.packet === "never_received" ? undefined : this.reading?.values;
     this.reading = { values: values ?? earlier ?? {}, quality };
     if (this.wasInterrupted) void this.plot?.loadHistory();
     this.wasInterrupted = false;
     this.plot?.add(this.reading);
     this.draw();
+    // Rows grow when they get their values.
+    if (isFirst) this.table.reveal();
   }
 
   private draw(): void {
