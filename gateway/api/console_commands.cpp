@@ -66,6 +66,7 @@ Value give_form(Call& call) {
 Value describe_read_back(const ReadBack& read) {
     constexpr std::size_t longest_value = 4000;
     const Item& parameter = *read.parameter;
+    const std::string_view otherwise = read.is_filled_by_link ? "link" : "definition";
     const bool has_length = parameter.field.array_bits && !parameter.obfuscate;
     return Object{
         {"name", parameter.name},
@@ -73,9 +74,7 @@ Value describe_read_back(const ReadBack& read) {
         {"raw", read.raw.is_null() || parameter.obfuscate ? "" : spelling_of(parameter, read.raw, longest_value)},
         {"length", has_length ? Value(read.value.elements().size()) : Value()},
         {"notice", read.difference.empty() ? "" : fmt::format("{} {}", parameter.name, read.difference)},
-        {"set_by", read.is_filled_by_link ? "link"
-                   : read.is_open         ? "form"
-                                          : "definition"}};
+        {"set_by", read.is_open ? "form" : otherwise}};
 }
 
 Value preview_form(Call& call) {

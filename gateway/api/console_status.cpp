@@ -26,29 +26,27 @@ std::string shown_text(const Item& item, const targets::ItemValues& values, std:
     return accessors::plain_text(accessors::shortest_as_float(*real)) + (item.units ? " " + item.units->symbol : "");
 }
 
-Array describe_alarms(const Parts& parts, Now now) {
-    std::vector<CurrentValues::Alarm> all = out_of_limits(parts);
-    Array alarms;
-    for (const bool red : {true, false}) {
-        for (const auto& [current, item, state] : all) {
-            if (is_red(state) != red || alarms.size() == most_listed) {
-                continue;
-            }
-            const Packet& packet = find_packet(parts, PacketKind::telemetry, current.target, current.name);
-            const targets::ItemValues values = current_item(parts, packet, item);
-            const std::string formatted = plain_text(value_of_type(values, "FORMATTED"));
-            Value& alarm = alarms.emplace_back(names_of_item(packet, item));
-            alarm.member("state") = name_of(state);
-            alarm.member("value") = formatted;
-            alarm.member("shown") = shown_text(*packet.find(item), values, formatted);
-            alarm.member("quality") =
-                name_of(parts.qualities.of(packet, item, parts.qualities.of(packet, now).quality));
-        }
-    }
-    return alarms;
+bool is_alarm(targets::LimitsState state) {
+    return is_red(state) || is_yellow(state);
 }
 
-/// Goes through all the telemetry, so that silence cannot pass for being in limits.
+/// Whether a value has no alarm only because the limits that are in force have not been applied to it: an array is
+/// never checked, new limits wait for the next packet, and persistence may have yet to give any state.
+bool is_unjudged(CurrentPacket& current, const Item& item, targets::LimitsState state, const Settings& settings) {
+    const targets::LimitsBands* bands = item.limits.bands(active_limits_set(settings));
+    if (bands == nullptr || item.field.array_bits) {
+        return item.field.array_bits.has_value();
+    }
+    if (state != targets::LimitsState::none && current.live_decoder().limits_version() == settings.limits_version()) {
+        return false;
+    }
+    const targets::ItemValues values = current.item(item.name);
+    const Value value = values.converted.value_or(values.raw);
+    return value.is_number() && is_alarm(bands->classify(value));
+}
+
+/// Goes through all the telemetry, so that silence cannot pass for being in limits. The states are those of the live
+/// packets, whose values are the ones on show, though stored telemetry may have moved those that scripts see.
 class QualityCensus {
 public:
     QualityCensus(const Parts& parts, Now now) : parts_(parts) {
@@ -63,8 +61,17 @@ public:
     Value describe() const {
         return Object{{"packet_counts", by_name(packet_counts_)},
                       {"limits_counts", by_name(limits_counts_)},
+                      {"unjudged", unjudged_},
                       {"packets", packets_},
                       {"unreadable", unreadable_}};
+    }
+
+    /// The red ones first.
+    Array alarms() const {
+        Array all = red_;
+        all.insert(all.end(), yellow_.begin(),
+                   yellow_.begin() + std::ptrdiff_t(std::min(yellow_.size(), most_listed - red_.size())));
+        return all;
     }
 
 private:
@@ -88,12 +95,32 @@ private:
         const auto changed = with_limits_in_force(parts_.settings.get(), packet);
         for (const Item& item : (changed ? *changed : packet).items) {
             if (item.limits.enabled && !item.hidden) {
-                const Quality quality = parts_.qualities.of(packet, item.name, own.quality);
-                ++limits_counts_[static_cast<std::size_t>(quality)];
-                if (quality == Quality::unreadable && unreadable_.size() < most_listed) {
-                    unreadable_.emplace_back(names_of_item(packet, item.name));
-                }
+                add(packet, item, parts_.qualities.of(packet, item.name, own.quality));
             }
+        }
+    }
+
+    void add(const Packet& packet, const Item& item, Quality quality) {
+        ++limits_counts_[static_cast<std::size_t>(quality)];
+        if (quality == Quality::never_received) {
+            return;
+        }
+        if (quality == Quality::unreadable && unreadable_.size() < most_listed) {
+            unreadable_.emplace_back(names_of_item(packet, item.name));
+        }
+        CurrentPacket& current = *parts_.current_values.find(packet);
+        const targets::LimitsState state = current.limits_state(item.name);
+        if (!is_alarm(state)) {
+            const bool is_present = quality == Quality::live || quality == Quality::overridden;
+            unjudged_ += is_present && is_unjudged(current, item, state, parts_.settings.get()) ? 1 : 0;
+        } else if (Array& list = is_red(state) ? red_ : yellow_; list.size() < most_listed) {
+            const targets::ItemValues values = current.item(item.name);
+            const std::string formatted = plain_text(value_of_type(values, "FORMATTED"));
+            Value& alarm = list.emplace_back(names_of_item(packet, item.name));
+            alarm.member("state") = name_of(state);
+            alarm.member("value") = formatted;
+            alarm.member("shown") = shown_text(*current.live_decoder().packet().find(item.name), values, formatted);
+            alarm.member("quality") = name_of(quality);
         }
     }
 
@@ -102,13 +129,16 @@ private:
     Counts limits_counts_{};  ///< Of the items that have limits.
     Array packets_;
     Array unreadable_;
+    Array red_;
+    Array yellow_;
+    std::size_t unjudged_ = 0;
 };
 
 Value give_status(Call& call) {
-    const Now now = Now::read();
+    const QualityCensus census(call.parts, Now::read());
     Value result = call.parts.status();
-    result.member("out_of_limits") = describe_alarms(call.parts, now);
-    result.member("quality") = QualityCensus(call.parts, now).describe();
+    result.member("out_of_limits") = census.alarms();
+    result.member("quality") = census.describe();
     result.member("time") = seconds_of(wall_time());
     result.member("catalog_id") = catalog_id(call.parts);
     result.member("read_only") = call.is_read_only;

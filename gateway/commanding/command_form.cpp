@@ -6,8 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "accessors/binary.hpp"
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
 #include "gateway/io/failure.hpp"
 #include "gateway/journal/record.hpp"
 #include "targets/commands/command_buffer.hpp"
@@ -59,6 +61,18 @@ FieldKind kind_of(const Item& parameter) {
                                        : FieldKind::json;
 }
 
+/// Reading turns a document's value into its parameter's type, which makes 2 of 2.7.
+bool is_in_template_as_read(const Item& parameter, const Value& read, const targets::PacketReader& blank) {
+    if (read.is_null() || parameter.accessor == targets::Accessor::binary) {
+        return !read.is_null();
+    }
+    Item untyped = parameter;
+    untyped.field = {.type = DataType::any};
+    Value as_written;
+    blank.read_raw(untyped, as_written);
+    return as_written == read || (read.to_bytes() && read.text() == accessors::plain_text(as_written));
+}
+
 /// `blank` reads the command's TEMPLATE, if it has one.
 FormField field_for(const Packet& command, const Item& parameter, const targets::PacketReader& blank) {
     FormField field{.parameter = &parameter, .kind = kind_of(parameter), .is_implied = !parameter.required};
@@ -70,7 +84,7 @@ FormField field_for(const Packet& command, const Item& parameter, const targets:
         if (!parameter.write_conversion) {
             blank.read_raw(parameter, field.initial);
         }
-        field.is_implied = !field.initial.is_null();
+        field.is_implied = is_in_template_as_read(parameter, field.initial, blank);
     }
     const Value& declared = parameter.default_value;
     if (!field.initial.is_null()) {
@@ -137,6 +151,20 @@ bool is_filled_by(const Rehearsal& link, const Item& parameter, const targets::P
     return place && place->total_bits() > 0 && link.fills(*place);
 }
 
+/// `bytes`, with every bit of an integer or a block turned over.
+accessors::Bytes with_inverted(accessors::Field place, accessors::Bytes bytes) {
+    place.type = place.is_integer() ? DataType::unsigned_int : DataType::block;
+    Value value;
+    read_binary(place, bytes, value);
+    accessors::Bytes block(value.text());
+    std::ranges::transform(block, block.begin(), std::bit_not<char>());
+    const auto* number = value.get_if<accessors::Integer>();
+    write_binary(place,
+                 number != nullptr ? Value(integer_range(place.type, place.bit_size).highest - *number) : Value(block),
+                 bytes);
+    return bytes;
+}
+
 }  // namespace
 
 std::string_view name_of(FieldKind kind) {
@@ -169,8 +197,17 @@ CommandForm::CommandForm(const targets::Catalog& catalog, const Packet& command,
     targets::PacketBytes content;
     content.assign(blank);
     const targets::PacketReader reader(command, content);
+    // The link may fill in only a part, such as the count beside the flags in one 16-bit parameter.
+    const auto is_ignored_by_link = [&](const Item& parameter) {
+        bool makes_no_difference = false;
+        failure_from([&] {
+            makes_no_difference = is_filled_by(link, parameter, reader) &&
+                                  rehearse_(with_inverted(*reader.place_of(parameter), blank)).packet == link.packet;
+        });
+        return makes_no_difference;
+    };
     for (const Item& parameter : command.items) {
-        if (is_open(command, parameter) && (parameter.required || !is_filled_by(link, parameter, reader))) {
+        if (is_open(command, parameter) && (parameter.required || !is_ignored_by_link(parameter))) {
             positions_[parameter.name] = fields_.size();
             fields_.push_back(field_for(command, parameter, reader));
         }
@@ -253,18 +290,24 @@ void CommandForm::build(FilledForm& form) const {
 
 void CommandForm::check_bytes(const Value& values, FilledForm& form) const {
     const Rehearsal link = rehearse_(form.built.bytes);
-    targets::PacketBytes content;
-    content.assign(link.packet);
-    const targets::PacketReader reader(command_, content);
+    targets::PacketBytes as_built;
+    targets::PacketBytes as_sent;
+    as_built.assign(form.built.bytes);
+    as_sent.assign(link.packet);
+    const targets::PacketReader built(command_, as_built);
+    const targets::PacketReader sent(command_, as_sent);
     for (const Item& parameter : command_.items) {
-        const FormField* field = find(parameter.name);
+        const bool has_field = find(parameter.name) != nullptr;
         const Value& meant = values[parameter.name];
-        ReadBack read = read_back(command_, parameter, reader, link.packet, meant);
-        read.is_open = field != nullptr;
-        read.is_filled_by_link = is_filled_by(link, parameter, reader);
-        // Where parameters overlap, one that is changed has to change the other.
-        if (field != nullptr && read.is_wrong && !is_initial(*field, meant)) {
+        const bool is_filled = is_filled_by(link, parameter, sent);
+        ReadBack read = read_back(command_, parameter, is_filled && has_field ? built : sent, link.packet, meant);
+        read.is_open = has_field;
+        read.is_filled_by_link = is_filled;
+        if (read.is_wrong) {
             form.faults[parameter.name] = fmt::format("{} {}", parameter.name, read.difference);
+        } else if (is_filled && has_field) {
+            read.difference = "has bits that the link fills in";
+            sent.read_raw(parameter, read.raw);
         }
         if (read.is_open || (!parameter.hidden && !read.value.is_null())) {
             form.values.push_back(std::move(read));

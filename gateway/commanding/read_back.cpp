@@ -54,8 +54,14 @@ Match match_numbers(const Item& parameter, const Value& meant, const Value& type
                               std::abs(*meant.to_double() - *held.to_double()) < noise;
         return meant.is_number() && !is_noise ? Match::rounded : Match::same;
     }
+    const bool is_signed =
+        field.type == accessors::DataType::signed_int && parameter.accessor == targets::Accessor::binary;
+    const auto* negative = held.get_if<accessors::Integer>();
     const bool takes_unsigned = field.overflow == accessors::Overflow::error_allow_hex || field.bit_size == 1;
-    return takes_unsigned && field.is_integer() ? Match::same_bits : Match::other;
+    return is_signed && takes_unsigned && negative != nullptr &&
+                   typed == Value(*negative + (accessors::Integer{1} << field.bit_size))
+               ? Match::same_bits
+               : Match::other;
 }
 
 Match match_element(const Item& parameter, const Value& meant, const Value& held) {
@@ -118,6 +124,23 @@ std::string words_for(Match match, const Item& parameter, const Value& meant, co
     return fmt::format("{}would go out as {}", origin, sent);
 }
 
+/// What the bytes should hold. Null if that cannot be known.
+Value expected_in(const targets::Packet& command, const Item& parameter, accessors::ByteView bytes,
+                  const Value& meant) {
+    targets::Conversion* conversion = parameter.write_conversion.get();
+    // A plugin's code may give another result if it is run again, so it is only looked at for a silent overflow.
+    if (meant.is_null() ||
+        (conversion != nullptr && conversion->is_users_code() &&
+         (parameter.field.overflow == accessors::Overflow::error || !conversion->inputs().empty()))) {
+        return {};
+    }
+    const Value resolved = each_element(parameter, meant, [&parameter](const Value& element) {
+        const targets::State* state = state_called(parameter, element);
+        return state != nullptr ? state->value : element;
+    });
+    return conversion != nullptr ? targets::CommandBuffer(command, bytes).convert(parameter, resolved) : resolved;
+}
+
 void append_spelling(std::string& out, const Value& value, std::size_t limit) {
     if (const auto* elements = value.get_if<Array>()) {
         out += '[';
@@ -171,18 +194,16 @@ ReadBack read_back(const targets::Packet& command, const Item& parameter, const 
     }
     const targets::Conversion* conversion = parameter.write_conversion.get();
     Match nearness = Match::same;
-    // A plugin's code may give another result if it is run again.
-    if (!meant.is_null() && (conversion == nullptr || !conversion->is_users_code())) {
-        Value expected = each_element(parameter, meant, [&parameter](const Value& element) {
-            const targets::State* state = state_called(parameter, element);
-            return state != nullptr ? state->value : element;
-        });
-        if (conversion != nullptr) {
-            expected = targets::CommandBuffer(command, bytes).convert(parameter, expected);
-        }
+    if (const Value expected = expected_in(command, parameter, bytes, meant); !expected.is_null()) {
         nearness = match(parameter, expected, held);
         result.difference = words_for(nearness, parameter, expected, held);
-        result.is_wrong = nearness == Match::other;
+        // A plugin's code may overflow on purpose, as for a checksum.
+        result.is_wrong = nearness == Match::other && (conversion == nullptr || !conversion->is_users_code());
+    }
+    // Each value went whole into its own place in the text, so it is the reading that has gone wrong.
+    if (result.is_wrong && parameter.accessor == targets::Accessor::text) {
+        return {
+            .parameter = &parameter, .value = meant, .difference = "cannot be told from its neighbours in the text"};
     }
     // Two states may have one value, and the one that was chosen is then the one to name.
     const bool keeps_meant = nearness == Match::ends_at_zero ||

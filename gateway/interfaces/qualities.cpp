@@ -1,19 +1,50 @@
 #include "gateway/interfaces/qualities.hpp"
 
+#include <algorithm>
+
+#include "gateway/settings/descriptions.hpp"
+#include "targets/stored/definition_json.hpp"
+
 namespace groundgate::gateway {
 
 using accessors::Object;
 using accessors::Value;
 
-std::string Qualities::problem_of_link(std::string_view name) const {
+std::string Qualities::doubt_about_link(std::string_view name, Instant read_at) const {
     const Interface* interface = interfaces_.find_interface(name);
-    if (interface != nullptr && interface->link().can_receive()) {
-        return "";
+    const Link* link = interface != nullptr ? &interface->link() : nullptr;
+    const std::string_view words = link == nullptr                         ? "is no longer in the plugin"
+                                   : link->state() != LinkState::connected ? "is not connected"
+                                   : !link->can_receive()                  ? "has no client"
+                                   : read_at < link->opened_at()           ? "has been connected again since"
+                                                                           : "";
+    return words.empty() ? "" : fmt::format("{} {}", name, words);
+}
+
+bool Qualities::is_redefined(const Definitions& earlier, const Record& record, const targets::Packet& packet) const {
+    if (earlier.id == definitions_->id) {
+        return false;
     }
-    return fmt::format("{} {}", name,
-                       interface == nullptr                                ? "is no longer in the plugin"
-                       : interface->link().state() == LinkState::connected ? "has no client"
-                                                                           : "is not connected");
+    Comparison& known = comparisons_[packet.index];
+    if (const std::pair between(earlier.id, definitions_->id); known.between != between) {
+        known = {between, !is_same_json(definition_to_json(earlier.packet(record)), definition_to_json(packet))};
+    }
+    return known.differs;
+}
+
+std::string Qualities::doubt_about(const CurrentPacket& current, const targets::Packet& packet) const {
+    const Record& record = *current.record();
+    const Definitions& own = current.live_decoder().definitions();
+    if (current.reception().origin == Origin::link && record.link < own.links.size()) {
+        if (std::string doubt = doubt_about_link(own.links[record.link], current.reception().time); !doubt.empty()) {
+            return doubt;
+        }
+    }
+    const Duration delay(record.time.nanoseconds - std::max<std::int64_t>(record.received_time().nanoseconds, 0));
+    if (delay > std::max(current.cadence().patience(), Cadence::usual_patience)) {
+        return fmt::format("another station received it {:.0f} s before, by that station's clock", to_seconds(delay));
+    }
+    return is_redefined(own, record, packet) ? "its definition has been changed since" : "";
 }
 
 PacketQuality Qualities::of(const targets::Packet& packet, Now now) const {
@@ -27,7 +58,7 @@ PacketQuality Qualities::of(const targets::Packet& packet, Now now) const {
         reception.time = now.steady - Duration(std::max<std::int64_t>(
                                           now.wall.nanoseconds - current->record()->time.nanoseconds, 0));
     }
-    return judge_packet(reception, current->cadence(), problem_of_link(current->link_name()), now.steady);
+    return judge_packet(reception, current->cadence(), doubt_about(*current, packet), now.steady);
 }
 
 Quality Qualities::of(const targets::Packet& packet, const std::string& item, Quality own) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -11,8 +12,9 @@ namespace groundgate::gateway {
 /// asks. The console and `groundgate tlm` both show this, so they agree.
 class Qualities {
 public:
-    Qualities(const Settings& settings, CurrentValues& current_values, const Interfaces& interfaces)
-        : settings_(settings), current_values_(current_values), interfaces_(interfaces) {}
+    Qualities(const SharedDefinitions& definitions, const Settings& settings, CurrentValues& current_values,
+              const Interfaces& interfaces)
+        : definitions_(definitions), settings_(settings), current_values_(current_values), interfaces_(interfaces) {}
 
     PacketQuality of(const targets::Packet& packet, Now now) const;
     /// `own` is the packet's.
@@ -23,11 +25,20 @@ public:
     accessors::Value describe(const targets::Packet& packet, const std::set<std::string>* items, Now now) const;
 
 private:
-    std::string problem_of_link(std::string_view name) const;
+    std::string doubt_about(const CurrentPacket& current, const targets::Packet& packet) const;
+    bool is_redefined(const Definitions& earlier, const Record& record, const targets::Packet& packet) const;
+    std::string doubt_about_link(std::string_view name, Instant read_at) const;
 
+    const SharedDefinitions& definitions_;  ///< Those in use, of which the packets must be.
     const Settings& settings_;
     CurrentValues& current_values_;
     const Interfaces& interfaces_;
+    /// Comparing definitions takes long, so the last answer for each packet is kept, with the IDs that it is about.
+    struct Comparison {
+        std::pair<std::uint64_t, std::uint64_t> between;
+        bool differs = false;
+    };
+    mutable std::map<std::uint32_t, Comparison> comparisons_;
 };
 
 }  // namespace groundgate::gateway

@@ -16,6 +16,12 @@
 namespace groundgate::gateway {
 namespace {
 
+/// Those that the console shows, and the stage's own name.
+std::string_view words_for_search(const Outcome& outcome) {
+    return outcome.stage == Stage::unanswered ? "written, no reply, unanswered"
+                                              : name_of(outcome.is_written() ? Stage::written : outcome.stage);
+}
+
 class OutcomeFinder {
 public:
     OutcomeFinder(const std::filesystem::path& folder, const OutcomeSearch& search)
@@ -80,9 +86,9 @@ private:
         if (!outcome.is_final() || (note.is_automatic && !search_.with_automatic)) {
             return std::nullopt;
         }
-        const std::string text = accessors::to_upper(
-            fmt::format("{} {} {} {} {} {}", note.target, note.text, note.user, note.interface,
-                        name_of(outcome.is_written() ? Stage::written : outcome.stage), outcome.reason));
+        const std::string text =
+            accessors::to_upper(fmt::format("{} {} {} {} {} {}", note.target, note.text, note.user, note.interface,
+                                            words_for_search(outcome), outcome.reason));
         const auto is_in_text = [&text](const std::string& word) { return text.find(word) != std::string::npos; };
         return std::ranges::all_of(search_.words, is_in_text) ? std::optional(std::move(note)) : std::nullopt;
     }

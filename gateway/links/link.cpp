@@ -127,6 +127,7 @@ void Link::on_open(const std::string& announcement) {
 }
 
 void Link::on_clients_change() {
+    opened_at_ = transport_->awaits_client() ? Clock::now() : opened_at_;
     if (!transport_->has_peer()) {
         lose_output("closed by the other end");
     }

@@ -57,6 +57,8 @@ public:
     LinkActivity activity(Instant now) const;
     /// Whether anything could arrive just now.
     bool can_receive() const { return state_ == LinkState::connected && !transport_->awaits_client(); }
+    /// What was read before this came from an earlier connection, or from clients that have all gone.
+    Instant opened_at() const { return opened_at_; }
     accessors::ByteView unfinished_frame() const { return reader_.unfinished(); }
     /// Counts the connections that the instrument has to be set up for.
     std::uint64_t setups() const { return setups_; }

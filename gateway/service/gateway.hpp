@@ -35,7 +35,7 @@ private:
     CommandHistory history_;
     Dispatcher dispatcher_;
     Interfaces interfaces_;
-    Qualities qualities_{settings_.get(), current_values_, interfaces_};
+    Qualities qualities_{definitions_, settings_.get(), current_values_, interfaces_};
 
     RedisView redis_;
     Claims claims_;

@@ -121,7 +121,7 @@ bool CurrentPacket::has_more_json_than(const std::string& item_name, std::string
     }
     // A form that the item does not have is made from the one before it.
     const auto has_assigned = [&](const char* suffix) { return !assigned_[item_name + suffix].is_null(); };
-    const targets::Item& own = *(live_only_ ? *live_only_ : decoder_).packet().find(item_name);
+    const targets::Item& own = *live_decoder().packet().find(item_name);
     if (type == "FORMATTED" && (own.format || own.units || has_assigned("__F"))) {
         return !has_assigned("__F");
     }
@@ -132,12 +132,14 @@ bool CurrentPacket::has_more_json_than(const std::string& item_name, std::string
 }
 
 LimitsState CurrentPacket::limits_state(const std::string& item_name) {
-    const targets::Item* item =
-        record_ && can_have_values() ? (live_only_ ? *live_only_ : decoder_).packet().find(item_name) : nullptr;
+    const targets::Item* item = record_ && can_have_values() ? live_decoder().packet().find(item_name) : nullptr;
     return item != nullptr && !item->hidden ? decoded().limits_state(item_name) : LimitsState::none;
 }
 
 bool CurrentPacket::is_readable(const std::string& item_name) {
+    if (reception_.has_bad_crc) {
+        return false;
+    }
     // Making values of an array or a large item would take long, and neither is null.
     if (record_ && can_have_values() && decoded().text_size_of(item_name) > 0) {
         return true;
@@ -147,14 +149,10 @@ bool CurrentPacket::is_readable(const std::string& item_name) {
 }
 
 bool CurrentPacket::is_assigned(const std::string& item_name) const {
-    return std::ranges::any_of(assigned_.members(), [&item_name](const accessors::Member& member) {
-        return member.key == item_name || member.key == item_name + "__C" || member.key == item_name + "__F";
-    });
-}
-
-std::string_view CurrentPacket::link_name() const {
-    const std::vector<std::string>& links = (live_only_ ? *live_only_ : decoder_).definitions().links;
-    return record_->link < links.size() ? std::string_view(links[record_->link]) : "";
+    return reception_.origin == Origin::injection ||
+           std::ranges::any_of(assigned_.members(), [&item_name](const accessors::Member& member) {
+               return member.key == item_name || member.key == item_name + "__C" || member.key == item_name + "__F";
+           });
 }
 
 accessors::Time CurrentPacket::packet_time() {

@@ -49,13 +49,14 @@ public:
     /// All null if none has come.
     targets::ItemValues item(const std::string& item_name);
     targets::LimitsState limits_state(const std::string& item_name);
-    /// Whether the packet holds the item, and any conversion of it has an answer.
+    /// Whether the packet is intact and holds the item, and any conversion of it has an answer.
     bool is_readable(const std::string& item_name);
+    /// Whether a script has set the item, or made the whole packet.
     bool is_assigned(const std::string& item_name) const;
     const Reception& reception() const { return reception_; }
     const Cadence& cadence() const { return cadence_; }
-    /// The interface by which the record came. There must be one, with values.
-    std::string_view link_name() const;
+    /// It has the definitions and the limits of the live record. There must be one, with values.
+    const TypeDecoder& live_decoder() const { return live_only_ ? *live_only_ : decoder_; }
     /// All its values, as `json_data` has them. Empty if there are none. Valid until the next packet.
     std::string_view json();
     /// Whether those two lack items, which read as null there.

@@ -138,7 +138,7 @@ void Intake::take(targets::PacketBytes& bytes, DocumentQueue::SharedBytes shared
                                      .bytes = shared ? accessors::ByteView(*shared) : packet,
                                      .shared_bytes = shared,
                                      .extra = extra_of(label)},
-                                    bytes, {Origin::link, time.now.steady});
+                                    bytes, {Origin::link, time.now.steady, label.has_bad_crc});
                   }
               }));
 }

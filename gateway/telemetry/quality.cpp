@@ -12,13 +12,12 @@ std::string_view name_of(Quality quality) {
     return names[static_cast<std::size_t>(quality)];
 }
 
-PacketQuality judge_packet(const Reception& reception, const Cadence& cadence, std::string_view link_problem,
-                           Instant now) {
+PacketQuality judge_packet(const Reception& reception, const Cadence& cadence, std::string_view doubt, Instant now) {
     PacketQuality result{.age = now - reception.time, .period = cadence.period(), .patience = cadence.patience()};
     if (reception.origin == Origin::journal) {
         result.why = "it came before the gateway started";
-    } else if (reception.origin == Origin::link && !link_problem.empty()) {
-        result.why = link_problem;
+    } else if (!doubt.empty()) {
+        result.why = doubt;
     } else if (result.age > result.patience) {
         const double period = to_seconds(result.period.value_or(Duration()));
         result.why = !result.period ? fmt::format("none has come for over {} s", to_seconds(result.patience))

@@ -19,6 +19,7 @@ enum class Origin : std::uint8_t { journal, link, injection };
 struct Reception {
     Origin origin = Origin::journal;
     Instant time;  ///< Unless it is from the journal of an earlier run.
+    bool has_bad_crc = false;
 };
 
 struct PacketQuality {
@@ -29,9 +30,8 @@ struct PacketQuality {
     Duration patience = Cadence::usual_patience;  ///< The age beyond which it is stale.
 };
 
-/// For a packet that has been received. `link_problem` says why no other could come by its link, if none could.
-PacketQuality judge_packet(const Reception& reception, const Cadence& cadence, std::string_view link_problem,
-                           Instant now);
+/// For a packet that has been received. `doubt` is any reason, besides its age, to take it for stale.
+PacketQuality judge_packet(const Reception& reception, const Cadence& cadence, std::string_view doubt, Instant now);
 
 /// Nothing that is old may pass for better, so the packet's quality comes first.
 inline Quality quality_of_item(Quality packet, bool is_readable, bool is_overridden) {

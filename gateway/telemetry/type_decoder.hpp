@@ -53,6 +53,7 @@ public:
     }
 
     const Definitions& definitions() const { return *definitions_; }
+    std::uint64_t limits_version() const { return limits_version_; }
     const targets::Packet& packet() const { return *packet_; }
     /// Decoding it in full could hold up the loop for more than a few milliseconds.
     bool is_large(const Record& record) const { return record.bytes.size() >= least_large_bytes_; }

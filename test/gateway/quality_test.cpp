@@ -67,7 +67,7 @@ TEST(Quality, APacketIsStaleAtOnceIfItsLinkIsDownOrItIsFromAnEarlierRun) {
     const Instant now = second(0);
     EXPECT_EQ(judge_packet({Origin::link, now}, {}, "A is not connected", now).why, "A is not connected");
     EXPECT_EQ(judge_packet({Origin::journal, now}, {}, "", now).quality, Quality::stale);
-    EXPECT_EQ(judge_packet({Origin::injection, now}, {}, "A is not connected", now).quality, Quality::live);
+    EXPECT_EQ(judge_packet({Origin::link, now}, {}, "", now).quality, Quality::live);
 }
 
 TEST(RateMeter, ReadsASteadyRateExactlyAtEveryMoment) {

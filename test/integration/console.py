@@ -24,7 +24,7 @@ def address_of(gateway):
 
 class Page:
     def __init__(self, browser):
-        self.browser = browser
+        self.browser, self.repeated = browser, None
 
     def open(self, gateway, route):
         self.browser.get(f"{address_of(gateway)}/#/{route}")
@@ -32,10 +32,19 @@ class Page:
     def all(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 
+    def keep_sending(self, instrument, packet):
+        """While it waits, so that the packet does not go stale however slow the machine is. None ends that."""
+        self.repeated = packet and (instrument, packet)
+
     def until(self, condition, what):
+        def look(_):
+            if self.repeated:
+                self.repeated[0].send(self.repeated[1])
+            return condition()
+
         try:
             wait = WebDriverWait(self.browser, PATIENCE, 0.05, [StaleElementReferenceException])
-            return wait.until(lambda _: condition())
+            return wait.until(look)
         except TimeoutException:
             pytest.fail(f"no {what} in:\n{self.all('body')[0].text}")
 

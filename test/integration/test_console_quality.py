@@ -46,11 +46,12 @@ def test_silence_is_never_in_limits_and_an_old_red_value_is_not_drawn_as_live(pa
     page.open(gateway, "packets/LAB/HK/TEMP")
     page.see(".health", "Limits unknown: 2 without data")
     page.see("[data-item=TEMP]", "NO DATA")
-    instrument.send(housekeeping(21))
+    page.keep_sending(instrument, housekeeping(21))
     page.see(".health .good", "In limits")
     page.see(".picker [href$=HK]", "live")
-    instrument.send(housekeeping(55))
+    page.keep_sending(instrument, housekeeping(55))
     page.see(".health .bad", "1 out of limits")
+    page.keep_sending(instrument, None)
 
     gateway.tool("link", "disconnect", "LAB_INT")
     page.see("[data-item=TEMP] .mark.stale", "STALE, was RED HIGH")
@@ -78,10 +79,16 @@ def test_a_plot_has_a_gap_where_its_link_was_down(page, connect):
 
 
 def test_a_plot_has_a_gap_where_packets_are_missing_by_their_own_period(page, connect, redis):
-    record_past(redis, [half / 2 for half in (*range(200, 150, -1), *range(100, 50, -1))])
+    fast = [half / 2 for half in (*range(1000, 950, -1), *range(900, 850, -1))]
+    record_past(redis, fast)
     gateway, _ = connect()
     page.open(gateway, "packets/LAB/NUMBERED/N")
     page.see(".plot footer", "100 points, 1 gap")
+
+    # A later, longer period does not close that gap. It makes three more before it is learnt.
+    record_past(redis, range(390, 0, -30))
+    page.browser.refresh()
+    page.see(".plot footer", "113 points, 4 gaps")
 
 
 def test_what_a_short_packet_lacks_is_unreadable(page, connect):
@@ -90,7 +97,7 @@ def test_what_a_short_packet_lacks_is_unreadable(page, connect):
     instrument.send(housekeeping(55))
     page.see("[data-item=MODE]", "GREEN")
 
-    instrument.send("02 01")
+    page.keep_sending(instrument, "02 01")
     for item in ("TEMP", "MODE"):
         row = page.see(f"[data-item={item}]", "UNREADABLE").text
         assert "GREEN" not in row and "RED" not in row

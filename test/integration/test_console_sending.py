@@ -61,6 +61,34 @@ def test_an_outcome_names_its_own_values_whatever_is_typed_meanwhile(page, conne
     assert "WATTS 11" in page.see(".outcome", "written").text
 
 
+def test_a_command_that_waits_is_still_shown_after_a_visit_to_another_view(page, connect):
+    gateway, instrument = connect("--max-command-age", 900, interface={"more": "  OPTION COMMAND_GAP 600"})
+    page.open(gateway, "commands/LAB/HEAT")
+    page.send()
+    assert instrument.receive(4) == heat(10)
+    page.enter("WATTS", "22")
+    page.send()
+    page.see(".history header", "1 command waiting")
+
+    page.click("nav a", "Overview")
+    page.see(".overview")
+    page.browser.back()
+    page.see(".outcome", "Sending LAB HEAT with WATTS 22")
+    assert page.see(SEND).get_attribute("aria-disabled") == "true"
+    gateway.tool("link", "inhibit", "LAB_INT")
+    page.see(".outcome", "refused")
+
+
+def test_a_typed_value_is_kept_when_the_default_that_it_equals_is_changed(page, connect, bench):
+    gateway, _ = connect()
+    page.open(gateway, "commands/LAB/HEAT")
+    page.enter("WATTS", "10")
+
+    reload_with(bench, gateway, lab.DEFINITIONS.replace("0 100 10", "0 100 90"))
+    page.see(".parameter", "default 90")
+    assert page.entered("WATTS") == "10"
+
+
 def test_default_values_are_in_the_confirmation_and_the_history(page, connect):
     gateway, instrument = connect(definitions=HAZARDOUS)
     page.open(gateway, "commands/LAB/HEAT")

@@ -59,7 +59,8 @@ Row row_of(const std::string& item, const Value& values, Quality quality, const 
     Row row{item, value.is_null() ? "-" : quote_value(value), state};
     // The limits state is then that of an earlier value.
     if (quality == Quality::stale || quality == Quality::unreadable) {
-        row.back() = to_upper(name_of(quality)) + (state.empty() || value.is_null() ? "" : ", was " + state);
+        row.back() =
+            to_upper(name_of(quality)) + (state.empty() || quality == Quality::unreadable ? "" : ", was " + state);
     }
     if (!override.is_null()) {
         row.push_back("OVERRIDDEN: scripts see " + overriding_value(override));
@@ -221,9 +222,11 @@ private:
                                                   ? ShownQuality::Verdict{Quality::stale, "it is stored telemetry"}
                                                   : qualities_.of(packet_name, values);
         const auto quality_of = [&](const std::string& item) {
+            const bool is_readable =
+                !shown_value(values, item).is_null() && verdict.items[item].text() != name_of(Quality::unreadable);
             const bool is_overridden =
                 overrides.contains(item) || verdict.items[item].text() == name_of(Quality::overridden);
-            return quality_of_item(verdict.quality, !shown_value(values, item).is_null(), is_overridden);
+            return quality_of_item(verdict.quality, is_readable, is_overridden);
         };
         if (options_.json) {
             accessors::Object exceptions;

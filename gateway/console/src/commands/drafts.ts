@@ -1,6 +1,6 @@
 import type { Entry } from "./typed-value";
 
-/** What has been typed in one command's form, where that differs from the defaults. */
+/** What has been typed in one command's form. */
 export interface Draft {
   formId: string;
   /** Null is a secret that was typed, and has since been forgotten. */

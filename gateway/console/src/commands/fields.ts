@@ -34,7 +34,7 @@ export class Fields {
     this.hasOutdatedDraft = typed.size > 0 && draft?.formId !== form.form_id;
     for (const parameter of this.parameters) {
       const entry = typed.get(parameter.field.name);
-      if (entry !== undefined) parameter.entry = entry;
+      if (entry !== undefined) Object.assign(parameter, { entry, isTouched: true });
       typed.delete(parameter.field.name);
     }
     this.gone = [...typed.keys()];
@@ -80,7 +80,7 @@ export class Fields {
   }
 
   private edited(): void {
-    const edited = this.parameters.filter((parameter) => parameter.isEdited);
+    const edited = this.parameters.filter((parameter) => parameter.isTouched);
     const entries = new Map(edited.map(({ field, entry }) => [field.name, entry]));
     const secrets = this.form.fields.flatMap(({ name, obfuscate }) => (obfuscate ? name : []));
     saveDraft(this.name, { formId: this.form.form_id, entries }, secrets);

@@ -2,13 +2,13 @@ import { button, h, heading, note, show } from "../dom";
 import { reasonOf, timeOfDay } from "../format";
 import { call, Refusal } from "../gateway/api";
 import { now } from "../gateway/clock";
-import type { Form, Preview, Result, Status } from "../gateway/types";
+import type { Form, Preview, Status } from "../gateway/types";
 import type { View } from "../view";
 import { outcomeMark } from "../widgets/marks";
 import { confirmHazard } from "./confirm";
 import { Fields, type Contents } from "./fields";
 import { frameBytes, readBackValues } from "./read-back";
-import { remark, send } from "./send";
+import { lastSending, remark, send, type Sending } from "./send";
 
 const typingPauseMs = 60;
 /** A second press within this is taken for a slip. */
@@ -45,7 +45,11 @@ export class CommandForm implements View {
   private drawnPreview?: string;
   private timer = 0;
   private isBusy = false;
-  private presses = 0;
+  /** Why the last press sent nothing, if it did not. */
+  private whyUnsent = "";
+  /** Its outcome must not pass for that of the press that is being dealt with. */
+  private earlierSending?: Sending;
+  private drawnOutcome = "";
 
   constructor(
     private readonly form: Form,
@@ -138,8 +142,9 @@ export class CommandForm implements View {
     show(this.hindrance, hindrance, "bad");
     show(this.sendButton, isHazardous ? "Send…" : "Send");
     this.sendButton.disabled = hindrance !== "";
-    this.sendButton.setAttribute("aria-disabled", String(this.isBusy || hindrance !== ""));
+    this.sendButton.setAttribute("aria-disabled", String(this.isHeld || hindrance !== ""));
     this.resetButton.disabled = !this.fields.isEdited;
+    this.drawOutcome();
   }
 
   private drawPreview(preview: Preview | undefined): void {
@@ -153,22 +158,22 @@ export class CommandForm implements View {
 
   private async submit(click: MouseEvent): Promise<void> {
     // A double click is one command, and a second Enter finds the focus gone.
-    if (this.isBusy || click.detail > 1) return;
+    if (this.isHeld || click.detail > 1) return;
     this.isBusy = true;
-    this.outcome.replaceChildren();
+    this.whyUnsent = "";
+    this.earlierSending = lastSending(this.form);
     this.outcome.focus();
     this.draw();
     const gap = new Promise((resolve) => setTimeout(resolve, leastPressGapMs));
-    const whyNot = await this.checkAndSend(this.contents).catch(reasonOf);
-    if (whyNot) this.outcome.replaceChildren(`Nothing was sent. ${whyNot}`);
-    else await gap;
+    this.whyUnsent = await this.checkAndSend(this.contents).catch(reasonOf);
+    this.draw();
+    if (!this.whyUnsent) await gap;
     this.isBusy = false;
     this.draw();
   }
 
   /** Gives the reason if it sends nothing. The preview on show may be of earlier contents, so it asks afresh. */
   private async checkAndSend(contents: Contents): Promise<string> {
-    const press = ++this.presses;
     const wasOnShow = this.verdict?.key === contents.key;
     let pressedAt = now();
     const verdict = await this.check(contents);
@@ -181,26 +186,39 @@ export class CommandForm implements View {
     } else if (!wasOnShow && preview.values.some(({ notice }) => notice)) {
       return "Read the notice first.";
     }
-    const text = h("span", { class: "mono" }, preview.text);
-    this.outcome.replaceChildren("Sending ", text);
-    await send(
-      { filled: contents.filled, text: preview.text, confirmed: preview.hazard !== null, pressedAt },
-      (result) => {
-        if (press === this.presses) this.showOutcome(result, text);
-      },
-    );
+    const sent = send({ filled: contents.filled, text: preview.text, confirmed: preview.hazard !== null, pressedAt });
+    this.draw();
+    await sent;
     this.events.onSent();
     return "";
   }
 
+  private get isHeld(): boolean {
+    const last = lastSending(this.form);
+    return this.isBusy || (last !== undefined && last.result === undefined);
+  }
+
   /** The fields may have been changed meanwhile, so the outcome names its own values. */
-  private showOutcome(result: Result, command: HTMLElement): void {
-    const { text, className } = outcomeMark(result.outcome);
-    this.outcome.replaceChildren(
-      h("span", { class: className }, text),
-      ` at ${timeOfDay(now())}: `,
-      command,
-      h("div", {}, remark(result)),
-    );
+  private drawOutcome(): void {
+    const last = lastSending(this.form);
+    const sending = last === this.earlierSending ? undefined : last;
+    const content = JSON.stringify([this.whyUnsent, sending]);
+    if (content === this.drawnOutcome) return;
+    this.drawnOutcome = content;
+    const command = h("span", { class: "mono" }, sending?.text ?? "");
+    if (this.whyUnsent || !sending) {
+      this.outcome.replaceChildren(this.whyUnsent && `Nothing was sent. ${this.whyUnsent}`);
+    } else if (sending.result) {
+      const { text, className } = outcomeMark(sending.result.outcome);
+      const time = ` at ${timeOfDay(sending.time)}: `;
+      this.outcome.replaceChildren(
+        h("span", { class: className }, text),
+        time,
+        command,
+        h("div", {}, remark(sending.result)),
+      );
+    } else {
+      this.outcome.replaceChildren("Sending ", command);
+    }
   }
 }

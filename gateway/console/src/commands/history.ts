@@ -1,5 +1,5 @@
 import { button, h, show } from "../dom";
-import { dateAndTime, reasonOf } from "../format";
+import { counted, dateAndTime, reasonOf } from "../format";
 import { call } from "../gateway/api";
 import type { SentCommand, Status } from "../gateway/types";
 import { setOption, type Route } from "../route";
@@ -76,12 +76,13 @@ export class CommandHistory {
   private readonly search = searchBox("Search the history", "history", () => this.ask());
   private readonly automatic = h("input", { type: "checkbox" });
   private readonly state = h("span", { class: "muted grow" });
+  private readonly waiting = h("span");
   private readonly more = button("Older", () => this.wantMore(), { hidden: "" });
   private readonly choice = h("label", { title: "CONNECT_CMD and PERIODIC_CMD" }, this.automatic, "Automatic");
   readonly element = h(
     "section",
     { class: "panel fill history", "aria-label": "History" },
-    h("header", {}, h("h2", {}, "History"), this.state, this.choice, this.search),
+    h("header", {}, h("h2", {}, "History"), this.state, this.waiting, this.choice, this.search),
     this.table.element,
   );
   private findings = new Findings({ search: "", automatic: false });
@@ -109,6 +110,9 @@ export class CommandHistory {
     // Another gateway has another journal.
     if (status.id !== (this.gateway ?? status.id)) this.findings = new Findings(this.findings.question);
     this.gateway = status.id;
+    // These have no outcome yet, and so no row.
+    const queued = status.links.reduce((sum, link) => sum + link.commands_queued, 0);
+    show(this.waiting, queued > 0 ? `${counted(queued, "command")} waiting` : "", queued > 0 ? "mark warn" : "");
     void this.refresh();
   }
 

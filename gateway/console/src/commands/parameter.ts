@@ -62,6 +62,8 @@ export class Parameter {
   private readonly initial: Entry;
   /** A secret was typed, and the page has been loaded again since. Its default must not go in its place. */
   private isForgotten = false;
+  /** A value that was typed is kept even if it is the default, which may change. */
+  isTouched = false;
 
   constructor(readonly field: FormField) {
     const id = `parameter-${field.name}`;
@@ -87,6 +89,7 @@ export class Parameter {
     const units = field.units && h("span", {}, field.units);
     const entry = h("div", { class: "entry" }, control, suggestions, this.notation, units);
     this.element = h("div", { class: "parameter" }, label, entry, hint);
+    for (const event of ["input", "change"]) entry.addEventListener(event, () => (this.isTouched = true));
   }
 
   get entry(): Entry | null {
@@ -95,7 +98,7 @@ export class Parameter {
   }
 
   set entry(entry: Entry | null) {
-    // Text that was typed as hexadecimal must not become text because the definition has changed.
+    // What was typed as hexadecimal must not become text because the definition has changed.
     this.isForgotten = entry === null || (!this.notation && entry.notation !== this.initial.notation);
     this.control.value = entry && !this.isForgotten ? entry.text : "";
     if (this.notation && entry) this.notation.value = entry.notation;
@@ -107,6 +110,7 @@ export class Parameter {
   }
 
   reset(): void {
+    this.isTouched = false;
     this.entry = this.initial;
   }
 

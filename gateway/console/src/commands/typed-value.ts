@@ -15,10 +15,6 @@ export interface Entry {
 /** Its message follows the field's name. */
 export class Mistake extends Error {}
 
-function isBytes(value: Value): boolean {
-  return isSpecial(value) && value.json_class === "String";
-}
-
 /** A text box would drop a line end, and hide any other control code. */
 function isTypable(value: Value): boolean {
   return typeof value === "string" && !/\p{Cc}/u.test(value);
@@ -29,17 +25,14 @@ function hexOf(value: Value): string {
   return [...bytes].map((byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join(" ");
 }
 
-export function hasNotations(field: FormField): boolean {
-  const isAwkwardText =
-    field.kind === "text" &&
-    (isBytes(field.default) || (typeof field.default === "string" && !isTypable(field.default)));
-  return !field.is_array && field.states.length === 0 && (field.kind === "bytes" || isAwkwardText);
+export function hasNotations({ is_array, states, kind, data_type }: FormField): boolean {
+  return !is_array && states.length === 0 && (kind === "bytes" || (kind === "text" && data_type === "STRING"));
 }
 
 export function initialEntry(field: FormField): Entry {
   const value = field.default;
   if (hasNotations(field)) {
-    const isText = value !== "" && isTypable(value);
+    const isText = value === null || value === "" ? field.kind === "text" : isTypable(value);
     return { text: value === null ? "" : isText ? valueText(value) : hexOf(value), notation: isText ? "text" : "hex" };
   }
   const isJson = field.kind === "json" && !field.states.some(({ name }) => name === value);
@@ -96,9 +89,9 @@ function listJson(field: FormField, text: string): string {
   if (/\d,\d/.test(inner) && /,\s/.test(inner)) {
     throw new Mistake("could be read in two ways: use a point for a fraction, and a space after every comma");
   }
-  const elements =
-    inner.trim() === "" ? [] : inner.split(",").map((element) => element.trim().replace(/^"(.*)"$/, "$1"));
-  return `[${elements.map((element) => elementJson(field, element)).join(",")}]`;
+  const elements = inner.trim() === "" ? [] : inner.split(",").map((element) => element.trim());
+  const unquoted = (element: string) => (field.states.length > 0 ? element.replace(/^"(.*)"$/, "$1") : element);
+  return `[${elements.map((element) => elementJson(field, unquoted(element))).join(",")}]`;
 }
 
 /** Throws Mistake. */

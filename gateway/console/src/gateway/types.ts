@@ -96,6 +96,7 @@ export interface Status {
   quality: {
     packet_counts: Record<Quality, number>;
     limits_counts: Record<Quality, number>;
+    unjudged: number;
     packets: (PacketName & PacketQuality)[];
     unreadable: ItemName[];
   };

@@ -24,10 +24,11 @@ export function dataHealth({ quality: { packet_counts: packets } }: Status): Mar
 }
 
 /** "In limits" is only for when every value that has limits is there to be judged. */
-export function limitsHealth({ out_of_limits: items, quality: { limits_counts: counts } }: Status): Mark {
+export function limitsHealth({ out_of_limits: items, quality: { limits_counts: counts, unjudged } }: Status): Mark {
   const present = items.filter(({ quality }) => quality === "live" || quality === "overridden");
-  const judged = counts.live + counts.overridden;
+  const judged = counts.live + counts.overridden - unjudged;
   const unknown = [
+    [unjudged, "not checked"],
     [counts.stale, "stale"],
     [counts.unreadable, "unreadable"],
     [counts.never_received, "without data"],
@@ -43,7 +44,7 @@ export function limitsHealth({ out_of_limits: items, quality: { limits_counts: c
   if (doubts.length === 0) return judged > 0 ? mark("good", "In limits") : mark("stale", "No limits set");
   const known = judged > 0 ? `${count(judged)} within limits, ` : "Limits unknown: ";
   return mark(
-    earlier.length > 0 || counts.unreadable > 0 ? "warn" : "stale",
+    earlier.length > 0 || counts.unreadable + unjudged > 0 ? "warn" : "stale",
     known + [...doubts, ...earlier].join(", "),
   );
 }

@@ -65,7 +65,7 @@ function qualityRows({ quality }: Status): Row[] {
   const stale = quality.packets.filter(({ packet }) => packet === "stale");
   return [
     ...quality.unreadable.map((item) =>
-      rowAbout(item, stateMark("unreadable", undefined), "Its last packet has no value for it"),
+      rowAbout(item, stateMark("unreadable", undefined), "Its last packet lacks it, or failed its CRC"),
     ),
     ...stale.map((own) => rowAbout(own, stateMark("stale", undefined), `${duration(own.age_s ?? 0)} old: ${own.why}`)),
   ];

@@ -125,11 +125,10 @@ export class Plot {
   }
 
   private draw(): void {
-    const quality = this.reading?.quality;
     const to = Math.max(now(), this.trace.lastTime ?? 0);
     const start = to - Number(this.span.value);
     const from = Math.max(start, Math.min(this.trace.firstTime ?? to, to - shortestSpanSeconds));
-    const lines = this.trace.linesSince(start, quality?.period_s ? quality.stale_after_s : undefined);
+    const lines = this.trace.linesSince(start, this.reading?.quality.stale_after_s ?? Infinity);
     this.limitsChoice.hidden = this.limits.length === 0;
     this.chart.draw(lines, { from, to, limits: this.limits, spansLimits: this.spansLimits.checked });
     const limits = this.limits.map(({ label, value }) => `, ${label} ${value}`).join("");

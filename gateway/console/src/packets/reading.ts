@@ -33,11 +33,12 @@ function formattedText(value: Value): string {
 export function displayed(item: Item, reading: Reading): string {
   const { name, units, states } = item;
   const formatted = reading.values[`${name}__F`] ?? null;
-  // Without a format, that is only the value with all its noise, and the units.
-  const isWanted = item.format_string !== undefined || qualityOf(item, reading) === "overridden";
+  // Without a format, that is only the value with all its noise, and the units. But they may be an earlier definition's.
+  const hasOtherUnits = typeof formatted === "string" && !formatted.endsWith(` ${units ?? ""}`) && !states;
+  const isWanted = item.format_string !== undefined || hasOtherUnits || qualityOf(item, reading) === "overridden";
   if (formatted !== null && isWanted) return formattedText(formatted);
   const value = convertedOf(item, reading) ?? null;
   const text = `${name}__C` in reading.values ? roundedText(value) : valueText(rawOf(item, value));
   const isState = typeof value === "string" && states !== undefined && Object.hasOwn(states, value);
-  return units && value !== null && !isState ? `${text} ${units}` : text;
+  return units && formatted !== null && !isState ? `${text} ${units}` : text;
 }

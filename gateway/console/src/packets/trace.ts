@@ -1,5 +1,6 @@
 import { isSpecial, valueText } from "../format";
 import type { Item, Point, Value } from "../gateway/types";
+import { Cadence } from "./cadence";
 
 export const mostPoints = 50000;
 export const mostLines = 8;
@@ -101,8 +102,8 @@ export class Trace {
     this.points = [...before, ...record, ...after].sort((a, b) => a[0] - b[0]).slice(-mostPoints);
   }
 
-  /** A line across an outage would show values that nobody measured, so it breaks at any step over `patience`. */
-  linesSince(from: number, patience = this.usualPatience()): Lines {
+  /** A line across an outage would show values that nobody measured, so it breaks wherever a point was overdue. */
+  linesSince(from: number, usualPatience: number): Lines {
     const shown = this.points.filter(([time]) => time >= from);
     const elementsOf = (value: Value) => (isArray(this.item) && Array.isArray(value) ? value : [value]);
     const scale = new Scale(this.item, shown.flatMap(([, value]) => elementsOf(value)).reverse());
@@ -112,23 +113,18 @@ export class Trace {
       lines.times.push(time);
       heights.forEach((line, index) => line.push(scale.heightOf(values[index] ?? null)));
     };
+    const cadence = new Cadence(usualPatience);
     let last: number | undefined;
     for (const [time, value] of shown) {
-      if (last !== undefined && time > last && (time - last > patience || this.breaks.has(last))) {
+      if (last !== undefined && time > last && (time - last > cadence.patience || this.breaks.has(last))) {
         push((last + time) / 2, []);
         lines.gaps++;
       }
       push(time, elementsOf(value));
       if (heights.some((line) => line.at(-1) !== null)) lines.points++;
+      cadence.note(time - (last ?? time));
       last = time;
     }
     return lines;
-  }
-
-  /** The gateway's rule, for when it has yet to learn the packet's period. */
-  private usualPatience(): number {
-    const recent = this.points.slice(-100);
-    const steps = recent.slice(1).map(([time], index) => time - (recent[index]?.[0] ?? time));
-    return 2.5 * (steps.sort((a, b) => a - b)[Math.floor((steps.length - 1) / 2)] ?? 0) + 1;
   }
 }
