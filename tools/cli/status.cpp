@@ -34,9 +34,8 @@ std::string link_table(const Value& links) {
     std::vector<Row> rows{{"LINK", "STATE", "PACKETS/S", "KB/S", "PACKETS", "COMMANDS", "ADDRESS"}};
     for (const Value& link : links.elements()) {
         rows.push_back({plain_text(link["name"]),
-                        plain_text(link["state"]).append(activity_remark(link)) +
-                            (link["inhibited"].is_true() ? ", INHIBITED" : "") +
-                            (link["stored"].is_true() ? ", STORED" : ""),
+                        plain_text(link["state"]) + (link["inhibited"].is_true() ? ", INHIBITED" : "") +
+                            (link["stored"].is_true() ? ", STORED" : "") + std::string(activity_remark(link)),
                         fmt::format("{:.1f}", number(link["packets_per_s"])),
                         fmt::format("{:.1f}", number(link["bytes_per_s"]) / 1000), plain_text(link["packets_in"]),
                         plain_text(link["commands_out"]), plain_text(link["address"])});
