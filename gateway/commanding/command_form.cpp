@@ -157,7 +157,7 @@ accessors::Bytes with_inverted(accessors::Field place, accessors::Bytes bytes) {
     Value value;
     read_binary(place, bytes, value);
     accessors::Bytes block(value.text());
-    std::ranges::transform(block, block.begin(), std::bit_not<char>());
+    std::ranges::transform(block, block.begin(), [](char byte) { return static_cast<char>(~byte); });
     const auto* number = value.get_if<accessors::Integer>();
     write_binary(place,
                  number != nullptr ? Value(integer_range(place.type, place.bit_size).highest - *number) : Value(block),
