@@ -1,7 +1,15 @@
-import type { Special, Value } from "./gateway/types";
+import type { PacketName, Special, Value } from "./gateway/types";
 
 export function isSpecial(value: Value | undefined): value is Special {
   return typeof value === "object" && value !== null && "json_class" in value && "raw" in value;
+}
+
+export function fullName({ target_name, packet_name }: PacketName): string {
+  return `${target_name} ${packet_name}`;
+}
+
+export function hexDigits(byte: number): string {
+  return byte.toString(16).padStart(2, "0").toUpperCase();
 }
 
 export function valueText(value: Value | undefined): string {
@@ -10,7 +18,7 @@ export function valueText(value: Value | undefined): string {
   if (Array.isArray(value)) return `[${value.map(elementText).join(", ")}]`;
   if (isSpecial(value)) {
     if (typeof value.raw === "string") return value.raw;
-    return `0x${value.raw.map((byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join("")}`;
+    return `0x${value.raw.map(hexDigits).join("")}`;
   }
   const members = Object.entries(value).map(([name, member]) => `${JSON.stringify(name)}: ${elementText(member)}`);
   return `{${members.join(", ")}}`;

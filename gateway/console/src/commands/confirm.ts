@@ -1,4 +1,5 @@
 import { button, h } from "../dom";
+import { fullName } from "../format";
 import type { Form, Preview } from "../gateway/types";
 import { readBackValues } from "./read-back";
 
@@ -9,7 +10,7 @@ export function confirmHazard(place: HTMLElement, form: Form, preview: Preview):
     { role: "alertdialog", "aria-labelledby": "hazard-title", "aria-describedby": "hazard-reason" },
     h("h2", { id: "hazard-title", class: "mark warn" }, "Hazardous command"),
     h("p", { id: "hazard-reason" }, preview.hazard ?? ""),
-    h("h3", { class: "mono" }, `${form.target_name} ${form.packet_name}`),
+    h("h3", { class: "mono" }, fullName(form)),
     readBackValues(form, preview),
     h(
       "footer",

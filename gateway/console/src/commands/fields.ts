@@ -1,4 +1,5 @@
 import { h, note } from "../dom";
+import { fullName } from "../format";
 import { Verbatim } from "../gateway/json";
 import type { FilledForm, Form, Preview } from "../gateway/types";
 import { loadDraft, saveDraft } from "./drafts";
@@ -27,7 +28,7 @@ export class Fields {
     private readonly form: Form,
     private readonly onEdit: () => void,
   ) {
-    this.name = `${form.target_name} ${form.packet_name}`;
+    this.name = fullName(form);
     this.parameters = form.fields.map((field) => new Parameter(field));
     const draft = loadDraft(this.name);
     const typed = new Map(draft?.entries);

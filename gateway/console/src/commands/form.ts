@@ -1,5 +1,5 @@
 import { button, h, heading, note, show } from "../dom";
-import { reasonOf, timeOfDay } from "../format";
+import { fullName, reasonOf, timeOfDay } from "../format";
 import { call, Refusal } from "../gateway/api";
 import { now } from "../gateway/clock";
 import type { Form, Preview, Status } from "../gateway/types";
@@ -63,7 +63,7 @@ export class CommandForm implements View {
     this.element = h(
       "section",
       { class: "panel command", "aria-label": "Command" },
-      h("header", {}, ...heading(`${form.target_name} ${form.packet_name}`, form.description), this.hazard),
+      h("header", {}, ...heading(fullName(form), form.description), this.hazard),
       (replacesOutdated || this.fields.hasOutdatedDraft) && h("p", { class: "caution", role: "alert" }, caution),
       this.fields.element,
       this.shownPreview,

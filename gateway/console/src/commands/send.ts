@@ -1,4 +1,4 @@
-import { reasonOf } from "../format";
+import { fullName, reasonOf } from "../format";
 import { call, Refusal } from "../gateway/api";
 import { now } from "../gateway/clock";
 import type { FilledForm, PacketName, Result, SentCommand } from "../gateway/types";
@@ -25,14 +25,14 @@ const lastByCommand = new Map<string, Sending>();
 /** Those whose reply was lost, by nonce, until the journal turns out to have them. */
 const lost = new Map<string, Sending & { result: Result }>();
 
-export function lastSending({ target_name, packet_name }: PacketName): Sending | undefined {
-  return lastByCommand.get(`${target_name} ${packet_name}`);
+export function lastSending(command: PacketName): Sending | undefined {
+  return lastByCommand.get(fullName(command));
 }
 
 /** Sends once. Whether to try again is the operator's decision. */
 export async function send({ filled, text, confirmed, pressedAt }: Order): Promise<void> {
   const sending: Sending = { text, time: pressedAt };
-  lastByCommand.set(`${filled.target_name} ${filled.packet_name}`, sending);
+  lastByCommand.set(fullName(filled), sending);
   // A browser repeats a request by itself if a reused connection drops. This tells a repeat from a new command.
   const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
   try {

@@ -1,6 +1,6 @@
 // Turns what is typed in a field into JSON of the field's own type, and a default into what would be typed.
 
-import { isSpecial, valueText } from "../format";
+import { hexDigits, isSpecial, valueText } from "../format";
 import { stringifyExactly } from "../gateway/json";
 import type { FormField, Value } from "../gateway/types";
 
@@ -22,7 +22,7 @@ function isTypable(value: Value): boolean {
 
 function hexOf(value: Value): string {
   const bytes = isSpecial(value) && Array.isArray(value.raw) ? value.raw : new TextEncoder().encode(valueText(value));
-  return [...bytes].map((byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join(" ");
+  return [...bytes].map(hexDigits).join(" ");
 }
 
 export function hasNotations({ is_array, states, kind, data_type }: FormField): boolean {

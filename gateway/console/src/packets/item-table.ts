@@ -1,4 +1,5 @@
 import { h } from "../dom";
+import { fullName } from "../format";
 import type { Definition, Item, Values } from "../gateway/types";
 import { linkTo, setOption } from "../route";
 import { Pager } from "../widgets/pager";
@@ -56,7 +57,7 @@ export class ItemTable {
   }
 
   update(reading: Reading, overrides: Map<string, Values>): void {
-    const packet = `${this.definition.target_name} ${this.definition.packet_name}`;
+    const packet = fullName(this.definition);
     for (const row of this.rows) row.update(reading, overrides.get(`${packet} ${row.item.name}`));
   }
 

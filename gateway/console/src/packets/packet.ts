@@ -1,5 +1,5 @@
 import { h, heading, show } from "../dom";
-import { duration } from "../format";
+import { duration, fullName } from "../format";
 import { Feed } from "../gateway/feed";
 import type { Definition, PacketQuality, Status, Values } from "../gateway/types";
 import type { Route } from "../route";
@@ -30,7 +30,7 @@ export class PacketView implements View {
   private wasInterrupted = false;
 
   constructor(private readonly definition: Definition) {
-    this.name = `${definition.target_name} ${definition.packet_name}`;
+    this.name = fullName(definition);
     this.table = new ItemTable(definition, () => this.subscribe());
     const header = h(
       "header",

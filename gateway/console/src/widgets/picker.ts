@@ -1,4 +1,5 @@
 import { h, note, show } from "../dom";
+import { fullName } from "../format";
 import type { Catalog, Kind, Status } from "../gateway/types";
 import { linkTo, type Route } from "../route";
 import { mark, noMark } from "./marks";
@@ -56,9 +57,7 @@ export class Picker {
   /** Shows which packets are arriving. */
   update(status: Status | undefined): void {
     this.status = status;
-    const qualities = new Map(
-      status?.quality.packets.map((own) => [`${own.target_name} ${own.packet_name}`, own.packet]),
-    );
+    const qualities = new Map(status?.quality.packets.map((own) => [fullName(own), own.packet]));
     for (const { packet, element } of this.arrivals) {
       const quality = qualities.get(packet);
       const { text, className } = quality ? mark(quality === "live" ? "good" : "stale", quality) : noMark;
