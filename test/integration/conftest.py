@@ -71,6 +71,10 @@ class Bench(contextlib.ExitStack):
         (self.plugin / "plugin.txt").write_text(f"TARGET LAB LAB\n{interfaces}")
         return self.plugin
 
+    def reload_with(self, gateway, definitions):
+        (self.plugin / "targets/LAB/cmd_tlm/lab.txt").write_text(definitions)
+        assert gateway.tool("reload").returncode == 0
+
     def write_twins(self, *names):
         """A plugin with the LAB target under each name, and an interface NAME_INT to an instrument for each."""
         self.write_plugin(definitions=lab.DEFINITIONS.replace(" LAB ", " <%= target_name %> "))

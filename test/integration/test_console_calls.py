@@ -4,7 +4,7 @@ import struct
 
 import lab
 import pytest
-from api_client import HOT, MILD, PASSWORDS, Site
+from api_client import DEFINITIONS, HOT, MILD, PASSWORDS, Site
 from harness import GROUNDGATE, strict_json
 
 ODD_COMMANDS = """
@@ -115,9 +115,7 @@ def test_a_send_from_an_outdated_form_or_from_long_ago_is_refused_and_recorded(b
     pressed_at = site.api.console("status")["time"] - 60
     assert "s old" in site.api.console("send", **form.filled(), pressed_at=pressed_at)["result"]
 
-    file = bench.plugin / "targets/LAB/cmd_tlm/lab.txt"
-    file.write_text(file.read_text().replace("STATE MAIN 0", "STATE MAIN 2"))
-    site.gateway.tool("reload")
+    bench.reload_with(site.gateway, DEFINITIONS.replace("STATE MAIN 0", "STATE MAIN 2"))
     assert site.api.fetch("/api/preview", form.filled())[0] == 409
     assert "definition has changed" in site.api.console("send", **form.filled())["result"]
     assert [command["outcome"] for command in site.api.console("command_history")["commands"]] == ["refused"] * 2
@@ -196,10 +194,10 @@ def quality_of_hk(site):
 def test_a_value_stays_stale_after_a_new_connection_or_a_change_to_its_own_definition(bench, redis):
     site = Site(bench, redis)
     site.deliver(MILD)
-    file = bench.plugin / "targets/LAB/cmd_tlm/lab.txt"
+    definitions = DEFINITIONS
     for old, new, quality in (("Power", "Heat", "live"), ("Celsius C", "Kelvin K", "stale")):
-        file.write_text(file.read_text().replace(old, new))
-        site.gateway.tool("reload")
+        definitions = definitions.replace(old, new)
+        bench.reload_with(site.gateway, definitions)
         assert quality_of_hk(site)[0] == quality
 
     site.deliver(MILD)

@@ -150,8 +150,7 @@ def test_a_frequent_unknown_packet_hides_no_other_and_a_reload_makes_no_reason_a
     assert "1 packet" in page.see("article", "saw ID = 98").text
 
     new = "TELEMETRY LAB NEW BIG_ENDIAN\n  APPEND_ITEM LEN 8 UINT\n  APPEND_ID_ITEM ID 8 UINT 99\n"
-    (bench.plugin / "targets/LAB/cmd_tlm/lab.txt").write_text(lab.DEFINITIONS + new)
-    gateway.tool("reload")
+    bench.reload_with(gateway, lab.DEFINITIONS + new)
     page.see("article", "since a reload, it would be LAB NEW")
     assert "saw ID = 99" not in page.see("main").text + json.dumps(gateway.link())
 

@@ -13,11 +13,6 @@ def heat(watts, bank=0):
     return bytes([4, 9, watts, bank])
 
 
-def reload_with(bench, gateway, definitions):
-    (bench.plugin / "targets/LAB/cmd_tlm/lab.txt").write_text(definitions)
-    assert gateway.tool("reload").returncode == 0
-
-
 def test_what_is_typed_and_an_open_confirmation_survive_an_unrelated_reload(page, connect, bench):
     gateway, instrument = connect(definitions=HAZARDOUS)
     page.open(gateway, "commands/LAB/HEAT")
@@ -25,7 +20,7 @@ def test_what_is_typed_and_an_open_confirmation_survive_an_unrelated_reload(page
     page.send()
     page.see("dialog")
 
-    reload_with(bench, gateway, HAZARDOUS + OTHER_COMMAND)
+    bench.reload_with(gateway, HAZARDOUS + OTHER_COMMAND)
     page.see(".picker", "OTHER")
     page.click("dialog button", "Send hazardous command")
     assert instrument.receive(4) == heat(99)
@@ -39,7 +34,7 @@ def test_a_changed_definition_ends_the_confirmation_and_keeps_what_is_typed(page
     page.send()
     page.see("dialog")
 
-    reload_with(bench, gateway, HAZARDOUS.replace('10 "Power"', '10 "Power"\n    POLY_WRITE_CONVERSION 0 2'))
+    bench.reload_with(gateway, HAZARDOUS.replace('10 "Power"', '10 "Power"\n    POLY_WRITE_CONVERSION 0 2'))
     page.see(".command .caution", "definition has changed")
     page.see("[data-name=WATTS]", "40 W (raw 80)")
     assert page.all("dialog") == []
@@ -84,7 +79,7 @@ def test_a_typed_value_is_kept_when_the_default_that_it_equals_is_changed(page, 
     page.open(gateway, "commands/LAB/HEAT")
     page.enter("WATTS", "10")
 
-    reload_with(bench, gateway, lab.DEFINITIONS.replace("0 100 10", "0 100 90"))
+    bench.reload_with(gateway, lab.DEFINITIONS.replace("0 100 10", "0 100 90"))
     page.see(".parameter", "default 90")
     assert page.entered("WATTS") == "10"
 
