@@ -119,8 +119,9 @@ Value preview(Call& call) {
 std::optional<Outcome> read_form(const Call& call, CommandOrder& order, Now now) {
     order.request.target_name = accessors::to_upper(call["target_name"].text());
     order.request.command_name = accessors::to_upper(call["packet_name"].text());
-    const targets::Target* target = call.parts.catalog().find(order.request.target_name);
-    const Packet* command = target != nullptr ? target->commands.find(order.request.command_name) : nullptr;
+    const Packet* command = labelled_packet(call.parts.catalog(),
+                                            {.target = order.request.target_name, .packet = order.request.command_name},
+                                            PacketKind::command);
     const auto form = command != nullptr ? std::optional(call.parts.dispatcher.form_for(*command, now)) : std::nullopt;
     if (!form || call["form_id"].text() != form->id()) {
         return Outcome::refused(Refusal::redefined, fmt::format("Not sent: {}", outdated_form));

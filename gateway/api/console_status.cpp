@@ -26,10 +26,6 @@ std::string shown_text(const Item& item, const targets::ItemValues& values, std:
     return accessors::plain_text(accessors::shortest_as_float(*real)) + (item.units ? " " + item.units->symbol : "");
 }
 
-bool is_alarm(targets::LimitsState state) {
-    return is_red(state) || is_yellow(state);
-}
-
 /// Whether a value has no alarm only because the limits that are in force have not been applied to it: an array is
 /// never checked, new limits wait for the next packet, and persistence may have yet to give any state.
 bool is_unjudged(CurrentPacket& current, const Item& item, targets::LimitsState state, const Settings& settings) {
@@ -92,23 +88,23 @@ private:
             entry.member("target_name") = packet.target_name;
             entry.member("packet_name") = packet.name;
         }
+        CurrentPacket* current = parts_.current_values.find(packet);
         const auto changed = with_limits_in_force(parts_.settings.get(), packet);
         for (const Item& item : (changed ? *changed : packet).items) {
             if (item.limits.enabled && !item.hidden) {
-                add(packet, item, parts_.qualities.of(packet, item.name, own.quality));
+                const Quality quality = parts_.qualities.of(current, item.name, own.quality);
+                ++limits_counts_[static_cast<std::size_t>(quality)];
+                if (quality != Quality::never_received) {
+                    add(packet, *current, item, quality);
+                }
             }
         }
     }
 
-    void add(const Packet& packet, const Item& item, Quality quality) {
-        ++limits_counts_[static_cast<std::size_t>(quality)];
-        if (quality == Quality::never_received) {
-            return;
-        }
+    void add(const Packet& packet, CurrentPacket& current, const Item& item, Quality quality) {
         if (quality == Quality::unreadable && unreadable_.size() < most_listed) {
             unreadable_.emplace_back(names_of_item(packet, item.name));
         }
-        CurrentPacket& current = *parts_.current_values.find(packet);
         const targets::LimitsState state = current.limits_state(item.name);
         if (!is_alarm(state)) {
             const bool is_present = quality == Quality::live || quality == Quality::overridden;

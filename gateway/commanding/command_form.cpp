@@ -89,9 +89,7 @@ FormField field_for(const Packet& command, const Item& parameter, const targets:
     const Value& declared = parameter.default_value;
     if (!field.initial.is_null()) {
         field.initial = as_operators_read(parameter, field.initial);
-    } else if (const targets::State* named = declared.to_bytes() && parameter.state_of(declared) == nullptr
-                                                 ? parameter.state_named(declared.text())
-                                                 : nullptr) {
+    } else if (const targets::State* named = state_named_by_default(parameter)) {
         field.initial = named->name;
     } else {
         field.initial = parameter.states.empty() ? declared : as_operators_read(parameter, declared);

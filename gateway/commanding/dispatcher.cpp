@@ -116,8 +116,8 @@ Safeguards::Objection Dispatcher::build(const CommandOrder& order, Command& comm
         } else {
             built = build_command(catalog, request);
             // The record is of what is sent, whatever the sender called it.
-            if (const accessors::Object altered = altered_parameters(built, request);
-                !altered.empty() && !order.is_text_read_back) {
+            if (const auto altered = order.is_text_read_back ? accessors::Object() : altered_parameters(built, request);
+                !altered.empty()) {
                 command.note.text =
                     accessors::printable(script_call(named, with_parameters(request, altered)), longest_text);
             }

@@ -36,9 +36,11 @@ Value each_element(const Item& parameter, const Value& value, const Change& chan
     return changed;
 }
 
-Value shortened(const Item& parameter, const Value& element) {
-    const auto* real = element.get_if<double>();
-    return real != nullptr && is_narrow_float(parameter) ? Value(accessors::shortest_as_float(*real)) : element;
+Value shortened(const Item& parameter, const Value& value) {
+    return each_element(parameter, value, [&parameter](const Value& element) {
+        const auto* real = element.get_if<double>();
+        return real != nullptr && is_narrow_float(parameter) ? Value(accessors::shortest_as_float(*real)) : element;
+    });
 }
 
 Match match_numbers(const Item& parameter, const Value& meant, const Value& typed, const Value& held) {
@@ -97,13 +99,13 @@ Match match(const Item& parameter, const Value& meant, const Value& held) {
 
 std::string words_for(Match match, const Item& parameter, const Value& meant, const Value& held) {
     constexpr std::size_t longest = 80;
+    if (match == Match::same) {
+        return "";
+    }
     const auto spelt = [&parameter](const Value& value) { return spelling_of(parameter, value, longest); };
-    const std::string sent =
-        spelt(each_element(parameter, held, [&](const Value& element) { return shortened(parameter, element); }));
+    const std::string sent = spelt(shortened(parameter, held));
     const std::string origin = parameter.write_conversion ? fmt::format("converts to {}, and ", spelt(meant)) : "";
     switch (match) {
-        case Match::same:
-            return "";
         case Match::rounded:
             // Nobody expects a conversion's result to be exact as a float.
             return parameter.write_conversion && !parameter.field.is_integer()
@@ -118,10 +120,9 @@ std::string words_for(Match match, const Item& parameter, const Value& meant, co
             return "has a zero byte, at which its text ends";
         case Match::same_bits:
             return fmt::format("{}has the bits of {}", origin, sent);
-        case Match::other:
-            break;
+        default:
+            return fmt::format("{}would go out as {}", origin, sent);
     }
-    return fmt::format("{}would go out as {}", origin, sent);
 }
 
 /// What the bytes should hold. Null if that cannot be known.
@@ -212,7 +213,7 @@ ReadBack read_back(const targets::Packet& command, const Item& parameter, const 
     if (!keeps_meant) {
         result.value = conversion != nullptr ? held : as_operators_read(parameter, held);
     }
-    held = each_element(parameter, held, [&](const Value& element) { return shortened(parameter, element); });
+    held = shortened(parameter, held);
     if (!(result.value == held) && (conversion != nullptr || !parameter.states.empty())) {
         result.raw = std::move(held);
     }

@@ -61,14 +61,13 @@ PacketQuality Qualities::of(const targets::Packet& packet, Now now) const {
     return judge_packet(reception, current->cadence(), doubt_about(*current, packet), now.steady);
 }
 
-Quality Qualities::of(const targets::Packet& packet, const std::string& item, Quality own) const {
-    CurrentPacket* current = own == Quality::live ? current_values_.find(packet) : nullptr;
-    if (current == nullptr) {
+Quality Qualities::of(CurrentPacket* current, const std::string& item, Quality own) const {
+    if (own != Quality::live) {
         return own;
     }
     const bool is_overridden =
         current->is_assigned(item) ||
-        !settings_.value(SettingKind::overridden, packet.target_name, packet.name, item).is_null();
+        !settings_.value(SettingKind::overridden, current->target, current->name, item).is_null();
     return quality_of_item(own, current->is_readable(item), is_overridden);
 }
 
@@ -82,9 +81,10 @@ Object Qualities::describe(const PacketQuality& quality) {
 
 Value Qualities::describe(const targets::Packet& packet, const std::set<std::string>* items, Now now) const {
     const PacketQuality own = of(packet, now);
+    CurrentPacket* current = current_values_.find(packet);
     Object exceptions;
     const auto add = [&](const std::string& item) {
-        if (const Quality quality = of(packet, item, own.quality); quality != own.quality) {
+        if (const Quality quality = of(current, item, own.quality); quality != own.quality) {
             exceptions.push_back({item, name_of(quality)});
         }
     };

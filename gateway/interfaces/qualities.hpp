@@ -17,8 +17,8 @@ public:
         : definitions_(definitions), settings_(settings), current_values_(current_values), interfaces_(interfaces) {}
 
     PacketQuality of(const targets::Packet& packet, Now now) const;
-    /// `own` is the packet's.
-    Quality of(const targets::Packet& packet, const std::string& item, Quality own) const;
+    /// `own` is the packet's. `current` may be null unless that is live.
+    Quality of(CurrentPacket* current, const std::string& item, Quality own) const;
     /// As JSON: `packet`, `why`, `age_s`, `period_s` and `stale_after_s`.
     static accessors::Object describe(const PacketQuality& quality);
     /// The same, and `items`: those whose quality is not the packet's, among `items`, or among all if that is null.

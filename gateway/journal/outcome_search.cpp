@@ -36,7 +36,7 @@ public:
             if (last_ <= search_.after || segment < search_.after.segment) {
                 break;
             }
-            if (result_.found.size() >= search_.most_found || bytes_read_ >= search_.most_bytes) {
+            if (result_.found.size() >= OutcomeSearch::most_found || bytes_read_ >= OutcomeSearch::most_bytes) {
                 result_.rest = last_;
                 break;
             }
@@ -56,7 +56,7 @@ private:
             return false;
         }
         SegmentReader reader(folder_, segment);
-        const std::size_t room = search_.most_found - result_.found.size();
+        const std::size_t room = OutcomeSearch::most_found - result_.found.size();
         std::deque<FoundOutcomes::Found> newest;
         const std::uint64_t start =
             std::max<std::uint64_t>(segment_header_bytes, segment == search_.after.segment ? search_.after.offset : 0);

@@ -16,8 +16,9 @@ struct OutcomeSearch {
     Position last;                   ///< And no later than this.
     std::vector<std::string> words;  ///< In upper case. Each must be in the text, the user, the link or the outcome.
     bool with_automatic = false;
-    std::size_t most_found = 100;
-    std::uint64_t most_bytes = std::uint64_t{128} << 20;  ///< It starts on no segment once it has read so much.
+    static constexpr std::size_t most_found = 100;
+    /// It starts on no segment once it has read so much.
+    static constexpr std::uint64_t most_bytes = std::uint64_t{128} << 20;
 };
 
 struct FoundOutcomes {

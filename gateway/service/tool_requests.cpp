@@ -82,10 +82,11 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
 /// one.
 Value ToolRequests::describe_quality(const Value& question) const {
     const Now now = Now::read();
-    const targets::Target* target = parts_.definitions->catalog->find(question["target"].text());
     Object packets;
     for (const Value& name : question["packets"].elements()) {
-        if (const targets::Packet* packet = target != nullptr ? target->telemetry.find(name.text()) : nullptr) {
+        if (const targets::Packet* packet = labelled_packet(
+                *parts_.definitions->catalog, {.target = question["target"].text(), .packet = name.text()},
+                targets::PacketKind::telemetry)) {
             Value quality = parts_.qualities.describe(*packet, nullptr, now);
             const CurrentPacket* current = parts_.current_values.find(*packet);
             if (const Record* record = current != nullptr ? current->record() : nullptr) {

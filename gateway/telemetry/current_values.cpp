@@ -45,7 +45,7 @@ CurrentValues::Judgement CurrentValues::observe(const SharedDefinitions& definit
 void CurrentValues::announce(const Packet& packet, const LimitsChange& change, const Record& record,
                              targets::PacketBytes& bytes) {
     const Level level = is_red(change.after) ? Level::error : is_yellow(change.after) ? Level::warn : Level::info;
-    if ((level == Level::info && !is_red(change.before) && !is_yellow(change.before)) || !alarms_.admit()) {
+    if ((level == Level::info && !is_alarm(change.before)) || !alarms_.admit()) {
         return;
     }
     const RecordReceipt receipt(record);
@@ -116,7 +116,7 @@ std::vector<CurrentValues::Alarm> CurrentValues::alarms() const {
     std::vector<Alarm> result;
     for (const auto& [name, type] : types_.all()) {
         for (const auto& [item, state] : type.states()) {
-            if (is_red(state) || is_yellow(state)) {
+            if (is_alarm(state)) {
                 result.push_back({type, item, state});
             }
         }

@@ -146,10 +146,8 @@ private:
         if (defaults_to_template(command_, parameter)) {
             return;
         }
-        const Value& value = parameter.default_value;
-        const bool may_be_a_name = value.get_if<std::string>() != nullptr && parameter.state_of(value) == nullptr;
-        const State* named = may_be_a_name ? parameter.state_named(value.text()) : nullptr;
-        write(parameter, named != nullptr ? named->value : value, false);
+        const State* named = state_named_by_default(parameter);
+        write(parameter, named != nullptr ? named->value : parameter.default_value, false);
     }
 
     void write_given(const Item& parameter, const Value& given) {
@@ -321,6 +319,12 @@ bool is_computed_length(const Packet& command, const Item& parameter) {
 
 bool defaults_to_template(const Packet& command, const Item& parameter) {
     return command.template_bytes && !parameter.key.empty() && command.accessor != Accessor::text;
+}
+
+const State* state_named_by_default(const Item& parameter) {
+    const Value& value = parameter.default_value;
+    const bool may_be_a_name = value.get_if<std::string>() != nullptr && parameter.state_of(value) == nullptr;
+    return may_be_a_name ? parameter.state_named(value.text()) : nullptr;
 }
 
 Object altered_parameters(const BuiltCommand& built, const CommandRequest& request) {

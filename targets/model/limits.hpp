@@ -35,6 +35,9 @@ std::string_view name_of(LimitsState state);
 LimitsState limits_state_named(std::string_view name);
 bool is_red(LimitsState state);
 bool is_yellow(LimitsState state);
+inline bool is_alarm(LimitsState state) {
+    return is_red(state) || is_yellow(state);
+}
 
 /// An item's thresholds in one limits set.
 struct LimitsBands {
