@@ -3,10 +3,13 @@ groundgate_library(accessors
   bits.cpp
   bytes.cpp
   cbor.cpp
+  charsets.cpp
   coercion.cpp
+  dates.cpp
   field.cpp
   json_document.cpp
   json_path.cpp
+  json_query_parser.cpp
   json_writer.cpp
   libxml.cpp
   libxml_paths.cpp
@@ -15,7 +18,8 @@ groundgate_library(accessors
   text.cpp
   text_template.cpp
   value.cpp
-  value_text.cpp)
+  value_text.cpp
+  wide_integer.cpp)
 target_include_directories(groundgate_accessors SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(groundgate_accessors PUBLIC fmt::fmt PRIVATE LibXml2::LibXml2 simdjson::simdjson)
 if(fmt_VERSION VERSION_GREATER_EQUAL 11)

@@ -10,6 +10,7 @@
 #include "accessors/coercion.hpp"
 #include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
+#include "accessors/wide_integer.hpp"
 
 namespace groundgate::accessors {
 namespace {
@@ -39,6 +40,10 @@ bool is_present(const Field& field, std::int64_t start, std::int64_t bits, ByteV
 }
 
 void read_element(const Field& field, ByteView packet, std::int64_t start, std::int64_t bits, Value& out) {
+    if (is_wide_integer(field)) {
+        out = read_wide_integer(field, packet, start);
+        return;
+    }
     if (field.coding != Coding::cosmos) {
         read_packed(field, packet, start, bits, out);
         return;
@@ -110,6 +115,10 @@ Bytes content_of(const Field& field, const Value& value) {
 }
 
 void write_element(const Field& field, const Value& value, std::int64_t start, std::int64_t bits, Bytes& packet) {
+    if (is_wide_integer(field)) {
+        write_wide_integer(field, value, start, packet);
+        return;
+    }
     if (field.is_number()) {
         const std::uint64_t pattern = field.is_integer() ? integer_pattern(field, value) : float_pattern(field, value);
         field.coding == Coding::cosmos ? write_bits(packet, start, bits, field.order, pattern)

@@ -5,6 +5,7 @@
 
 #include "accessors/json_path.hpp"
 #include "accessors/path_index.hpp"
+#include "accessors/query_search.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 
@@ -31,7 +32,14 @@ public:
 
     std::string_view problem() const { return problem_; }
     bool is_exact() const { return is_exact_; }
-    ByteView rest() const { return rest_; }
+    Major next_major() const { return Reader(rest_).read_untagged_head().major; }
+
+    /// The bytes of the next value.
+    ByteView take_value() {
+        const ByteView start = rest_;
+        skip(0);
+        return start.substr(0, start.size() - rest_.size());
+    }
 
     /// Checks a value as value() does, but keeps nothing of it.
     void skip(std::size_t depth) {
@@ -148,7 +156,7 @@ private:
     }
 
     void check_key() {
-        if (const Major major = Reader(rest_).read_untagged_head().major; major == array || major == map) {
+        if (const Major major = next_major(); major == array || major == map) {
             fail("a key is an array or a map");
         }
     }
@@ -240,30 +248,32 @@ private:
     bool is_exact_ = true;
 };
 
-/// For a PathIndex.
+/// For a PathIndex or a QuerySearch.
 struct CborPlace {
     template <typename Visit>
     void for_each_member(const Visit& visit) const {
-        Reader reader(from_here);
+        Reader reader(bytes);
         reader.walk(map, [&] {
             const std::string key = plain_text(reader.value_within(max_cbor_values));
-            const CborPlace value{reader.rest()};
-            reader.skip(0);
-            return visit(key, value);
+            return visit(key, {reader.take_value()});
         });
     }
 
     template <typename Visit>
     void for_each_child(const Visit& visit) const {
-        Reader reader(from_here);
-        reader.walk(array, [&] {
-            const CborPlace child{reader.rest()};
-            reader.skip(0);
-            return visit(child);
-        });
+        Reader reader(bytes);
+        reader.walk(array, [&] { return visit({reader.take_value()}); });
     }
 
-    ByteView from_here;
+    bool is_array() const { return Reader(bytes).next_major() == array; }
+    std::size_t cost() const { return 1 + bytes.size() / 16; }
+
+    std::optional<Value> scalar() const {
+        const Major major = Reader(bytes).next_major();
+        return major == array || major == map ? std::nullopt : std::optional(Reader(bytes).value(0));
+    }
+
+    ByteView bytes;
 };
 
 void append_head(Bytes& out, Major major, std::uint64_t argument, bool is_float = false) {
@@ -315,8 +325,23 @@ CborDocument parse_cbor(ByteView bytes) {
             .is_exact = reader.is_exact()};
 }
 
-struct CborView::Index : PathIndex<CborPlace> {
-    using PathIndex::PathIndex;
+struct CborView::Index {
+    explicit Index(CborPlace document) : root(document), plain(document) {}
+
+    std::optional<CborPlace> find(const JsonPath& path) {
+        has_given_up = false;
+        if (path.query() == nullptr) {
+            return plain.find(path);
+        }
+        QuerySearch<CborPlace> search(root, 2 * root.bytes.size());  // A value can take half as many bytes as in JSON.
+        const std::optional<CborPlace> found = search.first(*path.query());
+        has_given_up = search.has_given_up();
+        return found;
+    }
+
+    CborPlace root;
+    PathIndex<CborPlace> plain;
+    bool has_given_up = false;  ///< In the last search.
 };
 
 CborView::CborView(ByteView bytes) {
@@ -330,17 +355,17 @@ CborView::~CborView() = default;
 
 bool CborView::read_within(const JsonPath& path, Value& out, std::size_t most_values) {
     const std::optional<CborPlace> place = index_ ? index_->find(path) : std::nullopt;
-    Reader reader(place ? place->from_here : "", most_values);
+    Reader reader(place ? place->bytes : "", most_values);
     out = reader.value(0);
     if (!reader.problem().empty()) {
         out = {};
     }
-    return !place || reader.problem().empty();
+    return place ? reader.problem().empty() : !index_ || !index_->has_given_up;
 }
 
 Walk CborView::for_each_element(const JsonPath& path, const ElementVisitor& visit, std::size_t most_values) {
     const std::optional<CborPlace> place = index_ ? index_->find(path) : std::nullopt;
-    Reader reader(place ? place->from_here : "");
+    Reader reader(place ? place->bytes : "");
     return reader.walk(array, [&] {
         Value element = reader.value_within(most_values);
         return reader.problem().empty() && visit(element);

@@ -5,13 +5,15 @@
 #include <fmt/core.h>
 
 #include "accessors/bits.hpp"
+#include "accessors/wide_integer.hpp"
 
 namespace groundgate::accessors {
 namespace {
 
 std::optional<std::string> packed_problem(const Field& field) {
-    const bool needs_bytes = field.type == DataType::string || field.coding == Coding::bcd ||
-                             (field.order == ByteOrder::little_endian && field.bit_size > 8);
+    const bool needs_bytes =
+        field.type == DataType::string || field.coding == Coding::bcd ||
+        (field.order == ByteOrder::little_endian && field.bit_size > 8 && !field.counts_from_lowest_bit);
     if ((needs_bytes && field.bit_size % 8 != 0) || (field.coding == Coding::packed_bcd && field.bit_size % 4 != 0)) {
         return fmt::format("{} bits are not whole bytes or digits", field.bit_size);
     }
@@ -23,11 +25,18 @@ std::optional<std::string> packed_problem(const Field& field) {
 
 std::optional<std::string> element_problem(const Field& field) {
     const std::string_view type = name_of(field.type);
+    if (field.type == DataType::array && field.coding == Coding::packed) {
+        return std::nullopt;  // Records, which have a definition of their own.
+    }
     if (!field.is_number() && !field.is_bytes()) {
         return fmt::format("{} is a type for document packets; add ACCESSOR JsonAccessor, or use BLOCK", type);
     }
-    if (field.is_integer() && (field.bit_size < 1 || field.bit_size > 64)) {
-        return fmt::format("an integer has 1 to 64 bits, not {}", field.bit_size);
+    if (field.is_integer() && field.bit_size < 1) {
+        return fmt::format("an integer has at least 1 bit, not {}", field.bit_size);
+    }
+    if (is_wide_integer(field) &&
+        ((field.coding != Coding::cosmos && field.coding != Coding::packed) || field.counts_from_lowest_bit)) {
+        return fmt::format("an integer of this encoding has at most 64 bits, not {}", field.bit_size);
     }
     if (field.type == DataType::floating && field.bit_size != 32 && field.bit_size != 64) {
         return fmt::format("a FLOAT has 32 or 64 bits, not {}", field.bit_size);
@@ -69,7 +78,7 @@ bool Field::is_little_endian_bit_field() const {
 }
 
 IntegerRange integer_range(DataType type, std::int64_t bit_size) {
-    const Integer count = Integer{1} << std::clamp<std::int64_t>(bit_size, 1, 64);
+    const Integer count = Integer{1} << std::clamp<std::int64_t>(bit_size, 1, 126);
     return type == DataType::signed_int ? IntegerRange{-count / 2, count / 2 - 1} : IntegerRange{0, count - 1};
 }
 

@@ -45,9 +45,11 @@ struct Field {
     std::optional<std::int64_t> array_bits;
     Overflow overflow = Overflow::error;
     Coding coding = Coding::cosmos;
-    // For packed text: the number before it that counts its bytes, or the byte after it.
+    // For packed text or bytes: the number before it that counts its bytes, or the byte after it.
     std::uint8_t size_tag_bytes = 0;
     std::optional<char> terminator;
+    /// For a packed little-endian number: bit 0 is the lowest bit of byte 0, and the number's lowest bit comes first.
+    bool counts_from_lowest_bit = false;
 
     bool is_integer() const { return type == DataType::signed_int || type == DataType::unsigned_int; }
     bool is_number() const { return is_integer() || type == DataType::floating; }

@@ -9,6 +9,7 @@
 #include <simdjson.h>
 
 #include "accessors/path_index.hpp"
+#include "accessors/query_search.hpp"
 #include "accessors/text.hpp"
 #include "accessors/text_buffer.hpp"
 #include "accessors/value_text.hpp"
@@ -159,7 +160,7 @@ private:
     std::size_t left_;
 };
 
-/// For a PathIndex.
+/// For a PathIndex or a QuerySearch.
 struct JsonPlace {
     template <typename Visit>
     void for_each_member(const Visit& visit) const {
@@ -177,6 +178,16 @@ struct JsonPlace {
                 ++child;
             }
         }
+    }
+
+    bool is_array() const { return value.is_array(); }
+    static std::size_t cost() { return 1; }
+
+    /// An object that stands for a number or for bytes is one too.
+    std::optional<Value> scalar() const {
+        Value result;
+        const bool is_one = !is_array() && Converter(1).convert(value, result) && result.get_if<Object>() == nullptr;
+        return is_one ? std::optional(std::move(result)) : std::nullopt;
     }
 
     element value;
@@ -210,8 +221,12 @@ private:
 
 struct JsonDocument::Parser {
     std::optional<element> find(const JsonPath& path) {
+        has_given_up = false;
         if (error != simdjson::SUCCESS) {
             return std::nullopt;
+        }
+        if (path.query() != nullptr) {
+            return search(*path.query());
         }
         if (index) {
             const std::optional<JsonPlace> found = index->find(path);
@@ -228,7 +243,16 @@ struct JsonDocument::Parser {
         return place;
     }
 
+    [[gnu::noinline]] std::optional<element> search(const JsonQuery& query) {
+        QuerySearch<JsonPlace> search({root}, text_size);
+        const std::optional<JsonPlace> found = search.first(query);
+        has_given_up = search.has_given_up();
+        return found ? std::optional(found->value) : std::nullopt;
+    }
+
     simdjson::dom::parser dom;
+    std::size_t text_size = 0;
+    bool has_given_up = false;  ///< In the last search.
     element root;
     simdjson::error_code error = simdjson::EMPTY;
     std::optional<PathIndex<JsonPlace>> index;  ///< In a short text, searching is quicker.
@@ -269,6 +293,7 @@ bool JsonDocument::parse(ByteView text) {
         return parser_->error == simdjson::SUCCESS;
     };
     text = text.substr(0, text.find_last_not_of('\0') + 1);
+    parser_->text_size = text.size();
     if (attempt(text)) {
         return true;
     }
@@ -303,7 +328,7 @@ bool JsonDocument::read_within(const JsonPath& path, Value& out, std::size_t mos
         return true;
     }
     out = {};
-    return !place;
+    return !place && !parser_->has_given_up;
 }
 
 Walk JsonDocument::for_each_element(const JsonPath& path, const ElementVisitor& visit, std::size_t most_values) const {

@@ -28,7 +28,7 @@ public:
 
     /// Null if the path leads nowhere. Reuses the storage of `out`.
     void read(const JsonPath& path, Value& out) const;
-    /// The same, but false and null if that would take more than `most_values`.
+    /// The same, but false and null if that would take more than `most_values`, or the search too long.
     bool read_within(const JsonPath& path, Value& out, std::size_t most_values) const;
     /// `most_values` is for each element.
     Walk for_each_element(const JsonPath& path, const ElementVisitor& visit, std::size_t most_values) const;

@@ -21,6 +21,28 @@ std::uint64_t low_bits(std::int64_t count) {
     return count == 0 ? 0 : ~std::uint64_t{0} >> (64 - count);
 }
 
+/// Calls `visit` with each part of a number that lies in one byte: its offset, its size, and the bits below it.
+template <typename Visit>
+void from_lowest_bit(std::int64_t start, std::int64_t bits, const Visit& visit) {
+    for (std::int64_t below = 0; below < bits;) {
+        const std::int64_t position = start + below;
+        const std::int64_t size = std::min(bits - below, 8 - position % 8);
+        visit(position / 8 * 8 + 8 - position % 8 - size, size, below);
+        below += size;
+    }
+}
+
+std::uint64_t pattern_at(const Field& field, ByteView packet, std::int64_t start, std::int64_t bits) {
+    if (!field.counts_from_lowest_bit) {
+        return in_order(field, read_bits(packet, start, bits, forward), bits);
+    }
+    std::uint64_t pattern = 0;
+    from_lowest_bit(start, bits, [&](std::int64_t offset, std::int64_t size, std::int64_t below) {
+        pattern |= read_bits(packet, offset, size, forward) << below;
+    });
+    return pattern;
+}
+
 int digit_bits(const Field& field) {
     return field.coding == Coding::bcd ? 8 : field.coding == Coding::packed_bcd ? 4 : 0;
 }
@@ -75,11 +97,12 @@ Value text_of(const Field& field, ByteView content) {
 
 void read_packed(const Field& field, ByteView packet, std::int64_t start, std::int64_t bits, Value& out) {
     if (field.is_bytes()) {
-        out = field.type == DataType::block ? Value(Blob{bytes_at(packet, start, bits)})
-                                            : text_of(field, bytes_at(packet, start, bits));
+        Bytes content = bytes_at(packet, start, bits);
+        out = field.type == DataType::block ? Value(Blob{std::move(content.erase(0, field.size_tag_bytes))})
+                                            : text_of(field, content);
         return;
     }
-    const std::uint64_t pattern = in_order(field, read_bits(packet, start, bits, forward), bits);
+    const std::uint64_t pattern = pattern_at(field, packet, start, bits);
     if (field.type == DataType::floating) {
         out.become<double>() =
             bits == 32 ? std::bit_cast<float>(static_cast<std::uint32_t>(pattern)) : std::bit_cast<double>(pattern);
@@ -106,7 +129,13 @@ void write_packed_number(const Field& field, std::uint64_t pattern, std::int64_t
     if (!fits) {
         throw ValueError(fmt::format("it does not fit in {} bits of its encoding", bits));
     }
-    write_bits(packet, start, bits, forward, in_order(field, pattern & low_bits(bits), bits));
+    if (field.counts_from_lowest_bit) {
+        from_lowest_bit(start, bits, [&](std::int64_t offset, std::int64_t size, std::int64_t below) {
+            write_bits(packet, offset, size, forward, pattern >> below);
+        });
+    } else {
+        write_bits(packet, start, bits, forward, in_order(field, pattern & low_bits(bits), bits));
+    }
 }
 
 void write_packed_bytes(const Field& field, Bytes content, std::int64_t start, std::int64_t bits, Bytes& packet) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accessors/bytes.hpp"
+#include "accessors/charsets.hpp"
 
 namespace groundgate::accessors {
 namespace {
@@ -96,13 +97,23 @@ void append_utf8(std::string& out, char32_t code_point) {
 }
 
 std::string from_windows_1252(std::string_view saved) {
-    constexpr std::u16string_view from_0x80 = u"€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008DŽ\u008F\u0090‘’“”•–—˜™š›œ\u009DžŸ";
     std::string text;
-    for (const char letter : saved) {
-        const auto byte = static_cast<std::uint8_t>(letter);
-        append_utf8(text, byte >= 0x80 && byte < 0xA0 ? from_0x80[byte - 0x80] : byte);
+    // Five bytes have no character, and Windows reads each as the code point of its own value.
+    for (; !(saved = append_as_utf8(text, saved, "WINDOWS-1252")).empty(); saved.remove_prefix(1)) {
+        append_utf8(text, byte_at(saved, 0));
     }
     return text;
+}
+
+std::string_view typographic_quote_in(std::string_view text) {
+    // U+2018 to U+201F.
+    for (std::size_t start = text.find("\xE2\x80"); start != text.npos && start + 2 < text.size();
+         start = text.find("\xE2\x80", start + 1)) {
+        if ((byte_at(text, start + 2) & 0xF8) == 0x98) {
+            return text.substr(start, 3);
+        }
+    }
+    return {};
 }
 
 std::string printable(std::string_view text, std::size_t limit) {

@@ -31,6 +31,9 @@ void append_utf8(std::string& out, char32_t code_point);
 /// As UTF-8.
 std::string from_windows_1252(std::string_view saved);
 
+/// The first curly or low quotation mark in `text`, such as a word processor puts. Empty if there is none.
+std::string_view typographic_quote_in(std::string_view text);
+
 /// `text` made safe for one line of a log or a terminal: control codes and stray bytes become `\xNN`, and what is
 /// past `limit` bytes becomes `...`.
 std::string printable(std::string_view text, std::size_t limit = 200);

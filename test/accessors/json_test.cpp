@@ -28,10 +28,53 @@ TEST(JsonPath, FollowsNamesIndexesAndQuotedNames) {
     EXPECT_TRUE(read(json, "$.plain.deeper").is_null());
 }
 
-TEST(JsonPath, RefusesWhatCouldMatchMoreThanOneValue) {
-    for (const char* path : {"$..a", "$.a[*]", "$.a.*", "$.a[1:2]", "$.a[?(@.b)]", "$.a[-1]", "$['a"}) {
+TEST(JsonPath, TakesTheFirstMatchOfAnyQuery) {
+    constexpr std::string_view json = R"({"log": [3, 4, 5, 6], "limit": 10, "none": [],
+        "rails": [{"id": "a", "v": 5, "tags": ["x"]}, {"id": "b", "v": 12.0, "on": null, "tags": ["x", "y"]}],
+        "deep": {"er": {"temp": 21}}})";
+    const std::vector<std::pair<std::string_view, Value>> cases{
+        {"$.log[-1]", 6},
+        {"$.log[-5]", {}},
+        {"$.log[*]", 3},
+        {"$.none[*]", {}},
+        {"$.deep.*.temp", 21},
+        {"$.log[1:3]", 4},
+        {"$.log[::-1]", 6},
+        {"$.log[-2:]", 5},
+        {"$.log[::0]", {}},
+        {"$.log[9, 2, 0]", 5},
+        {"$['absent', 'limit']", 10},
+        {"$..temp", 21},
+        {"$..tags[1]", "y"},
+        {"$.rails[?@.id == 'b'].v", 12.0},
+        {"$.rails[?(@.v > $.limit)].id", "b"},
+        {"$.rails[?@.v == 12].id", "b"},
+        {"$.rails[?@.on].id", "b"},
+        {"$.rails[?!@.on].id", "a"},
+        {"$.rails[?@.on == null].id", "b"},
+        {"$.rails[?@.v < 1 || @.id > 'a' && @.v >= 12].id", "b"},
+        {"$.rails[?@.v < 'x'].id", {}},
+        {"$.rails[?length(@.tags) == 2].id", "b"},
+        {"$.rails[?count(@.*) == 3].id", "a"},
+        {"$.rails[?value(@..v) == 5].id", "a"},
+        {"$.rails[?@.tags[?@ == 'y']].id", "b"},
+    };
+    for (const auto& [path, expected] : cases) {
+        EXPECT_EQ(read(json, path), expected) << path;
+    }
+}
+
+TEST(JsonPath, RefusesWhatTheStandardDoes) {
+    for (const char* path : {"$['a", "$..", "$.a[1:2:3:4]", "$.a[?]", "$.a[?@.* == 1]", "$.a[?length(@)]", "$.a[?1]",
+                             "$.a[0,]", "$.a[?@ == 01]", "$.a[-9007199254740992]"}) {
         EXPECT_THAT(error_of([&] { return JsonPath(path); }), HasSubstr("at character")) << path;
     }
+    EXPECT_THROW(JsonPath("$[?match(@.a, 'x')]"), UnsupportedPath);
+}
+
+TEST(JsonPath, GivesUpOnAQueryThatWouldTakeForEver) {
+    const std::string json = std::string(60, '[') + "1" + std::string(60, ']');
+    EXPECT_TRUE(read(json, "$..*..*..*..*..*..*..*..*..*..*.absent").is_null());
 }
 
 TEST(JsonPath, IsCompiledOnce) {

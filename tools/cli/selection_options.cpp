@@ -15,8 +15,8 @@ recording::Selection parse_selection(const SelectionOptions& options, targets::P
     const auto read = [now = gateway::wall_time()](const std::string& text, accessors::Time& time) {
         const auto parsed = text.empty() ? time : recording::parse_time(text, now);
         if (!parsed) {
-            throw UsageError(
-                fmt::format("'{}' is not a time; write 2031-04-09T17:05:09Z, seconds since 1970, or -10m", text));
+            throw UsageError(fmt::format(
+                "'{}' is not a time; write 2031-04-09T17:05:09Z, 2031-099, seconds since 1970, now, or -1h30m", text));
         }
         time = *parsed;
     };

@@ -3,6 +3,10 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/groundgate)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/groundgate)
+# An installed header can never be withdrawn, so these stay the libraries' own business, as does all of xtce/.
+set(private_headers charsets cosmos4_project dates identity_checks json_query libxml libxml_paths line_reader operations_file
+    query_search records time_codes time_conversions time_scales unread_files whole_arguments wide_integer)
+list(JOIN private_headers | private_headers)
 
 foreach(name IN ITEMS accessors protocols targets)
   set_target_properties(groundgate_${name} PROPERTIES EXPORT_NAME ${name})
@@ -10,9 +14,8 @@ foreach(name IN ITEMS accessors protocols targets)
     target_link_options(groundgate_${name} INTERFACE $<INSTALL_INTERFACE:-fsanitize=address,undefined>)
   endif()
   install(TARGETS groundgate_${name} EXPORT groundgate INCLUDES DESTINATION ${include_folder})
-  # The headers that are left out show libxml2 and pugixml, which are the libraries' own business.
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${name} DESTINATION ${include_folder}
-          FILES_MATCHING PATTERN *.hpp PATTERN libxml*.hpp EXCLUDE PATTERN xtce EXCLUDE)
+          FILES_MATCHING PATTERN *.hpp REGEX "/(${private_headers})[.]hpp$" EXCLUDE PATTERN xtce EXCLUDE)
 endforeach()
 
 install(EXPORT groundgate NAMESPACE groundgate:: DESTINATION ${package_folder} FILE groundgate-targets.cmake)
