@@ -7,20 +7,29 @@ groundgate_library(targets
   commands/document_content.cpp
   commands/hazards.cpp
   commands/queries.cpp
+  commands/structured_content.cpp
+  commands/whole_arguments.cpp
   conversions/polynomial.cpp
   conversions/registry.cpp
   conversions/scripted.cpp
   conversions/simple.cpp
+  conversions/time_codes.cpp
+  conversions/time_conversions.cpp
+  conversions/time_scales.cpp
   conversions/unix_time.cpp
   language/class_keywords.cpp
   language/conversion_keywords.cpp
+  language/cosmos4_project.cpp
   language/definition_file.cpp
+  language/identity_checks.cpp
   language/interface_choice.cpp
   language/item_declarations.cpp
   language/item_keywords.cpp
   language/keyword.cpp
+  language/line_reader.cpp
   language/literals.cpp
   language/macros.cpp
+  language/operations_file.cpp
   language/packet_checks.cpp
   language/packet_edits.cpp
   language/packet_keywords.cpp
@@ -32,6 +41,7 @@ groundgate_library(targets
   language/target_folder.cpp
   language/templates.cpp
   language/text_file.cpp
+  language/unread_files.cpp
   language/variables.cpp
   model/catalog.cpp
   model/diagnostics.cpp
@@ -48,6 +58,7 @@ groundgate_library(targets
   packets/packet_reader.cpp
   packets/processors.cpp
   packets/receipt_items.cpp
+  packets/records.cpp
   script/casts.cpp
   script/datum.cpp
   script/formula.cpp
@@ -61,6 +72,7 @@ groundgate_library(targets
   script/parser.cpp
   script/parts.cpp
   script/python_parser.cpp
+  script/python_texts.cpp
   script/ruby_collections.cpp
   script/ruby_numbers.cpp
   script/ruby_parser.cpp
@@ -69,10 +81,14 @@ groundgate_library(targets
   stored/catalog_json.cpp
   stored/definition_json.cpp
   stored/placement_json.cpp
+  xtce/alarms.cpp
+  xtce/algorithms.cpp
   xtce/argument_values.cpp
   xtce/calibrators.cpp
   xtce/census.cpp
   xtce/characters.cpp
+  xtce/command_checks.cpp
+  xtce/command_outline.cpp
   xtce/commands.cpp
   xtce/criteria.cpp
   xtce/draft.cpp
@@ -81,9 +97,15 @@ groundgate_library(targets
   xtce/labels.cpp
   xtce/layout.cpp
   xtce/library.cpp
+  xtce/math_operations.cpp
   xtce/namer.cpp
   xtce/placer.cpp
+  xtce/reports.cpp
+  xtce/sizes.cpp
   xtce/telemetry.cpp
   xtce/times.cpp
-  xtce/xtce_files.cpp)
+  xtce/unfold_entries.cpp
+  xtce/unfold_values.cpp
+  xtce/xtce_files.cpp
+  xtce/yamcs_algorithms.cpp)
 target_link_libraries(groundgate_targets PUBLIC groundgate::accessors PRIVATE pugixml::pugixml)

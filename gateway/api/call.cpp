@@ -248,7 +248,7 @@ const targets::Target& find_target(const Parts& parts, std::string_view name) {
 
 const Packet& find_packet(const Parts& parts, PacketKind kind, std::string_view target, std::string_view name) {
     const targets::PacketList& packets = find_target(parts, target).packets(kind);
-    const Packet* packet = packets.find(to_upper(name));
+    const Packet* packet = packets.resolve(to_upper(name));
     if (packet == nullptr) {
         throw Failure(fmt::format("Packet '{} {}' does not exist{}", printable(target), printable(name),
                                   did_you_mean_one_of(name, packets)));
@@ -262,11 +262,12 @@ ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::st
     const bool is_latest =
         kind == PacketKind::telemetry && to_upper(names[1]) == "LATEST" && target.telemetry.find("LATEST") == nullptr;
     const Packet& packet = is_latest ? latest_with(parts, target, name) : find_packet(parts, kind, names[0], names[1]);
-    if (!packet.has_item(name)) {
+    const Item* item = packet.resolve(name);
+    if (item == nullptr && !packet.has_item(name)) {
         throw Failure(fmt::format("Item '{} {}' does not exist{}", packet.full_name(), printable(name),
                                   did_you_mean_one_of(name, packet.items)));
     }
-    return {packet, name, packet.find(name)};
+    return {packet, item != nullptr ? item->name : name, item};
 }
 
 std::size_t count_items(const targets::PacketList& packets) {

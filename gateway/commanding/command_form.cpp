@@ -13,6 +13,7 @@
 #include "gateway/io/failure.hpp"
 #include "gateway/journal/record.hpp"
 #include "targets/commands/command_buffer.hpp"
+#include "targets/conversions/time_conversions.hpp"
 #include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway {
@@ -44,9 +45,16 @@ bool is_open(const Packet& command, const Item& parameter) {
 
 FieldKind kind_of(const Item& parameter) {
     const DataType type = parameter.field.type;
+    if (parameter.record) {
+        return FieldKind::json;
+    }
+    if (dynamic_cast<const targets::TimeWriteConversion*>(parameter.write_conversion.get()) != nullptr ||
+        (parameter.field.is_integer() && parameter.field.bit_size > 64)) {
+        return FieldKind::text;
+    }
     // A write conversion may take another type than it gives, and only the default tells which.
     const Value& sample = parameter.default_value;
-    if (parameter.write_conversion && sample.is_number()) {
+    if (parameter.write_conversion && (sample.is_number() || (sample.is_null() && parameter.minimum.is_number()))) {
         return FieldKind::number;
     }
     if (parameter.write_conversion && !parameter.field.is_bytes() && sample.to_bytes() && parameter.states.empty()) {
@@ -259,7 +267,8 @@ void CommandForm::take_values(const Value& values, FilledForm& form) const {
         }
         // A default is left implied, since it need not be in its own range, and since a template that is written to is
         // respelt. But a conversion's code may read the parameters before it, which are written first only if given.
-        const bool has_code = parameter.write_conversion && parameter.write_conversion->is_users_code();
+        const bool has_code =
+            (parameter.write_conversion && parameter.write_conversion->is_users_code()) || reads_given_values(command_);
         if (!is_untouched || !field.is_implied || has_code) {
             form.request.parameters.push_back({parameter.name, value});
         }

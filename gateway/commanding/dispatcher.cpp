@@ -72,7 +72,7 @@ void Dispatcher::refuse(const CommandOrder& order, Outcome refusal, Now now, con
 CommandNote Dispatcher::note_of(const CommandOrder& order) const {
     const targets::CommandRequest& request = order.request;
     const targets::Target* target = definitions_->catalog->find(request.target_name);
-    const targets::Packet* command = target != nullptr ? target->commands.find(request.command_name) : nullptr;
+    const targets::Packet* command = target != nullptr ? target->commands.resolve(request.command_name) : nullptr;
     std::string text = order.text;
     // The sender's own wording is kept, as in COSMOS, unless it could show a secret.
     if (order.is_raw_write) {

@@ -52,6 +52,11 @@ Safeguards::Objection Safeguards::check_command(const Command& command, Instant 
     if (Objection objection = check_disabled(command)) {
         return objection;
     }
+    if (!command.built.definition->constraints.empty()) {
+        return Outcome::refused(Refusal::invalid,
+                                fmt::format("Not sent: {} has a transmission constraint, which groundgate cannot check",
+                                            command.built.definition->full_name()));
+    }
     if (command.built.definition->restricted && !policy_.allow_restricted) {
         return Outcome::refused(Refusal::restricted, targets::restricted_command(*command.built.definition).what());
     }

@@ -40,7 +40,8 @@ void read_options(LinkConfig& config, TransportConfig& transport, const targets:
     for (const targets::OptionLine& option : config.interface->options) {
         const std::string& name = option.name;
         const LineWords line{option.values, option.where};
-        if (transport.read_option(name, line)) {
+        // The loader has read the root containers, and checked them against the definitions.
+        if (transport.read_option(name, line) || (name == "ROOT_CONTAINER" && !config.is_router)) {
             continue;
         }
         if (name == "UPDATE_INTERVAL" || name == "OPTIMIZE_THROUGHPUT") {
@@ -51,8 +52,9 @@ void read_options(LinkConfig& config, TransportConfig& transport, const targets:
             config.carries_stored_telemetry = line.choice(0, name, {"TRUE", "FALSE"}) == 0;
         } else if ((name == "CONNECT_CMD" || name == "PERIODIC_CMD") && !config.is_router) {
             read_automatic_command(config, line, name == "PERIODIC_CMD", catalog, warnings);
-        } else if (const std::string hint = targets::did_you_mean(name, {"COMMAND_GAP", "STORED_TELEMETRY"});
-                   !hint.empty()) {
+        } else if (const std::string hint =
+                       targets::did_you_mean(name, {"COMMAND_GAP", "STORED_TELEMETRY", "ROOT_CONTAINER"});
+                   !hint.empty() && name != "ROOT_CONTAINER") {
             // Running without a safeguard that was asked for is worse than not running.
             throw ConfigError(option.where, "there is no option {}{}", name, hint);
         } else if (name != "SYNC_PACKET_COUNT_DELAY_SECONDS") {  // Counts are always current.
@@ -61,6 +63,9 @@ void read_options(LinkConfig& config, TransportConfig& transport, const targets:
                                              "PERIODIC_CMD", "FLOW_CONTROL", "DATA_BITS"});
             warnings.add(option.where, "the option {} is not supported here, and has no effect{}", name,
                          nearest.ends_with(" " + name + "?") ? "" : nearest);
+            warnings.left_out.push_back({targets::LeftOut::Kind::other,
+                                         fmt::format("OPTION {} of {}", name, config.name()), option.where,
+                                         "it is not supported here"});
         }
     }
 }

@@ -19,7 +19,8 @@ const Packet* PacketLookup::find(accessors::ByteView bytes, PacketKind kind) {
         bytes_ = std::make_unique<targets::PacketBytes>();
         identifiers.emplace();
         for (const targets::MappedTarget& target : targets_[static_cast<std::size_t>(kind)]) {
-            identifiers->emplace_back(catalog_->find(target.name)->packets(kind));
+            identifiers->emplace_back(catalog_->find(target.name)->packets(kind),
+                                      targets::Identifier::Replies::included, root_containers_);
         }
     }
     bytes_->assign(bytes);

@@ -17,9 +17,10 @@ class PacketLookup {
 public:
     using Targets = std::vector<targets::MappedTarget>;
 
-    PacketLookup(Targets telemetry, Targets commands) : targets_{std::move(telemetry), std::move(commands)} {}
+    PacketLookup(Targets telemetry, Targets commands, std::vector<std::string> root_containers)
+        : targets_{std::move(telemetry), std::move(commands)}, root_containers_(std::move(root_containers)) {}
     explicit PacketLookup(const targets::Interface& interface)
-        : PacketLookup(interface.telemetry_targets, interface.command_targets) {}
+        : PacketLookup(interface.telemetry_targets, interface.command_targets, interface.root_containers) {}
     PacketLookup(const PacketLookup&) = delete;
     PacketLookup& operator=(const PacketLookup&) = delete;
 
@@ -33,6 +34,7 @@ public:
 private:
     std::array<Targets, 2> targets_;  ///< By PacketKind, as is the next.
     std::array<std::optional<std::deque<targets::Identifier>>, 2> identifiers_;
+    std::vector<std::string> root_containers_;
     std::shared_ptr<const targets::Catalog> catalog_;
     std::unique_ptr<targets::PacketBytes> bytes_;
 };

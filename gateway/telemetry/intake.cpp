@@ -53,12 +53,14 @@ void Intake::use(Identification& identification) {
     link_index_ = static_cast<std::uint16_t>(std::ranges::find(links, link_name_) - links.begin());
     identifiers_ = {};
     has_documents_ = false;
+    const std::vector<std::string>& roots = config_.interface->root_containers;
     for (const targets::MappedTarget& target : config_.interface->telemetry_targets) {
         const auto replies =
             config_.query_rules ? targets::Identifier::Replies::left_out : targets::Identifier::Replies::included;
         identifiers_.add(identification.identifiers
-                             .try_emplace({target.name, replies},
-                                          identification.definitions->catalog->find(target.name)->telemetry, replies)
+                             .try_emplace({target.name, replies, roots},
+                                          identification.definitions->catalog->find(target.name)->telemetry, replies,
+                                          roots)
                              .first->second);
         // A query's outcome must not come before its reply is among the current values.
         has_documents_ =
@@ -95,11 +97,14 @@ void Intake::receive(accessors::ByteView packet, const ReadTime& time, const pro
 
 DocumentQueue::Parse Intake::parse_ahead(const protocols::Label& label) const {
     const auto catalog = identification_->definitions->catalog;
-    return [catalog, targets = config_.interface->telemetry_targets,
+    return [catalog, link = config_.interface,
             labelled = labelled_packet(*catalog, label, targets::PacketKind::telemetry)](targets::PacketBytes& bytes) {
         const targets::Packet* packet = labelled;
-        for (auto target = targets.begin(); packet == nullptr && target != targets.end(); ++target) {
-            packet = targets::Identifier(catalog->find(target->name)->telemetry).identify(bytes);
+        for (auto target = link->telemetry_targets.begin();
+             packet == nullptr && target != link->telemetry_targets.end(); ++target) {
+            packet = targets::Identifier(catalog->find(target->name)->telemetry, targets::Identifier::Replies::included,
+                                         link->root_containers)
+                         .identify(bytes);
         }
         // Finding its items indexes the way to them.
         if (packet != nullptr && packet->accessor != targets::Accessor::binary && bytes.problem_as(*packet).empty()) {

@@ -24,8 +24,10 @@ struct Identification {
     explicit Identification(SharedDefinitions version);
 
     SharedDefinitions definitions;
-    std::map<std::pair<std::string, targets::Identifier::Replies>, targets::Identifier> identifiers;  ///< By target.
-    std::vector<targets::ExpectedSize> sizes;                                                         ///< By packet.
+    /// By target, and by the root containers of the link.
+    std::map<std::tuple<std::string, targets::Identifier::Replies, std::vector<std::string>>, targets::Identifier>
+        identifiers;
+    std::vector<targets::ExpectedSize> sizes;  ///< By packet.
     targets::PacketBytes bytes;
 };
 

@@ -25,6 +25,8 @@ std::size_t least_large_size(const targets::Packet& packet) {
         if (item.accessor != targets::Accessor::binary) {
             const bool is_scalar = !field.array_bits && (field.is_number() || field.is_bytes());
             per_byte = std::max(per_byte, (is_scalar ? 1 : cost) * most_elements / least_large_document);
+        } else if (item.record) {
+            per_byte += cost_of_users_code * 8;
         } else if (field.array_bits && (field.is_open_ended() || item.variable_size)) {
             per_byte += cost * 8 / static_cast<double>(field.bit_size);
         } else if (field.array_bits) {

@@ -23,7 +23,9 @@ void LineWords::require(std::size_t fewest, std::size_t most, std::string_view u
 }
 
 std::optional<int> LineWords::integer(std::size_t index, std::string_view what, int lowest, int highest) const {
-    const auto number = accessors::parse_integer((*this)[index]);
+    // COSMOS takes 10.0 for 10.
+    const std::string word = (*this)[index];
+    const auto number = accessors::parse_integer(word.substr(0, word.size() - (word.ends_with(".0") ? 2 : 0)));
     if (!(*this)[index].empty() && (!number || *number < lowest || *number > highest)) {
         throw ConfigError(where, "{} must be {} to {} or nil, not '{}'", what, lowest, highest, words[index]);
     }

@@ -48,13 +48,30 @@ public:
         const auto is_its_length = [&](const auto& sized) {
             return sized.first->variable_size->has_length_item() && &length_item(*sized.first) == &item;
         };
+        if (item.record) {
+            write_records(item, value.elements());
+            return;
+        }
         if (item.variable_size) {
-            resize(item, bits_for(item, value));
+            const std::int64_t bits = bits_for(item, value);
+            resize(item, bits);
+            state_size(item, bits);
         }
         if (const Field field = place_of(item);
             std::ranges::none_of(sizes_, is_its_length) && (!item.variable_size || field.total_bits() > 0)) {
             write_at(field, value);
         }
+    }
+
+    void write_in_room(const Item& item, Value value, std::int64_t count) override {
+        const std::int64_t bits = count * item.variable_size->bits_per_count + item.variable_size->bit_offset;
+        if (bits <= 0) {
+            write(item, std::move(value));
+            return;
+        }
+        resize(item, bits);
+        state_size(item, bits);
+        write_at(place_of(item), value);
     }
 
     Bytes bytes() const override { return bytes_; }
@@ -63,10 +80,16 @@ public:
         PacketBytes content;
         content.assign(bytes_);
         const PacketReader reader(packet_, content);
-        return std::ranges::all_of(sizes_, [&reader](const auto& sized) {
-            const std::optional<Field> found = reader.place_of(*sized.first);
-            return found && found->total_bits() == sized.second;
-        });
+        for (const auto& [item, bits] : sizes_) {
+            // The definition itself leaves the receiver to work out where this one ends.
+            if (item->variable_size->extent == Extent::rest && has_variable_sizes_after(packet_, *item)) {
+                break;
+            }
+            if (const std::optional<Field> found = reader.place_of(*item); !found || found->total_bits() != bits) {
+                return false;
+            }
+        }
+        return true;
     }
 
 private:
@@ -110,15 +133,24 @@ private:
                                            8;
     }
 
+    void write_records(const Item& item, const Array& records) {
+        Bytes all;
+        for (const Value& record : records) {
+            all += record.text();
+        }
+        resize(item, std::ssize(all) * 8);
+        bytes_.replace(place_of(item).bit_offset / 8, all.size(), all);
+        state_size(item, std::ssize(records));
+    }
+
     void resize(const Item& item, std::int64_t bits) {
         const VariableSize& rule = *item.variable_size;
         const Field field = place_of(item);
         const std::int64_t growth = bits - field.total_bits();
-        const std::int64_t counted = bits - rule.bit_offset;
         if (rule.most_bits > 0 && bits > rule.most_bits) {
             throw ValueError(fmt::format("it has {} bits, and may have {}", bits, rule.most_bits));
         }
-        if (growth % 8 != 0 || (!is_one_integer(item) && (counted < 0 || counted % rule.bits_per_count != 0))) {
+        if (growth % 8 != 0) {
             throw ValueError(fmt::format("{} cannot state a size of {} bits", rule.length.name, bits));
         }
         if (field.bit_offset % 8 != 0 && !is_one_integer(item)) {
@@ -134,12 +166,22 @@ private:
         }
         bytes_.replace(boundary, std::max<std::int64_t>(-growth / 8, 0), std::max<std::int64_t>(growth / 8, 0), '\0');
         sizes_[&item] = bits;
+    }
+
+    /// `size` is in bits, or in records.
+    void state_size(const Item& item, std::int64_t size) {
+        const VariableSize& rule = *item.variable_size;
+        const std::int64_t counted = size - rule.bit_offset;
         if (!rule.has_length_item()) {
             return;
         }
+        if (!is_one_integer(item) && (counted < 0 || counted % rule.bits_per_count != 0)) {
+            throw ValueError(fmt::format("{} cannot state a size of {} {}", rule.length.name, size,
+                                         item.record ? "elements" : "bits"));
+        }
         write_length(length_item(item), rule.length.converted,
                      is_one_integer(item)
-                         ? std::ranges::find(variable_integer_bits, bits) - variable_integer_bits.begin()
+                         ? std::ranges::find(variable_integer_bits, size) - variable_integer_bits.begin()
                          : counted / rule.bits_per_count);
     }
 

@@ -1,16 +1,25 @@
 #include "targets/commands/command_buffer.hpp"
 
+#include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/packets/packet_reader.hpp"
 
 namespace groundgate::targets {
 
-CommandBuffer::CommandBuffer(const Packet& command) : CommandBuffer(command, command.template_bytes) {}
+namespace {
+
+std::unique_ptr<Content> make_content(const Packet& command, std::optional<ByteView> bytes, bool is_new) {
+    return command.accessor == Accessor::binary ? with_structures(command, make_binary_content(command, bytes), is_new)
+                                                : make_document_content(command, bytes);
+}
+
+}  // namespace
+
+CommandBuffer::CommandBuffer(const Packet& command)
+    : command_(command), content_(make_content(command, command.template_bytes, true)) {}
 
 CommandBuffer::CommandBuffer(const Packet& command, std::optional<ByteView> bytes)
-    : command_(command),
-      content_(command.accessor == Accessor::binary ? make_binary_content(command, bytes)
-                                                    : make_document_content(command, bytes)) {}
+    : command_(command), content_(make_content(command, bytes, !bytes)) {}
 
 Value CommandBuffer::convert(const Item& parameter, const Value& value) const {
     if (!parameter.write_conversion) {
@@ -42,6 +51,13 @@ void CommandBuffer::write(const Item& parameter, Value value) {
 }
 
 Value CommandBuffer::read(const ItemInput& input) const {
+    if (input.name == given_values_name) {
+        Object given = given_ != nullptr ? *given_ : Object();
+        for (accessors::Member& parameter : given) {
+            parameter.key = accessors::to_upper(parameter.key);
+        }
+        return given;
+    }
     const Bytes content = bytes();
     PacketBytes packet;
     packet.assign(content);

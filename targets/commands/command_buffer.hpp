@@ -17,6 +17,12 @@ public:
     /// `value` after the parameter's write conversion.
     Value convert(const Item& parameter, const Value& value) const;
     void write(const Item& parameter, Value value);
+    /// As that of Content.
+    void write_in_room(const Item& parameter, Value value, std::int64_t count) {
+        content_->write_in_room(parameter, std::move(value), count);
+    }
+    /// What conversions see as `given_values`. It must outlive this.
+    void set_given(const Object& parameters) { given_ = &parameters; }
 
     Bytes bytes() const { return content_->bytes(); }
     /// False if the bytes could be taken apart in another way than they were put together.
@@ -27,6 +33,7 @@ public:
 private:
     const Packet& command_;
     std::unique_ptr<Content> content_;
+    const Object* given_ = nullptr;
     mutable std::string problem_;
 };
 

@@ -9,10 +9,13 @@
 
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "accessors/wide_integer.hpp"
 #include "targets/commands/command_buffer.hpp"
 #include "targets/commands/hazards.hpp"
+#include "targets/commands/whole_arguments.hpp"
 #include "targets/packets/packet_decoder.hpp"
 #include "targets/packets/packet_reader.hpp"
+#include "targets/packets/records.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -49,7 +52,9 @@ std::string range_text(const Item& parameter) {
 class Builder {
 public:
     Builder(const Packet& command, const CommandRequest& request)
-        : command_(command), request_(request), buffer_(command), built_{.definition = &command} {}
+        : command_(command), request_(request), buffer_(command), built_{.definition = &command} {
+        buffer_.set_given(request.parameters);
+    }
 
     BuiltCommand build() {
         const std::vector<const Item*> given = given_parameters();
@@ -60,6 +65,9 @@ public:
         }
         for (std::size_t index = 0; index < given.size(); ++index) {
             write_given(*given[index], request_.parameters[index].value);
+        }
+        if (command_.is_from_xtce) {
+            pad_texts(given);
         }
         built_.bytes = buffer_.bytes();
         if (built_.bytes.empty()) {
@@ -114,7 +122,40 @@ private:
         }
     }
 
-    /// A length that was worked out must be valid, and agree with any that was given.
+    /// What the request or an assignment says that a length is, as a raw value. Null if it is left to be worked out.
+    Value stated_length(const Item& length, const std::vector<const Item*>& given) {
+        const auto found = std::ranges::find(given, &length);
+        const Value* value = found != given.end() ? &request_.parameters[found - given.begin()].value : nullptr;
+        if (length.is_fixed && value != nullptr && !(resolve(length, *value) == length.default_value)) {
+            throw fault(length, " is fixed by the definition");
+        }
+        return length.is_fixed    ? buffer_.convert(length, length.default_value)
+               : value == nullptr ? Value()
+               : request_.raw     ? resolve(length, *value)
+                                  : buffer_.convert(length, resolve(length, *value));
+    }
+
+    /// The length of a string may be that of its buffer, which the text need not fill.
+    void pad_texts(const std::vector<const Item*>& given) {
+        for (const Item& text : command_.items) {
+            if (text.field.type != DataType::string || text.field.array_bits || !text.variable_size ||
+                !text.variable_size->has_length_item()) {
+                continue;
+            }
+            const Item& length = command_.items[text.variable_size->length.index];
+            const Value count = length.write_conversion ? Value() : stated_length(length, given);
+            try {
+                if (count.get_if<Integer>() != nullptr && count == Value(static_cast<std::int32_t>(count.integer()))) {
+                    const auto position = static_cast<std::size_t>(&text - command_.items.data());
+                    buffer_.write_in_room(text, buffer_.read({.index = position}), count.integer());
+                }
+            } catch (const ValueError& error) {
+                throw fault(text, fmt::format(": with {} {}, {}", length.name, quote_value(count), error.what()));
+            }
+        }
+    }
+
+    /// A length that was worked out must be valid, and agree with any that was stated.
     void check_lengths(const std::vector<const Item*>& given) {
         for (const Item& sized : command_.items) {
             if (!sized.variable_size || !sized.variable_size->has_length_item()) {
@@ -122,17 +163,45 @@ private:
             }
             const Item& length = command_.items[sized.variable_size->length.index];
             const Value sent = buffer_.read({.index = sized.variable_size->length.index});
+            if (sent.is_null()) {
+                continue;  // It follows an item whose end cannot be found.
+            }
             if (request_.range_check) {
                 check_range(length, resolve(length, sent));
             }
-            if (const auto found = std::ranges::find(given, &length); found != given.end()) {
-                const Value value = resolve(length, request_.parameters[found - given.begin()].value);
-                if (!((request_.raw ? value : buffer_.convert(length, value)) == sent)) {
-                    throw fault(length, fmt::format(" = {}, but the size of {} makes it {}; leave it out",
-                                                    shown(length, value), sized.name, shown(length, sent)));
-                }
+            if (const Value stated = stated_length(length, given); !stated.is_null() && !(stated == sent)) {
+                throw fault(length,
+                            fmt::format(" = {}, but the size of {} makes it {}{}", shown(length, stated), sized.name,
+                                        shown(length, sent), length.is_fixed ? "" : "; leave it out"));
             }
         }
+    }
+
+    /// The bytes of each. A record is built as a command is, from the members of its object.
+    Array build_records(const Item& parameter, const Value& value) const {
+        if (value.get_if<Array>() == nullptr || std::ssize(value.elements()) > max_records) {
+            throw ValueError(
+                fmt::format(R"(it takes an array of at most {} elements, as in [{{"NAME": 1}}])", max_records));
+        }
+        const Packet& record = *parameter.record;
+        const bool is_object = record.find(whole_record_name) == nullptr;
+        Array built;
+        for (const Value& element : value.elements()) {
+            const Object members = is_object ? element.members() : Object{{std::string(whole_record_name), element}};
+            const CommandRequest request{
+                .parameters = taken_apart(record, members), .range_check = request_.range_check, .raw = request_.raw};
+            try {
+                if (is_object && element.get_if<Object>() == nullptr) {
+                    throw CommandError(R"(it must be an object, as in {"NAME": 1})");
+                }
+                built.emplace_back(Blob{Builder(record, request).build().bytes});
+            } catch (const ParameterError& error) {
+                throw ValueError(fmt::format("in element {}, {}", built.size(), error.problem));
+            } catch (const CommandError& error) {
+                throw ValueError(fmt::format("in element {}: {}", built.size(), error.what()));
+            }
+        }
+        return built;
     }
 
     void write_default(const Item& parameter) {
@@ -213,18 +282,28 @@ private:
         if (parameter.field.array_bits || takes_text) {
             return;
         }
-        const bool above = parameter.minimum.is_null() || std::is_gteq(compare_numbers(value, parameter.minimum));
-        const bool below = parameter.maximum.is_null() || std::is_lteq(compare_numbers(value, parameter.maximum));
+        // An integer that has to be text is further from zero than any bound.
+        const Value number = !is_wide_integer(parameter.field) || value.is_number() ? value
+                             : !accessors::parse_number(value.text()).is_null() ? accessors::parse_number(value.text())
+                             : accessors::has_hex_prefix(value.text())          ? Value(HUGE_VAL)
+                             : value.text().starts_with("-0x")                  ? Value(-HUGE_VAL)
+                                                                                : value;
+        const bool above = parameter.minimum.is_null() || std::is_gteq(compare_numbers(number, parameter.minimum));
+        const bool below = parameter.maximum.is_null() || std::is_lteq(compare_numbers(number, parameter.maximum));
         if (!above || !below) {
             const std::string_view quote = value.to_bytes() ? "'" : "";
-            throw fault(parameter, fmt::format(" = {}{}{} not in valid range of {}", quote, shown(parameter, value),
-                                               quote, range_text(parameter)));
+            throw fault(parameter,
+                        fmt::format(" = {}{}{} {} {}", quote, shown(parameter, value), quote,
+                                    number.is_number() ? "not in valid range of" : "is not a number; it takes",
+                                    range_text(parameter)));
         }
     }
 
     void write(const Item& parameter, const Value& value, bool raw) {
         try {
-            Value converted = raw ? value : buffer_.convert(parameter, value);
+            Value converted = parameter.record ? build_records(parameter, value)
+                              : raw            ? value
+                                               : buffer_.convert(parameter, value);
             if (command_.is_from_xtce) {
                 check_exact_fit(parameter, converted);
             }
@@ -318,7 +397,17 @@ bool is_computed_length(const Packet& command, const Item& parameter) {
 }
 
 bool defaults_to_template(const Packet& command, const Item& parameter) {
+    if (parameter.is_in_structure()) {
+        return !command.items[parameter.structure.index].default_value.text().empty();
+    }
     return command.template_bytes && !parameter.key.empty() && command.accessor != Accessor::text;
+}
+
+bool reads_given_values(const Packet& command) {
+    return std::ranges::any_of(command.items, [](const Item& item) {
+        return item.write_conversion &&
+               std::ranges::count(item.write_conversion->inputs(), given_values_name, &ItemInput::name) > 0;
+    });
 }
 
 const State* state_named_by_default(const Item& parameter) {
@@ -330,7 +419,11 @@ const State* state_named_by_default(const Item& parameter) {
 Object altered_parameters(const BuiltCommand& built, const CommandRequest& request) {
     Object altered;
     for (const auto& [name, given] : request.parameters) {
-        const Item& parameter = find_parameter(*built.definition, name);
+        const Item* named = built.definition->find(accessors::to_upper(name));
+        if (named == nullptr) {
+            continue;  // Only XTCE has aliases and wholes, and it alters nothing.
+        }
+        const Item& parameter = *named;
         const bool is_translated =
             !request.raw && (parameter.write_conversion ||
                              (!parameter.states.empty() && parameter.state_named(plain_text(given)) != nullptr));
@@ -358,6 +451,11 @@ CommandRequest with_parameters(CommandRequest request, const Object& altered) {
 BuiltCommand build_command(const Packet& command, const CommandRequest& request) {
     check_sendable(command);
     try {
+        if (command.is_from_xtce) {
+            CommandRequest by_parts = request;
+            by_parts.parameters = taken_apart(command, request.parameters);
+            return Builder(command, by_parts).build();
+        }
         return Builder(command, request).build();
     } catch (const ValueError& error) {
         throw CommandError(fmt::format("Command '{}': {}", command.full_name(), error.what()));
@@ -381,7 +479,8 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
         return built;
     }
     const auto is_changed_identifier = [&command](const accessors::Member& given) {
-        return find_parameter(command, given.key).is_identifier();
+        const Item* parameter = command.resolve(accessors::to_upper(given.key));
+        return parameter != nullptr && parameter->is_identifier();
     };
     const bool has_changed_identity = std::ranges::any_of(request.parameters, is_changed_identifier);
     for (const Packet& other : catalog.find(command.target_name)->commands) {
@@ -449,6 +548,12 @@ void check_parameters(const Packet& command, ByteView bytes) {
         if (value.is_null() && has_place && parameter.field.type != DataType::any) {
             throw CommandError(fmt::format("Command parameter '{} {}' cannot be read from the bytes",
                                            command.full_name(), parameter.name));
+        }
+        if (parameter.record) {
+            for_each_record(*parameter.record, reader.bytes_of(parameter).value_or(""), [&parameter](ByteView record) {
+                check_parameters(*parameter.record, record);
+                return true;
+            });
         }
         // A range is of the value before its write conversion, which cannot be undone. And a default need not be in it.
         if (!value.is_null() && !parameter.write_conversion && !(value == parameter.default_value)) {

@@ -27,6 +27,8 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
 bool is_computed_length(const Packet& command, const Item& parameter);
 /// Whether leaving the parameter out leaves what the command's TEMPLATE has, in place of its own default.
 bool defaults_to_template(const Packet& command, const Item& parameter);
+/// Whether a write conversion looks at which parameters were given, so that a default is not the same as its value.
+bool reads_given_values(const Packet& command);
 /// Null unless the parameter's default is a state's name, and no state's value.
 const State* state_named_by_default(const Item& parameter);
 

@@ -12,7 +12,7 @@ const Packet& find_command(const Catalog& catalog, std::string_view target_name,
         throw CommandError(fmt::format("Command target '{}' does not exist{}", printable(target_name),
                                        did_you_mean_one_of(target_name, catalog.targets())));
     }
-    const Packet* command = target->commands.find(command_name);
+    const Packet* command = target->commands.resolve(command_name);
     if (command == nullptr) {
         throw unknown_command(target_name, command_name, did_you_mean_one_of(command_name, target->commands));
     }
@@ -31,7 +31,7 @@ CommandError restricted_command(const Packet& command) {
 
 const Item& find_parameter(const Packet& command, std::string_view name) {
     const std::string upper_name = accessors::to_upper(name);
-    const Item* parameter = command.find(upper_name);
+    const Item* parameter = command.resolve(upper_name);
     if (parameter == nullptr) {
         throw CommandError(fmt::format("Item '{} {}' does not exist{}", command.full_name(), printable(upper_name),
                                        did_you_mean_one_of(name, command.items)));

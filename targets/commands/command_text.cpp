@@ -6,6 +6,7 @@
 #include "accessors/json_path.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "targets/commands/whole_arguments.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -60,6 +61,21 @@ std::vector<std::string_view> split_at_commas(std::string_view text) {
     return parts;
 }
 
+/// Text that is pasted from a page has no-break spaces. Those within quotes stay.
+std::string with_plain_spaces(std::string_view text) {
+    constexpr std::string_view no_break_space = "\xC2\xA0";
+    std::string result;
+    for (const std::size_t after_last = text.size() - std::min(text.rfind(no_break_space), text.size());
+         after_last > 0 && text.size() >= after_last;) {
+        const std::size_t size = is_quote(text.front())             ? closing_quote(text, 0) + 1
+                                 : text.starts_with(no_break_space) ? 2
+                                                                    : 1;
+        result += text.starts_with(no_break_space) ? " " : text.substr(0, size);
+        text.remove_prefix(size);
+    }
+    return result += text;
+}
+
 /// The text between the quotes. A backslash before that quote, or before a backslash, is removed.
 std::string unquote(std::string_view text) {
     std::string result;
@@ -81,7 +97,13 @@ Value bare_word_value(const Item& parameter, std::string_view word) {
         throw CommandError(
             fmt::format("The value of {} is not hexadecimal; quote it to send it as text", parameter.name));
     }
-    if (field.is_bytes() && !parameter.write_conversion) {
+    // Yamcs takes such a word for bytes, and COSMOS for text.
+    if (takes_plain_bytes(parameter) && accessors::from_hex(word)) {
+        throw CommandError(
+            fmt::format("{0} takes bytes: write 0x{1}, or '{1}' to send it as text", parameter.name, printable(word)));
+    }
+    if (field.is_bytes() &&
+        (!parameter.write_conversion || (field.coding == accessors::Coding::packed && parameter.minimum.is_null()))) {
         return word;
     }
     if (Value number = accessors::parse_number(word); !number.is_null()) {
@@ -114,7 +136,16 @@ Value parse_value(const Item& parameter, std::string_view text, std::size_t dept
         throw CommandError(fmt::format("{} has {}", parameter.name, text.empty() ? "no value" : "too many brackets"));
     }
     if (is_quote(text.front()) && closing_quote(text, 0) + 1 == text.size()) {
-        return unquote(text);
+        Value quoted = unquote(text);
+        // As text, the request would leave open what the quotes have settled.
+        return takes_plain_bytes(parameter) && accessors::from_hex(quoted.text()) && parameter.states.empty()
+                   ? Blob{Bytes(quoted.text())}
+                   : quoted;
+    }
+    if (const std::string_view quote = accessors::typographic_quote_in(text);
+        !quote.empty() && text.find_first_of("'\"") == text.npos) {
+        throw CommandError(
+            fmt::format("{} is a typographic quote, in the value of {}; write \" or '", quote, parameter.name));
     }
     if (text.front() == '{' || text.front() == '[') {
         // JSON would respell the bare words of a text array.
@@ -142,7 +173,8 @@ Value parse_value(const Item& parameter, std::string_view text, std::size_t dept
 }  // namespace
 
 CommandText::CommandText(std::string_view text) {
-    text = trim(text);
+    const std::string plain = with_plain_spaces(text);
+    text = trim(plain);
     target_name_ = accessors::to_upper(take_word(text));
     command_name_ = accessors::to_upper(take_word(text));
     if (command_name_.empty()) {
@@ -154,7 +186,11 @@ CommandText::CommandText(std::string_view text) {
     if (const std::string_view word = take_word(text); !accessors::equal_ignoring_case(word, "with")) {
         throw CommandError(fmt::format("Expected 'with', not '{}'; {}", printable(word), usage));
     }
-    for (std::string_view part : split_at_commas(text)) {
+    std::vector<std::string_view> parts = split_at_commas(text);
+    if (parts.size() > 1 && parts.back().empty()) {
+        parts.pop_back();  // COSMOS allows a comma at the end.
+    }
+    for (std::string_view part : parts) {
         if (part.empty()) {
             throw CommandError(fmt::format("A parameter is missing; {}", usage));
         }
@@ -164,9 +200,16 @@ CommandText::CommandText(std::string_view text) {
 }
 
 CommandRequest CommandText::to_request(const Packet& command) const {
-    CommandRequest request{.target_name = target_name_, .command_name = command_name_};
+    CommandRequest request{.target_name = target_name_, .command_name = command.name};
     for (const Argument& argument : arguments_) {
-        const Item& parameter = find_parameter(command, argument.name);
+        const std::string name = accessors::to_upper(argument.name);
+        if (command.is_from_xtce && command.resolve(name) == nullptr && names_a_whole(command, name)) {
+            const Object whole{{name, parse_value({.name = name, .field = {.type = DataType::any}}, argument.text)}};
+            std::ranges::move(taken_apart(command, whole), std::back_inserter(request.parameters));
+            continue;
+        }
+        const Item* spelt = spelt_exactly(command, argument.name);
+        const Item& parameter = spelt != nullptr ? *spelt : find_parameter(command, argument.name);
         request.parameters.push_back({parameter.name, parse_value(parameter, argument.text)});
     }
     return request;

@@ -11,8 +11,10 @@ class Content {
 public:
     virtual ~Content() = default;
 
-    /// `item` is not DERIVED.
+    /// `item` is not DERIVED. For an array of records, `value` has the bytes of each.
     virtual void write(const Item& item, Value value) = 0;
+    /// Writes text in as much room as its length item gives it by having the value `count`.
+    virtual void write_in_room(const Item& item, Value value, std::int64_t /*count*/) { write(item, std::move(value)); }
     virtual Bytes bytes() const = 0;
     /// Whether reading bytes() gives each item what was written to it.
     virtual bool reads_back() const { return true; }
@@ -21,5 +23,9 @@ public:
 // Each starts from `bytes`, which are a finished packet or a template. With none it starts from nothing.
 std::unique_ptr<Content> make_binary_content(const Packet& packet, std::optional<ByteView> bytes);
 std::unique_ptr<Content> make_document_content(const Packet& packet, std::optional<ByteView> bytes);
+/// For JSON, CBOR, XML or HTML.
+std::unique_ptr<Content> make_document_content(Accessor accessor, std::optional<ByteView> bytes);
+/// For a binary packet with documents in it. `outer` is its own content, and `is_new` unless that is a finished packet.
+std::unique_ptr<Content> with_structures(const Packet& packet, std::unique_ptr<Content> outer, bool is_new);
 
 }  // namespace groundgate::targets

@@ -142,19 +142,21 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Content> make_document_content(const Packet& packet, std::optional<ByteView> bytes) {
-    switch (packet.accessor) {
-        case Accessor::json:
-        case Accessor::cbor:
-            return std::make_unique<TreeContent>(packet.accessor == Accessor::json, bytes);
-        case Accessor::xml:
-        case Accessor::html:
-            return std::make_unique<MarkupContent>(packet.accessor, bytes.value_or(""));
-        case Accessor::text:
-            return std::make_unique<TextContent>(*packet.text_template, bytes);
-        default:
-            throw ValueError("it " + packet.obstacle);
+std::unique_ptr<Content> make_document_content(Accessor accessor, std::optional<ByteView> bytes) {
+    if (accessor == Accessor::json || accessor == Accessor::cbor) {
+        return std::make_unique<TreeContent>(accessor == Accessor::json, bytes);
     }
+    return std::make_unique<MarkupContent>(accessor, bytes.value_or(""));
+}
+
+std::unique_ptr<Content> make_document_content(const Packet& packet, std::optional<ByteView> bytes) {
+    if (packet.accessor == Accessor::text) {
+        return std::make_unique<TextContent>(*packet.text_template, bytes);
+    }
+    if (packet.accessor == Accessor::binary || packet.accessor == Accessor::unsupported) {
+        throw ValueError("it " + packet.obstacle);
+    }
+    return make_document_content(packet.accessor, bytes);
 }
 
 }  // namespace groundgate::targets

@@ -34,19 +34,25 @@ std::string text_if_present(const Packet& command, ByteView bytes, std::string_v
     return item != nullptr ? std::string(accessors::trim(raw_value(command, bytes, *item).text())) : "";
 }
 
-}  // namespace
-
-std::string templated_text(const Packet& command, ByteView bytes) {
-    const accessors::TextTemplate pattern(raw_value(command, bytes, item_named(command, "CMD_TEMPLATE")).text());
+/// `text` is that of the parameter `holder`, and each `<NAME>` in it stands for the value of another.
+std::string filled_in(const Packet& command, ByteView bytes, std::string_view text, std::string_view holder) {
+    const accessors::TextTemplate pattern(text);
     std::vector<std::string> values;
     for (const std::string& name : pattern.names()) {
         const Value value = raw_value(command, bytes, item_named(command, name));
         if (value.is_null()) {
-            throw ValueError(fmt::format("{} has no value for CMD_TEMPLATE", name));
+            throw ValueError(fmt::format("{} has no value for {}", name, holder));
         }
         values.push_back(plain_text(value));
     }
     return pattern.fill(values);
+}
+
+}  // namespace
+
+std::string templated_text(const Packet& command, ByteView bytes) {
+    return filled_in(command, bytes, raw_value(command, bytes, item_named(command, "CMD_TEMPLATE")).text(),
+                     "CMD_TEMPLATE");
 }
 
 std::optional<ExpectedReply> ExpectedReply::of(const Packet& command, ByteView bytes, bool uses_templates) {
@@ -56,7 +62,7 @@ std::optional<ExpectedReply> ExpectedReply::of(const Packet& command, ByteView b
         const std::string pattern = text_if_present(command, bytes, "RSP_TEMPLATE");
         if (const std::string packet = text_if_present(command, bytes, "RSP_PACKET");
             !packet.empty() && !pattern.empty()) {
-            name = {command.target_name, accessors::to_upper(packet)};
+            name = {command.target_name, accessors::to_upper(filled_in(command, bytes, packet, "RSP_PACKET"))};
             reply.pattern_.emplace(pattern);
         }
     }

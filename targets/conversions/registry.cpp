@@ -8,6 +8,7 @@
 #include "targets/conversions/polynomial.hpp"
 #include "targets/conversions/scripted.hpp"
 #include "targets/conversions/simple.hpp"
+#include "targets/conversions/time_conversions.hpp"
 #include "targets/conversions/unix_time.hpp"
 #include "targets/model/packet.hpp"
 
@@ -110,6 +111,13 @@ std::shared_ptr<Conversion> make_built_in_conversion(std::string_view class_name
     }
     if (key == "IPWRITE") {
         return std::make_shared<IpWriteConversion>();
+    }
+    // A plugin may have a file of such a name, so these go only by the names that they are stored under.
+    if (class_name == "TimeReadConversion") {
+        return std::make_shared<TimeReadConversion>(TimeFormat(arguments));
+    }
+    if (class_name == "TimeWriteConversion") {
+        return std::make_shared<TimeWriteConversion>(TimeFormat(arguments));
     }
     for (const std::string_view item_name : receipt_item_names) {
         if (key == class_key(item_name)) {

@@ -31,6 +31,9 @@ void skip_class(const Statement& statement, Context& context, const std::string&
     context.packet(statement, PacketKind::telemetry).skipped_classes.push_back(name);
     context.warnings.add(statement.where, "groundgate cannot run the {} {}, so it is left out", statement.keyword,
                          name);
+    context.warnings.left_out.push_back(
+        {LeftOut::Kind::action, fmt::format("{} of {}", name, context.open_packet->full_name()), statement.where,
+         fmt::format("groundgate cannot run the class of a {}", statement.keyword)});
 }
 
 void add_processor(const Statement& statement, Context& context) {

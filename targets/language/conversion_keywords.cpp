@@ -27,7 +27,9 @@ void set_conversion(const Statement& statement, Context& context, std::shared_pt
 
 void set_unsupported(const Statement& statement, Context& context, const std::string& name, const SourceLocation& where,
                      std::string_view reason) {
-    set_conversion(statement, context, std::make_shared<UnsupportedConversion>(name));
+    set_conversion(statement, context,
+                   std::make_shared<UnsupportedConversion>(name, where,
+                                                           fmt::format("groundgate cannot run {}: {}", name, reason)));
     context.warnings.add(where, "groundgate cannot run {}, so {}: {}", name,
                          is_for_reading(statement)
                              ? fmt::format("the converted value of {} is null", context.open_item->name)

@@ -21,6 +21,7 @@ struct TargetContext {
     bool may_borrow_classes = false;
     bool states_language = false;
     std::shared_ptr<ListIndex> lists = std::make_shared<ListIndex>();  ///< One may serve all the targets.
+    bool has_cosmos4_names = false;
 };
 
 /// Where reading a definition file has got to.

@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "accessors/binary.hpp"
 #include "accessors/text.hpp"
 #include "targets/language/definition_context.hpp"
 #include "targets/language/literals.hpp"
@@ -49,8 +50,8 @@ struct Form {
     }
 };
 
-std::string item_name(const Statement& statement, const Form& form) {
-    std::string name = name_arg(statement, 0, "item");
+std::string item_name(const Statement& statement, const Form& form, bool as_cosmos4) {
+    std::string name = name_arg(statement, 0, "item", as_cosmos4);
     if (std::ranges::count(receipt_item_names, name) > 0 || name == "COSMOS_DATA_TAG" || name == "COSMOS_EXTRA") {
         throw ConfigError(statement.where, "the name {} is reserved", name);
     }
@@ -64,6 +65,20 @@ std::string item_name(const Statement& statement, const Form& form) {
 Value identifier_value(const Statement& statement, const Field& field, const Value& declared) {
     if (field.type == DataType::derived) {
         throw ConfigError(statement.where, "a DERIVED item cannot identify a packet");
+    }
+    if (field.is_integer() && field.bit_size > 64 && !layout_problem(field) &&
+        std::cmp_less_equal(field.bit_size / 8, accessors::max_packet_bytes)) {
+        // So wide a number may be read as text.
+        try {
+            const Field alone{.bit_size = field.bit_size, .type = field.type};
+            Bytes bytes((field.bit_size + 7) / 8, '\0');
+            write_binary(alone, declared, bytes);
+            Value read;
+            read_binary(alone, bytes, read);
+            return read;
+        } catch (const accessors::ValueError& error) {
+            throw ConfigError(statement.where, "the ID value does not fit: {}", error.what());
+        }
     }
     const bool fits = field.is_integer() ? declared.get_if<Integer>() != nullptr
                                          : field.type != DataType::floating || declared.is_number();
@@ -98,7 +113,7 @@ void declare_item(const Statement& statement, DefinitionContext& context) {
     if (statement.args.size() <= form.type_index()) {
         form.check_count(statement, true);
     }
-    Item item{.name = item_name(statement, form), .where = statement.where};
+    Item item{.name = item_name(statement, form, context.has_cosmos4_names), .where = statement.where};
     Field& field = item.field;
     field.bit_size = integer_arg(statement, form.type_index() - 1, "bit size");
     field.type = static_cast<DataType>(choice_arg(statement, form.type_index(), "type", accessors::data_type_names));
@@ -133,18 +148,6 @@ void declare_item(const Statement& statement, DefinitionContext& context) {
         field.bit_offset = integer_arg(statement, 1, "bit offset");
     }
 
-    if (field.is_integer() && field.bit_size > 64 && packet.accessor == Accessor::binary) {
-        context.warnings.add(statement.where, "an integer of over 64 bits is not supported, so {} {}",
-                             packet.full_name(), form.is_parameter ? "will be refused" : "is never identified");
-        packet.unsupported = statement.where.prefix("an integer of over 64 bits");
-        item = {.name = item.name,
-                .where = item.where,
-                .field = {.bit_offset = field.bit_offset,
-                          .bit_size = field.bit_size,
-                          .type = DataType::block,
-                          .array_bits = field.array_bits,
-                          .coding = accessors::Coding::packed}};
-    }
     if (packet.find(item.name) != nullptr) {
         context.warnings.add(statement.where, "{} is defined again, which replaces it", item.name);
     }

@@ -36,6 +36,16 @@ void add_state(const Statement& statement, Context& context) {
     if (item.units || !item.limits.sets.empty()) {
         throw ConfigError(statement.where, "STATE cannot follow {}", item.units ? "UNITS" : "LIMITS");
     }
+    if (context.has_cosmos4_names && item.field.is_number() && !item.read_conversion && !item.write_conversion &&
+        accessors::parse_number(statement.arg(1)).is_null() &&
+        !accessors::equal_ignoring_case(statement.arg(1), "ANY")) {
+        // COSMOS 4 loads it, and then never finds the item in it.
+        context.warnings.leave_out(
+            {LeftOut::Kind::other,
+             fmt::format("the state {} of {} {}", statement.arg(0), context.open_packet->full_name(), item.name),
+             statement.where, fmt::format("its value, {}, is not a number", statement.arg(1))});
+        return;
+    }
     State state{.name = accessors::to_upper(statement.arg(0)), .value = state_value(statement, item)};
     if (statement.args.size() > 2 && context.open_packet->kind == telemetry) {
         check_argument_count(statement, "<name> <value> [GREEN|YELLOW|RED]", 2, 3);

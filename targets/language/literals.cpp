@@ -4,12 +4,16 @@
 #include <limits>
 #include <utility>
 
+#include "accessors/coercion.hpp"
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 
 namespace groundgate::targets {
 namespace {
+
+/// The extremes of a wider integer do not fit in a Value.
+constexpr std::int64_t widest_exact_bits = 126;
 
 [[noreturn]] void refuse(const Statement& statement, std::size_t index, std::string_view what,
                          std::string_view expected, std::string_view hint = "") {
@@ -23,6 +27,9 @@ Value extreme_of(DataType type, std::int64_t bits, bool highest) {
         return highest ? largest : -largest;
     }
     if (type != DataType::signed_int && type != DataType::unsigned_int) {
+        return {};
+    }
+    if (bits > widest_exact_bits && (highest || type == DataType::signed_int)) {
         return {};
     }
     const accessors::IntegerRange range = integer_range(type, bits > 0 ? bits : 64);
@@ -69,7 +76,8 @@ std::int64_t integer_arg(const Statement& statement, std::size_t index, std::str
 }
 
 double float_arg(const Statement& statement, std::size_t index, std::string_view what) {
-    const auto number = accessors::parse_number(statement.arg(index)).to_double();
+    auto number = accessors::parse_number(statement.arg(index)).to_double();
+    number = number ? number : accessors::parse_reading(statement.arg(index)).to_double();
     if (!number) {
         refuse(statement, index, what, "a number");
     }
@@ -97,16 +105,21 @@ ByteOrder byte_order_arg(const Statement& statement, std::size_t index) {
 }
 
 std::string name_arg(const Statement& statement, std::size_t index, std::string_view what) {
+    return name_arg(statement, index, what, false);
+}
+
+std::string name_arg(const Statement& statement, std::size_t index, std::string_view what, bool as_cosmos4) {
     constexpr std::size_t longest = 255;
     std::string name = accessors::to_upper(statement.arg(index));
     if (name.empty() || name.size() > longest) {
         throw ConfigError(statement.where, "the {}'s name must have 1 to {} bytes", what, longest);
     }
-    if (name.ends_with('_')) {
+    if (name.ends_with('_') && !as_cosmos4) {
         throw ConfigError(statement.where, "the {} name '{}' cannot end in an underscore", what, name);
     }
     for (const std::string_view forbidden : {"__", "[[", "]]", " ", "'", "\"", "{", "}"}) {
-        if (name.find(forbidden) != std::string::npos) {
+        // Braces would choose a slot in a Redis cluster.
+        if (name.find(forbidden) != std::string::npos && (!as_cosmos4 || forbidden == "{" || forbidden == "}")) {
             throw ConfigError(statement.where, "the {} name '{}' cannot hold '{}'", what, name, forbidden);
         }
     }
@@ -125,12 +138,15 @@ Value number_or_constant(std::string_view text, const Field& field) {
         return extreme_of(field.type == DataType::derived ? DataType::floating : field.type, field.bit_size,
                           name == "MAX");
     }
-    return named_constant(name);
+    const Value constant = named_constant(name);
+    return constant.is_null() && field.type == DataType::floating ? accessors::parse_reading(text) : constant;
 }
 
 Value bound_arg(const Statement& statement, std::size_t index, const Field& field) {
     Value bound = number_or_constant(statement.arg(index), field);
-    if (bound.is_null() && !accessors::is_nil_word(statement.arg(index))) {
+    const std::string word = accessors::to_upper(statement.arg(index));
+    const bool is_whole_range = field.is_integer() && (word == "MIN" || word == "MAX");
+    if (bound.is_null() && !is_whole_range && !accessors::is_nil_word(word)) {
         refuse(statement, index, "bound", "a number, MIN, MAX or a constant such as MAX_UINT8");
     }
     return bound;

@@ -24,6 +24,8 @@ ByteOrder byte_order_arg(const Statement& statement, std::size_t index);
 
 /// The name of a target, packet, item or interface, in upper case.
 std::string name_arg(const Statement& statement, std::size_t index, std::string_view what);
+/// With `as_cosmos4`, it may have what later versions of COSMOS forbid, such as `__`.
+std::string name_arg(const Statement& statement, std::size_t index, std::string_view what, bool as_cosmos4);
 
 /// A number, or a constant such as MAX or MIN_INT16. Null if it is neither.
 Value number_or_constant(std::string_view text, const Field& field);

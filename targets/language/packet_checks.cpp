@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 
 #include "accessors/bits.hpp"
-#include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/conversions/polynomial.hpp"
 #include "targets/conversions/simple.hpp"
+#include "targets/language/identity_checks.hpp"
 #include "targets/language/packet_edits.hpp"
 #include "targets/packets/completion.hpp"
 #include "targets/packets/packet_bytes.hpp"
@@ -28,14 +27,14 @@ void check_binary_identifier(Item& item, Warnings& warnings) {
     if (const auto bytes = item.id_value.to_bytes(); bytes && field.type == DataType::string) {
         item.id_value = std::string(bytes->substr(0, bytes->find('\0')));
     }
-    if (const auto bytes = item.id_value.to_bytes(); bytes && field.bit_size > 0) {
+    if (const auto bytes = item.id_value.to_bytes(); bytes && field.is_bytes() && field.bit_size > 0) {
         const auto room = static_cast<std::size_t>(field.bit_size / 8);
         if (bytes->size() > room || (field.type == DataType::block && bytes->size() < room)) {
             warnings.add(item.where, "the ID value has {} bytes and its item {}, so it matches nothing", bytes->size(),
                          room);
         }
     }
-    if (const auto* whole = item.id_value.get_if<Integer>()) {
+    if (const auto* whole = item.id_value.get_if<Integer>(); whole != nullptr && field.bit_size <= 64) {
         const auto range = integer_range(field.bit_size == 1 ? DataType::unsigned_int : field.type, field.bit_size);
         if (*whole < range.lowest || *whole > range.highest) {
             warnings.add(item.where, "a {}-bit {} never reads {}, so this ID matches nothing", field.bit_size,
@@ -53,7 +52,8 @@ void check_processor_use(Packet& packet, Item& item, ListIndex& lists, Warnings&
     if (processor == nullptr) {
         warnings.add(item.where, "{} has no processor {} that groundgate can run, so {} is null", packet.full_name(),
                      use->processor(), item.name);
-        item.read_conversion = std::make_shared<UnsupportedConversion>("ProcessorConversion");
+        item.read_conversion = std::make_shared<UnsupportedConversion>(
+            "ProcessorConversion", item.where, fmt::format("groundgate cannot run the processor {}", use->processor()));
         return;
     }
     const std::string results = processor->is_watermark() ? " HIGH_WATER LOW_WATER " : " MIN MAX MEAN STDDEV ";
@@ -68,7 +68,7 @@ void check_parameter(const Item& item, Warnings& warnings) {
     }
     const bool may_take_text =
         item.write_conversion && dynamic_cast<const PolynomialConversion*>(item.write_conversion.get()) == nullptr;
-    if (!item.field.is_number() || item.field.array_bits || may_take_text) {
+    if (!item.field.is_number() || item.field.array_bits || item.field.bit_size > 64 || may_take_text) {
         return;
     }
     const bool needs_integers = item.field.is_integer() && !item.write_conversion;
@@ -88,7 +88,7 @@ void warn_of_overlaps(const Packet& packet, Warnings& warnings) {
         const Field& field = item.field;
         // A little-endian bit field that spans bytes is not one run of bit offsets.
         const bool is_scattered = field.is_little_endian_bit_field() && field.bit_offset % 8 + field.bit_size > 8;
-        if (item.is_derived() || field.bit_offset < 0 || is_scattered || item.overlap) {
+        if (item.is_derived() || item.is_in_structure() || field.bit_offset < 0 || is_scattered || item.overlap) {
             continue;
         }
         if (field.bit_offset < end) {
@@ -144,6 +144,13 @@ void check_packet(Packet& packet, Warnings& warnings) {
             check_parameter(item, warnings);
         }
         check_processor_use(packet, item, lists, warnings);
+        if (const auto* path = item.path_as<accessors::JsonPath>();
+            path != nullptr && !item.key.empty() && !path->is_standard()) {
+            warnings.add(item.key_line,
+                         "{} is not JSONPath by RFC 9535, and is read as plain names and indexes; put an unusual name "
+                         "in brackets, as in $['a-b']",
+                         item.key);
+        }
         if (item.name == "PACKET_TIME" && !item.read_conversion) {
             warnings.add(item.where, "PACKET_TIME needs unix_time_conversion.rb to become the packet's time");
         }
@@ -162,6 +169,33 @@ void check_packet(Packet& packet, Warnings& warnings) {
     }
 }
 
+/// Each `<NAME>` stands for the value of a parameter. False if no packet could be meant.
+bool mark_any_like(const std::string& name, PacketList& telemetry) {
+    const accessors::TextTemplate pattern(name);
+    bool found = false;
+    for (Packet& packet : telemetry) {
+        if (!pattern.names().empty() && pattern.match(packet.name)) {
+            packet.is_response = found = true;
+        }
+    }
+    return found;
+}
+
+/// The decoded form has `A__C` for the converted value of `A`. COSMOS 4 let an item have such a name.
+void check_for_hidden_forms(Packet& packet, Warnings& warnings) {
+    for (const Item& item : packet.items) {
+        const std::string_view name = item.name;
+        const bool is_like_a_form =
+            name.ends_with("__C") || name.ends_with("__F") || name.ends_with("__U") || name.ends_with("__L");
+        if (is_like_a_form && packet.find(name.substr(0, name.size() - 3)) != nullptr) {
+            const std::string problem =
+                fmt::format("{} is also the name of a form of {}", name, name.substr(0, name.size() - 3));
+            warnings.add(item.where, "{}, so {} is left out; rename one", problem, packet.full_name());
+            packet.unsupported = item.where.prefix(problem);
+        }
+    }
+}
+
 /// The TEMPLATE protocol names a command's reply in a parameter.
 void mark_response(std::span<Target> targets, const Packet& command, ListIndex& lists, Warnings& warnings) {
     constexpr std::size_t most_hints = 20;  // Each compares the name with that of every packet.
@@ -174,40 +208,20 @@ void mark_response(std::span<Target> targets, const Packet& command, ListIndex& 
     PacketList& telemetry = lists.find("targets", targets, name.target, &Target::name)->telemetry;
     if (Packet* response = telemetry.find(name.packet)) {
         response->is_response = true;
-    } else {
+    } else if (command.response || !mark_any_like(name.packet, telemetry)) {
         warnings.add(command.where, "the reply to {} is {} {}, which is not defined{}", command.full_name(),
                      name.target, name.packet,
                      warnings.messages.size() < most_hints ? did_you_mean_one_of(name.packet, telemetry) : "");
     }
 }
 
-void warn_of_identity_clashes(const PacketList& telemetry, Warnings& warnings) {
-    std::map<std::string, const Packet*> by_identity;
-    for (const Packet& packet : telemetry) {
-        std::string identity;
-        for (const Item& item : packet.items) {
-            if (item.is_identifier()) {
-                identity += identity.empty() && packet.text_template ? packet.template_bytes.value_or("") : "";
-                identity += fmt::format(" {} {} {} {} {};", item.key, item.field.bit_offset, item.field.bit_size,
-                                        name_of(item.field.order), to_json(item.id_value));
-            }
-        }
-        if (!packet.is_identifiable() || packet.criteria || (packet.is_response && identity.empty())) {
-            continue;
-        }
-        if (identity.empty() && !packet.catch_all && !packet.is_from_xtce && telemetry.size() > 1) {
-            warnings.add(packet.where, "{} has no ID item, so it matches any bytes; add CATCHALL if that is meant",
-                         packet.full_name());
-        } else if (const auto [other, is_new] = by_identity.try_emplace(identity, &packet); !is_new) {
-            warnings.add(packet.where, "{} has the same ID values as {}, so only one of them is ever identified",
-                         packet.full_name(), other->second->name);
-        }
-    }
-}
-
 }  // namespace
 
 void complete_targets(std::span<Target> targets, Warnings& warnings) {
+    complete_targets(targets, {}, warnings);
+}
+
+void complete_targets(std::span<Target> targets, std::span<const Interface> links, Warnings& warnings) {
     accessors::JsonPathCache paths;
     ListIndex lists;
     for (Target& target : targets) {
@@ -215,6 +229,7 @@ void complete_targets(std::span<Target> targets, Warnings& warnings) {
             for (Packet& packet : *packets) {
                 close_gaps(packet);
                 std::erase_if(packet.processors, [](const Processor& processor) { return !processor.where.file; });
+                check_for_hidden_forms(packet, warnings);
                 complete_packet(packet, paths, warnings);
                 check_packet(packet, warnings);
             }
@@ -224,7 +239,7 @@ void complete_targets(std::span<Target> targets, Warnings& warnings) {
         }
     }
     for (const Target& target : targets) {
-        warn_of_identity_clashes(target.telemetry, warnings);
+        warn_of_identity_clashes(target, links, warnings);
     }
 }
 

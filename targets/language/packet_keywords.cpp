@@ -29,7 +29,7 @@ void start_packet(const Statement& statement, Context& context) {
     Target& target = target_of(statement, context);
     Packet packet{.kind = Kind,
                   .target_name = target.name,
-                  .name = name_arg(statement, 1, "packet"),
+                  .name = name_arg(statement, 1, "packet", context.has_cosmos4_names),
                   .where = statement.where,
                   .order = byte_order_arg(statement, 2),
                   .description = statement.arg_or_empty(3)};
@@ -102,6 +102,7 @@ void set_template(const Statement& statement, Context& context) {
     } else {
         const std::filesystem::path path = context.file.parent_path() / statement.arg(0);
         context.files.check_inside(path, statement.where);
+        context.files.note_read(path);
         content = read_file(path, statement.where);
     }
 }

@@ -19,6 +19,7 @@ enum class Block { none, target, interface, router, passed_over };
 struct PluginContext {
     PluginFile& file;
     Warnings& warnings;
+    bool has_cosmos4_names = false;
     Block block = Block::none;
 
     std::vector<std::string> passed_over;
@@ -41,7 +42,7 @@ struct PluginContext {
 };
 
 void start_target(const Statement& statement, PluginContext& context) {
-    const std::string name = name_arg(statement, 1, "target");
+    const std::string name = name_arg(statement, 1, "target", context.has_cosmos4_names);
     if (name == unknown_name ||
         context.lists.find("targets", context.file.targets, name, &TargetLine::name) != nullptr) {
         throw ConfigError(statement.where, "there is already a target {}", name);
@@ -51,7 +52,7 @@ void start_target(const Statement& statement, PluginContext& context) {
 }
 
 void start_interface(const Statement& statement, PluginContext& context) {
-    const std::string name = name_arg(statement, 0, "interface");
+    const std::string name = name_arg(statement, 0, "interface", context.has_cosmos4_names);
     const bool is_router = statement.keyword == "ROUTER";
     if (context.lists.find("interfaces", context.file.interfaces, name, &Interface::name) != nullptr ||
         context.lists.find("routers", context.file.routers, name, &Interface::name) != nullptr) {
@@ -64,6 +65,10 @@ void start_interface(const Statement& statement, PluginContext& context) {
 
 void pass_over_block(const Statement& statement, PluginContext& context) {
     context.pass_over(statement);
+    const std::size_t name = statement.keyword == "MICROSERVICE" || statement.keyword == "TOOL" ? 1 : 0;
+    context.warnings.left_out.push_back({LeftOut::Kind::other,
+                                         fmt::format("{} {}", statement.keyword, statement.arg_or_empty(name)),
+                                         statement.where, "only COSMOS can run it"});
     context.block = Block::passed_over;
 }
 
@@ -99,8 +104,14 @@ void add_protocol(const Statement& statement, PluginContext& context) {
 }
 
 void add_option(const Statement& statement, PluginContext& context) {
-    context.interface(statement).options.push_back(
+    Interface& interface = context.interface(statement);
+    interface.options.push_back(
         {.where = statement.where, .name = to_upper(statement.arg(0)), .values = statement.args_from(1)});
+    if (interface.options.back().name == "ROOT_CONTAINER") {
+        for (const std::string& root : interface.options.back().values) {
+            interface.root_containers.push_back(to_upper(root));
+        }
+    }
 }
 
 template <bool Interface::* Flag, bool Setting>
@@ -223,19 +234,23 @@ Variables read_variables(const std::filesystem::path& path, const Variables& ove
 }
 
 PluginFile read_plugin_file(RenderedText text, Warnings& warnings) {
-    PluginFile file;
-    PluginContext context{.file = file, .warnings = warnings};
     const SourceLocation whole_file = text.files.front();
-    StatementReader reader(std::move(text), warnings);
-    while (const auto statement = reader.next()) {
-        if (apply_keyword(top_level_keywords, *statement, context) || context.block == Block::passed_over ||
-            apply_keyword(modifiers, *statement, context)) {
+    return read_plugin_statements(StatementReader(std::move(text), warnings).rest(), whole_file, false, warnings);
+}
+
+PluginFile read_plugin_statements(std::span<const Statement> statements, const SourceLocation& whole_file,
+                                  bool has_cosmos4_names, Warnings& warnings, std::vector<TargetLine> targets) {
+    PluginFile file{.targets = std::move(targets)};
+    PluginContext context{.file = file, .warnings = warnings, .has_cosmos4_names = has_cosmos4_names};
+    for (const Statement& statement : statements) {
+        if (apply_keyword(top_level_keywords, statement, context) || context.block == Block::passed_over ||
+            apply_keyword(modifiers, statement, context)) {
             continue;
         }
-        if (context.block == Block::none || !is_deployment_setting(statement->keyword)) {
-            refuse_unknown_keyword(*statement, top_level_keywords, modifiers);
+        if (context.block == Block::none || !is_deployment_setting(statement.keyword)) {
+            refuse_unknown_keyword(statement, top_level_keywords, modifiers);
         }
-        context.pass_over(*statement);
+        context.pass_over(statement);
     }
     if (!context.passed_over.empty()) {
         warnings.add(context.first_passed_over,

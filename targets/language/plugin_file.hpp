@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "targets/language/rendered_text.hpp"
+#include "targets/language/statement_reader.hpp"
 #include "targets/language/variables.hpp"
 #include "targets/model/plugin.hpp"
 
@@ -16,6 +17,8 @@ struct TargetLine {
     std::string name;
     std::vector<std::string> without_templates;  ///< Regular expressions for the paths of files.
     StoredLimits stored_limits = StoredLimits::process;
+    std::string target_file = "target.txt";
+    bool is_elsewhere = false;  ///< Its folder's name is a path, which leads from `targets/`.
 };
 
 /// What plugin.txt says.
@@ -30,5 +33,8 @@ struct PluginFile {
 Variables read_variables(const std::filesystem::path& path, const Variables& overrides);
 /// Throws ConfigError.
 PluginFile read_plugin_file(RenderedText text, Warnings& warnings);
+/// The same, of statements that have been read already, and of targets that were named in another way.
+PluginFile read_plugin_statements(std::span<const Statement> statements, const SourceLocation& whole_file,
+                                  bool has_cosmos4_names, Warnings& warnings, std::vector<TargetLine> targets = {});
 
 }  // namespace groundgate::targets

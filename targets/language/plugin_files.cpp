@@ -9,18 +9,42 @@ namespace groundgate::targets {
 
 namespace fs = std::filesystem;
 
+std::vector<fs::path> visible_files_in(const fs::path& folder) {
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry :
+         fs::is_directory(folder) ? fs::recursive_directory_iterator(folder) : fs::recursive_directory_iterator()) {
+        if (entry.path().filename().string().find_first_of("_.") != 0 && !entry.is_directory()) {
+            files.push_back(entry.path());
+        }
+    }
+    std::ranges::sort(files, {}, &fs::path::native);
+    return files;
+}
+
 PluginFiles::PluginFiles(fs::path root)
-    : root_(std::move(root)),
-      folder_(!fs::exists(root_ / "plugin.txt") && !fs::exists(root_ / "targets") &&
-                      fs::exists(root_ / "config/targets")
-                  ? root_ / "config"
-                  : root_),
-      real_folder_(fs::weakly_canonical(fs::absolute(root_))) {}
+    : folder_(!fs::exists(root / "plugin.txt") && !fs::exists(root / "targets") && fs::exists(root / "config/targets")
+                  ? root / "config"
+                  : root),
+      roots_{std::move(root)},
+      real_roots_{fs::weakly_canonical(fs::absolute(roots_.front()))} {}
+
+void PluginFiles::add_folder(const fs::path& folder) {
+    if (!is_inside(folder)) {
+        roots_.push_back(folder);
+        real_roots_.push_back(fs::weakly_canonical(fs::absolute(folder)));
+        if (code_) {
+            index_code_in(folder);
+        }
+    }
+}
 
 bool PluginFiles::is_inside(const fs::path& path) const {
     std::error_code ignored;
-    const fs::path relative = fs::weakly_canonical(fs::absolute(path), ignored).lexically_relative(real_folder_);
-    return !relative.empty() && *relative.begin() != "..";
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), ignored);
+    return std::ranges::any_of(real_roots_, [&real](const fs::path& root) {
+        const fs::path relative = real.lexically_relative(root);
+        return !relative.empty() && *relative.begin() != "..";
+    });
 }
 
 void PluginFiles::check_inside(const fs::path& path, const SourceLocation& where) const {
@@ -32,16 +56,22 @@ void PluginFiles::check_inside(const fs::path& path, const SourceLocation& where
 void PluginFiles::index_code() {
     if (!code_) {
         code_.emplace();
-        for (auto file = fs::recursive_directory_iterator(root_, fs::directory_options::skip_permission_denied);
-             file != fs::end(file); ++file) {
-            const std::string name = file->path().filename().string();
-            if (name.starts_with('.') || name == "node_modules") {
-                file.disable_recursion_pending();
-            } else if ((name.ends_with(".rb") || name.ends_with(".py")) && is_inside(file->path())) {
-                code_->emplace(accessors::class_key(name), file->path());
-                owned_code_.emplace(owner_of(file->path()) + accessors::class_key(name), file->path());
-                has_ruby_ = has_ruby_ || name.ends_with(".rb");
-            }
+        for (const fs::path& root : roots_) {
+            index_code_in(root);
+        }
+    }
+}
+
+void PluginFiles::index_code_in(const fs::path& root) {
+    for (auto file = fs::recursive_directory_iterator(root, fs::directory_options::skip_permission_denied);
+         file != fs::end(file); ++file) {
+        const std::string name = file->path().filename().string();
+        if (name.starts_with('.') || name == "node_modules") {
+            file.disable_recursion_pending();
+        } else if ((name.ends_with(".rb") || name.ends_with(".py")) && is_inside(file->path())) {
+            code_.value().emplace(accessors::class_key(name), file->path());
+            owned_code_.emplace(owner_of(file->path()) + accessors::class_key(name), file->path());
+            has_ruby_ = has_ruby_ || name.ends_with(".rb");
         }
     }
 }

@@ -3,11 +3,16 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "targets/model/diagnostics.hpp"
 
 namespace groundgate::targets {
+
+/// At any depth, in order. Partials start with an underscore, and what editors and archivers leave behind with a dot.
+std::vector<std::filesystem::path> visible_files_in(const std::filesystem::path& folder);
 
 /// A plugin's folder, for the files that its definitions name.
 class PluginFiles {
@@ -16,6 +21,8 @@ public:
 
     /// The one with `targets/` in it. In a COSMOS 4 project that is `config/`.
     const std::filesystem::path& folder() const { return folder_; }
+    /// Makes a folder that lies elsewhere a part of the plugin.
+    void add_folder(const std::filesystem::path& folder);
     bool has_only_python();
     /// Throws ConfigError if `path`, with its links followed, leads out of the plugin.
     void check_inside(const std::filesystem::path& path, const SourceLocation& where) const;
@@ -28,15 +35,21 @@ public:
     std::optional<std::filesystem::path> find_required(std::string_view name, const std::filesystem::path& near,
                                                        bool is_relative);
 
+    /// For a file that is read for what it is, though it holds no definitions.
+    void note_read(const std::filesystem::path& path) { read_.insert(path.lexically_normal()); }
+    bool was_read(const std::filesystem::path& path) const { return read_.contains(path.lexically_normal()); }
+
 private:
     void index_code();
+    void index_code_in(const std::filesystem::path& root);
     std::string owner_of(const std::filesystem::path& path) const;
     int distance(const std::filesystem::path& path, const std::filesystem::path& near) const;
     bool is_inside(const std::filesystem::path& path) const;
 
-    std::filesystem::path root_;
     std::filesystem::path folder_;
-    std::filesystem::path real_folder_;
+    std::vector<std::filesystem::path> roots_;
+    std::vector<std::filesystem::path> real_roots_;  ///< With their links followed.
+    std::set<std::filesystem::path> read_;
     std::optional<std::multimap<std::string, std::filesystem::path>> code_;  ///< By class_key().
     /// The same by owner_of() first, since many targets may each have a file of one name.
     std::multimap<std::string, std::filesystem::path> owned_code_;

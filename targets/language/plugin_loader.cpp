@@ -1,17 +1,21 @@
 #include "targets/language/plugin_loader.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
 #include "accessors/text.hpp"
+#include "targets/language/cosmos4_project.hpp"
 #include "targets/language/interface_choice.hpp"
 #include "targets/language/literals.hpp"
+#include "targets/language/operations_file.hpp"
 #include "targets/language/packet_checks.hpp"
 #include "targets/language/plugin_file.hpp"
 #include "targets/language/target_folder.hpp"
 #include "targets/language/templates.hpp"
 #include "targets/language/text_file.hpp"
+#include "targets/language/unread_files.hpp"
 #include "targets/xtce/xtce_files.hpp"
 
 namespace groundgate::targets {
@@ -42,7 +46,8 @@ public:
     }
 
     std::string of(const TargetLine& line) const {
-        if (std::ranges::binary_search(names_, line.folder_name)) {
+        // Only a COSMOS 4 project may name a folder elsewhere, and that has been looked for.
+        if (std::ranges::binary_search(names_, line.folder_name) || line.is_elsewhere) {
             return line.folder_name;
         }
         // A plugin written on a file system that ignores case.
@@ -73,10 +78,31 @@ void check_mappings(const Interface& interface, std::vector<Target>& targets, Li
     }
 }
 
-Plugin load_xtce(const fs::path& file) {
+void check_roots(const Interface& interface, const std::vector<Target>& targets) {
+    for (const OptionLine& option : interface.options) {
+        for (const std::string& root : option.name == "ROOT_CONTAINER" ? option.values : std::vector<std::string>()) {
+            const auto has_it = [&, name = accessors::to_upper(root)](const Target& target) {
+                return std::ranges::count(interface.telemetry_targets, target.name, &MappedTarget::name) > 0 &&
+                       std::ranges::any_of(target.telemetry,
+                                           [&name](const Packet& packet) { return packet.descends_from(name); });
+            };
+            if (std::ranges::none_of(targets, has_it)) {
+                throw ConfigError(option.where, "no packet that {} reads is the container {}, or derived from it",
+                                  interface.name, root);
+            }
+        }
+    }
+}
+
+Plugin load_xtce(const fs::path& file, const Variables& overrides) {
     Plugin plugin;
     std::vector<Target> targets(1);
-    read_xtce_files(std::vector{file.string()}, read_text_file, targets.front(), plugin.warnings);
+    XtceSources sources{.files = {{file.string()}}, .read = read_text_file};
+    if (const auto dialect = overrides.find("dialect"); dialect != overrides.end()) {
+        sources.dialect =
+            static_cast<XtceDialect>(1 + choice_arg({.args = {{dialect->second}}}, 0, "dialect", named_dialects));
+    }
+    read_xtce_files(sources, targets.front(), plugin.warnings);
     if (targets.front().name == unknown_name) {
         throw ConfigError(SourceLocation::of_file(file.string()), "the target name UNKNOWN is reserved");
     }
@@ -85,60 +111,145 @@ Plugin load_xtce(const fs::path& file) {
     return plugin;
 }
 
-Plugin load(const fs::path& root, const Variables& overrides, const std::vector<std::string>& only_interfaces) {
-    Plugin plugin;
-    PluginFiles files(root);
-    const fs::path& folder = files.folder();
-    const fs::path path = folder / "plugin.txt";
-    Variables variables = fs::exists(path) ? read_variables(path, overrides) : overrides;
-    PluginFile file = fs::exists(path) ? read_plugin_file(Templates(files, variables).render(path), plugin.warnings)
-                                       : imply_plugin_file(folder);
-    std::vector<Target> targets;
-    targets.reserve(file.targets.size());
-    const TargetFolders folders(folder);
-    for (const TargetLine& line : file.targets) {
-        targets.push_back({.name = line.name, .folder_name = folders.of(line), .stored_limits = line.stored_limits});
+/// Reads a plugin's folder, or a COSMOS 4 project's.
+class FolderLoader {
+public:
+    FolderLoader(const fs::path& root, const Variables& overrides)
+        : files_(root),
+          path_(files_.folder() / "plugin.txt"),
+          variables_(fs::exists(path_) ? read_variables(path_, overrides) : overrides),
+          is_cosmos4_(is_cosmos4_project(files_.folder())) {}
+
+    Plugin load(const std::vector<std::string>& only_interfaces) && {
+        leave_out_misnamed(files_.folder(), "plugin.txt", plugin_.warnings);
+        leave_out_misnamed(files_.folder(), "operations.txt", plugin_.warnings);
+        if (const fs::path path = files_.folder() / "operations.txt"; fs::exists(path)) {
+            operations_ = read_operations(render(path), plugin_.warnings);
+        }
+        operations_.has_cosmos4_names =
+            operations_.has_cosmos4_names || files_.folder().filename() == "config" || is_cosmos4_;
+        PluginFile file = read_layout();
+        read_targets(file.targets);
+        apply_operations(operations_, targets_, plugin_.warnings);
+        complete_targets(targets_, file.interfaces, plugin_.warnings);
+        plugin_.interfaces = std::move(file.interfaces);
+        plugin_.routers = std::move(file.routers);
+        check_links();
+        if (!only_interfaces.empty()) {
+            choose_interfaces(only_interfaces, SourceLocation::of_file(path_.string()), plugin_, targets_);
+        }
+        plugin_.catalog = std::make_shared<const Catalog>(std::move(targets_));
+        return std::move(plugin_);
     }
-    const auto lists = std::make_shared<ListIndex>();
-    // SYSTEM may reopen the packets of the others, so it comes last.
-    for (const bool is_system : {false, true}) {
-        for (std::size_t index = 0; index < targets.size(); ++index) {
-            if ((targets[index].name == "SYSTEM") == is_system) {
-                variables["target_name"] = targets[index].name;
-                read_target_folder(file.targets[index], variables,
-                                   {.target = targets[index],
-                                    .all_targets = targets,
-                                    .files = files,
-                                    .warnings = plugin.warnings,
-                                    .lists = lists});
+
+private:
+    RenderedText render(const fs::path& path) { return Templates(files_, variables_, &constants_).render(path); }
+
+    PluginFile read_layout() {
+        Warnings& warnings = plugin_.warnings;
+        if (fs::exists(path_)) {
+            return read_plugin_statements(StatementReader(render(path_), warnings).rest(),
+                                          SourceLocation::of_file(path_.string()), operations_.has_cosmos4_names,
+                                          warnings);
+        }
+        if (!is_cosmos4_) {
+            return imply_plugin_file(files_.folder(), operations_.has_cosmos4_names);
+        }
+        Cosmos4Project project = read_cosmos4_project(files_, std::bind_front(&FolderLoader::render, this), warnings);
+        return read_plugin_statements(project.links, SourceLocation::of_file(files_.folder().string()), true, warnings,
+                                      std::move(project.targets));
+    }
+
+    /// COSMOS 4 runs every target's REQUIRE lines before it reads any definitions.
+    void offer_required_files(const TargetLine& line, const Target& target) {
+        const fs::path folder = files_.folder() / "targets" / target.folder_name;
+        Warnings repeated_later;
+        for (const Statement& statement :
+             fs::is_regular_file(folder / line.target_file)
+                 ? StatementReader(read_without_templates(folder / line.target_file), repeated_later).rest()
+                 : std::vector<Statement>()) {
+            if (statement.keyword == "REQUIRE" && !statement.args.empty()) {
+                constants_.offer(statement.arg(0), folder / "cmd_tlm");
             }
         }
     }
-    complete_targets(targets, plugin.warnings);
-    plugin.interfaces = std::move(file.interfaces);
-    plugin.routers = std::move(file.routers);
-    for (std::vector<Interface>* blocks : {&plugin.interfaces, &plugin.routers}) {
-        for (Interface& interface : *blocks) {
-            interface.has_own_protocol = std::ranges::any_of(interface.words, [&](const std::string& word) {
-                return files.find_code(word + "_protocol", folder, ".rb").has_value();
-            });
-            check_mappings(interface, targets, *lists, plugin.warnings);
+
+    void read_targets(const std::vector<TargetLine>& lines) {
+        targets_.reserve(lines.size());
+        const TargetFolders folders(files_.folder());
+        for (const TargetLine& line : lines) {
+            targets_.push_back(
+                {.name = line.name, .folder_name = folders.of(line), .stored_limits = line.stored_limits});
+            if (is_cosmos4_) {
+                offer_required_files(line, targets_.back());
+            }
+        }
+        check_target_names(operations_, targets_);
+        // SYSTEM may reopen the packets of the others, so it comes last.
+        for (const bool is_system : {false, true}) {
+            for (std::size_t index = 0; index < targets_.size(); ++index) {
+                if (Target& target = targets_[index]; (target.name == "SYSTEM") == is_system) {
+                    variables_["target_name"] = target.name;
+                    read_target_folder(lines[index], variables_,
+                                       {.target = target,
+                                        .all_targets = targets_,
+                                        .files = files_,
+                                        .warnings = plugin_.warnings,
+                                        .may_borrow_classes = operations_.has_cosmos4_names,
+                                        .lists = lists_,
+                                        .has_cosmos4_names = operations_.has_cosmos4_names},
+                                       operations_.xtce[target.name], &constants_);
+                }
+            }
+        }
+        const bool has_packets = std::ranges::any_of(
+            targets_, [](const Target& target) { return target.telemetry.size() + target.commands.size() > 0; });
+        for (const Target& target : targets_) {
+            leave_out_screens(target, files_, plugin_.warnings);
+            for (LeftOut& file : definitions_in_other_forms(target, files_)) {
+                if (!has_packets) {
+                    throw ConfigError(file.where, "the plugin defines no packet: {}", file.why);
+                }
+                plugin_.warnings.leave_out(std::move(file));
+            }
         }
     }
-    if (!only_interfaces.empty()) {
-        choose_interfaces(only_interfaces, SourceLocation::of_file(path.string()), plugin, targets);
+
+    void check_links() {
+        for (std::vector<Interface>* blocks : {&plugin_.interfaces, &plugin_.routers}) {
+            for (Interface& interface : *blocks) {
+                interface.has_own_protocol = std::ranges::any_of(interface.words, [&](const std::string& word) {
+                    return files_.find_code(word + "_protocol", files_.folder(), ".rb").has_value();
+                });
+                check_mappings(interface, targets_, *lists_, plugin_.warnings);
+                check_roots(interface, targets_);
+            }
+        }
     }
-    plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
-    return plugin;
-}
+
+    PluginFiles files_;
+    fs::path path_;
+    Variables variables_;
+    bool is_cosmos4_;
+    Templates constants_{files_, {}};
+    Operations operations_;
+    std::shared_ptr<ListIndex> lists_ = std::make_shared<ListIndex>();
+    std::vector<Target> targets_;
+    Plugin plugin_;
+};
 
 }  // namespace
 
 PluginFile imply_plugin_file(const fs::path& folder) {
+    return imply_plugin_file(folder, false);
+}
+
+PluginFile imply_plugin_file(const fs::path& folder, bool has_cosmos4_names) {
     PluginFile file;
     for (const std::string& name : target_folders(folder)) {
         const Statement line{.where = SourceLocation::of_file((folder / "targets" / name).string()), .args = {{name}}};
-        file.targets.push_back({.where = line.where, .folder_name = name, .name = name_arg(line, 0, "target")});
+        file.targets.push_back(
+            {.where = line.where, .folder_name = name, .name = name_arg(line, 0, "target", has_cosmos4_names)});
     }
     if (file.targets.empty()) {
         throw ConfigError(SourceLocation::of_file(folder.string()), "{}",
@@ -155,8 +266,17 @@ std::string find_target_folder(const fs::path& plugin_folder, const TargetLine& 
 Plugin load_plugin(const fs::path& folder, const Variables& overrides,
                    const std::vector<std::string>& only_interfaces) {
     try {
-        return fs::is_regular_file(folder) && folder.extension() != ".txt" ? load_xtce(folder)
-                                                                           : load(folder, overrides, only_interfaces);
+        if (!fs::is_regular_file(folder)) {
+            return FolderLoader(folder, overrides).load(only_interfaces);
+        }
+        if (folder.filename() == "plugin.txt") {
+            return FolderLoader(folder.has_parent_path() ? folder.parent_path() : ".", overrides).load(only_interfaces);
+        }
+        if (folder.extension() == ".txt") {
+            throw ConfigError(SourceLocation::of_file(folder.string()),
+                              "this is not a plugin; name the folder that has plugin.txt or targets/");
+        }
+        return load_xtce(folder, overrides);
     } catch (const fs::filesystem_error& error) {
         throw ConfigError(SourceLocation::of_file(error.path1().string()), "{}", error.code().message());
     }

@@ -9,13 +9,15 @@
 
 namespace groundgate::targets {
 
-/// Loads a folder with `plugin.txt`, or with only `targets/`, or else one XTCE file. `overrides` replace the values of
-/// its VARIABLEs. With `only_interfaces`, what those do not need is checked and then left out. Throws ConfigError.
+/// Loads a folder with `plugin.txt` or with only `targets/`, a COSMOS 4 project, or else one XTCE file. `overrides`
+/// replace the values of its VARIABLEs. With `only_interfaces`, what those do not need is checked and then left out.
+/// Throws ConfigError.
 Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {},
                    const std::vector<std::string>& only_interfaces = {});
 
 /// Stands in for a missing plugin.txt: each folder is a target of its own name. Throws ConfigError.
 PluginFile imply_plugin_file(const std::filesystem::path& folder);
+PluginFile imply_plugin_file(const std::filesystem::path& folder, bool has_cosmos4_names);
 /// The name that the line's folder has under `targets/`. Throws ConfigError.
 std::string find_target_folder(const std::filesystem::path& plugin_folder, const TargetLine& line);
 

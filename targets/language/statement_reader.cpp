@@ -108,6 +108,14 @@ std::optional<Statement> StatementReader::next() {
     return statement;
 }
 
+std::vector<Statement> StatementReader::rest() {
+    std::vector<Statement> statements;
+    while (auto statement = next()) {
+        statements.push_back(std::move(*statement));
+    }
+    return statements;
+}
+
 void StatementReader::read_code(Statement& opening) {
     const std::string end_keyword = opening.keyword.substr(0, opening.keyword.rfind('_')) + "_END";
     while (const auto line = next_line()) {

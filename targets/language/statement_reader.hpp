@@ -34,6 +34,7 @@ public:
     StatementReader(RenderedText source, Warnings& warnings);
 
     std::optional<Statement> next();
+    std::vector<Statement> rest();
 
 private:
     std::optional<std::string_view> next_line();

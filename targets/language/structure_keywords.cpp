@@ -24,9 +24,6 @@ const Packet& find_source(const Statement& statement, const Context& context, st
                           statement.arg(first + 2),
                           did_you_mean_one_of(statement.arg(first + 2), target.packets(kind)));
     }
-    if (source->accessor != Accessor::binary || context.open_packet->accessor != Accessor::binary) {
-        throw ConfigError(statement.where, "a STRUCTURE is supported only between binary packets");
-    }
     if (source->defined_bytes() > accessors::max_packet_bytes) {
         throw ConfigError(source->where, "a packet has at most {} bytes", accessors::max_packet_bytes);
     }
@@ -49,12 +46,41 @@ Field relocate(Field field, const Field& block) {
     return field;
 }
 
-Item member_of(const Statement& statement, const Item& block, Item member) {
-    const Field own = member.field;
-    member.field = relocate(own, block.field);
-    if (member.variable_size || member.presence ||
-        (own.is_open_ended() && block.field.bit_size > 0 && member.field.is_open_ended())) {
-        throw ConfigError(statement.where, "{} has no fixed size, so it cannot be part of this STRUCTURE", member.name);
+/// Why the structure cannot be followed. Empty if it can.
+std::string structure_problem(const Packet& packet, const Item& block, const Packet& source) {
+    if (packet.accessor != Accessor::binary) {
+        return "a STRUCTURE in a packet that is not binary";
+    }
+    if (source.accessor >= Accessor::text) {
+        return "a STRUCTURE that needs " + source.accessor_name;
+    }
+    for (const Item& member : source.accessor == Accessor::binary ? std::span(source.items) : std::span<const Item>()) {
+        if (member.variable_size || member.presence ||
+            (!member.is_in_structure() && member.field.is_open_ended() && block.field.bit_size > 0 &&
+             relocate(member.field, block.field).is_open_ended())) {
+            return fmt::format("{} has no fixed size, so it cannot be part of this STRUCTURE", member.name);
+        }
+    }
+    return "";
+}
+
+Item member_of(const Statement& statement, const Item& block, Accessor accessor, Item member) {
+    Field& field = member.field;
+    if (member.is_in_structure()) {
+        member.structure.name = block.name + "." + member.structure.name;
+        field.bit_offset = relocate({.bit_offset = field.bit_offset, .bit_size = 1}, block.field).bit_offset;
+    } else if (accessor != Accessor::binary && !member.is_derived()) {
+        // It is found by its key, and takes none of the packet's bits for itself.
+        member.structure.name = block.name;
+        member.accessor = accessor;
+        member.key_line = member.key.empty() ? member.where : member.key_line;
+        member.key = member.key_or_name();
+        member.variable_size.reset();
+        field.bit_offset = block.field.bit_offset;
+        field.bit_size = 0;
+        field.array_bits = field.array_bits ? std::optional<std::int64_t>(0) : std::nullopt;
+    } else {
+        field = relocate(field, block.field);
     }
     member.name = block.name + "." + member.name;
     member.scope_size += block.name.size() + 1;
@@ -74,7 +100,10 @@ void add_structure(const Statement& statement, Context& context) {
     const std::size_t size_index = appends ? 1 : 2;
     const Packet& source = find_source(statement, context, size_index + 1);
     const auto defined_bits = static_cast<std::int64_t>(source.defined_bytes()) * 8;
-    Item block{.name = name_arg(statement, 0, "structure"), .where = statement.where, .hidden = true, .overlap = true};
+    Item block{.name = name_arg(statement, 0, "structure", context.has_cosmos4_names),
+               .where = statement.where,
+               .hidden = true,
+               .overlap = true};
     block.field = {
         .bit_offset = appends ? packet.head_bits + packet.tail_bits : integer_arg(statement, 1, "bit offset"),
         .bit_size = accessors::equal_ignoring_case(statement.arg(size_index), "DEFINED")
@@ -82,7 +111,7 @@ void add_structure(const Statement& statement, Context& context) {
                         : integer_arg(statement, size_index, "bit size"),
         .type = DataType::block,
         .order = packet.order};
-    if (block.field.bit_size > 0 && block.field.bit_size < defined_bits) {
+    if (source.accessor == Accessor::binary && block.field.bit_size > 0 && block.field.bit_size < defined_bits) {
         throw ConfigError(statement.where, "{} needs {} bits, not {}", source.full_name(), defined_bits,
                           block.field.bit_size);
     }
@@ -91,13 +120,24 @@ void add_structure(const Statement& statement, Context& context) {
     }
     if (packet.kind == PacketKind::command) {
         Bytes content = source.template_bytes.value_or("");
-        content.resize(std::max(content.size(), source.defined_bytes()));
+        content.resize(std::max(content.size(), source.accessor == Accessor::binary ? source.defined_bytes() : 0));
         block.default_value = Blob{std::move(content)};
     }
     packet.unsupported = source.unsupported.empty() ? packet.unsupported : source.unsupported;
     put_item(packet, block, *context.lists);
+    if (const std::string problem = structure_problem(packet, block, source); !problem.empty()) {
+        packet.unsupported = statement.where.prefix(problem);
+        context.warnings.add(statement.where, "{}; {} {}", problem, packet.full_name(),
+                             packet.kind == PacketKind::command ? "will be refused" : "is never identified");
+    }
     for (const Item& member : source.items) {
-        put_item(packet, member_of(statement, block, member), *context.lists);
+        // Later lines may name them even so.
+        put_item(packet,
+                 packet.unsupported.empty() ? member_of(statement, block, source.accessor, member)
+                                            : Item{.name = block.name + "." + member.name,
+                                                   .where = statement.where,
+                                                   .field = {.type = DataType::derived}},
+                 *context.lists);
     }
     context.open_item = &packet.items[packet.item_positions.at(block.name)];
 }

@@ -13,6 +13,7 @@
 #include "targets/language/literals.hpp"
 #include "targets/language/templates.hpp"
 #include "targets/language/text_file.hpp"
+#include "targets/language/unread_files.hpp"
 #include "targets/xtce/xtce_files.hpp"
 
 namespace groundgate::targets {
@@ -76,21 +77,36 @@ bool is_xtce(const std::string& path) {
 
 std::vector<std::string> find_definition_files(const fs::path& folder) {
     std::vector<std::string> files;
-    if (!fs::is_directory(folder)) {
-        return files;
-    }
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-        const std::string name = to_upper(entry.path().filename().string());
-        // Partials start with an underscore; what editors and archivers leave behind, with a dot.
-        if (name.starts_with('_') || name.starts_with('.') || entry.is_directory()) {
-            continue;
-        }
-        if (name.ends_with(".TXT") || is_xtce(entry.path().string())) {
-            files.push_back(entry.path().string());
+    for (const fs::path& file : visible_files_in(folder)) {
+        if (to_upper(file.string()).ends_with(".TXT") || is_xtce(file.string())) {
+            files.push_back(file.string());
         }
     }
-    std::ranges::sort(files);
     return files;
+}
+
+/// Those that operations.txt names come first.
+void read_xtce(XtceSources sources, const std::vector<std::string>& found, const fs::path& folder,
+               TargetContext& shared) {
+    for (XtceFile& file : sources.files) {
+        file.path = (folder / file.path).lexically_normal().string();
+        shared.files.check_inside(file.path, file.where);
+        if (!fs::is_regular_file(file.path)) {
+            throw ConfigError(file.where, "there is no file {}", file.path);
+        }
+    }
+    for (const std::string& path : found) {
+        if (std::ranges::count(sources.files, fs::path(path).lexically_normal().string(), &XtceFile::path) == 0) {
+            sources.files.push_back({path});
+        }
+    }
+    for (const XtceFile& file : sources.files) {
+        shared.files.note_read(file.path);
+    }
+    sources.read = read_text_file;
+    if (!sources.files.empty()) {
+        read_xtce_files(sources, shared.target, shared.warnings);
+    }
 }
 
 }  // namespace
@@ -109,8 +125,13 @@ bool uses_templates(const TargetLine& line, const fs::path& file) {
 }
 
 void read_target_folder(const TargetLine& line, const Variables& variables, TargetContext shared) {
+    read_target_folder(line, variables, std::move(shared), {}, nullptr);
+}
+
+void read_target_folder(const TargetLine& line, const Variables& variables, TargetContext shared, XtceSources xtce,
+                        Templates* constants) {
     Warnings& warnings = shared.warnings;
-    Templates templates(shared.files, variables);
+    Templates templates(shared.files, variables, constants);
     const auto read = [&](const fs::path& file) {
         return uses_templates(line, file) ? templates.render(file) : read_without_templates(file);
     };
@@ -119,9 +140,12 @@ void read_target_folder(const TargetLine& line, const Variables& variables, Targ
                           .plugin = shared.files,
                           .templates = templates,
                           .definitions_folder = folder / "cmd_tlm"};
-    shared.may_borrow_classes = fs::exists(folder / "target.txt");
-    if (shared.may_borrow_classes) {
-        StatementReader reader(read(folder / "target.txt"), warnings);
+    leave_out_misnamed(folder, line.target_file, warnings);
+    const bool has_target_file = line.target_file != "target.txt" || fs::exists(folder / line.target_file);
+    shared.may_borrow_classes = shared.may_borrow_classes || has_target_file;
+    if (has_target_file) {
+        shared.files.check_inside(folder / line.target_file, line.where);
+        StatementReader reader(read(folder / line.target_file), warnings);
         while (const auto statement = reader.next()) {
             shared.states_language = shared.states_language || statement->keyword == "LANGUAGE";
             if (!apply_keyword(target_table, *statement, context)) {
@@ -132,16 +156,14 @@ void read_target_folder(const TargetLine& line, const Variables& variables, Targ
     if (context.files.empty()) {
         context.files = find_definition_files(context.definitions_folder);
     }
-    if (context.files.empty()) {
+    if (context.files.empty() && xtce.files.empty()) {
         warnings.add(SourceLocation::of_file(folder.string()), "there are no definitions in cmd_tlm/");
     }
     // XTCE comes first, so that the other files can add to its packets.
     std::vector<std::string> xtce_files;
     std::vector<std::string> texts;
     std::ranges::partition_copy(context.files, std::back_inserter(xtce_files), std::back_inserter(texts), is_xtce);
-    if (!xtce_files.empty()) {
-        read_xtce_files(xtce_files, read_text_file, shared.target, warnings);
-    }
+    read_xtce(std::move(xtce), xtce_files, context.definitions_folder, shared);
     for (const std::string& file : texts) {
         read_definition_file(file, read(file), shared);
     }

@@ -55,7 +55,8 @@ struct Output {
 
 class Templates::Renderer final : script::Host {
 public:
-    Renderer(PluginFiles& files, Variables variables) : files_(files), variables_(std::move(variables)) {
+    Renderer(PluginFiles& files, Variables variables, Renderer* shared)
+        : files_(files), variables_(std::move(variables)), shared_(shared) {
         for (const auto& [name, value] : variables_) {
             globals_["@" + name] = arena_.text(value);
         }
@@ -80,10 +81,25 @@ public:
     }
 
     void require(std::string_view name, const fs::path& from, bool is_relative = false) {
-        const std::optional<fs::path> path = files_.find_required(name, from, is_relative);
-        if (path && requiring_ < max_depth && !required_.contains(*path)) {
-            const std::string& text = required_[*path] = read_text_file(*path);
-            const fs::path outer = std::exchange(code_file_, *path);
+        if (const std::optional<fs::path> path = files_.find_required(name, from, is_relative)) {
+            if (shared_ != nullptr && requiring_ == 0 && !required_.contains(*path)) {
+                shared_->offered_.push_back(*path);
+            }
+            load(*path);
+        }
+    }
+
+    void offer(std::string_view name, const fs::path& from) {
+        if (const std::optional<fs::path> path = files_.find_required(name, from, false)) {
+            offered_.push_back(*path);
+        }
+    }
+
+private:
+    void load(const fs::path& path) {
+        if (requiring_ < max_depth && !required_.contains(path)) {
+            const std::string& text = required_[path] = read_text_file(path);
+            const fs::path outer = std::exchange(code_file_, path);
             ++requiring_;
             read_outline({.text = text}, outline_, arena_, globals_, *this);
             --requiring_;
@@ -91,7 +107,16 @@ public:
         }
     }
 
-private:
+    /// Null if no file that was offered gives it a plain value.
+    const Datum* find_offered(const std::string& name) {
+        for (const fs::path& path : std::exchange(offered_, {})) {
+            arena_.renew_steps();
+            load(path);
+        }
+        const auto found = globals_.find(name);
+        return found != globals_.end() && !found->second.is_unknown() ? &found->second : nullptr;
+    }
+
     struct SourceFile {
         fs::path path;
         SourceLocation where;
@@ -139,7 +164,35 @@ private:
     }
 
     Datum read_unset(const std::string& name) override {
-        return name.starts_with('@') && requiring_ == 0 ? Datum() : Host::read_unset(name);
+        if (name.starts_with('@')) {
+            return requiring_ == 0 ? Datum() : Host::read_unset(name);
+        }
+        const Datum* shared = shared_ != nullptr ? shared_->find_offered(name) : nullptr;
+        return shared != nullptr ? own_copy_of(*shared, 0) : Host::read_unset(name);
+    }
+
+    /// If a list were lent, a target could add to it what lives only as long as that target is being read.
+    Datum own_copy_of(const Datum& datum, std::size_t depth) {
+        arena_.spend(4);
+        if (depth > max_depth) {
+            script::fail("a constant of another target nests at most {} deep", max_depth);
+        }
+        if (datum.is<script::List*>()) {
+            script::List* list = arena_.list();
+            for (const Datum& element : std::get<script::List*>(datum)->elements) {
+                arena_.reserve(1, sizeof(Datum));
+                list->elements.push_back(own_copy_of(element, depth + 1));
+            }
+            return list;
+        }
+        if (datum.is<script::Table*>()) {
+            script::Table* table = arena_.table();
+            for (const auto& [key, value] : std::get<script::Table*>(datum)->entries) {
+                set_entry(arena_, table, key, own_copy_of(value, depth + 1));
+            }
+            return table;
+        }
+        return datum;
     }
 
     void write_verbatim(std::string_view text, int line) override {
@@ -251,6 +304,7 @@ private:
             std::error_code ignored;
             path = fs::exists(path, ignored) ? path : sources_[asker]->path.parent_path() / name;
             files_.check_inside(path, where);
+            files_.note_read(path);
             const SourceLocation file = SourceLocation::of_file(path.lexically_normal().string());
             std::string text = normalise_text(read_file(path, where), file);
             arena_.reserve(text.size());
@@ -261,6 +315,8 @@ private:
 
     PluginFiles& files_;
     Variables variables_;
+    Renderer* shared_;
+    std::vector<fs::path> offered_;
     script::Arena arena_{script::Language::ruby, limits};
     script::Globals globals_;
     std::vector<std::unique_ptr<SourceFile>> sources_;
@@ -272,8 +328,10 @@ private:
     fs::path code_file_;
 };
 
-Templates::Templates(PluginFiles& files, Variables variables)
-    : renderer_(std::make_unique<Renderer>(files, std::move(variables))) {}
+Templates::Templates(PluginFiles& files, Variables variables) : Templates(files, std::move(variables), nullptr) {}
+Templates::Templates(PluginFiles& files, Variables variables, Templates* shared)
+    : renderer_(std::make_unique<Renderer>(files, std::move(variables),
+                                           shared != nullptr ? shared->renderer_.get() : nullptr)) {}
 Templates::~Templates() = default;
 
 RenderedText Templates::render(const fs::path& path) {
@@ -281,6 +339,9 @@ RenderedText Templates::render(const fs::path& path) {
 }
 void Templates::require(std::string_view name, const fs::path& from) {
     renderer_->require(name, from);
+}
+void Templates::offer(std::string_view name, const fs::path& from) {
+    renderer_->offer(name, from);
 }
 
 RenderedText read_without_templates(const fs::path& path) {

@@ -13,6 +13,9 @@ namespace groundgate::targets {
 class Templates {
 public:
     Templates(PluginFiles& files, Variables variables);
+    /// COSMOS has one interpreter for all targets. So what these files require is offered to `shared`, and a constant
+    /// that they lack is looked for there.
+    Templates(PluginFiles& files, Variables variables, Templates* shared);
     Templates(const Templates&) = delete;
     Templates& operator=(const Templates&) = delete;
     ~Templates();
@@ -20,6 +23,8 @@ public:
     RenderedText render(const std::filesystem::path& path);
     /// Takes the constants of a Ruby file, if the plugin has it. `from` is the file that asks.
     void require(std::string_view name, const std::filesystem::path& from);
+    /// The same, but the file is read only when a target lacks a constant.
+    void offer(std::string_view name, const std::filesystem::path& from);
 
 private:
     class Renderer;

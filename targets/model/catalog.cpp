@@ -25,6 +25,11 @@ Packet* PacketList::find(std::string_view name) {
     return found != positions_.end() ? &packets_[found->second] : nullptr;
 }
 
+const Packet* PacketList::resolve(std::string_view name) const {
+    const Packet* packet = find(name);
+    return packet != nullptr ? packet : find_by_alias(packets_, name);
+}
+
 Packet& PacketList::add(Packet packet) {
     const auto [entry, is_new] = positions_.try_emplace(packet.name, packets_.size());
     return (is_new ? packets_.emplace_back() : packets_[entry->second]) = std::move(packet);

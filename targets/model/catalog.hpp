@@ -19,6 +19,8 @@ public:
     /// The name is in upper case.
     const Packet* find(std::string_view name) const;
     Packet* find(std::string_view name);
+    /// The same, or else by an alias.
+    const Packet* resolve(std::string_view name) const;
     /// Replaces any packet of the same name.
     Packet& add(Packet packet);
 

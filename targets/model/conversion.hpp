@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "targets/model/diagnostics.hpp"
 #include "targets/model/vocabulary.hpp"
 
 namespace groundgate::targets {
@@ -27,12 +28,17 @@ struct ItemInput {
     std::size_t index = 0;
 };
 
+/// The name of the input that holds the parameters that a command was given. No item can have it.
+inline constexpr std::string_view given_values_name = "{GIVEN}";
+
 class ItemSource {
 public:
     virtual ~ItemSource() = default;
     virtual Value read(const ItemInput& input) const = 0;
     /// Null for a command that is being built.
     virtual const Receipt* receipt() const { return nullptr; }
+    /// The whole packet. Empty for a command that is being built.
+    virtual ByteView packet_bytes() const { return {}; }
     /// Why a conversion has no answer.
     virtual void report(std::string_view /*problem*/) const {}
 };
@@ -54,13 +60,20 @@ public:
 /// Stands in for code that groundgate cannot run. Its result is never guessed.
 class UnsupportedConversion final : public Conversion {
 public:
-    explicit UnsupportedConversion(std::string class_name) : class_name_(std::move(class_name)) {}
+    explicit UnsupportedConversion(std::string class_name, SourceLocation where = {}, std::string reason = "")
+        : class_name_(std::move(class_name)), where_(std::move(where)), reason_(std::move(reason)) {}
+
+    // Neither of these is stored.
+    const SourceLocation& where() const { return where_; }
+    const std::string& reason() const { return reason_; }
 
     Value convert(const Value& /*value*/, const ItemSource& /*packet*/) const override { return {}; }
     Value describe() const override { return Object{{"class", class_name_}, {"unsupported", true}}; }
 
 private:
     std::string class_name_;
+    SourceLocation where_;
+    std::string reason_;
 };
 
 inline bool is_unsupported(const Conversion* conversion) {

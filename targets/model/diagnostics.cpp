@@ -8,6 +8,8 @@
 namespace groundgate::targets {
 namespace {
 
+constexpr std::size_t longest_quoted = 1000;
+
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view left, std::string_view right) {
     std::vector<std::size_t> older(right.size() + 1);
@@ -31,18 +33,25 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
 }  // namespace
 
 SourceLocation SourceLocation::of_file(std::string name) {
+    if (const std::size_t mark = name.find(unpacked_folder); mark != std::string::npos) {
+        name.erase(0, mark + unpacked_folder.size());
+    }
     return {.file = std::make_shared<const std::string>(std::move(name))};
 }
 
+std::string SourceLocation::text() const {
+    const std::string name = file ? accessors::printable(*file, longest_quoted) : "";
+    return line > 0 ? fmt::format("{}:{}", name, line) : name;
+}
+
 std::string SourceLocation::prefix(std::string_view message) const {
-    constexpr std::size_t longest = 1000;
     // Messages quote the file, which can hold anything.
-    std::string safe = accessors::printable(message, longest);
-    if (!file) {
-        return safe;
-    }
-    const std::string name = accessors::printable(*file, longest);
-    return line > 0 ? fmt::format("{}:{}: {}", name, line, safe) : fmt::format("{}: {}", name, safe);
+    return (file ? text() + ": " : "") + accessors::printable(message, longest_quoted);
+}
+
+void Warnings::leave_out(LeftOut part) {
+    add(part.where, "{} is left out: {}", part.what, part.why);
+    left_out.push_back(std::move(part));
 }
 
 bool is_slip_for(std::string_view word, std::string_view meant) {

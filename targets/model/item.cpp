@@ -30,9 +30,18 @@ const State* Item::state_of(const Value& value) const {
 }
 
 const State* Item::state_named(std::string_view state_name) const {
-    const auto found = std::ranges::find_if(
-        states, [state_name](const State& state) { return accessors::equal_ignoring_case(state.name, state_name); });
-    return found != states.end() ? &*found : nullptr;
+    const State* alike = nullptr;
+    bool is_ambiguous = false;
+    for (const State& state : states) {
+        if (state.name == state_name) {
+            return &state;
+        }
+        if (accessors::equal_ignoring_case(state.name, state_name)) {
+            is_ambiguous = alike != nullptr;
+            alike = &state;
+        }
+    }
+    return is_ambiguous ? nullptr : alike;
 }
 
 }  // namespace groundgate::targets

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -30,13 +31,24 @@ inline accessors::MarkupDocument::Syntax markup_syntax(Accessor accessor) {
                                       : accessors::MarkupDocument::Syntax::xml;
 }
 
-/// `length * bits_per_count + bit_offset` bits. The items after it move up by as much.
+struct Packet;
+
+/// What tells the size of an item that has no length item.
+enum class Extent : std::uint8_t {
+    delimited,  ///< Its field's size tag or terminator.
+    time_code,  ///< The P-field that it starts with.
+    rest,       ///< It has all that the items after it leave, and at least `-bit_offset` bits are left.
+};
+inline constexpr std::array<std::string_view, 3> extent_names{"DELIMITED", "TIME_CODE", "REST"};
+
+/// `length * bits_per_count + bit_offset` bits, or as many records. The items after it move up by as much.
 struct VariableSize {
-    ItemInput length;  ///< It has no name for text that tells its own size.
+    ItemInput length;  ///< It has no name if `extent` tells the size.
 
     std::int64_t bits_per_count = 8;
     std::int64_t bit_offset = 0;
     std::int64_t most_bits = 0;  ///< No limit if it is 0.
+    Extent extent = Extent::delimited;
 
     bool has_length_item() const { return !length.name.empty(); }
 };
@@ -57,6 +69,13 @@ struct State {
     Value last_value;  ///< Null unless it names all from `value` to this.
 };
 
+/// Limits that take the place of an item's own while a condition on its packet holds.
+struct LimitsContext {
+    std::shared_ptr<Conversion> condition;
+    Limits limits;
+    std::vector<LimitsState> colors;  ///< For each of the item's states.
+};
+
 struct Units {
     std::string name;
     std::string symbol;
@@ -69,7 +88,7 @@ struct Item {
     Field field;
     std::string key;  ///< As written. Empty if the item has no KEY.
     SourceLocation key_line;
-    Accessor accessor = Accessor::binary;  ///< Its packet's, once that is complete.
+    Accessor accessor = Accessor::binary;  ///< Its structure's, or else its packet's once that is complete.
     /// Where it is in a document.
     std::variant<std::shared_ptr<const accessors::JsonPath>, std::shared_ptr<const accessors::XPath>,
                  std::shared_ptr<const accessors::TextTemplate>>
@@ -100,6 +119,16 @@ struct Item {
     std::string description;
     Object meta;
 
+    /// Other names for it: its path in XTCE comes first. They are in upper case, but for the spelling of an argument
+    /// that only case tells from another.
+    std::vector<std::string> aliases;
+    std::vector<LimitsContext> limits_contexts;  ///< The first that holds counts.
+    /// The layout of each element, for an array of records: one of variable length whose elements are not plain values.
+    std::shared_ptr<const Packet> record;
+    /// For an item of a document within a binary packet: the BLOCK that holds the document.
+    ItemInput structure;
+
+    bool is_in_structure() const { return !structure.name.empty(); }
     const std::string& key_or_name() const { return key.empty() ? name : key; }
     /// What precedes the names that its conversions read.
     std::string_view scope() const { return std::string_view(name).substr(0, scope_size); }
@@ -114,8 +143,15 @@ struct Item {
 
     /// The first state with this value, else the ANY state, else null. A null value has no state.
     const State* state_of(const Value& value) const;
-    /// Ignores case.
+    /// Ignores case, unless only that tells two apart.
     const State* state_named(std::string_view state_name) const;
 };
+
+/// Of things that have `aliases`, the one that has this. Null unless there is exactly one.
+template <typename Named>
+const Named* find_by_alias(const std::vector<Named>& all, std::string_view alias) {
+    const auto has_it = [alias](const Named& named) { return std::ranges::count(named.aliases, alias) > 0; };
+    return std::ranges::count_if(all, has_it) == 1 ? &*std::ranges::find_if(all, has_it) : nullptr;
+}
 
 }  // namespace groundgate::targets

@@ -68,6 +68,8 @@ struct Limits {
     bool enabled = false;
     std::int64_t persistence = 1;
     std::vector<LimitsBands> sets;
+    /// Above 0 for an alarm of XTCE: the normal samples in a row that end it. `persistence` then only delays its start.
+    std::int64_t conformance = 0;
 
     /// Those of DEFAULT if the item has none in `set`. Null if it has neither.
     const LimitsBands* bands(std::string_view set) const;
@@ -90,6 +92,14 @@ public:
         if (dissenting_ >= persistence) {
             state_ = sample;
             dissenting_ = 0;
+        }
+    }
+
+    /// Only the start and the end of an alarm wait. While it lasts, it follows each sample.
+    void observe_alarm(LimitsState sample, std::int64_t violations, std::int64_t conformance) {
+        dissenting_ = is_alarm(sample) == is_alarm(state_) ? 0 : dissenting_ + 1;
+        if (dissenting_ == 0 || dissenting_ >= (is_alarm(sample) ? violations : conformance)) {
+            restore(sample);
         }
     }
 

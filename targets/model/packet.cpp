@@ -29,6 +29,17 @@ const Item* Packet::find(std::string_view item_name) const {
     return found != item_positions.end() ? &items[found->second] : nullptr;
 }
 
+const Item* Packet::resolve(std::string_view item_name) const {
+    const Item* item = find(item_name);
+    return item != nullptr ? item : find_by_alias(items, item_name);
+}
+
+bool Packet::descends_from(std::string_view container) const {
+    const std::string ending = '/' + std::string(container);
+    const auto is_it = [&](const std::string& path) { return path == container || path.ends_with(ending); };
+    return name == container || std::ranges::any_of(aliases, is_it) || std::ranges::any_of(bases, is_it);
+}
+
 bool Packet::has_item(std::string_view item_name) const {
     return find(item_name) != nullptr || std::ranges::count(receipt_item_names, item_name) > 0;
 }

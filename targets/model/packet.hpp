@@ -32,6 +32,20 @@ struct PacketName {
     std::string packet;
 };
 
+/// A condition on telemetry that goes with a command: a transmission constraint, or a verifier.
+struct CommandCheck {
+    /// For a verifier, what the condition shows: `Received`, `Accepted`, `Execution`, `Complete`, `Failed` and so on.
+    std::string stage;
+    SourceLocation where;
+    /// As in `SAT HK VOLTS > 7.2 and SAT HK MODE == <MODE>`, or `SAT HK COUNT increases`. `<MODE>` is the command's own
+    /// parameter, and the packet `LATEST` is whichever last had the item. Empty if it cannot be put so.
+    std::string condition;
+    std::string algorithm;  ///< The text of the code that stands in place of a condition, if any does.
+    double earliest_seconds = 0;
+    double latest_seconds = 0;
+    bool counts_from_release = false;  ///< Rather than from when the verifier before it passed.
+};
+
 /// The definition of a telemetry packet or of a command.
 struct Packet {
     PacketKind kind = PacketKind::telemetry;
@@ -79,6 +93,11 @@ struct Packet {
     bool disabled = false;
     bool restricted = false;
     bool messages_disabled = false;
+    std::vector<CommandCheck> constraints;
+    std::vector<CommandCheck> verifiers;
+
+    std::vector<std::string> aliases;  ///< Other names for it, in upper case: its path in XTCE comes first.
+    std::vector<std::string> bases;    ///< The paths of the containers that it is derived from, the root first.
 
     /// `TARGET NAME`
     std::string full_name() const { return target_name + ' ' + name; }
@@ -93,6 +112,10 @@ struct Packet {
 
     /// The name is in upper case.
     const Item* find(std::string_view item_name) const;
+    /// The same, or else by an alias.
+    const Item* resolve(std::string_view item_name) const;
+    /// Whether it is this container of XTCE, or derived from it. The name is a path, or the end of one.
+    bool descends_from(std::string_view container) const;
 
     /// Those that every packet has count too.
     bool has_item(std::string_view item_name) const;

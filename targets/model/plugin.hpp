@@ -46,6 +46,8 @@ struct Interface {
     bool log_stream = false;
     bool has_own_protocol = false;  ///< One of its words is the short name of a protocol in the plugin's own files.
     double reconnect_delay = 5;     ///< Seconds.
+    /// Those of OPTION ROOT_CONTAINER, in upper case. If there are any, it reads no other containers of XTCE.
+    std::vector<std::string> root_containers;
 };
 
 struct Plugin {

@@ -7,33 +7,64 @@
 #include "accessors/cbor.hpp"
 #include "accessors/text.hpp"
 #include "targets/packets/item_inputs.hpp"
+#include "targets/packets/records.hpp"
 
 namespace groundgate::targets {
 namespace {
 
-void locate(Item& item, const Packet& packet, accessors::JsonPathCache& paths) {
-    const std::string& key = item.key.empty() ? item.name : item.key;
-    item.accessor = packet.accessor;
-    if (packet.accessor == Accessor::binary) {
+/// It costs a command all, since that would go without the parameter.
+void give_up_path(Item& item, Packet& packet, std::string_view problem, Warnings& warnings) {
+    const bool is_needed = packet.kind == PacketKind::command || item.is_identifier();
+    warnings.add(item.key_line, "{}, so {}", problem,
+                 !is_needed ? item.name + " is null"
+                            : packet.full_name() +
+                                  (packet.kind == PacketKind::command ? " will be refused" : " is never identified"));
+    packet.unsupported = is_needed ? item.key_line.prefix(problem) : packet.unsupported;
+    item = {.name = item.name,
+            .where = item.where,
+            .field = {.type = DataType::derived},
+            .read_conversion = std::make_shared<UnsupportedConversion>("JSONPath", item.key_line, std::string(problem)),
+            .description = item.description};
+}
+
+void locate(Item& item, Packet& packet, accessors::JsonPathCache& paths, Warnings& warnings) {
+    item.accessor = item.is_in_structure() ? item.accessor : packet.accessor;
+    if (item.record &&
+        (!item.read_conversion || item.read_conversion->describe()["class"].text() == "RecordConversion")) {
+        item.read_conversion = conversion_of_records(item.record);
+    }
+    if (item.accessor == Accessor::binary) {
         if (const auto problem = layout_problem(item.field)) {
             throw ConfigError(item.where, "{}: {}", item.name, *problem);
         }
         return;
     }
     try {
-        if (item.is_derived() || packet.accessor == Accessor::unsupported) {
+        if (item.is_derived() || item.accessor == Accessor::unsupported) {
             return;
         }
-        if (packet.accessor == Accessor::text) {
+        if (item.accessor == Accessor::text) {
             item.path = packet.text_template;
-        } else if (packet.accessor == Accessor::json || packet.accessor == Accessor::cbor) {
-            item.path = paths.compile(key);
+        } else if (item.accessor == Accessor::json || item.accessor == Accessor::cbor) {
+            item.path = paths.compile(item.key_or_name());
         } else {
-            item.path = std::make_shared<const accessors::XPath>(key);
+            item.path = std::make_shared<const accessors::XPath>(item.key_or_name());
         }
+    } catch (const accessors::UnsupportedPath& error) {
+        give_up_path(item, packet, error.what(), warnings);
     } catch (const accessors::ValueError& error) {
         throw ConfigError(item.key.empty() ? item.where : item.key_line, "{}", error.what());
     }
+}
+
+void tie_structure(const Packet& packet, Item& item) {
+    const Item* block = packet.find(item.structure.name);
+    if (block == nullptr || block->field.type != DataType::block || block->is_in_structure() ||
+        item.accessor == Accessor::binary || item.accessor >= Accessor::text) {
+        throw ConfigError(item.where, "{} is in the structure {}, which is no longer there", item.name,
+                          item.structure.name);
+    }
+    item.structure.index = block - packet.items.data();
 }
 
 void compile_text_template(Packet& packet) {
@@ -92,7 +123,7 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
         compile_text_template(packet);
     }
     for (Item& item : packet.items) {
-        locate(item, packet, paths);
+        locate(item, packet, paths, warnings);
     }
     if (packet.accessor == Accessor::binary && packet.defined_bytes() > accessors::max_packet_bytes) {
         throw ConfigError(packet.where, "a packet has at most {} bytes", accessors::max_packet_bytes);
@@ -102,8 +133,14 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
     }
     tie_inputs(packet, warnings);
     tie_condition(packet, packet.criteria.get());
-    for (const Item& item : packet.items) {
+    for (Item& item : packet.items) {
         tie_condition(packet, item.presence ? item.presence->condition.get() : nullptr);
+        for (const LimitsContext& context : item.limits_contexts) {
+            tie_condition(packet, context.condition.get());
+        }
+        if (item.is_in_structure()) {
+            tie_structure(packet, item);
+        }
         packet.has_variable_sizes = packet.has_variable_sizes || item.presence;
     }
     packet.obstacle = find_obstacle(packet);

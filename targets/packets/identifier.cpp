@@ -32,8 +32,8 @@ std::string layout_key(const std::vector<const Item*>& items) {
         if (item->accessor == Accessor::binary) {
             key += fmt::format("{} {} {} {};", field.bit_offset, field.bit_size, name_of(field.type),
                                name_of(field.order));
-            key += fmt::format("{} {} {};", static_cast<int>(field.coding), field.size_tag_bytes,
-                               static_cast<int>(field.terminator.value_or(0)));
+            key += fmt::format("{} {} {} {};", static_cast<int>(field.coding), field.counts_from_lowest_bit,
+                               field.size_tag_bytes, static_cast<int>(field.terminator.value_or(0)));
         } else {
             key += fmt::format("{} {} {} {};", static_cast<int>(item->accessor), item->key_or_name(),
                                name_of(field.type), static_cast<const void*>(item->path_as<accessors::TextTemplate>()));
@@ -86,14 +86,19 @@ double closeness_of(const Value& seen, const Value& wanted) {
 
 }  // namespace
 
-Identifier::Identifier(const PacketList& packets, Replies replies) {
+Identifier::Identifier(const PacketList& packets, Replies replies) : Identifier(packets, replies, {}) {}
+
+Identifier::Identifier(const PacketList& packets, Replies replies, std::span<const std::string> roots) {
     for (const Packet& packet : packets) {
-        if (packet.is_identifiable() &&
+        const bool is_under_a_root =
+            roots.empty() || !packet.is_from_xtce || packet.kind == PacketKind::command ||
+            std::ranges::any_of(roots, [&packet](const std::string& root) { return packet.descends_from(root); });
+        if (packet.is_identifiable() && is_under_a_root &&
             (replies == Replies::included || !packet.is_response || packet.has_identifiers())) {
             packets_.push_back(&packet);
         }
     }
-    const bool alike = std::ranges::none_of(packets_, &Packet::is_from_xtce) && identified_alike(packets_);
+    prefers_later_ = std::ranges::none_of(packets_, &Packet::is_from_xtce) && identified_alike(packets_);
     next_alike_.assign(packets_.size(), packets_.size());
     NameIndex layout_positions;
     std::map<std::size_t, std::size_t> last_alike;  // By the first of them.
@@ -101,7 +106,7 @@ Identifier::Identifier(const PacketList& packets, Replies replies) {
         const std::vector<const Item*> items = identifiers_of(*packets_[reachable_]);
         if (items.empty() && !packets_[reachable_]->is_from_xtce) {
             catch_all_ = packets_[reachable_];
-            if (!alike || reachable_ == 0) {
+            if (!prefers_later_ || reachable_ == 0) {
                 break;
             }
             continue;
@@ -116,7 +121,7 @@ Identifier::Identifier(const PacketList& packets, Replies replies) {
             append_key(key, item->id_value);
         }
         NameIndex& positions = layouts_[entry->second].positions;
-        if (alike || !positions.contains(key)) {
+        if (prefers_later_ || !positions.contains(key)) {
             positions[key] = reachable_;
         } else {
             const std::size_t first = positions[key];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,13 @@ public:
     enum class Replies { included, left_out };
 
     explicit Identifier(const PacketList& packets, Replies replies = Replies::included);
+    /// If there are any `roots`, the only containers of XTCE that count are those and what is derived from them.
+    Identifier(const PacketList& packets, Replies replies, std::span<const std::string> roots);
 
     /// Null if none matches.
     const Packet* identify(PacketBytes& bytes);
+    /// Which of two packets that have the same ID values it gives.
+    bool prefers_later() const { return prefers_later_; }
 
     struct Mismatch {
         double closeness = -1;  ///< For choosing among targets. Higher is nearer.
@@ -43,6 +48,7 @@ private:
     /// Packets from here on are hidden by a catch-all, or there are none.
     std::size_t reachable_ = 0;
     const Packet* catch_all_ = nullptr;
+    bool prefers_later_ = false;
     std::string key_;
 };
 

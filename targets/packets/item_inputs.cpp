@@ -12,6 +12,8 @@ std::optional<std::string> tie(const Packet& packet, std::string_view scope, Ite
     constexpr std::size_t most_hints = 20;  // Each compares the name with that of every item.
     if (const Item* source = packet.find(std::string(scope) + input.name)) {
         input.index = source - packet.items.data();
+    } else if (input.name == given_values_name) {
+        input.index = packet.items.size() + receipt_item_names.size();
     } else if (const auto* found = std::ranges::find(receipt_item_names, input.name);
                found != receipt_item_names.end()) {
         input.index = packet.items.size() + (found - receipt_item_names.begin());
@@ -24,7 +26,8 @@ std::optional<std::string> tie(const Packet& packet, std::string_view scope, Ite
 
 void give_up(const Item& item, std::shared_ptr<Conversion>& conversion, std::string_view problem, Warnings& warnings) {
     warnings.add(item.where, "the conversion of {} cannot run: it {}", item.name, problem);
-    conversion = std::make_shared<UnsupportedConversion>(std::string(conversion->describe()["class"].text()));
+    conversion = std::make_shared<UnsupportedConversion>(std::string(conversion->describe()["class"].text()),
+                                                         item.where, fmt::format("its conversion {}", problem));
 }
 
 void tie_conversion(const Packet& packet, const Item& item, std::shared_ptr<Conversion>& conversion,

@@ -7,6 +7,31 @@
 #include "accessors/text.hpp"
 
 namespace groundgate::targets {
+namespace {
+
+/// A fraction is not cut to fit an integer.
+Value reading_for(const Field& field, std::string_view text) {
+    Value number = accessors::parse_reading(text);
+    return field.is_integer() && !(number == Value(accessors::to_integer(number).value_or(0))) ? Value() : number;
+}
+
+/// Numbers with commas between them, as an instrument gives a trace. Null if any is no number.
+bool read_list(const Field& field, std::string_view text, Value& out, std::size_t most_values) {
+    Array numbers;
+    out = {};
+    for (std::size_t start = 0; start <= text.size();) {
+        const std::size_t end = std::min(text.find(',', start), text.size());
+        if (numbers.size() == most_values ||
+            numbers.emplace_back(reading_for(field, text.substr(start, end - start))).is_null()) {
+            return numbers.size() < most_values;
+        }
+        start = end + 1;
+    }
+    out = std::move(numbers);
+    return true;
+}
+
+}  // namespace
 
 bool PacketBytes::looks_like(Accessor accessor) const {
     const auto* first = std::ranges::find_if_not(bytes_, accessors::is_space);
@@ -15,6 +40,15 @@ bool PacketBytes::looks_like(Accessor accessor) const {
     return accessor == Accessor::json                                ? is_json
            : accessor == Accessor::xml || accessor == Accessor::html ? opener == '<'
                                                                      : !is_json;
+}
+
+PacketBytes& PacketBytes::part(ByteView bytes) {
+    std::unique_ptr<PacketBytes>& known = others().parts[{bytes.data(), bytes.size()}];
+    if (!known) {
+        known = std::make_unique<PacketBytes>();
+        known->assign(bytes);
+    }
+    return *known;
 }
 
 bool PacketBytes::is_json() {
@@ -153,9 +187,9 @@ bool PacketBytes::read_document(const Item& item, Value& out, std::size_t most_v
         const auto& values = match(*pattern);
         out = position && values ? Value((*values)[*position]) : Value();
         if (item.field.is_number() && !item.field.array_bits) {
-            out = accessors::parse_reading(out.text());
-            // A fraction is not cut to fit an integer.
-            out = item.field.is_integer() && !(out == Value(accessors::to_integer(out).value_or(0))) ? Value() : out;
+            out = reading_for(item.field, out.text());
+        } else if (item.field.is_number() && !out.is_null() && !accessors::trim(out.text()).starts_with('[')) {
+            return read_list(item.field, std::string(out.text()), out, most_values);
         }
     } else {
         out = {};

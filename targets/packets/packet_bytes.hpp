@@ -29,6 +29,8 @@ public:
     }
 
     ByteView view() const { return bytes_; }
+    /// Some of these bytes, as a document of their own, which is likewise parsed once.
+    PacketBytes& part(ByteView bytes);
 
     /// By the first byte that is not white space.
     bool looks_like(Accessor accessor) const;
@@ -37,7 +39,7 @@ public:
 
     /// An item that is not DERIVED, before any conversion. Null if it is absent. Reuses the storage of `out`.
     void read(const Item& item, Value& out) { read_within(item, out, std::numeric_limits<std::size_t>::max()); }
-    /// The same. False, and null, if a document's item has more than `most_values`, or its XPath would take too long.
+    /// The same. False, and null, if a document's item has more than `most_values`, or its path would take too long.
     bool read_within(const Item& item, Value& out, std::size_t most_values);
     /// For a document's item: the elements that read() would give it.
     accessors::Walk for_each_element(const Item& item, const accessors::ElementVisitor& visit, std::size_t most_values);
@@ -48,6 +50,7 @@ private:
         std::array<std::optional<accessors::MarkupDocument>, 2> markup;
         std::map<const accessors::XPath*, std::optional<Value>>
             found;  ///< Only in a long text, where each search takes long.
+        std::map<std::pair<const char*, std::size_t>, std::unique_ptr<PacketBytes>> parts;
         const accessors::TextTemplate* matched = nullptr;
         std::optional<std::vector<std::string>> matches;
     };

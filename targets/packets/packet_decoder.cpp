@@ -151,7 +151,7 @@ void PacketDecoder::check_limits(PacketBytes& bytes, const Receipt& receipt) {
         if (const Item& item = *presentation.slot->item; item.limits.enabled) {
             reader.read_within(item, presentation.slot->raw, room_to_read(item, small_item_bytes));
             presentation.converted = &reader.convert(item, presentation.slot->raw, presentation.storage);
-            check_limits(presentation, receipt);
+            check_limits(presentation, reader, receipt);
         }
     }
 }
@@ -179,7 +179,7 @@ void PacketDecoder::decode_within(PacketBytes& bytes, const Receipt& receipt, Li
             note_problem(*presentation.slot->item, reader);
         }
         if (limits == LimitsUse::check && presentation.slot->item->limits.enabled) {
-            check_limits(presentation, receipt);
+            check_limits(presentation, reader, receipt);
         }
     }
     Value storage;
@@ -274,29 +274,53 @@ void PacketDecoder::set_converted(std::string_view item_name, const Value& value
     }
 }
 
-void PacketDecoder::check_limits(Presentation& presentation, const Receipt& receipt) {
+const LimitsContext* PacketDecoder::context_in_force(const Presentation& presentation, const PacketReader& reader) {
+    // Contexts belong to the default set, so the limits that an operator gives another set come first.
+    if (presentation.bands != nullptr && presentation.bands->set != default_limits_set) {
+        return nullptr;
+    }
+    for (const LimitsContext& context : presentation.slot->item->limits_contexts) {
+        const bool holds = context.condition->convert({}, reader).is_true();
+        reader.take_problem();  // A context whose values are missing does not hold, and is no fault of a conversion.
+        if (holds) {
+            return &context;
+        }
+    }
+    return nullptr;
+}
+
+void PacketDecoder::check_limits(Presentation& presentation, const PacketReader& reader, const Receipt& receipt) {
     const Item& item = *presentation.slot->item;
     const Value& value = *presentation.converted;
+    const LimitsContext* context = item.limits_contexts.empty() ? nullptr : context_in_force(presentation, reader);
+    const Limits& limits = context != nullptr ? context->limits : item.limits;
+    const LimitsBands* bands = context != nullptr ? limits.bands(default_limits_set) : presentation.bands;
     const LimitsState before = presentation.monitor.state();
+    const auto observe = [&](LimitsState sample, std::int64_t persistence) {
+        presentation.sample = sample;
+        limits.conformance > 0 ? presentation.monitor.observe_alarm(sample, persistence, limits.conformance)
+                               : presentation.monitor.observe(sample, persistence);
+    };
     presentation.sample = LimitsState::none;
-    if (presentation.bands != nullptr && value.is_number()) {
-        presentation.sample = presentation.bands->classify(value);
-        presentation.monitor.observe(presentation.sample, item.limits.persistence);
+    if (bands != nullptr && value.is_number()) {
+        observe(bands->classify(value), limits.persistence);
     } else if (!item.states.empty() && !value.is_null() && value.get_if<Array>() == nullptr) {
         const State* state = item.state_of(value);
-        presentation.sample = state != nullptr ? state->color : LimitsState::none;
-        presentation.monitor.observe(presentation.sample, packet_.is_from_xtce ? item.limits.persistence : 1);
+        const auto position = static_cast<std::size_t>(state != nullptr ? state - item.states.data() : -1);
+        observe(context != nullptr && position < context->colors.size() ? context->colors[position]
+                : state != nullptr                                      ? state->color
+                                                                        : LimitsState::none,
+                packet_.is_from_xtce ? limits.persistence : 1);
+    } else if (!item.limits_contexts.empty() && value.is_number()) {
+        presentation.monitor.restore(LimitsState::none);  // No limits hold just now.
     }
     if (receipt.held_states != nullptr) {
         presentation.monitor.restore(std::exchange(presentation.recorded, std::nullopt).value_or(presentation.sample));
     }
     holds_states_ = holds_states_ || presentation.monitor.state() != presentation.sample;
     if (presentation.monitor.state() != before) {
-        changes_.push_back({.item = &item,
-                            .bands = presentation.bands,
-                            .before = before,
-                            .after = presentation.monitor.state(),
-                            .value = &value});
+        changes_.push_back(
+            {.item = &item, .bands = bands, .before = before, .after = presentation.monitor.state(), .value = &value});
     }
 }
 

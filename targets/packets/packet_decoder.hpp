@@ -71,7 +71,7 @@ public:
     /// The item PACKET_TIME, or else the time of receipt.
     Time packet_time() const { return packet_time_; }
     std::span<const LimitsChange> limits_changes() const { return changes_; }
-    /// The items that there was no room for, or that have more than max_held_values, or whose XPath takes too long.
+    /// The items that there was no room for, or that have more than max_held_values, or whose path takes too long.
     std::span<const Item* const> left_out() const { return left_out_; }
     /// The states that this packet does not account for by itself, by item: those that persistence holds back, or
     /// that an unreadable value leaves as they were. Usually there are none.
@@ -125,7 +125,9 @@ private:
     /// Past the last if the item has none.
     std::size_t presentation_of(std::string_view item_name) const;
     void start_checks(const Receipt& receipt);
-    void check_limits(Presentation& presentation, const Receipt& receipt);
+    void check_limits(Presentation& presentation, const PacketReader& reader, const Receipt& receipt);
+    /// Null if the item's own limits hold.
+    static const LimitsContext* context_in_force(const Presentation& presentation, const PacketReader& reader);
 
     const Packet& packet_;
     std::vector<Slot> slots_;

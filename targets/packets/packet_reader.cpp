@@ -10,6 +10,8 @@
 #include "accessors/coercion.hpp"
 #include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
+#include "targets/conversions/time_codes.hpp"
+#include "targets/packets/records.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -27,6 +29,12 @@ std::size_t most_values_in(std::size_t room) {
 
 }  // namespace
 
+bool has_variable_sizes_after(const Packet& packet, const Item& item) {
+    return std::any_of(&item + 1, packet.items.data() + packet.items.size(), [](const Item& later) {
+        return later.field.bit_offset >= 0 && (later.variable_size || later.presence || later.is_anchored);
+    });
+}
+
 PacketReader::PacketReader(const Packet& packet, PacketBytes& bytes, const Receipt* receipt)
     : packet_(packet), bytes_(bytes), receipt_(receipt) {
     if (packet.has_variable_sizes) {
@@ -38,7 +46,7 @@ void PacketReader::place_items() {
     places_.reserve(packet_.items.size());
     std::int64_t end = 0;
     for (const Item& item : packet_.items) {
-        const std::optional<Field>& field = places_.emplace_back(place(item));
+        const std::optional<Field>& field = places_.emplace_back(item.is_in_structure() ? std::nullopt : place(item));
         end = field && field->bit_offset >= 0 ? std::max(end, field->bit_offset + field->total_bits()) : end;
     }
     // With explicit locations, the last item need not be the furthest.
@@ -63,10 +71,8 @@ std::optional<Field> PacketReader::place(const Item& item) {
     }
     field.bit_offset += shift_.value_or(0);
     if (item.variable_size) {
-        const std::optional<std::int64_t> bits = !shift_ || field.bit_offset < 0 ? std::nullopt
-                                                 : item.variable_size->has_length_item()
-                                                     ? variable_bits(item)
-                                                     : delimited_bits(field, bytes_.view());
+        const std::optional<std::int64_t> bits =
+            !shift_ || field.bit_offset < 0 ? std::nullopt : variable_bits(item, field);
         shift_ =
             bits && !is_too_long(item, *bits) ? std::optional(*shift_ + *bits - item.field.total_bits()) : std::nullopt;
         (field.array_bits ? *field.array_bits : field.bit_size) = bits.value_or(0);
@@ -74,7 +80,33 @@ std::optional<Field> PacketReader::place(const Item& item) {
     return shift_ && field.bit_offset >= 0 && !layout_problem(field) ? std::optional(field) : std::nullopt;
 }
 
-std::optional<std::int64_t> PacketReader::variable_bits(const Item& item) const {
+std::optional<std::int64_t> PacketReader::variable_bits(const Item& item, const Field& field) const {
+    const ByteView rest = bytes_.view().substr(std::min<std::size_t>(field.bit_offset / 8, bytes_.view().size()));
+    const bool is_aligned = field.bit_offset % 8 == 0;
+    if (item.record) {
+        const auto size =
+            is_aligned ? size_of_records(*item.record, rest, stated_size(item).value_or(-1)) : std::nullopt;
+        return size ? std::optional(static_cast<std::int64_t>(*size) * 8) : std::nullopt;
+    }
+    if (item.variable_size->has_length_item()) {
+        return stated_size(item);
+    }
+    if (item.variable_size->extent == Extent::time_code) {
+        const auto code = is_aligned ? TimeCode::of(rest) : std::nullopt;
+        return code ? std::optional(static_cast<std::int64_t>(code->pfield_bytes + code->size()) * 8) : std::nullopt;
+    }
+    return item.variable_size->extent == Extent::rest ? bits_left_for(item, field)
+                                                      : delimited_bits(field, bytes_.view());
+}
+
+std::optional<std::int64_t> PacketReader::bits_left_for(const Item& item, const Field& field) const {
+    const std::int64_t kept =
+        std::max(packet_.head_bits - item.field.bit_offset + packet_.tail_bits, -item.variable_size->bit_offset);
+    const std::int64_t bits = std::ssize(bytes_.view()) * 8 - field.bit_offset - kept;
+    return bits >= 0 && !has_variable_sizes_after(packet_, item) ? std::optional(bits / 8 * 8) : std::nullopt;
+}
+
+std::optional<std::int64_t> PacketReader::stated_size(const Item& item) const {
     const VariableSize& rule = *item.variable_size;
     const Item& length_item = packet_.items[rule.length.index];
     Value raw;
@@ -103,6 +135,48 @@ std::optional<Field> PacketReader::place_of(const Item& item) const {
     return position < places_.size() ? places_[position] : std::nullopt;
 }
 
+std::optional<ByteView> PacketReader::bytes_of(const Item& item) const {
+    const std::optional<Field> field = place_of(item);
+    if (!field) {
+        return std::nullopt;
+    }
+    const std::int64_t all = std::ssize(bytes_.view()) * 8;
+    const std::int64_t start = field->bit_offset + (field->bit_offset < 0 ? all : 0);
+    const std::int64_t end = field->total_bits() + (field->is_open_ended() && !item.variable_size ? all : start);
+    return start >= 0 && start <= end && end <= all ? std::optional(bytes_.view().substr(start / 8, (end - start) / 8))
+                                                    : std::nullopt;
+}
+
+PacketBytes& PacketReader::document_of(const Item& item) const {
+    return item.is_in_structure() ? bytes_.part(bytes_of(packet_.items[item.structure.index]).value_or("")) : bytes_;
+}
+
+accessors::Walk PacketReader::walk_records(const Item& item, const accessors::ElementVisitor& visit,
+                                           std::size_t most_values, bool are_held) const {
+    const std::optional<ByteView> bytes = bytes_of(item);
+    if (!bytes) {
+        return accessors::Walk::no_array;
+    }
+    std::size_t values_left = most_values;
+    const bool is_whole = for_each_record(*item.record, *bytes, [&](ByteView record) {
+        values_left = are_held ? values_left : most_values;
+        std::optional<Value> value = read_record(*item.record, record, values_left);
+        return value && visit(*value);
+    });
+    return is_whole ? accessors::Walk::whole : accessors::Walk::stopped;
+}
+
+bool PacketReader::read_records(const Item& item, Value& out, std::size_t most_values) const {
+    Array records;
+    const auto keep = [&records](Value& record) {
+        records.push_back(std::move(record));
+        return true;
+    };
+    const accessors::Walk walk = walk_records(item, keep, most_values, true);
+    out = walk == accessors::Walk::whole ? Value(std::move(records)) : Value();
+    return walk != accessors::Walk::stopped;
+}
+
 bool PacketReader::lacks_trailer_of(const Item& item) const {
     return item.field.bit_offset < 0 && packet_.is_from_xtce && shift_ &&
            (!packet_.has_variable_sizes || places_.size() == packet_.items.size()) &&
@@ -119,7 +193,10 @@ std::optional<Field> PacketReader::array_place_of(const Item& item) const {
 
 bool PacketReader::read_within(const Item& item, Value& out, std::size_t room) const {
     if (item.accessor != Accessor::binary && !item.is_derived()) {
-        return bytes_.read_within(item, out, most_values_in(room));
+        return document_of(item).read_within(item, out, most_values_in(room));
+    }
+    if (item.record) {
+        return read_records(item, out, most_values_in(room));
     }
     if (const std::optional<Field> field = array_place_of(item);
         field && count_elements(*field, bytes_.view()) > most_values_in(room)) {
@@ -144,7 +221,10 @@ accessors::Walk PacketReader::for_each_element(const Item& item, const accessors
         return accessors::Walk::no_array;
     }
     if (item.accessor != Accessor::binary) {
-        return bytes_.for_each_element(item, visit, most_values_in(room));
+        return document_of(item).for_each_element(item, visit, most_values_in(room));
+    }
+    if (item.record) {
+        return walk_records(item, visit, most_values_in(room), false);
     }
     const std::optional<Field> field = array_place_of(item);
     return !field ? accessors::Walk::no_array
@@ -160,8 +240,10 @@ void PacketReader::read_raw(const Item& item, Value& out) const {
     }
     if (item.is_derived()) {
         out = item.read_conversion ? item.read_conversion->convert({}, *this) : Value();
-    } else if (!packet_.has_variable_sizes) {
-        bytes_.read(item, out);
+    } else if (!packet_.has_variable_sizes || item.is_in_structure()) {
+        document_of(item).read(item, out);
+    } else if (item.record) {
+        read_records(item, out, accessors::max_held_values);
     } else if (const std::optional<Field> field = place_of(item); !field) {
         out = {};
     } else {
@@ -195,7 +277,9 @@ const Value& PacketReader::convert(const Item& item, const Value& raw, Value& st
 
 Value PacketReader::read(const ItemInput& input) const {
     if (input.index >= packet_.items.size()) {
-        return read_receipt_item(receipt_item_names[input.index - packet_.items.size()]);
+        return input.name == given_values_name
+                   ? Object()
+                   : read_receipt_item(receipt_item_names[input.index - packet_.items.size()]);
     }
     const Item& item = packet_.items[input.index];
     Value raw;

@@ -292,6 +292,8 @@ private:
                 refuse(node.line, "reading an item as " + type);
             }
             input.converted = type == "CONVERTED";
+        } else if (node.name == "given_values" || node.name == ".given_values") {
+            input.name = given_values_name;
         } else if (node.name != "received_count" && node.name != ".received_count") {
             refuse(node.line, fmt::format("the packet's '{}'", node.name.substr(node.name.starts_with('.') ? 1 : 0)));
         }

@@ -69,7 +69,8 @@ const Overloads* find_overloads(Language language, std::string_view name) {
     static const Library ruby = make_library({ruby_number_methods(), ruby_text_methods(), ruby_list_methods(),
                                               ruby_functions(), packing_methods(Language::ruby)},
                                              "Math.");
-    static const Library python = make_library({python_functions(), packing_methods(Language::python)}, "math.");
+    static const Library python =
+        make_library({python_functions(), python_text_methods(), packing_methods(Language::python)}, "math.");
     const Library& library = language == Language::ruby ? ruby : python;
     const auto found = library.find(name);
     return found != library.end() ? &found->second : nullptr;

@@ -43,6 +43,7 @@ std::span<const Method> ruby_text_methods();
 std::span<const Method> ruby_list_methods();
 std::span<const Method> ruby_functions();
 std::span<const Method> python_functions();
+std::span<const Method> python_text_methods();
 std::span<const Method> packing_methods(Language language);
 bool can_pack(Language language, const std::string& format);
 /// Those of Ruby's `Math.` and Python's `math.`, without that.

@@ -357,8 +357,10 @@ Time time_at(const Arena& arena, const Datum& seconds) {
     }
     const double floor = std::floor(seconds.real());
     const double fraction = seconds.real() - floor;
+    // So large a float has no nanoseconds, and lies just beside the microsecond that its sender meant.
+    const bool is_coarse = std::abs(floor) >= 0x1p23;
     return {static_cast<std::int64_t>(floor) * 1'000'000'000 +
-            (arena.is_python() ? std::llround(fraction * 1e6) * 1000 : std::llround(fraction * 1e9))};
+            (arena.is_python() || is_coarse ? std::llround(fraction * 1e6) * 1000 : std::llround(fraction * 1e9))};
 }
 
 }  // namespace groundgate::targets::script

@@ -337,8 +337,7 @@ Node PythonParser::postfix(Node receiver) {
             receiver = attribute(std::move(receiver));
         } else if (take("[")) {
             ++open_brackets_;
-            receiver = method("[]", std::move(receiver));
-            add(receiver, expression());
+            receiver = subscript(std::move(receiver));
             expect("]");
             --open_brackets_;
         } else if (receiver.kind == Kind::global && take("(")) {
@@ -348,6 +347,18 @@ Node PythonParser::postfix(Node receiver) {
             return receiver;
         }
     }
+}
+
+/// An index, or a slice, whose missing parts are None.
+Node PythonParser::subscript(Node receiver) {
+    const auto part = [this] { return peek() == ":" || peek() == "]" ? literal({}) : expression(); };
+    Node first = peek() == "]" ? expression() : part();
+    Node result = method(peek() == ":" ? "[:]" : "[]", std::move(receiver));
+    add(result, std::move(first));
+    for (int count = 0; count < 2 && result.name == "[:]"; ++count) {
+        add(result, take(":") ? part() : literal({}));
+    }
+    return result;
 }
 
 Node PythonParser::attribute(Node receiver) {

@@ -37,6 +37,7 @@ private:
     Node conjunction();
     Node comparison();
     Node postfix(Node receiver);
+    Node subscript(Node receiver);
     Node attribute(Node receiver);
     Node primary();
     Node bracketed(std::string_view opener);

@@ -28,6 +28,9 @@ constexpr std::array<std::pair<std::string_view, bool Packet::*>, 10> packet_fla
     {"ignore_overlap", &Packet::ignore_overlap},
 }};
 
+constexpr std::array<std::pair<std::string_view, std::vector<CommandCheck> Packet::*>, 2> check_lists{
+    {{"constraints", &Packet::constraints}, {"verifiers", &Packet::verifiers}}};
+
 void set_if(bool present, Value& object, std::string_view key, Value value) {
     if (present) {
         object.member(key) = std::move(value);
@@ -50,6 +53,7 @@ Value states_to_json(const Item& item) {
 Value limits_to_json(const Limits& limits) {
     Value json = Object{{"enabled", limits.enabled}};
     set_if(!limits.sets.empty() || limits.persistence > 1, json, "persistence_setting", limits.persistence);
+    set_if(limits.conformance > 0, json, "conformance_setting", limits.conformance);
     for (const LimitsBands& bands : limits.sets) {
         Value set = Object{{"red_low", bands.red_low},
                            {"yellow_low", bands.yellow_low},
@@ -64,6 +68,54 @@ Value limits_to_json(const Limits& limits) {
         json.become<Object>().push_back({bands.set, std::move(set)});
     }
     return json;
+}
+
+void set_names(Value& object, std::string_view key, const std::vector<std::string>& names) {
+    if (!names.empty()) {
+        object.member(key) = Array(names.begin(), names.end());
+    }
+}
+
+std::vector<std::string> names_from_json(const Value& json) {
+    std::vector<std::string> names;
+    for (const Value& name : json.elements()) {
+        names.emplace_back(name.text());
+    }
+    return names;
+}
+
+Value context_to_json(const LimitsContext& context) {
+    Array colors;
+    for (const LimitsState color : context.colors) {
+        colors.emplace_back(name_of(color));
+    }
+    return Object{{"condition", context.condition->describe()},
+                  {"limits", limits_to_json(context.limits)},
+                  {"colors", std::move(colors)}};
+}
+
+LimitsContext context_from_json(const Value& json) {
+    LimitsContext context{.condition = conversion_from_description(json["condition"])};
+    update_limits(context.limits, json["limits"]);
+    for (const Value& color : json["colors"].elements()) {
+        context.colors.push_back(limits_state_named(color.text()));
+    }
+    return context;
+}
+
+Value check_to_json(const CommandCheck& check) {
+    return Object{{"stage", check.stage},           {"condition", check.condition},
+                  {"algorithm", check.algorithm},   {"earliest", check.earliest_seconds},
+                  {"latest", check.latest_seconds}, {"from_release", check.counts_from_release}};
+}
+
+CommandCheck check_from_json(const Value& json) {
+    return {.stage = std::string(json["stage"].text()),
+            .condition = std::string(json["condition"].text()),
+            .algorithm = std::string(json["algorithm"].text()),
+            .earliest_seconds = json["earliest"].to_double().value_or(0),
+            .latest_seconds = json["latest"].to_double().value_or(0),
+            .counts_from_release = json["from_release"].is_true()};
 }
 
 Value item_to_json(const Item& item) {
@@ -90,7 +142,14 @@ Value item_to_json(const Item& item) {
     set_if(item.is_fixed, json, "fixed", true);
     set_if(item.obfuscate, json, "obfuscate", true);
     set_if(!item.meta.empty(), json, "meta", item.meta);
+    set_names(json, "aliases", item.aliases);
     add_placement(item, json);
+    for (const LimitsContext& context : item.limits_contexts) {
+        json.member("limits_contexts").become<Array>().push_back(context_to_json(context));
+    }
+    if (item.record) {
+        json.member("record") = definition_to_json(*item.record);
+    }
     if (item.format) {
         json.member("format_string") = item.format->text();
     }
@@ -153,7 +212,7 @@ LimitsState color_from_json(const Value& json) {
     return LimitsState::none;
 }
 
-Item item_from_json(const Value& json) {
+Item item_from_json(const Value& json, PacketKind kind) {
     Item item{.name = std::string(json["name"].text())};
     item.field = {.bit_offset = json["bit_offset"].integer(),
                   .bit_size = json["bit_size"].integer(),
@@ -192,6 +251,12 @@ Item item_from_json(const Value& json) {
     item.obfuscate = json["obfuscate"].is_true();
     item.hidden = json["hidden"].is_true();
     item.description = json["description"].text();
+    item.aliases = names_from_json(json["aliases"]);
+    std::ranges::transform(json["limits_contexts"].elements(), std::back_inserter(item.limits_contexts),
+                           context_from_json);
+    if (!json["record"].is_null() && item.variable_size && item.variable_size->has_length_item()) {
+        item.record = std::make_shared<const Packet>(definition_from_json(json["record"], kind));
+    }
     return item;
 }
 
@@ -228,8 +293,14 @@ Value definition_to_json(const Packet& packet) {
     }
     set_if(!packet.validator.empty(), json, "validator", packet.validator);
     set_if(!packet.meta.empty(), json, "meta", packet.meta);
-    set_if(!packet.accessor_arguments.empty(), json, "accessor_args",
-           Array(packet.accessor_arguments.begin(), packet.accessor_arguments.end()));
+    set_names(json, "accessor_args", packet.accessor_arguments);
+    set_names(json, "aliases", packet.aliases);
+    set_names(json, "bases", packet.bases);
+    for (const auto& [key, checks] : check_lists) {
+        for (const CommandCheck& check : packet.*checks) {
+            json.member(key).become<Array>().push_back(check_to_json(check));
+        }
+    }
     if (packet.response) {
         json.member("response") = Array{packet.response->target, packet.response->packet};
     }
@@ -263,8 +334,11 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
     }
     packet.unsupported = json["unsupported"].text();
     packet.criteria = conversion_from_json(json["criteria"]);
-    for (const Value& argument : json["accessor_args"].elements()) {
-        packet.accessor_arguments.emplace_back(argument.text());
+    packet.accessor_arguments = names_from_json(json["accessor_args"]);
+    packet.aliases = names_from_json(json["aliases"]);
+    packet.bases = names_from_json(json["bases"]);
+    for (const auto& [key, checks] : check_lists) {
+        std::ranges::transform(json[key].elements(), std::back_inserter(packet.*checks), check_from_json);
     }
     if (const Array& names = json["response"].elements(); names.size() == 2) {
         packet.response = {std::string(names[0].text()), std::string(names[1].text())};
@@ -273,9 +347,12 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
         if (std::ranges::count(receipt_item_names, entry["name"].text()) > 0) {
             continue;
         }
-        Item item = item_from_json(entry);
+        Item item = item_from_json(entry, kind);
         if (packet.accessor != Accessor::binary) {
             item.field.bit_offset = item.field.bit_size = 0;
+            item.field.array_bits = item.field.array_bits ? std::optional<std::int64_t>(0) : std::nullopt;
+        } else if (item.is_in_structure()) {
+            item.field.bit_size = 0;
             item.field.array_bits = item.field.array_bits ? std::optional<std::int64_t>(0) : std::nullopt;
         } else if (const auto problem = layout_problem(item.field)) {
             throw ValueError(fmt::format("{}: {}", accessors::printable(item.name), *problem));
@@ -321,6 +398,9 @@ void update_limits(Limits& limits, const Value& json) {
     }
     if (const std::int64_t persistence = json["persistence_setting"].integer(); persistence > 0) {
         limits.persistence = persistence;
+    }
+    if (const std::int64_t conformance = json["conformance_setting"].integer(); conformance > 0) {
+        limits.conformance = conformance;
     }
 }
 

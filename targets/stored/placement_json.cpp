@@ -22,6 +22,13 @@ void add_placement(const Item& item, Value& json) {
     if (field.terminator) {
         json.member("terminator") = static_cast<std::uint8_t>(*field.terminator);
     }
+    if (field.counts_from_lowest_bit) {
+        json.member("from_lowest_bit") = true;
+    }
+    if (item.is_in_structure()) {
+        json.member("structure") = Object{{"name", item.structure.name},
+                                          {"accessor", accessor_names[static_cast<std::size_t>(item.accessor)]}};
+    }
     if (item.is_anchored) {
         json.member("anchored") = true;
     }
@@ -35,6 +42,9 @@ void add_placement(const Item& item, Value& json) {
                                                   {"length_value_bit_offset", rule->bit_offset},
                                                   {"length_is_raw", !rule->length.converted},
                                                   {"most_bits", rule->most_bits}};
+        if (rule->extent != Extent::delimited) {
+            json.member("variable_bit_size").member("extent") = extent_names[static_cast<std::size_t>(rule->extent)];
+        }
     }
 }
 
@@ -50,6 +60,11 @@ void read_placement(Item& item, const Value& json) {
     field.size_tag_bytes = static_cast<std::uint8_t>(json["size_tag_bytes"].integer());
     field.terminator =
         json["terminator"].is_null() ? std::nullopt : std::optional(static_cast<char>(json["terminator"].integer()));
+    field.counts_from_lowest_bit = json["from_lowest_bit"].is_true();
+    if (const Value& structure = json["structure"]; !structure.is_null()) {
+        item.structure.name = structure["name"].text();
+        item.accessor = accessor_named(structure["accessor"].text());
+    }
     item.scope_size = std::max(narrow(json["scope_size"]), 0);
     item.is_anchored = json["anchored"].is_true();
     if (const Value& presence = json["presence"]; !presence.is_null()) {
@@ -61,6 +76,9 @@ void read_placement(Item& item, const Value& json) {
                               .bits_per_count = std::max(narrow(rule["length_bits_per_count"]), 1),
                               .bit_offset = narrow(rule["length_value_bit_offset"]),
                               .most_bits = rule["most_bits"].integer()};
+        if (const auto* extent = std::ranges::find(extent_names, rule["extent"].text()); extent != extent_names.end()) {
+            item.variable_size->extent = static_cast<Extent>(extent - extent_names.begin());
+        }
     }
 }
 

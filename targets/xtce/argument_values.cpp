@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "accessors/dates.hpp"
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
@@ -43,6 +44,20 @@ Bounds bounds_of(const Element& range, const Field& field) {
     return {bound("minInclusive", "minExclusive", 1), bound("maxInclusive", "maxExclusive", -1)};
 }
 
+/// XTCE cannot limit the size of a binary argument, so Yamcs does that in ancillary data.
+Bounds yamcs_lengths_of(const Type& type) {
+    Bounds lengths;
+    for (const Element& entry :
+         type.kind() == "Binary" ? type["AncillaryDataSet"].children() : std::vector<Element>()) {
+        const std::string text = entry.attribute("name") == "Yamcs" ? entry.text() : "";
+        if (text.starts_with("minLength=") || text.starts_with("maxLength=")) {
+            (text.starts_with("min") ? lengths.lowest : lengths.highest) =
+                parse_number(text.substr(text.find('=') + 1));
+        }
+    }
+    return lengths;
+}
+
 std::string code_within(const std::vector<Bounds>& ranges, std::string_view subject) {
     std::vector<std::string> tests;
     tests.reserve(ranges.size());
@@ -58,8 +73,12 @@ std::string code_within(const std::vector<Bounds>& ranges, std::string_view subj
 void read_conversion_and_ranges(const Draft& draft, Leaf& leaf) {
     const Type& type = *leaf.type;
     Item& item = leaf.item;
-    std::string code = write_code_of(draft, leaf);
     const Element set = type.nearest({"ValidRangeSet", "ValidRange"});
+    item.write_conversion = set ? nullptr : time_conversion_of(draft.library(), leaf);
+    if (item.write_conversion) {
+        return;
+    }
+    std::string code = write_code_of(draft, leaf);
     const bool is_of_raw =
         !code.empty() && !(set.flag("validRangeAppliesToCalibrated", true) &&
                            type.holder_of("validRangeAppliesToCalibrated").flag("validRangeAppliesToCalibrated", true));
@@ -76,6 +95,12 @@ void read_conversion_and_ranges(const Draft& draft, Leaf& leaf) {
                            code_within(ranges, is_of_raw ? "raw" : "value"));
     } else if (const Element size = type["SizeRangeInCharacters"]) {
         code = "value if " + code_within({bounds_of(size, Field{})}, "value.to_s.size");
+    } else if (const Bounds bytes = yamcs_lengths_of(type); !bytes.lowest.is_null() || !bytes.highest.is_null()) {
+        code = fmt::format(R"({} ? value : raise("that is too few or too many bytes"))",
+                           code_within({bytes}, "value.bytesize"));
+    }
+    if (leaf.is_spelt_out() && item.minimum.is_null() && item.states.empty()) {
+        item.minimum = std::numeric_limits<double>::lowest();  // So that it is known to take a number.
     }
     if (is_one_byte_text(leaf)) {
         code = "return nil unless value.to_s.bytes.all? { |byte| byte < 128 }\n" + (code.empty() ? "value" : code);
@@ -85,7 +110,7 @@ void read_conversion_and_ranges(const Draft& draft, Leaf& leaf) {
         item.minimum = item.minimum.is_null() ? range.lowest : item.minimum;
         item.maximum = item.maximum.is_null() ? range.highest : item.maximum;
     }
-    item.write_conversion = code.empty() ? nullptr : compile(leaf.encoding, code);
+    item.write_conversion = code.empty() ? nullptr : compile(leaf.encoding.element(), code);
 }
 
 GivenText::GivenText(std::string text)
@@ -104,7 +129,7 @@ void GivenText::add_parts(const std::string& path, const Value& whole) {
 Value GivenText::value_for(const Leaf& leaf, std::string_view path, const Element& origin) {
     Value value;
     if (path.empty()) {
-        value = leaf.item.field.array_bits ? json_ : Value(text_);
+        value = leaf.item.field.array_bits || leaf.record ? json_ : Value(text_);
     } else {
         if (parts_.empty()) {
             add_parts("", json_);
@@ -112,10 +137,16 @@ Value GivenText::value_for(const Leaf& leaf, std::string_view path, const Elemen
         const auto found = parts_.find(path);
         value = found != parts_.end() ? *found->second : Value();
     }
+    if (leaf.record && value.get_if<Array>() != nullptr) {
+        return value;
+    }
     const auto convert = [&](const Value& part) {
-        Value result = part.is_null() ? Value() : value_from_text(leaf, plain_text(part));
+        Value result = part.is_null() || leaf.record ? Value() : value_from_text(leaf, plain_text(part));
         if (result.is_null() && leaf.type->kind().ends_with("Time")) {
-            result = seconds_from_text(*leaf.type, std::string(accessors::trim(part.text())));
+            const std::string_view word = accessors::trim(part.text());
+            result = leaf.type->kind() == "RelativeTime" ? seconds_of_duration(word)
+                     : accessors::parse_date(word)       ? Value(word)
+                                                         : Value();
         }
         if (result.is_null() ||
             (leaf.item.field.is_integer() && !leaf.item.write_conversion && result.get_if<Integer>() == nullptr)) {
@@ -131,6 +162,24 @@ Value GivenText::value_for(const Leaf& leaf, std::string_view path, const Elemen
         element = convert(element);
     }
     return value;
+}
+
+Value initial_text_of(Library& library, const Leaf& leaf, const std::string& text) {
+    const bool is_cosmos = library.speaks(XtceDialect::cosmos);
+    const bool is_quoted = text.size() > 1 && text.starts_with('"') && text.ends_with('"');
+    if (is_quoted && library.speaks(XtceDialect::yamcs)) {
+        library.reports.warn(
+            leaf.initial_value.where(),
+            "the quotes of this initialValue are sent, as Yamcs sends them; remove them if COSMOS wrote it");
+    } else if (is_quoted && !library.speaks(XtceDialect::standard)) {
+        library.note_disagreement(leaf.initial_value, "an initialValue in quotes", "they are not sent, as in COSMOS");
+        return text.substr(1, text.size() - 2);
+    } else if (const auto bytes = accessors::from_hex_literal(text)) {
+        library.note_disagreement(leaf.initial_value, "a string's initialValue that starts with 0x",
+                                  "it is text, though COSMOS means bytes");
+        return is_cosmos ? Value(Blob{*bytes}) : Value(text);
+    }
+    return is_cosmos || library.speaks(XtceDialect::yamcs) ? text : unescaped(text, leaf.owner);
 }
 
 bool is_valid(const Leaf& leaf, const Value& value) {

@@ -29,6 +29,9 @@ private:
     std::map<std::string, const Value*, std::less<>> parts_;  ///< Of `json_`, by path. Filled on demand.
 };
 
+/// What the `initialValue` of one string means.
+Value initial_text_of(Library& library, const Leaf& leaf, const std::string& text);
+
 /// Whether it has a label, where there are labels, and is within the item's one range.
 bool is_valid(const Leaf& leaf, const Value& value);
 

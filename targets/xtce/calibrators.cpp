@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "accessors/text.hpp"
 #include "targets/conversions/polynomial.hpp"
 #include "targets/xtce/characters.hpp"
 #include "targets/xtce/criteria.hpp"
+#include "targets/xtce/math_operations.hpp"
 #include "targets/xtce/times.hpp"
 
 namespace groundgate::targets::xtce {
@@ -38,8 +40,8 @@ std::string polynomial_code(const Element& polynomial) {
     return code;
 }
 
-/// Outside its points it has no value, unless it extrapolates.
-std::string spline_code(const Element& spline) {
+/// Outside its points it has no value, unless it extrapolates. In Yamcs it always does, along straight lines.
+std::string spline_code(const Element& spline, bool is_yamcs) {
     constexpr std::size_t most_points = 10'000;
     struct Point {
         double raw;
@@ -51,8 +53,8 @@ std::string spline_code(const Element& spline) {
     for (const Element& point : spline.children()) {
         point.required_attribute("raw");
         point.required_attribute("calibrated");
-        points.push_back(
-            {point.real("raw", 0), point.real("calibrated", 0), point.integer("order", spline.integer("order", 1))});
+        points.push_back({point.real("raw", 0), point.real("calibrated", 0),
+                          is_yamcs ? 1 : point.integer("order", spline.integer("order", 1))});
         if (points.back().order != 0 && points.back().order != 1) {
             throw Unsupported(spline, "a spline of an order above 1");
         }
@@ -71,7 +73,7 @@ std::string spline_code(const Element& spline) {
                                  literal_of(to.calibrated - from.calibrated), literal_of(anchor.raw),
                                  literal_of(to.raw - from.raw));
     };
-    const bool extrapolates = spline.flag("extrapolate", false);
+    const bool extrapolates = is_yamcs || spline.flag("extrapolate", false);
     std::string code = fmt::format("if value < {} then {}\n", literal_of(points.front().raw),
                                    extrapolates ? line(points[0], points[1], points[0]) : "nil");
     for (std::size_t index = 1; index < points.size(); ++index) {
@@ -83,10 +85,21 @@ std::string spline_code(const Element& spline) {
                               line(points[points.size() - 2], points.back(), points.back()));
 }
 
-std::string calibrator_code(const Element& calibrator) {
-    allow_only(calibrator, {"PolynomialCalibrator", "SplineCalibrator"});
-    return calibrator["SplineCalibrator"] ? spline_code(calibrator["SplineCalibrator"])
-                                          : polynomial_code(calibrator.required("PolynomialCalibrator"));
+std::string calibrator_code(const Draft& draft, const Leaf& leaf, const Element& calibrator) {
+    allow_only(calibrator, {"PolynomialCalibrator", "SplineCalibrator", "MathOperationCalibrator"});
+    if (const Element operation = calibrator["MathOperationCalibrator"]) {
+        return math_code(operation, [&](const Element& reference) {
+            const Leaf& other = draft.from(leaf).get(reference);
+            const bool is_raw = !reference.flag("useCalibratedValue", true) || !has_calibrator(other);
+            if (leaf.is_argument() || (&other == &leaf && !is_raw)) {
+                throw Unsupported(reference, "this operand of a calibrator");
+            }
+            return reading_of(draft.from(leaf).alternatives(reference), is_raw);
+        });
+    }
+    return calibrator["SplineCalibrator"]
+               ? spline_code(calibrator["SplineCalibrator"], draft.library().speaks(XtceDialect::yamcs))
+               : polynomial_code(calibrator.required("PolynomialCalibrator"));
 }
 
 /// The first context that holds wins, and then the default.
@@ -98,22 +111,11 @@ std::string calibration_code(const Draft& draft, const Leaf& leaf) {
             throw Unsupported(context, "a context that depends on the calibrated value itself");
         }
         code += fmt::format("{} {}\n{}\n", code.empty() ? "if" : "elsif", condition,
-                            calibrator_code(context.required("Calibrator")));
+                            calibrator_code(draft, leaf, context.required("Calibrator")));
     }
     const std::string otherwise =
-        leaf.encoding["DefaultCalibrator"] ? calibrator_code(leaf.encoding["DefaultCalibrator"]) : "value";
+        leaf.encoding["DefaultCalibrator"] ? calibrator_code(draft, leaf, leaf.encoding["DefaultCalibrator"]) : "value";
     return code.empty() ? otherwise : fmt::format("{}else\n{}\nend", code, otherwise);
-}
-
-double seconds_per_unit(const Element& encoding) {
-    const std::map<std::string, double> units{{"seconds", 1},        {"milliseconds", 1e-3}, {"microseconds", 1e-6},
-                                              {"nanoseconds", 1e-9}, {"picoSeconds", 1e-12}, {"picoseconds", 1e-12},
-                                              {"minutes", 60},       {"hours", 3600},        {"days", 86400}};
-    const auto found = units.find(encoding.attribute("units").value_or("seconds"));
-    if (found == units.end()) {
-        throw Unsupported(encoding, "time in " + *encoding.attribute("units"));
-    }
-    return found->second;
 }
 
 std::string time_code(const Draft& draft, const Leaf& leaf) {
@@ -138,47 +140,74 @@ std::string time_code(const Draft& draft, const Leaf& leaf) {
     return fmt::format("Time.at({}) + {}", literal_of(epoch_of(reference["Epoch"])), seconds);
 }
 
+/// Yamcs takes a half upward, and Ruby away from zero.
+std::string rounded(const std::string& code, bool is_yamcs) {
+    return is_yamcs ? fmt::format("exact = ({})\nexact.is_a?(Float) ? (exact + 0.5).floor : exact", code)
+                    : fmt::format("({}).round", code);
+}
+
 /// A label stands for a raw value here, so a calibrator on the way would be passed over.
 bool needs_conversion(const Leaf& leaf) {
-    const Element calibrator = leaf.encoding["DefaultCalibrator"] ? leaf.encoding["DefaultCalibrator"]
-                                                                  : leaf.encoding["ContextCalibratorList"];
+    const Element calibrator = leaf.encoding.nearest({"DefaultCalibrator", "ContextCalibratorList"});
     if (calibrator && !has_calibrator(leaf)) {
         throw Unsupported(calibrator, fmt::format("a calibrator of an {}", leaf.type->element().tag()));
     }
     return has_calibrator(leaf);
 }
 
+/// From the text to the number that it spells.
+std::string parsing_code(const Leaf& leaf) {
+    if (leaf.type->kind() == "Boolean") {
+        return fmt::format(R"(["", "0", {}].include?(value.upcase) ? 0 : 1)",
+                           literal_of(accessors::to_upper(leaf.item.states.front().name)));
+    }
+    return leaf.type->kind() == "Float"
+               ? "Float(value)"
+               : R"(value.include?("x") || Float(value).abs > 1e15 ? Integer(value) : Float(value).to_i)";
+}
+
 std::shared_ptr<Conversion> new_read_conversion(const Draft& draft, const Leaf& leaf) {
+    Library& library = draft.library();
+    const Element origin = leaf.encoding.element();
     if (!needs_conversion(leaf)) {
-        const std::string code = transcoding_code(leaf);
-        return code.empty() ? nullptr : compile(leaf.encoding, code);
+        const std::string code = leaf.is_spelt_out() ? parsing_code(leaf) : transcoding_code(leaf);
+        return code.empty() ? nullptr : compile(origin, code);
     }
     if (leaf.type->kind().ends_with("Time")) {
-        return compile(leaf.encoding, time_code(draft, leaf));
+        const std::shared_ptr<Conversion> plain = time_conversion_of(library, leaf);
+        return plain ? plain : compile(origin, time_code(draft, leaf));
+    }
+    const bool is_rounded = leaf.type->kind() == "Integer" && library.speaks(XtceDialect::yamcs);
+    if (leaf.type->kind() == "Integer" && !leaf.is_spelt_out()) {
+        library.note_disagreement(leaf.type->element(), "the calibrated value of an integer type", "it is not rounded");
     }
     if (const Element polynomial = leaf.encoding["DefaultCalibrator"]["PolynomialCalibrator"];
-        polynomial && !leaf.encoding["ContextCalibratorList"]) {
+        polynomial && !leaf.encoding["ContextCalibratorList"] && !is_rounded && !leaf.is_spelt_out()) {
         return std::make_shared<PolynomialConversion>(coefficients_of(polynomial));
     }
-    return compile(leaf.encoding, calibration_code(draft, leaf));
+    const std::string code =
+        (leaf.is_spelt_out() ? fmt::format("value = {}\n", parsing_code(leaf)) : "") + calibration_code(draft, leaf);
+    return compile(origin, is_rounded ? rounded(code, true) : code);
 }
 
 }  // namespace
 
 std::shared_ptr<Conversion> read_conversion_of(const Draft& draft, const Leaf& leaf) {
-    // One that reads other values is tied to its packet.
-    if (leaf.encoding["ContextCalibratorList"] || (*leaf.type)["ReferenceTime"]["OffsetFrom"]) {
-        return new_read_conversion(draft, leaf);
-    }
     auto& known = draft.library().read_conversions;
-    const auto found = known.find(leaf.type->element());
-    return found != known.end() ? found->second
-                                : known.emplace(leaf.type->element(), new_read_conversion(draft, leaf)).first->second;
+    if (const auto found = known.find(leaf.type->element()); found != known.end()) {
+        return found->second;
+    }
+    std::shared_ptr<Conversion> conversion = new_read_conversion(draft, leaf);
+    // One that reads other values is tied to its packet.
+    if (!conversion || conversion->inputs().empty()) {
+        known.emplace(leaf.type->element(), conversion);
+    }
+    return conversion;
 }
 
 std::string write_code_of(const Draft& draft, const Leaf& leaf) {
     if (!needs_conversion(leaf)) {
-        return "";
+        return leaf.is_spelt_out() && leaf.type->kind() == "Enumerated" ? "(value + 0).to_s" : "";
     }
     // Arguments are written in the order given, so a context could be judged by one that is not there yet.
     if (const Element contexts = leaf.encoding["ContextCalibratorList"]) {
@@ -187,13 +216,20 @@ std::string write_code_of(const Draft& draft, const Leaf& leaf) {
     std::string code = calibration_code(draft, leaf);
     if (const Element encoding = (*leaf.type)["Encoding"]) {
         if (code != "value") {
-            throw Unsupported(leaf.encoding, "a calibrator of a time argument");
+            throw Unsupported(leaf.encoding.element(), "a calibrator of a time argument");
         }
         code = fmt::format("(value / {} - {}) / {}", literal_of(seconds_per_unit(encoding)),
                            literal_of(encoding.real("offset", 0)), literal_of(encoding.real("scale", 1)));
     }
+    if (leaf.is_spelt_out()) {
+        code = fmt::format(
+            "number = ({})\n{}", code,
+            leaf.type->kind() == "Float" ? "number.to_f.to_s" : "number.to_i.to_s if number == number.to_i");
+    } else if (leaf.item.field.is_integer()) {
+        code = rounded(code, draft.library().speaks(XtceDialect::yamcs));
+    }
     // Adding refuses text, which .to_f would take for 0.
-    return fmt::format("value = value + 0\n({}){}", code, leaf.item.field.is_integer() ? ".round" : "");
+    return "value = value + 0\n" + code;
 }
 
 }  // namespace groundgate::targets::xtce

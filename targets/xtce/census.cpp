@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "targets/xtce/command_outline.hpp"
 #include "targets/xtce/encodings.hpp"
-#include "targets/xtce/layout.hpp"
-#include "targets/xtce/packets.hpp"
+#include "targets/xtce/sizes.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -136,7 +136,8 @@ private:
             Draft nothing(library_);
             return !read_encoding(nothing, leaf) && !leaf.item.variable_size;
         } catch (const Unsupported&) {
-            return !leaf.encoding;  // With one, its size comes from another value. Without, it is given up as a whole.
+            return !leaf.encoding
+                        .element();  // With one, its size comes from another value. Without, it is given up as a whole.
         }
     }
 

@@ -2,9 +2,8 @@
 
 #include "accessors/text.hpp"
 #include "targets/xtce/argument_values.hpp"
-#include "targets/xtce/characters.hpp"
+#include "targets/xtce/command_outline.hpp"
 #include "targets/xtce/criteria.hpp"
-#include "targets/xtce/layout.hpp"
 #include "targets/xtce/packets.hpp"
 
 namespace groundgate::targets::xtce {
@@ -38,28 +37,25 @@ public:
         for (const Element& link : lineage_) {
             read_own_parts(link);
         }
-        if (!container_) {
+        CommandOutline outline{
+            .arguments = arguments_,
+            .containers = command_containers_of(library_, lineage_),
+            .fixed_value_of = [&](const Leaf& leaf) { return fixed_value_of(leaf, outline.containers); }};
+        if (outline.containers.empty()) {
             refuse(Unsupported(lineage_.back(), lineage_.back().tag() == "MetaCommand"
                                                     ? "a command without a CommandContainer"
                                                     : "BlockMetaCommand"));
             return;
         }
-        for (const auto& [name, assignment] : assignments_) {
-            std::string path = accessors::to_upper(name);
-            std::ranges::replace(path, '/', '.');
-            assigned_paths_.emplace(std::move(path), name);
-        }
-        Layout layout = lay_out(library_, container_, &arguments_);
+        Layout layout = lay_out(library_, outline);
         if (layout.first_problem) {
             refuse(*layout.first_problem);
         }
-        for (Leaf& leaf : layout.draft.leaves()) {
-            attempt([&] { read_leaf(layout.draft, leaf); });
-        }
+        read_leaves(layout.draft, false);
         attempt([&] { apply_restrictions(layout); });
         link_lengths(layout.draft);
-        check_arguments(layout.draft);
-        check_base_containers(layout);
+        check_arguments(layout);
+        check_base_containers(layout, outline.containers.back());
         layout.draft.move_into(packet_);
     }
 
@@ -74,7 +70,7 @@ private:
     }
 
     void refuse(const Unsupported& reason) {
-        library_.report(reason, "the commands that have it are refused");
+        library_.reports.report(reason, "the commands that have it are refused");
         packet_.unsupported = packet_.unsupported.empty() ? reason.where.prefix(reason.what()) : packet_.unsupported;
     }
 
@@ -90,20 +86,19 @@ private:
             } else if (tag == "BaseMetaCommand") {
                 attempt([&] { allow_only(part, {"ArgumentAssignmentList"}); });
                 for (const Element& assignment : part["ArgumentAssignmentList"].children()) {
-                    assignments_[assignment.required_attribute("argumentName")] = assignment;
+                    assignments_[path_of(assignment.required_attribute("argumentName"))] = assignment;
                 }
-            } else if (tag == "CommandContainer") {
-                container_ = part;
             } else if (tag == "DefaultSignificance") {
                 read_significance(part);
             } else if (tag == "ContextSignificanceList") {
-                library_.report(Unsupported(part), "the worst significance always holds");
+                library_.reports.report(Unsupported(part), "the worst significance always holds");
                 for (const Element& context : part.children()) {
                     read_significance(context.required("Significance"));
                 }
-            } else if (tag == "VerifierSet" || tag == "ParameterToSetList" || tag == "ParametersToSuspendAlarmsOnSet") {
-                library_.report(Unsupported(part), "it is left out");
-            } else if (!part.children().empty() || !tag.ends_with("List")) {
+            } else if (tag == "ParameterToSetList" || tag == "ParametersToSuspendAlarmsOnSet") {
+                library_.reports.leave_out(Unsupported(part), "it is left out");
+            } else if (tag != "CommandContainer" && tag != "VerifierSet" && tag != "TransmissionConstraintList" &&
+                       (!part.children().empty() || !tag.ends_with("List"))) {
                 refuse(Unsupported(part));
             }
         }
@@ -113,59 +108,94 @@ private:
     void read_significance(const Element& significance) {
         constexpr std::array<std::string_view, 6> lower{"NONE", "NORMAL", "WATCH", "WARNING", "DISTRESS", "VITAL"};
         const std::string level = significance.attribute("consequenceLevel").value_or("normal");
-        if (std::ranges::count(lower, accessors::to_upper(level)) == 0) {
-            packet_.hazard =
-                significance.attribute("reasonForWarning").value_or(fmt::format("Its significance is {}", level));
+        const std::optional<std::string> reason = significance.attribute("reasonForWarning");
+        const auto* rank = std::ranges::find(lower, accessors::to_upper(level));
+        if (rank == lower.end()) {
+            packet_.hazard = reason.value_or(fmt::format("Its significance is {}", level));
+        } else if (rank - lower.begin() > 1) {
+            packet_.description += fmt::format("{}[Significance: {}{}]", packet_.description.empty() ? "" : " ", level,
+                                               reason ? ". " + *reason : "");
+        }
+        packet_.meta = {{"SIGNIFICANCE", Array{level, reason.value_or("")}}};
+    }
+
+    /// Only a member's name ignores case, since two arguments may differ in nothing else.
+    static std::string path_of(const std::string& name) {
+        const std::size_t end = std::min(name.find_first_of("/.["), name.size());
+        std::string members = accessors::to_upper(name.substr(end));
+        std::ranges::replace(members, '/', '.');
+        return name.substr(0, end) + members;
+    }
+
+    /// For deciding an IncludeCondition, while the command is still being laid out.
+    Value fixed_value_of(const Leaf& leaf, const std::vector<Element>& containers) const {
+        if (const auto found = assignments_.find(leaf.owner.name() + leaf.path);
+            leaf.is_argument() && found != assignments_.end()) {
+            return value_from_text(leaf, found->second.required_attribute("argumentValue"));
+        }
+        for (const Element& container : containers) {
+            for (const Element& conjunct : conjuncts_of(container["BaseContainer"]["RestrictionCriteria"])) {
+                const Comparison comparison(conjunct);
+                const Library::Member member =
+                    library_.find_parameter(conjunct, comparison.left.attribute("parameterRef").value_or(""));
+                if (member.parameter == leaf.owner && member.path == leaf.path && comparison.operation == "==") {
+                    return value_from_text(leaf, comparison.value);
+                }
+            }
+        }
+        return {};
+    }
+
+    void read_leaves(Draft& draft, bool is_record) {
+        for (Leaf& leaf : draft.leaves()) {
+            if (leaf.record) {
+                read_leaves(leaf.record->draft, true);
+                link_lengths(leaf.record->draft);
+                leaf.item.record = record_of(leaf.record->draft, packet_);
+            }
+            attempt([&] { read_leaf(draft, leaf, is_record); });
         }
     }
 
-    void read_leaf(const Draft& draft, Leaf& leaf) {
+    void read_leaf(const Draft& draft, Leaf& leaf, bool is_in_record) {
         Item& item = leaf.item;
         if (item.is_derived() || !leaf.owner) {
             return;
         }
-        if (!leaf.type) {
-            fix(item, item.default_value);
-        } else {
+        if (leaf.type && !leaf.record) {
             read_argument(draft, leaf);
+        }
+        if (leaf.owner.tag() == "FixedValueEntry") {
+            fix(item, item.default_value);
+        } else if (!leaf.is_argument() || is_in_record || !read_assignment(leaf)) {
+            read_default(leaf);
         }
         item.id_value = leaf.has_fixed_place ? item.id_value : Value();
     }
 
     void read_argument(const Draft& draft, Leaf& leaf) {
-        Item& item = leaf.item;
         read_common_parts(library_, leaf);
-        if (const Element& holder = leaf.type->holder_of("restrictionPattern");
-            holder.attribute("restrictionPattern")) {
+        if (const Element holder = leaf.type->holder_of("restrictionPattern"); holder.attribute("restrictionPattern")) {
             throw Unsupported(holder, "restrictionPattern");
         }
         if (const Element check = leaf.encoding["ErrorDetectCorrect"]) {
             throw Unsupported(check);
         }
-        if (!leaf.encoding["DefaultCalibrator"].children().empty()) {
-            library_.report(Unsupported(leaf.encoding["DefaultCalibrator"], "inverting an argument's calibrator"),
-                            "it is applied as it stands, from the value given to the raw value");
-        }
-        std::set<std::string> labels;
-        if (std::ranges::any_of(item.states, [&labels](const State& state) {
-                return !labels.insert(accessors::to_upper(state.name)).second;
-            })) {
-            throw Unsupported(leaf.type->element(), "a label, whatever its case, for several values of an argument");
+        if (const Element calibrator = leaf.encoding["DefaultCalibrator"]; !calibrator.children().empty()) {
+            library_.note_disagreement(calibrator, "which way an argument's calibrator goes",
+                                       "it is applied as it stands, from the value given to the raw value");
         }
         read_conversion_and_ranges(draft, leaf);
-        if (leaf.owner.tag() != "Argument" || !read_assignment(leaf)) {
-            read_default(leaf);
-        }
     }
 
     /// False if there is none, to the leaf or to a whole that it is part of.
     bool read_assignment(Leaf& leaf) {
-        const std::string own = accessors::to_upper(leaf.owner.name()) + leaf.path;
+        const std::string own = leaf.owner.name() + leaf.path;
         for (std::size_t end = 0; end < own.size();) {
             end = std::min(own.find_first_of(".[", end + 1), own.size());
-            if (const auto found = assigned_paths_.find(own.substr(0, end)); found != assigned_paths_.end()) {
-                const Element& assignment = assignments_.at(found->second);
-                used_assignments_.insert(found->second);
+            if (const auto found = assignments_.find(own.substr(0, end)); found != assignments_.end()) {
+                const Element& assignment = found->second;
+                used_assignments_.insert(found->first);
                 assign(leaf, text_of(assignment, "argumentValue").value_for(leaf, own.substr(end), assignment),
                        assignment);
                 return true;
@@ -189,16 +219,21 @@ private:
             return;
         }
         const std::string_view path = std::string_view(leaf.path).substr(leaf.initial_value_depth);
-        const bool is_one_string = item.field.type == DataType::string && path.empty() && !item.field.array_bits;
+        const bool is_one_string =
+            item.field.type == DataType::string && path.empty() && !item.field.array_bits && !leaf.is_spelt_out();
         GivenText& given = text_of(leaf.initial_value, "initialValue");
         Value value =
-            is_one_string ? Value(unescaped(given.text(), leaf.owner)) : given.value_for(leaf, path, leaf.owner);
+            is_one_string ? initial_text_of(library_, leaf, given.text()) : given.value_for(leaf, path, leaf.owner);
+        const auto room = static_cast<std::size_t>(item.field.bit_size / 8);
+        if (library_.speaks(XtceDialect::cosmos) && value.get_if<Blob>() != nullptr && value.text().size() < room) {
+            value.become<Blob>().bytes.resize(room);
+        }
         if (is_valid(leaf, value)) {
             item.default_value = std::move(value);
             item.required = false;
         } else {
-            library_.report(Unsupported(leaf.owner, "an initialValue that is not valid for its type"),
-                            "a value must be given");
+            library_.reports.report(Unsupported(leaf.owner, "an initialValue that is not valid for its type"),
+                                    "a value must be given");
         }
     }
 
@@ -229,48 +264,61 @@ private:
             if (length == nullptr || !length->type) {
                 continue;
             }
-            if (length->item.is_fixed) {
-                refuse(Unsupported(leaf.owner, "a dynamic size from an assigned argument"));
-            }
             // Without a calibrator, its conversion only checks its ranges.
             input.converted = input.converted || !has_calibrator(*length);
             if (!input.converted && length->type->nearest({"ValidRangeSet", "ValidRange"})) {
                 refuse(Unsupported(leaf.owner, "a size from the raw value of a calibrated argument with a range"));
             }
             length->item.required = false;
-            length->item.default_value = 0;
+            length->item.default_value = length->item.is_fixed ? length->item.default_value : 0;
         }
     }
 
-    void check_base_containers(const Layout& layout) {
+    void check_base_containers(const Layout& layout, const Element& own) {
         for (const Element& link : lineage_) {
             const Element container = link["CommandContainer"];
             if (!container["EntryList"].children().empty() && !layout.containers.contains(container) &&
                 packet_.unsupported.empty()) {
-                refuse(
-                    Unsupported(container_, "leaving out the entries of a base command (is a BaseContainer missing?)"));
+                refuse(Unsupported(own, "leaving out the entries of a base command (is a BaseContainer missing?)"));
             }
         }
     }
 
     /// An argument without exactly one place most likely means that the bytes are not what its author had in mind.
-    void check_arguments(Draft& draft) {
+    /// But Yamcs has such arguments for its links and its verifiers, and passes over an assignment to none.
+    void check_arguments(Layout& layout) {
+        const bool is_yamcs = library_.speaks(XtceDialect::yamcs);
         std::set<std::pair<Element, std::string>> placed;
-        std::set<Element> owners;
-        for (Leaf& leaf : draft.leaves()) {
-            owners.insert(leaf.owner);
-            if (leaf.owner.tag() == "Argument" && !placed.emplace(leaf.owner, leaf.path).second) {
+        for (const Leaf& leaf : layout.draft.leaves()) {
+            if (leaf.is_argument() && !placed.emplace(leaf.owner, leaf.path).second) {
                 refuse(Unsupported(leaf.owner, "an argument with several entries"));
             }
         }
         for (const auto& [name, argument] : arguments_) {
-            if (!owners.contains(argument) && packet_.unsupported.empty()) {
+            if (layout.draft.has(argument) || !packet_.unsupported.empty()) {
+                continue;
+            }
+            used_assignments_.insert(name);
+            if (is_yamcs || layout.has_omissions) {
+                library_.reports.leave_out(Unsupported(argument, "an argument with no entry"), "it cannot be given");
+            } else {
+                library_.note_disagreement(argument, "an argument with no entry", "its command is refused");
                 refuse(Unsupported(argument, "an argument with no entry (is a BaseContainer missing?)"));
             }
         }
         for (const auto& [name, assignment] : assignments_) {
-            if (!used_assignments_.contains(name) && packet_.unsupported.empty()) {
-                throw ConfigError(assignment.where(), "the command has no argument '{}'", name);
+            if (used_assignments_.contains(name) || !packet_.unsupported.empty()) {
+                continue;
+            }
+            if (is_yamcs) {
+                library_.reports.warn(
+                    assignment.where(),
+                    fmt::format("the command has no argument '{}', so this assignment is passed over, as in Yamcs",
+                                name));
+            } else {
+                library_.note_disagreement(assignment, "an assignment to no argument", "its command is refused");
+                refuse(
+                    Unsupported(assignment, fmt::format("assigning '{}', which is no argument of the command,", name)));
             }
         }
     }
@@ -279,26 +327,12 @@ private:
     Packet& packet_;
     std::vector<Element> lineage_;
     std::map<std::string, Element> arguments_;
-    std::map<std::string, Element> assignments_;
-    std::map<std::string, std::string> assigned_paths_;  ///< The names of the assignments, by the leaves' spelling.
+    std::map<std::string, Element> assignments_;  ///< By path_of().
     std::set<std::string> used_assignments_;
     std::map<Element, GivenText> texts_;
-    Element container_;
 };
 
 }  // namespace
-
-std::vector<Element> command_lineage_of(const Library& library, const Element& command) {
-    std::vector<Element> lineage{command};
-    while (const Element base = lineage.front()["BaseMetaCommand"]) {
-        if (lineage.size() == Library::max_nesting) {
-            throw ConfigError(command.where(), "this command is its own base, or has over {} bases",
-                              Library::max_nesting);
-        }
-        lineage.insert(lineage.begin(), library.follow(base, "metaCommandRef", Shelf::command));
-    }
-    return lineage;
-}
 
 void read_command(Library& library, const Element& command, Packet& packet) {
     CommandReader(library, command, packet).read();

@@ -13,38 +13,6 @@
 namespace groundgate::targets::xtce {
 namespace {
 
-/// A Comparison, or a Condition, which may have a second parameter in place of the value.
-struct Comparison {
-    Element left;
-    std::string operation;
-    Element right;
-    std::string value;
-    std::string exact_value;  ///< For a string.
-
-    explicit Comparison(const Element& element) {
-        if (element.tag() == "Comparison") {
-            left = element;
-            operation = element.attribute("comparisonOperator").value_or("==");
-            value = element.required_attribute("value");
-            exact_value = element.exact_attribute("value").value_or("");
-        } else {
-            const std::vector<Element> parts = element.children();
-            if (element.tag() != "Condition" || parts.size() != 3 || !parts[0].tag().ends_with("InstanceRef")) {
-                throw Unsupported(element);
-            }
-            left = parts[0];
-            operation = element.required("ComparisonOperator").text();
-            right = parts[2].tag() == "Value" ? Element() : parts[2];
-            value = parts[2].text();
-            exact_value = parts[2].exact_text();
-        }
-        if (constexpr std::array<std::string_view, 6> known{"==", "!=", "<", "<=", ">", ">="};
-            std::ranges::count(known, operation) == 0) {
-            throw ConfigError(element.where(), "there is no comparison operator '{}'", operation);
-        }
-    }
-};
-
 bool is_calibrated(const Element& reference, const Leaf& leaf) {
     return reference.flag("useCalibratedValue", true) && has_calibrator(leaf);
 }
@@ -64,9 +32,12 @@ Value compared_value(const Leaf& leaf, const Comparison& comparison) {
                       ? Value()
                       : parse_number(comparison.value);
     if (leaf.type->kind() == "RelativeTime" && is_calibrated(comparison.left, leaf)) {
-        value = seconds_from_text(*leaf.type, comparison.value);
+        value = seconds_of_duration(comparison.value);
     }
     value = value.is_null() ? value_from_text(leaf, comparison.exact_value) : value;
+    if (leaf.is_spelt_out() && !is_calibrated(comparison.left, leaf)) {
+        value = comparison.left.flag("useCalibratedValue", true) ? Value() : Value(comparison.exact_value);
+    }
     if (value.is_null() || (is_one_byte_text(leaf) && !is_ascii(value.text())) ||
         (leaf.type->kind() == "AbsoluteTime" && is_calibrated(comparison.left, leaf))) {
         throw Unsupported(comparison.left, fmt::format("comparing {} with '{}'", leaf.item.name, comparison.value));
@@ -88,7 +59,7 @@ std::optional<std::string> code_of_constant(const Viewpoint& view, const Compari
         return std::nullopt;
     }
     const Type type = view.draft->library().type(member.parameter, "parameterTypeRef");
-    const Element& holder =
+    const Element holder =
         member.parameter.attribute("initialValue") ? member.parameter : type.holder_of("initialValue");
     const auto constant = holder.attribute("initialValue");
     const bool is_string = type.kind() == "String";
@@ -160,6 +131,29 @@ std::string joined_code(const Viewpoint& view, const std::vector<Element>& parts
 
 }  // namespace
 
+Comparison::Comparison(const Element& element) {
+    if (element.tag() == "Comparison") {
+        left = element;
+        operation = element.attribute("comparisonOperator").value_or("==");
+        value = element.required_attribute("value");
+        exact_value = element.exact_attribute("value").value_or("");
+    } else {
+        const std::vector<Element> parts = element.children();
+        if (element.tag() != "Condition" || parts.size() != 3 || !parts[0].tag().ends_with("InstanceRef")) {
+            throw Unsupported(element);
+        }
+        left = parts[0];
+        operation = element.required("ComparisonOperator").text();
+        right = parts[2].tag() == "Value" ? Element() : parts[2];
+        value = parts[2].text();
+        exact_value = parts[2].exact_text();
+    }
+    if (constexpr std::array<std::string_view, 6> known{"==", "!=", "<", "<=", ">", ">="};
+        std::ranges::count(known, operation) == 0) {
+        throw ConfigError(element.where(), "there is no comparison operator '{}'", operation);
+    }
+}
+
 std::vector<Element> conjuncts_of(const Element& criteria) {
     std::vector<Element> conjuncts;
     for (const Element& child : criteria.children()) {
@@ -198,11 +192,11 @@ std::optional<Equality> as_equality(const Viewpoint& view, const Element& conjun
 
 Value value_from_text(const Leaf& leaf, const std::string& text) {
     const Item& item = leaf.item;
-    if (item.field.type == DataType::string) {
+    if (item.field.type == DataType::string && !leaf.is_spelt_out()) {
         return text;
     }
     const std::string word(accessors::trim(text));
-    if (item.field.type == DataType::block) {
+    if (item.field.type == DataType::block && leaf.type->kind() == "Binary") {
         const auto bytes = accessors::from_hex(word);
         return bytes ? Value(Blob{*bytes}) : Value();
     }
@@ -210,13 +204,14 @@ Value value_from_text(const Leaf& leaf, const std::string& text) {
         return state->value;
     }
     const auto flag = leaf.type->kind() == "Boolean" ? accessors::parse_boolean(word) : std::nullopt;
-    return flag ? Value(*flag ? 1 : 0) : parse_number(word);
+    return flag && !item.states.empty() ? item.states[*flag ? 1 : 0].value : parse_number(word);
 }
 
 bool has_calibrator(const Leaf& leaf) {
     const std::string_view kind = leaf.type->kind();
-    return kind.ends_with("Time") || ((kind == "Integer" || kind == "Float") &&
-                                      (leaf.encoding["DefaultCalibrator"] || leaf.encoding["ContextCalibratorList"]));
+    return kind.ends_with("Time") ||
+           ((kind == "Integer" || kind == "Float") &&
+            (leaf.encoding.nearest({"DefaultCalibrator", "ContextCalibratorList"}) || leaf.is_spelt_out()));
 }
 
 std::string literal_of(const Value& value) {
@@ -254,6 +249,10 @@ std::shared_ptr<Conversion> compile(const Element& origin, const std::string& co
     } catch (const script::ScriptError&) {
         throw Unsupported(origin, fmt::format("so large a {}", origin.tag()));
     }
+}
+
+std::shared_ptr<Conversion> null_conversion(const Unsupported& reason) {
+    return std::make_shared<UnsupportedConversion>("XTCE", reason.where, reason.reason());
 }
 
 }  // namespace groundgate::targets::xtce

@@ -15,6 +15,17 @@ std::vector<Element> conjuncts_of(const Element& criteria);
 std::string code_of(const Viewpoint& view, const Element& conjunct);
 std::string code_of_all(const Viewpoint& view, const Element& criteria);
 
+/// A Comparison, or a Condition, which may have a second parameter in place of the value.
+struct Comparison {
+    explicit Comparison(const Element& element);
+
+    Element left;
+    std::string operation;
+    Element right;
+    std::string value;
+    std::string exact_value;  ///< For a string.
+};
+
 struct Equality {
     const Leaf* leaf;
     Value raw;
@@ -31,5 +42,7 @@ std::string reading_of(const Leaf& leaf, bool is_raw);
 /// Of the first of these instances that is there.
 std::string reading_of(const std::vector<const Leaf*>& alternatives, bool is_raw);
 std::shared_ptr<Conversion> compile(const Element& origin, const std::string& code);
+/// It gives null, and remembers why.
+std::shared_ptr<Conversion> null_conversion(const Unsupported& reason);
 
 }  // namespace groundgate::targets::xtce

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accessors/text.hpp"
+#include "targets/xtce/criteria.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -15,7 +16,10 @@ std::ptrdiff_t shared_depth(std::string_view one, std::string_view other) {
 }
 
 void check_readable(const Leaf* leaf, const Element& reference) {
-    if (leaf == nullptr || leaf->item.is_derived() || leaf->item.field.array_bits) {
+    if (leaf == nullptr ||
+        (leaf->item.is_derived() &&
+         (!leaf->item.read_conversion || is_unsupported(leaf->item.read_conversion.get()))) ||
+        leaf->item.field.array_bits || leaf->record) {
         throw Unsupported(reference, "a reference to anything but one readable value of the same packet");
     }
 }
@@ -73,22 +77,56 @@ void Draft::add(Leaf leaf) {
     leaves_.push_back(std::move(leaf));
 }
 
+bool Draft::has(const Element& parameter) const {
+    const auto first = instances_.lower_bound({parameter, ""});
+    return first != instances_.end() && first->first.first == parameter;
+}
+
 Viewpoint Draft::from(const Leaf& leaf) const {
     return {this, static_cast<std::size_t>(&leaf - leaves_.data()) + 1, leaf.repeat, leaf.condition};
 }
 
-std::span<const std::size_t> Draft::instances(const Element& reference) const {
-    Library::Member member;
-    if (const auto name = reference.attribute("argumentRef")) {
-        const std::size_t end = std::min(name->find_first_of("/.["), name->size());
-        const auto argument = arguments.find(name->substr(0, end));
-        member = {argument != arguments.end() ? argument->second : Element(), accessors::to_upper(name->substr(end))};
-        std::ranges::replace(member.path, '/', '.');
-    } else {
-        member = library_->find_parameter(reference, reference.required_attribute("parameterRef"));
-    }
-    const auto found = instances_.find({member.parameter, member.path});
+ItemInput Draft::add_computed(const Element& origin, const std::string& code) {
+    Leaf leaf;
+    leaf.item.name = hidden_name();
+    leaf.item.where = origin.where();
+    leaf.item.field.type = DataType::derived;
+    leaf.item.read_conversion = compile(origin, code);
+    leaf.item.hidden = true;
+    add(std::move(leaf));
+    return {.name = leaves_.back().item.name};
+}
+
+std::span<const std::size_t> Draft::instances_of(const Element& owner, const std::string& path) const {
+    const auto found = instances_.find({owner, path});
     return found != instances_.end() ? found->second : std::span<const std::size_t>();
+}
+
+/// The innermost aggregate is searched first.
+std::span<const std::size_t> Draft::members_beside_subject(const std::string& name) const {
+    for (std::string_view path = subject.second; path.find('.') != std::string_view::npos;) {
+        path = path.substr(0, path.rfind('.'));
+        if (const auto found = instances_of(subject.first, fmt::format("{}.{}", path, name)); !found.empty()) {
+            return found;
+        }
+    }
+    return {};
+}
+
+std::span<const std::size_t> Draft::instances(const Element& reference) const {
+    const bool is_of_argument = reference.has("argumentRef");
+    const std::string name = reference.required_attribute(is_of_argument ? "argumentRef" : "parameterRef");
+    if (const Library::Member member = is_of_argument ? Library::Member() : library_->find_parameter(reference, name);
+        member.parameter) {
+        return instances_of(member.parameter, member.path);
+    }
+    // Before XTCE 1.2, an argument too was named by parameterRef.
+    std::string path = accessors::to_upper(name);
+    std::ranges::replace(path, '/', '.');
+    const auto beside = members_beside_subject(path);
+    const std::size_t end = std::min(name.find_first_of("/.["), name.size());
+    const auto argument = arguments.find(name.substr(0, end));
+    return beside.empty() && argument != arguments.end() ? instances_of(argument->second, path.substr(end)) : beside;
 }
 
 void Draft::move_into(Packet& packet) {
@@ -101,6 +139,7 @@ void Draft::move_into(Packet& packet) {
                 leaf.item.where, "in {}, the name {} {}", packet.name, name,
                 other == nullptr ? "is reserved" : fmt::format("clashes with that of line {}", other->where.line));
         }
+        library_->placed_parameters.insert(leaf.owner);
         packet.add(std::move(leaf.item));
     }
     for (const Item& item : packet.items) {

@@ -9,20 +9,27 @@
 
 namespace groundgate::targets::xtce {
 
+struct Layout;
+
 /// A value, or an array of values, that an entry comes down to.
 struct Leaf {
     Item item;
-    Element owner;       ///< A Parameter, an Argument or a FixedValueEntry.
+    Element owner;       ///< A Parameter, an Argument, a FixedValueEntry, or a container that is repeated.
     std::string path;    ///< Within that, as in `[2].X`.
     std::string repeat;  ///< The start of `path`, which tells the repeats of its containers apart.
     std::optional<Type> type;
-    Element encoding;
+    Inherited encoding;
     Labels labels;
     Element initial_value;                ///< The one that has the attribute, if any has.
     std::size_t initial_value_depth = 0;  ///< How much of `path` leads to the whole that has that value.
     std::string condition;                ///< The code that says whether it is in a packet. Empty if it always is.
     std::optional<std::size_t> earlier;   ///< The instance of its parameter that counts where this one is absent.
     bool has_fixed_place = false;
+    std::shared_ptr<Layout> record;  ///< For an array of records: one element.
+
+    bool is_argument() const { return owner.tag() == "Argument"; }
+    /// Whether it is a number, a label or a truth that is sent as a string.
+    bool is_spelt_out() const { return item.field.type == DataType::string && type && type->kind() != "String"; }
 };
 
 class Draft;
@@ -53,8 +60,12 @@ public:
     std::vector<Leaf>& leaves() { return leaves_; }
     const std::vector<Leaf>& leaves() const { return leaves_; }
     void add(Leaf leaf);
+    bool has(const Element& parameter) const;
     /// For a hidden item that is added next.
     std::string hidden_name() const { return fmt::format(".{}", leaves_.size()); }
+
+    /// Adds a hidden item whose value is that of some code. Throws Unsupported.
+    ItemInput add_computed(const Element& origin, const std::string& code);
 
     /// The positions of all the leaves that a reference names.
     std::span<const std::size_t> instances(const Element& reference) const;
@@ -66,8 +77,13 @@ public:
 
     std::map<std::string, Element> arguments;  ///< Of a command.
     std::string condition;                     ///< Under which the entry that is being read is there.
+    /// The owner and the path of the value that is being read, whose size may come from a member beside it.
+    std::pair<Element, std::string> subject;
 
 private:
+    std::span<const std::size_t> instances_of(const Element& owner, const std::string& path) const;
+    std::span<const std::size_t> members_beside_subject(const std::string& name) const;
+
     Library* library_;
     std::vector<Leaf> leaves_;
     std::map<std::pair<Element, std::string>, std::vector<std::size_t>> instances_;

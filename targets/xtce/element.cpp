@@ -25,6 +25,16 @@ SourceLocation Element::where() const {
     return file_->place_of(node_.offset_debug());
 }
 
+std::string Element::system() const {
+    std::string systems;
+    for (Element around = parent(); around; around = around.parent()) {
+        if (around.tag() == "SpaceSystem") {
+            systems.insert(0, around.name()).insert(0, 1, '/');
+        }
+    }
+    return file_->parent_system() + systems;
+}
+
 Element Element::operator[](std::string_view tag) const {
     for (const pugi::xml_node child : node_.children()) {
         if (const Element element(child, file_); child.type() == pugi::node_element && element.tag() == tag) {
@@ -142,8 +152,24 @@ Value parse_number(std::string_view text) {
     }
 }
 
-XmlFile::XmlFile(const std::string& path, std::string text)
-    : file_(SourceLocation::of_file(path)), text_(std::move(text)) {
+Element Inherited::nearest(Names tags) const {
+    for (const Element& link : chain_) {
+        for (const std::string_view tag : tags) {
+            if (const Element found = link[tag]) {
+                return found;
+            }
+        }
+    }
+    return {};
+}
+
+Element Inherited::holder_of(const char* attribute) const {
+    const auto found = std::ranges::find_if(chain_, [attribute](const Element& link) { return link.has(attribute); });
+    return found != chain_.end() ? *found : element();
+}
+
+XmlFile::XmlFile(const std::string& path, std::string text, std::string parent_system)
+    : file_(SourceLocation::of_file(path)), text_(std::move(text)), parent_system_(std::move(parent_system)) {
     for (std::size_t start = 0; start <= text_.size(); start = std::min(text_.find('\n', start), text_.size()) + 1) {
         line_starts_.push_back(start);
     }

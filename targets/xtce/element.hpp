@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <optional>
 #include <pugixml.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ public:
 
     std::string_view tag() const;
     SourceLocation where() const;
+    /// Its systems and its own name, as in `/Sat/Power/Volts`.
+    std::string path() const { return system() + '/' + name(); }
+    std::string system() const;
     Element parent() const { return {node_.parent(), file_}; }
     /// The first with this tag.
     Element operator[](std::string_view tag) const;
@@ -63,16 +67,36 @@ private:
 /// As XML Schema spells numbers, or with a base such as `0x`. Null for anything else.
 Value parse_number(std::string_view text);
 
+/// An element and those that it inherits from, the nearest first. A part counts from the nearest that has it.
+class Inherited {
+public:
+    Inherited() = default;
+    explicit Inherited(std::vector<Element> chain) : chain_(std::move(chain)) {}
+
+    Element element() const { return chain_.empty() ? Element() : chain_.front(); }
+    std::span<const Element> chain() const { return chain_; }
+    Element operator[](std::string_view tag) const { return nearest({tag}); }
+    /// Of alternatives, the one that is nearest.
+    Element nearest(Names tags) const;
+    /// The nearest that has the attribute, or else itself.
+    Element holder_of(const char* attribute) const;
+    std::optional<std::string> attribute(const char* name) const { return holder_of(name).attribute(name); }
+
+private:
+    std::vector<Element> chain_;
+};
+
 class XmlFile {
 public:
     static constexpr int max_depth = 100;
 
     /// Throws ConfigError.
-    XmlFile(const std::string& path, std::string text);
+    XmlFile(const std::string& path, std::string text, std::string parent_system);
     XmlFile(const XmlFile&) = delete;
     XmlFile& operator=(const XmlFile&) = delete;
 
     Element root() const { return {document_.document_element(), this}; }
+    const std::string& parent_system() const { return parent_system_; }
     SourceLocation place_of(std::ptrdiff_t offset) const;
 
 private:
@@ -81,6 +105,7 @@ private:
 
     SourceLocation file_;
     std::string text_;
+    std::string parent_system_;
     std::vector<std::size_t> line_starts_;
     pugi::xml_document document_;
 };
@@ -90,6 +115,9 @@ class Unsupported : public std::runtime_error {
 public:
     explicit Unsupported(const Element& culprit) : Unsupported(culprit, std::string(culprit.tag())) {}
     Unsupported(const Element& culprit, const std::string& what) : std::runtime_error(what), where(culprit.where()) {}
+
+    /// As a sentence.
+    std::string reason() const { return std::string(what()) + " is not supported"; }
 
     SourceLocation where;
 };

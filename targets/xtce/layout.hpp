@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "targets/xtce/draft.hpp"
 
 namespace groundgate::targets::xtce {
@@ -22,12 +24,22 @@ struct Layout {
     Draft draft;
     std::optional<Unsupported> first_problem;
     bool has_known_end = true;
+    bool has_omissions = false;    ///< Of a command: entries whose conditions can never hold.
     std::set<Element> containers;  ///< All whose entries it has.
     std::vector<Restriction> restrictions;
 };
 
-/// Unfolds a container's entries into leaves, and places them. What cannot be read is reported, and is null, as is all
-/// whose place then cannot be known. `arguments` are for a command. Throws ConfigError.
-Layout lay_out(Library& library, const Element& container, const std::map<std::string, Element>* arguments = nullptr);
+/// What the unfolding of a command needs of it.
+struct CommandOutline {
+    std::map<std::string, Element> arguments;
+    std::vector<Element> containers;  ///< Whose entries follow each other.
+    /// The raw value that the definition gives a leaf, or null.
+    std::function<Value(const Leaf&)> fixed_value_of;
+};
+
+// These unfold entries into leaves, and place them. What cannot be read is reported, and is null, as is all whose place
+// then cannot be known. They throw ConfigError.
+Layout lay_out(Library& library, const Element& container);
+Layout lay_out(Library& library, const CommandOutline& command);
 
 }  // namespace groundgate::targets::xtce

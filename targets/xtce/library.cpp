@@ -10,17 +10,6 @@ namespace {
 constexpr std::array<std::string_view, 5> shelf_names{"parameter type", "argument type", "parameter", "container",
                                                       "command"};
 
-/// As in `/Sat/Power`.
-std::string system_of(Element element) {
-    std::string path;
-    while ((element = element.parent())) {
-        if (element.tag() == "SpaceSystem") {
-            path.insert(0, element.name()).insert(0, 1, '/');
-        }
-    }
-    return path;
-}
-
 std::string joined(std::string_view system, std::string_view reference) {
     std::string path(reference.starts_with('/') ? "" : system);
     while (!reference.empty()) {
@@ -43,29 +32,9 @@ std::string_view Type::kind() const {
                                    tag.find("AgumentType")}));  // As 1.1 misspells one.
 }
 
-Element Type::operator[](std::string_view tag) const {
-    return nearest({tag});
-}
-
-Element Type::nearest(Names tags) const {
-    for (const Element& link : chain_) {
-        for (const std::string_view tag : tags) {
-            if (const Element found = link[tag]) {
-                return found;
-            }
-        }
-    }
-    return {};
-}
-
-const Element& Type::holder_of(const char* attribute) const {
-    const auto found = std::ranges::find_if(chain_, [attribute](const Element& link) { return link.has(attribute); });
-    return found != chain_.end() ? *found : chain_.front();
-}
-
-Library::Library(std::span<const std::string> paths, TextReader read) {
-    for (const std::string& path : paths) {
-        const Element root = files_.emplace_back(path, read(path)).root();
+Library::Library(const XtceSources& sources) : dialect_(sources.dialect) {
+    for (const XtceFile& file : sources.files) {
+        const Element root = files_.emplace_back(file.path, sources.read(file.path), file.parent_system).root();
         if (root.tag() != "SpaceSystem") {
             throw ConfigError(root.where(), "this is not XTCE: its outermost element is {}, not SpaceSystem",
                               root.tag());
@@ -75,8 +44,7 @@ Library::Library(std::span<const std::string> paths, TextReader read) {
 }
 
 void Library::add_system(const Element& system) {
-    constexpr std::string_view left_out = "it is left out";
-    report_others(system, {"TelemetryMetaData", "CommandMetaData", "SpaceSystem"}, left_out);
+    reports.leave_out_others(system, {"TelemetryMetaData", "CommandMetaData", "SpaceSystem"});
     for (const Element& part : system.children()) {
         if (part.tag() == "SpaceSystem") {
             add_system(part);
@@ -84,10 +52,8 @@ void Library::add_system(const Element& system) {
         if (!part.tag().ends_with("MetaData")) {
             continue;
         }
-        report_others(part,
-                      {"ParameterTypeSet", "ArgumentTypeSet", "ParameterSet", "ContainerSet", "CommandContainerSet",
-                       "MetaCommandSet"},
-                      left_out);
+        reports.leave_out_others(part, {"ParameterTypeSet", "ArgumentTypeSet", "ParameterSet", "ContainerSet",
+                                        "CommandContainerSet", "MetaCommandSet", "AlgorithmSet"});
         for (const Element& set : part.children()) {
             if (set.tag().ends_with("TypeSet")) {
                 add_set(set, set.tag() == "ArgumentTypeSet" ? Shelf::argument_type : Shelf::parameter_type, {});
@@ -97,6 +63,8 @@ void Library::add_system(const Element& system) {
                 add_set(set, Shelf::container, {"SequenceContainer", "CommandContainer"});
             } else if (set.tag() == "MetaCommandSet") {
                 add_set(set, Shelf::command, {"MetaCommand", "BlockMetaCommand"});
+            } else if (set.tag() == "AlgorithmSet") {
+                std::ranges::copy(set.children(), std::back_inserter(algorithms_));
             }
         }
     }
@@ -106,7 +74,7 @@ void Library::add_system(const Element& system) {
 void Library::add_set(const Element& set, Shelf shelf, Names tags) {
     for (const Element& element : set.children()) {
         if (tags.size() == 0 ? !element.tag().ends_with("Type") : std::ranges::count(tags, element.tag()) == 0) {
-            report(Unsupported(element), "it is left out");
+            reports.leave_out(Unsupported(element), "it is left out");
             continue;
         }
         add(element, shelf);
@@ -119,8 +87,7 @@ void Library::add_set(const Element& set, Shelf shelf, Names tags) {
 void Library::add(const Element& element, Shelf shelf) {
     const auto index = static_cast<std::size_t>(shelf);
     // Commands' containers may have the names of telemetry's.
-    const std::string path =
-        system_of(element) + "/" + element.name() + (element.tag() == "CommandContainer" ? " " : "");
+    const std::string path = element.path() + (element.tag() == "CommandContainer" ? " " : "");
     const auto [entry, is_new] = by_path_[index].try_emplace(path, element);
     if (!is_new && element.tag() == "CommandContainer") {
         entry->second = {};  // Harmless, unless something refers to it.
@@ -161,7 +128,7 @@ Element Library::container_of_base_command(const Element& referrer, std::string_
 
 Element Library::follow(const Element& referrer, const char* attribute, Shelf shelf) const {
     const std::string reference = referrer.required_attribute(attribute);
-    const std::string system = system_of(referrer);
+    const std::string system = referrer.system();
     if (const Element own = shelf == Shelf::container ? container_of_base_command(referrer, reference) : Element()) {
         return own;
     }
@@ -203,7 +170,7 @@ Type Library::type(const Element& referrer, const char* attribute) const {
 }
 
 Library::Member Library::find_parameter(const Element& referrer, std::string_view reference) const {
-    const std::string system = system_of(referrer);
+    const std::string system = referrer.system();
     for (std::size_t end = reference.size(); end != 0 && end != std::string_view::npos;
          end = reference.find_last_of("/.[", end - 1)) {
         if (const Element parameter = find(system, reference.substr(0, end), Shelf::parameter)) {
@@ -215,12 +182,47 @@ Library::Member Library::find_parameter(const Element& referrer, std::string_vie
     return {};
 }
 
-std::string Library::name_of(const Element& element, bool is_qualified) {
+std::span<const Element> Library::inheritors_of(const Element& container) {
+    if (!inheritors_) {
+        inheritors_.emplace();
+        for (const Element& other : all(Shelf::container)) {
+            if (const auto base = other["BaseContainer"].attribute("containerRef");
+                base && other.parent().tag() == "ContainerSet") {
+                (*inheritors_)[find(other.system(), *base, Shelf::container)].push_back(other);
+            }
+        }
+    }
+    const auto found = inheritors_->find(container);
+    return found != inheritors_->end() ? found->second : std::span<const Element>();
+}
+
+bool Library::is_never_set(const Element& parameter) {
+    if (!settable_) {
+        settable_.emplace();
+        const auto add_all = [this](const std::vector<Element>& referrers, const char* attribute) {
+            for (const Element& referrer : referrers) {
+                settable_->insert(find_parameter(referrer, referrer.attribute(attribute).value_or("")).parameter);
+            }
+        };
+        for (const Element& container : all(Shelf::container)) {
+            add_all(container["EntryList"].children(), "parameterRef");
+        }
+        for (const Element& algorithm : algorithms_) {
+            add_all(algorithm.children(), "outputParameterRef");
+            add_all(algorithm["OutputSet"].children(), "parameterRef");
+        }
+    }
+    const std::string source = parameter["ParameterProperties"].attribute("dataSource").value_or("telemetered");
+    return !settable_->contains(parameter) && (source == "constant" || source == "telemetered");
+}
+
+std::string Library::name_of(const Element& element, Qualified qualified) {
     constexpr std::size_t longest = 255;
-    const std::string path = system_of(element) + "/" + element.name();
+    const std::string path = qualified == Qualified::no ? "" : element.path();
     const std::size_t inner = path.find('/', 1);
-    std::string name = accessors::to_upper(
-        is_qualified ? path.substr(path.find('/', inner + 1) != std::string::npos ? inner + 1 : 1) : element.name());
+    const bool drops_outermost = qualified == Qualified::partly && path.find('/', inner + 1) != std::string::npos;
+    std::string name =
+        accessors::to_upper(path.empty() ? element.name() : path.substr(drops_outermost ? inner + 1 : 1));
     std::ranges::replace(name, '/', '.');
     std::ranges::replace(name, ' ', '_');
     if (name.empty() || name.size() > longest || name.find_first_of("'\"{}") != std::string::npos ||
@@ -230,31 +232,23 @@ std::string Library::name_of(const Element& element, bool is_qualified) {
     return name;
 }
 
-void Library::report(const Unsupported& what, std::string_view consequence) {
-    reports_[{*what.where.file, fmt::format("{} is not supported, so {}", what.what(), consequence)}].insert(
-        what.where.line);
-}
-
-void Library::report_others(const Element& element, Names known, std::string_view consequence) {
-    for (const Element& child : element.children()) {
-        if (std::ranges::count(known, child.tag()) == 0) {
-            report(Unsupported(child), consequence);
-        }
+std::vector<std::string> Library::aliases_of(const Element& element, std::string_view member) {
+    std::vector<std::string> aliases;
+    if (element.tag() != "Argument") {
+        aliases.push_back(accessors::to_upper(element.path()).append(member));
     }
+    for (const Element& alias : element["AliasSet"].children()) {
+        aliases.push_back(accessors::to_upper(alias.attribute("alias").value_or("")).append(member));
+    }
+    return aliases;
 }
 
-void Library::add_warnings(Warnings& warnings) const {
-    constexpr std::size_t most_listed = 20;
-    for (const auto& [subject, lines] : reports_) {
-        std::vector<std::string> others;
-        for (auto line = std::next(lines.begin()); line != lines.end() && others.size() < most_listed; ++line) {
-            others.push_back(std::to_string(*line));
-        }
-        if (lines.size() > most_listed + 1) {
-            others.push_back(fmt::format("and {} more", lines.size() - most_listed - 1));
-        }
-        warnings.add({SourceLocation::of_file(subject.first).file, *lines.begin()}, "{}{}", subject.second,
-                     others.empty() ? "" : fmt::format(" (also at line {})", accessors::join(others, ", ")));
+void Library::note_disagreement(const Element& element, std::string_view subject, std::string_view choice) {
+    if (speaks(XtceDialect::unnamed)) {
+        reports.warn(
+            element.where(),
+            fmt::format("tools differ on {}, and here {}; name the file's dialect, with XTCE_DIALECT in operations.txt",
+                        subject, choice));
     }
 }
 

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "targets/model/conversion.hpp"
-#include "targets/xtce/element.hpp"
+#include "targets/xtce/reports.hpp"
 #include "targets/xtce/xtce_files.hpp"
 
 namespace groundgate::targets::xtce {
@@ -16,23 +16,16 @@ namespace groundgate::targets::xtce {
 /// Each has its own names.
 enum class Shelf { parameter_type, argument_type, parameter, container, command };
 
-/// A type, with what it inherits through `baseType`.
-class Type {
-public:
-    explicit Type(std::vector<Element> chain) : chain_(std::move(chain)) {}
+/// How much of its path a name has: none, all but the outermost system, or all.
+enum class Qualified { no, partly, fully };
 
-    const Element& element() const { return chain_.front(); }
+/// A type, with what it inherits through `baseType`.
+class Type : public Inherited {
+public:
+    using Inherited::Inherited;
+
     /// As in `Integer`, whether it is of parameters or of arguments.
     std::string_view kind() const;
-    Element operator[](std::string_view tag) const;
-    /// Of alternatives, the one that is nearest.
-    Element nearest(Names tags) const;
-    /// The nearest that has the attribute, or else itself.
-    const Element& holder_of(const char* attribute) const;
-    std::span<const Element> chain() const { return chain_; }
-
-private:
-    std::vector<Element> chain_;
 };
 
 /// Everything that some files name, and what was left out in reading them. Its members throw ConfigError.
@@ -41,7 +34,11 @@ public:
     /// Of inheritance, of inclusion, and of arrays and aggregates.
     static constexpr std::size_t max_nesting = 32;
 
-    Library(std::span<const std::string> paths, TextReader read);
+    explicit Library(const XtceSources& sources);
+
+    bool speaks(XtceDialect dialect) const { return dialect_ == dialect; }
+    /// Warns, unless a dialect is named. `choice` says what is done without one.
+    void note_disagreement(const Element& element, std::string_view subject, std::string_view choice);
 
     Element first_system() const { return files_.front().root(); }
     const std::vector<Element>& all(Shelf shelf) const { return in_order_[static_cast<std::size_t>(shelf)]; }
@@ -56,15 +53,19 @@ public:
     /// A reference that may lead into an aggregate.
     Member find_parameter(const Element& referrer, std::string_view reference) const;
 
-    /// In upper case. A qualified one starts with the systems that it is in, but for the outermost.
-    static std::string name_of(const Element& element, bool is_qualified);
+    /// The containers whose base this is.
+    std::span<const Element> inheritors_of(const Element& container);
+    /// Whether it is in no container, the output of no algorithm, and not for operators to set.
+    bool is_never_set(const Element& parameter);
+    const std::vector<Element>& algorithms() const { return algorithms_; }
 
-    void report(const Unsupported& what, std::string_view consequence);
-    /// Reports each child that is none of these.
-    void report_others(const Element& element, Names known, std::string_view consequence);
-    /// One for each kind of report in each file.
-    void add_warnings(Warnings& warnings) const;
+    /// In upper case.
+    static std::string name_of(const Element& element, Qualified qualified = Qualified::no);
+    /// Its path and then its aliases, in upper case, each with `member` after it.
+    static std::vector<std::string> aliases_of(const Element& element, std::string_view member = "");
 
+    Reports reports;
+    std::set<Element> placed_parameters;  ///< Those that some packet has.
     /// By type, those that read no other value, so that each is compiled once.
     std::map<Element, std::shared_ptr<Conversion>> read_conversions;
     std::int64_t entries = 0;  ///< How many have been unfolded.
@@ -79,7 +80,10 @@ private:
     std::list<XmlFile> files_;
     std::array<std::map<std::string, Element, std::less<>>, 5> by_path_;
     std::array<std::vector<Element>, 5> in_order_;
-    std::map<std::pair<std::string, std::string>, std::set<int>> reports_;  ///< Lines, by file and message.
+    std::vector<Element> algorithms_;
+    std::optional<std::map<Element, std::vector<Element>>> inheritors_;
+    std::optional<std::set<Element>> settable_;
+    XtceDialect dialect_;
 };
 
 }  // namespace groundgate::targets::xtce

@@ -1,19 +1,56 @@
 #include "targets/xtce/namer.hpp"
 
+#include <algorithm>
+
+#include "accessors/text.hpp"
+#include "targets/packets/records.hpp"
+
 namespace groundgate::targets::xtce {
 
-std::string Namer::name_for(const Leaf& leaf) {
-    const bool is_fixed = leaf.owner.tag() == "FixedValueEntry";
-    const std::string own = is_fixed && !leaf.owner.attribute("name") ? "FIXED" : Library::name_of(leaf.owner, false);
-    const bool is_shared = owners_[own].size() > 1;
-    owners_[own].insert(leaf.owner);
-    const std::string name =
-        (is_shared && leaf.owner.tag() == "Parameter" ? Library::name_of(leaf.owner, true) : own) + leaf.path;
-    // Of a parameter that comes more than once, the last instance is its value.
-    const Key key{is_fixed ? Element() : leaf.owner, own + leaf.path};
-    const int instance = ++seen_[key];
-    needs_second_go = needs_second_go || instance > 1 || owners_[own].size() > 1;
-    return instance < totals_[key] || (is_fixed && is_shared) ? fmt::format("{}.{}", name, instance) : name;
+bool Namer::is_shared(const std::string& name, const Element& owner, Qualified qualified) {
+    std::set<Element>& owners = owners_[{name, qualified}];
+    owners.insert(owner);
+    needs_second_go = needs_second_go || owners.size() > 1;
+    return owners.size() > 1 || std::ranges::count(receipt_item_names, name) > 0;
+}
+
+std::string Namer::own_name(const Element& owner) const {
+    // COSMOS keeps there the name that XTCE could not spell.
+    for (const Element& alias :
+         library_.speaks(XtceDialect::cosmos) ? owner["AliasSet"].children() : std::vector<Element>()) {
+        if (alias.attribute("nameSpace") == "COSMOS") {
+            return accessors::to_upper(alias.required_attribute("alias"));
+        }
+    }
+    return owner.tag() == "FixedValueEntry" && !owner.has("name") ? "FIXED" : Library::name_of(owner);
+}
+
+void Namer::name(Leaf& leaf) {
+    const Element& owner = leaf.owner;
+    if (owner == whole_) {
+        leaf.item.name = leaf.path.empty() ? whole_record_name : leaf.path.substr(leaf.path.starts_with('.') ? 1 : 0);
+        return;
+    }
+    const bool is_fixed = owner.tag() == "FixedValueEntry";
+    std::string own = own_name(owner);
+    std::string identity = (is_fixed ? "fixed " : "") + own;
+    const bool has_namesake = is_shared(own, owner, Qualified::no);
+    if (!is_fixed && owner.tag() != "Argument") {
+        const std::string partly = Library::name_of(owner, Qualified::partly);
+        identity = Library::name_of(owner, Qualified::fully);
+        const bool needs_all = is_shared(partly, owner, Qualified::partly);
+        own = !has_namesake ? own : needs_all ? identity : partly;
+    }
+    // Of those that come more than once, or differ only in case, the last has the name.
+    const int instance = ++seen_[identity += leaf.path];
+    needs_second_go = needs_second_go || instance > 1;
+    const bool is_numbered = instance < totals_[identity] || (is_fixed && has_namesake) ||
+                             std::ranges::count(receipt_item_names, own + leaf.path) > 0;
+    leaf.item.name = own + leaf.path + (is_numbered ? fmt::format(".{}", instance) : "");
+    leaf.item.aliases = is_numbered || is_fixed ? std::vector<std::string>() : Library::aliases_of(owner, leaf.path);
+    if (owner.tag() == "Argument" && has_namesake) {
+        leaf.item.aliases.push_back(owner.required_attribute("name") + leaf.path);
+    }
 }
 
 }  // namespace groundgate::targets::xtce

@@ -9,16 +9,25 @@ namespace groundgate::targets::xtce {
 /// Short names, where they are enough. That shows only once a container has been unfolded, so it may take a second go.
 class Namer {
 public:
-    std::string name_for(const Leaf& leaf);
+    /// `whole` is the parameter or argument of which this is one record, if it is. Only its members then need names.
+    Namer(const Library& library, Element whole) : library_(library), whole_(whole) {}
+
+    /// Gives the item its name and its aliases.
+    void name(Leaf& leaf);
     void start_again() { totals_ = std::exchange(seen_, {}); }
 
     bool needs_second_go = false;
 
 private:
-    using Key = std::pair<Element, std::string>;
-    std::map<std::string, std::set<Element>> owners_;
-    std::map<Key, int> seen_;
-    std::map<Key, int> totals_;
+    /// Whether another element has this name too.
+    bool is_shared(const std::string& name, const Element& owner, Qualified qualified);
+    std::string own_name(const Element& owner) const;
+
+    const Library& library_;
+    Element whole_;
+    std::map<std::pair<std::string, Qualified>, std::set<Element>> owners_;
+    std::map<std::string, int> seen_;
+    std::map<std::string, int> totals_;
 };
 
 }  // namespace groundgate::targets::xtce

@@ -9,10 +9,9 @@ namespace groundgate::targets::xtce {
 void read_telemetry(Library& library, const Element& container, Packet& packet);
 void read_command(Library& library, const Element& command, Packet& packet);
 
-/// A command and its bases, the outermost base first.
-std::vector<Element> command_lineage_of(const Library& library, const Element& command);
-
 /// What parameters and arguments have alike. Throws Unsupported if the type has anything that is not understood.
 void read_common_parts(Library& library, Leaf& leaf);
+/// The finished definition of a record within `packet`.
+std::shared_ptr<const Packet> record_of(Draft& draft, const Packet& packet);
 
 }  // namespace groundgate::targets::xtce

@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "targets/xtce/criteria.hpp"
-#include "targets/xtce/encodings.hpp"
+#include "targets/xtce/sizes.hpp"
 
 namespace groundgate::targets::xtce {
 
 void Placer::note(const Unsupported& reason, std::string_view consequence) {
-    layout_.draft.library().report(reason, is_command_ ? "the commands that have it are refused" : consequence);
+    layout_.draft.library().reports.report(reason, is_command_ ? "the commands that have it are refused" : consequence);
+    last_problem_ = reason;
     if (!layout_.first_problem) {
         layout_.first_problem = reason;
     }
@@ -61,22 +62,26 @@ void Placer::place(Leaf leaf, bool is_readable) {
     Item& item = leaf.item;
     const Field& field = item.field;
     check_room(item);
-    item.name = namer_.name_for(leaf);
+    namer_.name(leaf);
     if (const auto gap = std::exchange(end_gap_, std::nullopt)) {
         const bool is_simple = field.total_bits() > 0 && leaf.path.empty();
         before_trailer_ = counts_from_end_ ? before_trailer_ : cursor_;
-        cursor_ = -*gap - field.total_bits();
+        Library& library = layout_.draft.library();
+        cursor_ = -*gap - (library.speaks(XtceDialect::cosmos) ? 0 : field.total_bits());
         counts_from_end_ = true;
         if (*gap >= field.total_bits()) {
-            layout_.draft.library().report(Unsupported(leaf.owner, "containerEnd as the distance to an entry's start"),
-                                           "it is taken to its end, as the standard has it");
+            library.note_disagreement(leaf.owner, "whether containerEnd is the distance to an entry's start",
+                                      "it is taken to its end, as the standard has it");
         }
-        if (!is_simple) {
+        if (!is_simple || *cursor_ + field.total_bits() > 0) {
             lose_place(Unsupported(leaf.owner, "containerEnd for anything but one value of fixed size"));
         }
     } else if (counts_from_end_ && !is_anchored_ && cursor_ &&
                (item.variable_size || *cursor_ + field.total_bits() > 0)) {
         lose_place(Unsupported(leaf.owner, "an entry beyond the container's end"));
+    }
+    if (cursor_ && is_readable) {
+        order_bits(leaf, *cursor_);
     }
     if (cursor_) {
         advance(leaf, *cursor_, leaf.owner);
@@ -85,6 +90,28 @@ void Placer::place(Leaf leaf, bool is_readable) {
         make_unreadable(leaf);
     }
     layout_.draft.add(std::move(leaf));
+}
+
+/// Of a little-endian number that is not whole, aligned bytes.
+void Placer::order_bits(Leaf& leaf, std::int64_t start) {
+    Library& library = layout_.draft.library();
+    Field field = leaf.item.field;
+    if (field.order != ByteOrder::little_endian || !field.is_number() || field.bit_size > 64) {
+        return;
+    }
+    const bool is_in_bytes = start % 8 == 0 && field.bit_size % 8 == 0;
+    field.bit_offset = start;
+    field.counts_from_lowest_bit = library.speaks(XtceDialect::yamcs) && !is_in_bytes;
+    if (library.speaks(XtceDialect::cosmos) && field.coding == accessors::Coding::packed) {
+        field.coding = accessors::Coding::cosmos;
+    }
+    if (const auto problem = layout_problem(field)) {
+        lose_place(Unsupported(leaf.encoding.element(), fmt::format("this little-endian field ({})", *problem)));
+    } else if (!is_in_bytes) {
+        library.note_disagreement(leaf.encoding.element(), "little-endian fields that are not whole bytes",
+                                  "bits are counted from the highest");
+    }
+    leaf.item.field = field;
 }
 
 void Placer::advance(Leaf& leaf, std::int64_t start, const Element& entry) {
@@ -129,12 +156,22 @@ void Placer::settle(const Element& entry) {
     }
 }
 
-void Placer::end_entry(const Element& entry, bool had_place) {
+void Placer::require(const Element& entry, const std::string& condition) {
+    // A condition that gives null, rather than false, leaves the rest of the packet without a place.
+    const std::string outer = layout_.draft.condition;
+    layout_.draft.condition = fmt::format("{}({} || nil)", outer.empty() ? "" : outer + " && ", condition);
+    if (cursor_) {
+        place_hidden(entry, {.type = DataType::derived});
+    }
+    layout_.draft.condition = outer;
+}
+
+void Placer::end_entry(const Element& entry, bool had_place, bool is_conditional) {
     if (std::exchange(end_gap_, std::nullopt)) {
         lose_place(Unsupported(entry, "containerEnd for an entry with no value"));
     }
     settle(entry);
-    if (entry["IncludeCondition"]) {
+    if (is_conditional) {
         ++moves_;
         // Without it, what follows would again follow something of unknown size.
         cursor_ = had_place ? cursor_ : std::nullopt;
@@ -179,13 +216,17 @@ void Placer::make_unreadable(Leaf& leaf) {
                              .type = DataType::block,
                              .coding = accessors::Coding::packed};
         filler.item.hidden = true;
+        filler.item.aliases.clear();
         layout_.draft.add(std::move(filler));
     }
     leaf.item = {.name = leaf.item.name,
                  .where = leaf.item.where,
                  .field = {.type = DataType::derived},
-                 .read_conversion = std::make_shared<UnsupportedConversion>("XTCE"),
-                 .description = leaf.item.description};
+                 .read_conversion =
+                     last_problem_ ? null_conversion(*last_problem_) : std::make_shared<UnsupportedConversion>("XTCE"),
+                 .description = leaf.item.description,
+                 .aliases = leaf.item.aliases};
+    leaf.record.reset();
 }
 
 }  // namespace groundgate::targets::xtce

@@ -30,12 +30,15 @@ public:
     /// Makes a move hold, whether or not the next leaf is there.
     void settle(const Element& entry);
     /// `had_place` is of the time before it was located.
-    void end_entry(const Element& entry, bool had_place);
+    void end_entry(const Element& entry, bool had_place, bool is_conditional);
+    /// In a packet of which `condition` is not true, nothing after this point has a place.
+    void require(const Element& entry, const std::string& condition);
     /// Moves past an included container, whose `size` may be none.
     void end_inclusion(const Element& container, const Origin& origin, std::int64_t furthest, const Element& size);
     /// A base may end in a trailer, and what is derived from it goes before that.
     void leave_trailer();
 
+    /// The next leaf that cannot be read is null for this reason, and a command is refused.
     void note(const Unsupported& reason, std::string_view consequence);
     void lose_place(const Unsupported& reason);
 
@@ -43,11 +46,13 @@ private:
     void check_room(const Item& item) const;
     void place_hidden(const Element& entry, const Field& field);
     void advance(Leaf& leaf, std::int64_t start, const Element& entry);
+    void order_bits(Leaf& leaf, std::int64_t start);
     void make_unreadable(Leaf& leaf);
 
     Layout& layout_;
     Namer& namer_;
     bool is_command_;
+    std::optional<Unsupported> last_problem_;
     /// Where the next leaf starts if every condition holds and every dynamic size is 0. Nothing once that is lost.
     std::optional<std::int64_t> cursor_ = 0;
     std::int64_t last_end_ = 0;

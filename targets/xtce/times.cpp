@@ -1,32 +1,94 @@
 #include "targets/xtce/times.hpp"
 
-#include <algorithm>
-#include <chrono>
+#include "targets/conversions/time_conversions.hpp"
+#include "targets/xtce/yamcs_algorithms.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
 
-std::optional<double> seconds_since_1970(const std::string& text) {
-    const auto part = [&text](std::size_t start, std::size_t size) {
-        return start < text.size() ? parse_number(text.substr(start, size)).to_double().value_or(-1) : 0;
-    };
-    const bool has_time = text.size() > 10 && text[10] == 'T';
-    const std::size_t zone = std::min(text.find_first_of("Z+-", 10), text.size());
-    const std::chrono::year_month_day day{std::chrono::year(static_cast<int>(part(0, 4))),
-                                          std::chrono::month(static_cast<int>(part(5, 2))),
-                                          std::chrono::day(static_cast<int>(part(8, 2)))};
-    const std::array<double, 5> clock{has_time ? part(11, 2) : 0, has_time ? part(14, 2) : 0,
-                                      has_time ? part(17, zone - 17) : 0, part(zone + 1, 2), part(zone + 4, 2)};
-    if (text.size() < 10 || text[4] != '-' || !day.ok() || std::ranges::min(clock) < 0 ||
-        (has_time ? zone < 19 : zone != 10)) {
-        return std::nullopt;
+Array arguments_of_code(Library& library, const YamcsAlgorithm& algorithm) {
+    Array arguments{"code=" + algorithm.option("type", "CUC"),
+                    fmt::format("write_pfield={}", algorithm.writes_pfield())};
+    if (const Bytes pfield = algorithm.pfield(); !pfield.empty()) {
+        arguments.emplace_back("pfield=" + accessors::to_hex(pfield));
     }
-    const double ahead = (clock[3] * 3600 + clock[4] * 60) * (text[zone] == '-' ? -1 : 1);
-    return static_cast<double>(std::chrono::sys_days(day).time_since_epoch().count()) * 86400 + clock[0] * 3600 +
-           clock[1] * 60 + clock[2] - ahead;
+    if (!algorithm.option("tcoService").empty()) {
+        library.reports.leave_out(Unsupported(algorithm.element, "time correlation"),
+                                  "such a time is the seconds of the clock on board");
+        arguments.emplace_back("epoch=NONE");
+    } else if (algorithm.option("epoch").empty()) {
+        // Yamcs then counts as it does within itself.
+        arguments.insert(arguments.end(), {"epoch=1970-01-01", "leap_seconds=TRUE"});
+    } else {
+        library.reports.warn(algorithm.element.where(),
+                             "Yamcs may pass over this epoch, and here it counts; compare a time that you know");
+        arguments.emplace_back("epoch=" + algorithm.option("epoch"));
+    }
+    return arguments;
 }
 
-/// Years and months have no one length, so there must be none.
+Array arguments_of_count(Library& library, const Leaf& leaf, const Element& epoch) {
+    const Element encoding = (*leaf.type)["Encoding"];
+    const double unit = seconds_per_unit(encoding);
+    const bool is_yamcs = library.speaks(XtceDialect::yamcs);
+    const bool is_unix = epoch.text() == "UNIX" || epoch.text() == "POSIX";
+    const bool is_atomic = epoch.text() == "TAI" || epoch.text() == "GPS" || epoch.text() == "J2000";
+    // A date that is given for an argument is in UTC, so it cannot be put on an atomic scale without them.
+    const bool counts_leap_seconds = !is_unix && (is_yamcs || (is_atomic && leaf.is_argument()));
+    if (epoch_of(epoch) != 0 && !counts_leap_seconds) {
+        library.note_disagreement(epoch, "whether a time from this epoch counts leap seconds", "none is taken off");
+    }
+    return {"epoch=" + epoch.text(), fmt::format("leap_seconds={}", counts_leap_seconds),
+            fmt::format("unit={}", encoding.real("scale", 1) * unit),
+            fmt::format("offset={}", encoding.real("offset", 0) * unit),
+            !leaf.item.field.is_integer() ? "round=NONE"
+            : is_yamcs                    ? "round=DOWN"
+                                          : "round=NEAREST"};
+}
+
+}  // namespace
+
+double seconds_per_unit(const Element& encoding) {
+    const std::map<std::string, double> units{{"seconds", 1},        {"milliseconds", 1e-3}, {"microseconds", 1e-6},
+                                              {"nanoseconds", 1e-9}, {"picoSeconds", 1e-12}, {"picoseconds", 1e-12},
+                                              {"minutes", 60},       {"hours", 3600},        {"days", 86400}};
+    const auto found = units.find(encoding.attribute("units").value_or("seconds"));
+    if (found == units.end()) {
+        throw Unsupported(encoding, "time in " + *encoding.attribute("units"));
+    }
+    return found->second;
+}
+
+double epoch_of(const Element& epoch) {
+    const std::optional<Epoch> known = Epoch::named(epoch.text(), false);
+    if (!known) {
+        throw Unsupported(epoch, fmt::format("the epoch '{}'", epoch.text()));
+    }
+    return static_cast<double>(static_cast<long double>(known->to_utc(0)) / 1e9L);
+}
+
+std::shared_ptr<Conversion> time_conversion_of(Library& library, const Leaf& leaf) {
+    const YamcsAlgorithm algorithm(leaf);
+    const Element epoch = (*leaf.type)["ReferenceTime"]["Epoch"];
+    if (leaf.type->kind() != "AbsoluteTime" || leaf.encoding.nearest({"DefaultCalibrator", "ContextCalibratorList"}) ||
+        (!epoch && !algorithm.is("TimeBinary"))) {
+        return nullptr;
+    }
+    try {
+        TimeFormat format(algorithm.is("TimeBinary") ? arguments_of_code(library, algorithm)
+                                                     : arguments_of_count(library, leaf, epoch));
+        if (!leaf.is_argument()) {
+            return std::make_shared<TimeReadConversion>(std::move(format));
+        }
+        if (algorithm.is("TimeBinary") && format.pfield.empty()) {
+            throw Unsupported(algorithm.element, "writing a time code without its pfield");
+        }
+        return std::make_shared<TimeWriteConversion>(std::move(format));
+    } catch (const accessors::ValueError& error) {
+        throw Unsupported(leaf.type->element(), fmt::format("this time ({})", error.what()));
+    }
+}
+
 Value seconds_of_duration(std::string_view text) {
     constexpr std::array<std::pair<char, double>, 6> units{
         {{'Y', 0}, {'M', 0}, {'D', 86400}, {'H', 3600}, {'M', 60}, {'S', 1}}};
@@ -54,36 +116,6 @@ Value seconds_of_duration(std::string_view text) {
         }
     }
     return text.empty() ? Value(is_negative ? -seconds : seconds) : Value();
-}
-
-}  // namespace
-
-double epoch_of(const Element& epoch) {
-    const std::map<std::string, std::string> named{{"UNIX", "1970-01-01"},
-                                                   {"POSIX", "1970-01-01"},
-                                                   {"TAI", "1958-01-01"},
-                                                   {"GPS", "1980-01-06"},
-                                                   {"J2000", "2000-01-01T12:00:00"}};
-    const std::string text = named.contains(epoch.text()) ? named.at(epoch.text()) : epoch.text();
-    if (const std::optional<double> seconds = seconds_since_1970(text)) {
-        return *seconds;
-    }
-    throw Unsupported(epoch, fmt::format("the epoch '{}'", text));
-}
-
-Value seconds_from_text(const Type& type, const std::string& text) {
-    if (type.kind() == "RelativeTime") {
-        return seconds_of_duration(text);
-    }
-    const Element epoch = type["ReferenceTime"]["Epoch"];
-    const std::optional<double> seconds = epoch ? seconds_since_1970(text) : std::nullopt;
-    if (!seconds) {
-        return {};
-    }
-    if (epoch.text() == "TAI" || epoch.text() == "GPS" || epoch.text() == "J2000") {
-        throw Unsupported(epoch, fmt::format("a date on the {} scale, which needs leap seconds,", epoch.text()));
-    }
-    return *seconds - epoch_of(epoch);
 }
 
 }  // namespace groundgate::targets::xtce

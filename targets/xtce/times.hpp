@@ -1,14 +1,21 @@
 #pragma once
 
-#include "targets/xtce/library.hpp"
+#include "targets/xtce/draft.hpp"
+
+// These throw Unsupported.
 
 namespace groundgate::targets::xtce {
 
-/// In seconds since 1970, on the epoch's own time scale. Throws Unsupported.
+/// Of a time type's Encoding.
+double seconds_per_unit(const Element& encoding);
+/// In seconds since 1970, on the epoch's own time scale.
 double epoch_of(const Element& epoch);
 
-/// A duration such as `PT5S` for a relative time, or a date and time for an absolute one, in seconds since its epoch.
-/// Null for anything else. Throws Unsupported.
-Value seconds_from_text(const Type& type, const std::string& text);
+/// Between an absolute time and its raw value, in the direction that the leaf goes. Null unless that rests only on an
+/// epoch or on a time code.
+std::shared_ptr<Conversion> time_conversion_of(Library& library, const Leaf& leaf);
+
+/// As in `PT5S`. Null for anything else, and for years and months, which have no one length.
+Value seconds_of_duration(std::string_view text);
 
 }  // namespace groundgate::targets::xtce

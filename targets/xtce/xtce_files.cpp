@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "accessors/text.hpp"
+#include "targets/xtce/algorithms.hpp"
 #include "targets/xtce/census.hpp"
-#include "targets/xtce/layout.hpp"
+#include "targets/xtce/command_checks.hpp"
+#include "targets/xtce/command_outline.hpp"
 #include "targets/xtce/packets.hpp"
 
 namespace groundgate::targets {
@@ -12,50 +15,136 @@ namespace {
 
 using xtce::Element;
 using xtce::Library;
+using xtce::Qualified;
 using xtce::Shelf;
 
-/// Those that can be a whole packet, in the order in which they are tried: the most derived first.
-std::vector<Element> telemetry_containers(const Library& library) {
+/// A named dialect says that another tool has loaded these files. What is wrong with them here, such as a reference to
+/// a file that could not be carried over, then costs only its own packet. Gives that mistake, or else throws it.
+template <typename Step>
+std::string mistake_in(const Library& library, const Element& element, const Step& step) {
+    try {
+        step();
+        return "";
+    } catch (const ConfigError& error) {
+        if (library.speaks(XtceDialect::unnamed)) {
+            throw;
+        }
+        xtce::check_entry_count(library.entries, element);
+        return error.what();
+    }
+}
+
+std::set<Element> included_in(const Library& library, std::span<const Element> containers) {
     std::set<Element> included;
-    std::multimap<std::size_t, Element, std::greater<>> by_depth;
-    for (const Element& container : library.all(Shelf::container)) {
+    for (const Element& container : containers) {
         for (const Element& entry : container["EntryList"].children()) {
             if (entry.tag() == "ContainerRefEntry") {
-                included.insert(library.follow(entry, "containerRef", Shelf::container));
+                mistake_in(library, entry,
+                           [&] { included.insert(library.follow(entry, "containerRef", Shelf::container)); });
             }
         }
-        if (container.parent().tag() == "ContainerSet" && !container.flag("abstract", false)) {
-            by_depth.emplace(lineage_of(library, container).size(), container);
+    }
+    return included;
+}
+
+/// Yamcs reads an abstract container like any other, and stops there if nothing that is derived from it matches. One
+/// that has no criteria would match any bytes, and is better left UNKNOWN.
+bool can_be_the_last(Library& library, const Element& container) {
+    const auto has_criteria = [](const Element& own) {
+        return !own["BaseContainer"]["RestrictionCriteria"].children().empty();
+    };
+    const auto& inheritors = library.inheritors_of(container);
+    return inheritors.empty() ? static_cast<bool>(container["BaseContainer"])
+                              : has_criteria(container) && std::ranges::all_of(inheritors, has_criteria);
+}
+
+/// Those that can be a whole packet, in the order in which they are tried: the most derived first. But what is derived
+/// from an included container is most likely a part of another, so it comes after those that are derived otherwise. It
+/// comes last of all if the first root includes it, since Yamcs starts there.
+std::vector<Element> telemetry_containers(Library& library) {
+    const std::vector<Element>& all = library.all(Shelf::container);
+    const auto root = std::ranges::find_if(all, [](const Element& container) { return !container["BaseContainer"]; });
+    const std::set<Element> included = included_in(library, all);
+    const std::set<Element> in_root = included_in(library, {root, root != all.end() ? root + 1 : root});
+    std::multimap<std::tuple<bool, bool, std::size_t>, Element, std::greater<>> ranked;
+    for (const Element& container : all) {
+        const bool is_concrete = !container.flag("abstract", false) ||
+                                 (library.speaks(XtceDialect::yamcs) && can_be_the_last(library, container));
+        std::vector<Element> lineage{container};
+        if (container.parent().tag() == "ContainerSet" && is_concrete) {
+            mistake_in(library, container, [&] { lineage = lineage_of(library, container); });
+            if (!included.contains(container) || container["BaseContainer"]["RestrictionCriteria"]) {
+                ranked.emplace(std::tuple(!in_root.contains(lineage.front()),
+                                          lineage.size() > 1 && !included.contains(lineage.front()), lineage.size()),
+                               container);
+            }
         }
     }
-
     std::vector<Element> containers;
-    for (const auto& [depth, container] : by_depth) {
-        if (!included.contains(container) || container["BaseContainer"]["RestrictionCriteria"]) {
-            containers.push_back(container);
-        }
+    containers.reserve(ranked.size());
+    for (const auto& [rank, container] : ranked) {
+        containers.push_back(container);
     }
     return containers;
 }
 
+/// Each has as little of its path as tells it from the others, and failing that a number.
+std::vector<std::string> names_for(const std::vector<Element>& elements) {
+    std::vector<std::string> names(elements.size());
+    std::map<std::string, int> uses{{"", 2}};
+    for (const Qualified qualified : {Qualified::no, Qualified::partly, Qualified::fully}) {
+        std::map<std::string, int> new_uses;
+        for (std::size_t index = 0; index < elements.size(); ++index) {
+            ++new_uses[names[index] =
+                           uses[names[index]] > 1 ? Library::name_of(elements[index], qualified) : names[index]];
+        }
+        uses = std::move(new_uses);
+    }
+    std::map<std::string, int> seen;
+    for (std::string& name : names) {
+        name += uses[name] > 1 ? fmt::format(".{}", ++seen[name]) : "";
+    }
+    return names;
+}
+
+void read_packet(Library& library, const Element& element, Packet& packet, xtce::CheckReader& checks) {
+    if (packet.kind == PacketKind::command) {
+        read_command(library, element, packet);
+        for (const Element& link : command_lineage_of(library, element)) {
+            checks.read(link, packet);
+        }
+        return;
+    }
+    for (const Element& link : lineage_of(library, element)) {
+        if (link != element) {
+            packet.bases.push_back(accessors::to_upper(link.path()));
+        }
+    }
+    read_telemetry(library, element, packet);
+}
+
 std::vector<Packet> read_packets(Library& library, const std::vector<Element>& elements, PacketKind kind,
                                  const Target& target) {
-    std::map<std::string, int> uses;
-    for (const Element& element : elements) {
-        ++uses[Library::name_of(element, false)];
-    }
+    const std::vector<std::string> names = names_for(elements);
+    xtce::CheckReader checks(library, target);
     std::vector<Packet> packets;
     packets.reserve(elements.size());
     for (const Element& element : elements) {
-        Packet packet{.kind = kind,
-                      .target_name = target.name,
-                      .name = Library::name_of(element, uses[Library::name_of(element, false)] > 1),
-                      .where = element.where(),
-                      .description = element.description()};
-        packet.is_from_xtce = true;
-        packet.ignore_overlap = true;
-        (kind == PacketKind::command ? xtce::read_command : xtce::read_telemetry)(library, element, packet);
-        packets.push_back(std::move(packet));
+        const Packet blank{.kind = kind,
+                           .target_name = target.name,
+                           .name = names[packets.size()],
+                           .where = element.where(),
+                           .description = element.description(),
+                           .is_from_xtce = true,
+                           .ignore_overlap = true,
+                           .aliases = Library::aliases_of(element)};
+        Packet& packet = packets.emplace_back(blank);
+        if (std::string mistake = mistake_in(library, element, [&] { read_packet(library, element, packet, checks); });
+            !mistake.empty()) {
+            library.reports.warn(element.where(), fmt::format("this {} is left out: {}", element.tag(), mistake));
+            packet = blank;
+            packet.unsupported = std::move(mistake);
+        }
     }
     return packets;
 }
@@ -90,7 +179,9 @@ void add_commands(Library& library, const std::vector<Element>& elements, Target
     std::multimap<int, Packet*, std::greater<>> by_narrowed_bases;
     for (std::size_t index = 0; index < elements.size(); ++index) {
         int narrowed = 0;
-        for (const Element& link : xtce::command_lineage_of(library, elements[index])) {
+        std::vector<Element> lineage;
+        mistake_in(library, elements[index], [&] { lineage = command_lineage_of(library, elements[index]); });
+        for (const Element& link : lineage) {
             if (const auto base = by_element.find(link); base != by_element.end()) {
                 narrowed += identifiers(*base->second) < identifiers(commands[index]) ? 1 : 0;
                 warn_if_hazard_has_a_way_round(commands[index], *base->second, warnings);
@@ -105,9 +196,9 @@ void add_commands(Library& library, const std::vector<Element>& elements, Target
 
 }  // namespace
 
-void read_xtce_files(std::span<const std::string> paths, TextReader read, Target& target, Warnings& warnings) {
-    Library library(paths, read);
-    target.name = target.name.empty() ? Library::name_of(library.first_system(), false) : target.name;
+void read_xtce_files(const XtceSources& sources, Target& target, Warnings& warnings) {
+    Library library(sources);
+    target.name = target.name.empty() ? Library::name_of(library.first_system()) : target.name;
     const std::vector<Element> containers = telemetry_containers(library);
     std::vector<Element> commands = library.all(Shelf::command);
     std::erase_if(commands, [](const Element& command) { return command.flag("abstract", false); });
@@ -116,7 +207,25 @@ void read_xtce_files(std::span<const std::string> paths, TextReader read, Target
         add_packet(std::move(packet), target.telemetry);
     }
     add_commands(library, commands, target, warnings);
-    library.add_warnings(warnings);
+    leave_out_unplaced(library, target.name);
+    library.reports.move_into(warnings);
+}
+
+std::string outermost_system_in(const XtceSources& sources) {
+    return Library(sources).first_system().path().substr(1);
+}
+
+std::vector<std::string> root_containers_in(const XtceSources& sources) {
+    const Library library(sources);
+    std::vector<std::string> roots;
+    for (const Element& container : library.all(Shelf::container)) {
+        if (container.parent().tag() == "ContainerSet" && !container["BaseContainer"]) {
+            roots.push_back(container.path());
+        }
+    }
+    // Those of the outermost systems come first.
+    std::ranges::stable_partition(roots, [](const std::string& path) { return std::ranges::count(path, '/') == 2; });
+    return roots;
 }
 
 }  // namespace groundgate::targets

@@ -120,7 +120,9 @@ void xtce(std::string_view input) {
     try {
         targets::Warnings warnings;
         const auto read = [](const std::filesystem::path& /*path*/) { return targets::normalise_text(file, {}); };
-        read_xtce_files(std::array{std::string("lab.xtce")}, read, loaded.front(), warnings);
+        // The length of the file chooses the dialect, so that each is tried.
+        const auto dialect = static_cast<targets::XtceDialect>(file.size() % (1 + targets::named_dialects.size()));
+        read_xtce_files({.files = {{"lab.xtce"}}, .dialect = dialect, .read = read}, loaded.front(), warnings);
         complete_targets(loaded, warnings);
     } catch (const targets::ConfigError&) {
         return;

@@ -54,6 +54,20 @@ def warnings(folder):
     return strict_json(done.stdout)["warnings"]
 
 
+def left_out(folder, *flags):
+    """By what each is."""
+    done = groundgate("check", folder, "--json", *flags)
+    assert done.returncode == 0, done.stderr
+    return {part["what"]: part for part in strict_json(done.stdout)["left_out"]}
+
+
+def encode_json(folder, parameters, *flags):
+    """The bytes of LAB SET in hexadecimal, or else why it is refused."""
+    line = json.dumps({"target_name": "LAB", "cmd_name": "SET", "cmd_params": parameters})
+    answer = strict_json(groundgate("encode", folder, "--json", *flags, stdin=line).stdout)
+    return answer.get("hex", answer.get("error"))
+
+
 def need_ruby():
     if not shutil.which("ruby"):
         pytest.skip("ruby is not installed")

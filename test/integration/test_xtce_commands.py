@@ -141,7 +141,7 @@ def absolute(epoch):
         (("RelativeTime", tag("Encoding", uint(32))), "P1M", None),
         (absolute("UNIX"), "2020-01-01T00:00:00Z", "5e0be100"),
         (absolute("2020-01-01"), "2020-01-01T01:00:10+01:00", "0000000a"),
-        (absolute("GPS"), "2020-01-01T00:00:00Z", None),
+        (absolute("GPS"), "2020-01-01T00:00:00Z", "4b36a392"),  # 18 leap seconds ahead of UTC.
     ],
     ids=lambda part: part[0] if isinstance(part, tuple) else part,
 )
@@ -165,10 +165,13 @@ def test_the_file_cannot_give_a_value_that_is_not_valid(tmp_path, definition):
     assert encode(file, "V 1").hex() == "01"
 
 
-def test_a_command_that_would_lose_the_entries_of_its_base_is_refused(tmp_path):
+def test_a_base_command_brings_its_entries_without_a_base_container(tmp_path):
     base = command("Base", tag("FixedValueEntry", binaryValue="1ACF", sizeInBits=16), abstract="true")
     orphan = command("Set", "V", base="Base").replace(tag("BaseContainer", containerRef="Base"), "")
-    assert "BaseContainer missing" in refused(save(tmp_path, commands(base, orphan, V=uint())), "V 1")
+    file = save(tmp_path, commands(base, orphan, V=uint()))
+    assert encode(file, "V 1").hex() == "1acf01"
+    assert "XTCE_DIALECT" in warnings(file)[0]
+    assert "BaseContainer missing" in refusal("encode", file, "LAB SET with V 1", "--var", "dialect=standard")
 
 
 def test_the_bytes_of_a_derived_command_are_that_command(tmp_path):
@@ -208,16 +211,9 @@ def test_critical_and_above_are_hazardous(tmp_path, level):
 @pytest.mark.parametrize(
     "culprit, definitions",
     [
-        (
-            "TransmissionConstraintList",
-            commands(
-                command("Set", "V", more=tag("TransmissionConstraintList", tag("TransmissionConstraint"))), V=uint()
-            ),
-        ),
         ("Interlock", commands(command("Set", "V", more=tag("Interlock")), V=uint())),
         ("MathOperationCalibrator", commands(V=uint(8, tag("DefaultCalibrator", tag("MathOperationCalibrator"))))),
         ("restrictionPattern", commands(V=("String", characters(8), {"restrictionPattern": "[A-Z]"}))),
-        ("EnumeratedArgumentType", commands(V=("Enumerated", uint(), labels(mW=1, MW=2)))),
         ("ErrorDetectCorrect", commands(V=uint(8, tag("ErrorDetectCorrect")))),
         ("IndirectParameterRefEntry", commands(command("Set", "V", tag("IndirectParameterRefEntry")), V=uint())),
     ],

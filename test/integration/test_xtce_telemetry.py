@@ -10,7 +10,7 @@ import pytest
 from harness import GROUNDGATE, groundgate, strict_json
 from offline import decode, refusal, warnings
 from xtce import compare, container, dimension, dynamic, entry, fixed, labels, place_of, polynomial, save, spline
-from xtce import at, names_of, own, system, tag, telemetry, uint, values_of
+from xtce import at, is_reported, names_of, own, system, tag, telemetry, uint, values_of
 
 LITTLE = {"byteOrder": "leastSignificantByteFirst"}
 
@@ -224,9 +224,7 @@ def test_nested_systems_qualify_only_the_names_that_they_share(tmp_path):
 @pytest.mark.parametrize(
     "definitions, message",
     [
-        (telemetry(Temp=uint(), TEMP=uint()), "TEMP clashes with that of line"),
         (telemetry(A=uint(), A__C=uint()), "clashes with a key"),
-        (telemetry(container("Hk", "A"), container("HK", "A"), A=uint()), "clashes"),
         (telemetry(container("HK", "Tmep"), Temp=uint()), "no parameter 'Tmep'; did you mean Temp?"),
         (telemetry(container("HK", base="HK")), "its own base"),
         (
@@ -252,7 +250,7 @@ def test_what_is_not_supported_is_named_and_null(tmp_path):
         tmp_path,
         telemetry(
             container("HK", "A", "B", "C", tag("StreamSegmentEntry"), "D"),
-            A=calibrated(tag("MathOperationCalibrator")),
+            A=calibrated(spline([(0, 0), (1, 1), (2, 4)], order=2)),
             B=("Float", tag("FloatDataEncoding", encoding="MILSTD_1750A")),
             C=("Integer", uint(), tag("DefaultAlarm", tag("ChangeAlarmRanges"))),
             D=uint(),
@@ -260,7 +258,8 @@ def test_what_is_not_supported_is_named_and_null(tmp_path):
         tag("ServiceSet"),
     )
     assert own(decode(file, "01000000000304")[0]) == {"A": 1, "A__C": None, "B": None, "C": 3, "D": None}
-    for culprit in ("MathOperationCalibrator", "MILSTD_1750A", "ChangeAlarmRanges", "StreamSegmentEntry", "ServiceSet"):
+    assert is_reported(file, "SplineCalibrator", "spline")
+    for culprit in ("MILSTD_1750A", "ChangeAlarmRanges", "StreamSegmentEntry", "ServiceSet"):
         assert [line for line in warnings(file) if place_of(file, culprit) in line and culprit in line]
 
 

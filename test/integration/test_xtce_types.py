@@ -30,7 +30,7 @@ def test_the_encoding_of_a_type_wins_over_that_of_its_base(tmp_path):
     [
         (tag("DefaultAlarm", defaultAlarmLevel="warning"), "00 09", ["YELLOW", "YELLOW"]),
         (alarm_for("Good", "normal", defaultAlarmLevel="critical"), "00 01 00 09", ["GREEN", "RED", "GREEN", "RED"]),
-        (alarm_for("Bad", "critical", minViolations=2), "00 00 01 00 01 01", [None, *["GREEN"] * 4, "RED"]),
+        (alarm_for("Bad", "critical", minViolations=2), "00 00 01 00 01 01", [*["GREEN"] * 5, "RED"]),
     ],
     ids=["no list", "no label", "minViolations"],
 )
@@ -85,12 +85,10 @@ def test_a_unit_of_the_raw_value_is_not_shown_with_the_calibrated_one(tmp_path):
 
 
 def test_what_is_passed_over_is_reported(tmp_path):
-    definitions = telemetry(
-        A=("Integer", uint(), at_most(1, minConformance=3)), S=("String", characters(8), {"restrictionPattern": "a"})
-    )
+    definitions = telemetry(A=("Integer", uint(), at_most(1)), S=("String", characters(8), {"restrictionPattern": "a"}))
     properties = tag("ParameterProperties", tag("TimeAssociation", parameterRef="A"))
     file = save(tmp_path, definitions.replace('parameterTypeRef="A_T">', 'parameterTypeRef="A_T">' + properties))
-    assert all(is_reported(file, word, word) for word in ("minConformance", "restrictionPattern", "TimeAssociation"))
+    assert all(is_reported(file, word, word) for word in ("restrictionPattern", "TimeAssociation"))
 
 
 def test_a_file_in_an_unknown_encoding_is_refused_unless_it_is_ascii(tmp_path):

@@ -109,7 +109,8 @@ TEST(Commands, AreRefusedInCosmossWords) {
     EXPECT_EQ(refusal({{"WATS", 1}}), "Item 'LAB C WATS' does not exist; did you mean WATTS?");
     EXPECT_EQ(refusal({{"WATTS", 1}, {"watts", 2}}), "Command parameter 'LAB C WATTS' is given twice");
     EXPECT_THAT(refusal({{"WATTS", std::nan("")}}), HasSubstr("not in valid range"));
-    EXPECT_THAT(refusal({{"WATTS", Value()}}), HasSubstr("not in valid range"));
+    EXPECT_THAT(refusal({{"WATTS", Value()}}), HasSubstr("is not a number"));
+    EXPECT_THAT(refusal({{"WATTS", "abc"}}), HasSubstr("is not a number"));
 }
 
 TEST(Commands, DoNotGuessBetweenAStatesNameAndAnothersValue) {

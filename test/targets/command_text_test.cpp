@@ -46,8 +46,8 @@ TEST(CommandText, KeepsCommasInsideQuotesAndBrackets) {
 TEST(CommandText, RefusesWhatCouldBeMisread) {
     for (const char* text :
          {"LAB", "LAB C N 1", "LAB C with", "LAB C with N", "LAB C with N 1 TEXT a", "LAB C with N 1,5",
-          "LAB C with N 1,", "LAB C with TEXT 'a", "LAB C with TEXT 'a' 'b'", "LAB C with LIST [1, 2",
-          "LAB C with LIST [1,,2]", "LAB C with LIST [1][2]", "LAB C with KEY 0xZZ"}) {
+          "LAB C with N 1,,", "LAB C with TEXT “a”", "LAB C with TEXT 'a", "LAB C with TEXT 'a' 'b'",
+          "LAB C with LIST [1, 2", "LAB C with LIST [1,,2]", "LAB C with LIST [1][2]", "LAB C with KEY 0xZZ"}) {
         EXPECT_THROW(parameters_of(text), CommandError) << text;
     }
 }

@@ -33,7 +33,7 @@ TEST(Definitions, ErrorsGiveThePlaceAndTheNearestWord) {
     EXPECT_THAT(error_in("APPEND_ITEM A 8 UNIT"), AllOf(HasSubstr("lab.txt:2: "), EndsWith("did you mean UINT?")));
     EXPECT_THAT(error_in("APPEND_ITEM TEMP 8 UINT\nSELECT_ITEM TMEP"), EndsWith("did you mean TEMP?"));
     EXPECT_THAT(error_in("APPEND_ID_ITEM A 8 UINT"), HasSubstr("write APPEND_ID_ITEM <name> <bits> <type> <ID value>"));
-    EXPECT_THAT(error_in("ACCESSOR JsonAccessor\nAPPEND_ITEM A 8 UINT\nKEY $.a[*]"), HasSubstr("lab.txt:4: JSONPath"));
+    EXPECT_THAT(error_in("ACCESSOR JsonAccessor\nAPPEND_ITEM A 8 UINT\nKEY $.a[*"), HasSubstr("lab.txt:4: JSONPath"));
     EXPECT_THAT(error_in("APPEND_ITEM A 8 UINT “Pasted”"), HasSubstr("lab.txt:2: “ is a typographic quote"));
 }
 

@@ -1,0 +1,152 @@
+#include "targets/language/operations_file.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "accessors/text.hpp"
+#include "targets/conversions/time_conversions.hpp"
+#include "targets/language/keyword.hpp"
+#include "targets/language/literals.hpp"
+#include "targets/language/packet_edits.hpp"
+
+namespace groundgate::targets {
+namespace {
+
+using accessors::to_upper;
+
+XtceSources& sources_of(const Statement& statement, Operations& operations) {
+    operations.naming_a_target.push_back(statement);
+    return operations.xtce[to_upper(statement.arg(0))];
+}
+
+void set_dialect(const Statement& statement, Operations& operations) {
+    sources_of(statement, operations).dialect =
+        static_cast<XtceDialect>(1 + choice_arg(statement, 1, "dialect", named_dialects));
+}
+
+void add_xtce_file(const Statement& statement, Operations& operations) {
+    if (statement.args.size() > 2 && !statement.arg(2).starts_with('/')) {
+        throw ConfigError(statement.where, "the system must be a path such as /Sat/Power, not '{}'", statement.arg(2));
+    }
+    sources_of(statement, operations).files.push_back({statement.arg(1), statement.arg_or_empty(2), statement.where});
+}
+
+TimeFormat time_format_in(const Statement& statement, Array words) {
+    try {
+        return TimeFormat(std::move(words));
+    } catch (const accessors::ValueError& error) {
+        throw ConfigError(statement.where, "{}", error.what());
+    }
+}
+
+void add_packet_time(const Statement& statement, Operations& operations) {
+    const std::vector<std::string> words = statement.args_from(2);
+    const TimeFormat format = time_format_in(statement, {words.begin(), words.end()});
+    if ((format.items.empty() && !format.byte) || !format.epoch) {
+        throw ConfigError(statement.where, "PACKET_TIME needs item= or byte=, and an epoch other than NONE");
+    }
+    operations.naming_a_target.push_back(statement);
+    operations.packet_times.push_back(statement);
+}
+
+void note_left_out(const Statement& statement, Operations& operations) {
+    const auto kind =
+        choice_arg(statement, 0, "kind", {"LINK", "COMMAND", "PACKET", "ITEM", "ALARM", "ACTION", "SCREEN", "OTHER"});
+    operations.left_out.push_back(
+        {static_cast<LeftOut::Kind>(kind), statement.arg(1), statement.where, statement.arg(2)});
+}
+
+constexpr auto operations_table = std::to_array<Keyword<Operations>>({
+    {"XTCE_DIALECT", "<target> <STANDARD|YAMCS|COSMOS>", 2, 2, set_dialect},
+    {"XTCE_FILE", "<target> <file> [parent system]", 2, 3, add_xtce_file},
+    {"PACKET_TIME", "<target> <packet|container|*> <name=value...>", 3, any_number, add_packet_time},
+    {"LEFT_OUT", "<kind> <what> <why>", 3, 3, note_left_out},
+    {"ALLOW_COSMOS4_NAMES", "", 0, 0,
+     [](const Statement& /*statement*/, Operations& operations) { operations.has_cosmos4_names = true; }},
+});
+
+/// The arguments of a PACKET_TIME line, with each item under its own name. Nothing if the packet lacks one.
+std::optional<Array> time_arguments_for(const Statement& statement, const Packet& packet) {
+    Array words;
+    for (std::string word : statement.args_from(2)) {
+        const std::size_t value = word.find('=') + 1;
+        if (const std::string name = to_upper(word.substr(0, value)); name == "ITEM=" || name == "FRACTION=") {
+            const Item* item = packet.resolve(to_upper(word.substr(value)));
+            if (item == nullptr) {
+                return std::nullopt;
+            }
+            word.replace(value, std::string::npos, item->name);
+        }
+        words.emplace_back(std::move(word));
+    }
+    return words;
+}
+
+void set_packet_time(const Statement& statement, Target& target, Warnings& warnings) {
+    const std::string subject = to_upper(statement.arg(1));
+    const Packet* named = target.telemetry.resolve(subject);
+    bool is_used = false;
+    for (Packet& packet : target.telemetry) {
+        const bool is_meant = subject == "*" || &packet == named || packet.descends_from(subject);
+        auto arguments = is_meant ? time_arguments_for(statement, packet) : std::nullopt;
+        is_used = is_used || arguments || (is_meant && !packet.unsupported.empty());
+        if (!arguments) {
+            continue;
+        }
+        if (const Item* own = packet.find("PACKET_TIME"); own != nullptr && !own->is_derived()) {
+            warnings.leave_out({LeftOut::Kind::item, "the time of " + packet.full_name(), statement.where,
+                                "the packet has an item of its own named PACKET_TIME"});
+            continue;
+        }
+        close_gaps(packet);
+        packet.add(
+            {.name = "PACKET_TIME",
+             .where = statement.where,
+             .field = {.type = DataType::derived},
+             .read_conversion = std::make_shared<TimeReadConversion>(time_format_in(statement, std::move(*arguments))),
+             .description = "The packet's own time"});
+    }
+    if (!is_used && (subject != "*" || target.telemetry.size() > 0)) {
+        throw ConfigError(statement.where, "no packet of {} {}has the items that this line names{}", target.name,
+                          subject == "*" ? "" : fmt::format("is {} or derived from it, and ", subject),
+                          named != nullptr || subject == "*" ? "" : did_you_mean_one_of(subject, target.telemetry));
+    }
+}
+
+Target& target_in(const Statement& statement, std::span<Target> targets) {
+    const auto found = std::ranges::find(targets, to_upper(statement.arg(0)), &Target::name);
+    if (found == targets.end()) {
+        throw ConfigError(statement.where, "there is no TARGET {}{}", statement.arg(0),
+                          did_you_mean_one_of(statement.arg(0), targets));
+    }
+    return *found;
+}
+
+}  // namespace
+
+Operations read_operations(RenderedText text, Warnings& warnings) {
+    Operations operations;
+    for (const Statement& statement : StatementReader(std::move(text), warnings).rest()) {
+        if (!apply_keyword(operations_table, statement, operations)) {
+            refuse_unknown_keyword(statement, operations_table);
+        }
+    }
+    return operations;
+}
+
+void check_target_names(const Operations& operations, std::span<Target> targets) {
+    for (const Statement& statement : operations.naming_a_target) {
+        target_in(statement, targets);
+    }
+}
+
+void apply_operations(const Operations& operations, std::span<Target> targets, Warnings& warnings) {
+    for (const LeftOut& part : operations.left_out) {
+        warnings.leave_out(part);
+    }
+    for (const Statement& statement : operations.packet_times) {
+        set_packet_time(statement, target_in(statement, targets), warnings);
+    }
+}
+
+}  // namespace groundgate::targets
