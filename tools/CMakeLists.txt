@@ -13,6 +13,17 @@ groundgate_library(recording
   recording/selection.cpp)
 target_link_libraries(groundgate_recording PUBLIC groundgate::cosmos)
 
+groundgate_library(importing
+  importing/cosmos_import.cpp
+  importing/plain_plugin.cpp
+  importing/ruby.cpp
+  importing/yamcs_config.cpp
+  importing/yamcs_import.cpp
+  importing/yamcs_links.cpp
+  importing/yamcs_loaders.cpp
+  importing/yamcs_processors.cpp)
+target_link_libraries(groundgate_importing PUBLIC groundgate::targets PRIVATE PkgConfig::yaml)
+
 add_subdirectory(bench)
 include(demo/embed_plugin.cmake)
 embed_plugin(demo_plugin_files demo/plugin)
@@ -32,31 +43,33 @@ add_executable(groundgate
   cli/framing.cpp
   cli/gateways.cpp
   cli/generate.cpp
+  cli/hex_lines.cpp
   cli/http_options.cpp
   cli/import.cpp
   cli/init.cpp
   cli/link.cpp
   cli/main.cpp
   cli/man_page.cpp
+  cli/plugin_folder.cpp
   cli/plugin_options.cpp
   cli/readiness.cpp
   cli/redis_options.cpp
   cli/reload.cpp
   cli/replay.cpp
-  cli/ruby.cpp
   cli/run.cpp
   cli/selection_options.cpp
   cli/shown_quality.cpp
   cli/sim.cpp
   cli/status.cpp
+  cli/survey.cpp
   cli/terminal.cpp
   cli/tlm.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/demo_plugin_files.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/starter_plugin_files.cpp)
 groundgate_batch_by_folder(groundgate)
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(groundgate PRIVATE groundgate::bench groundgate::recording groundgate::service groundgate::simulator
-                      CLI11::CLI11)
+target_link_libraries(groundgate PRIVATE groundgate::bench groundgate::importing groundgate::recording groundgate::service groundgate::simulator
+                      CLI11::CLI11 LibArchive::LibArchive)
 set_target_properties(groundgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_options(groundgate PRIVATE LINKER:-z,relro,-z,now)
 

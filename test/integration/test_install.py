@@ -93,7 +93,9 @@ def test_bash_completes_subcommands_options_and_choices(prefix, options_by_subco
     assert offers("--v") == {"--version"}
     assert offers("link", "d") == {"disconnect"}
     assert offers("link", "disconnect", "d") == set()
-    assert offers("export", "--format", "") == offers("export", "--format", "=") == {"raw", "jsonl", "csv", "mcap"}
+    assert (
+        offers("export", "--format", "") == offers("export", "--format", "=") == {"raw", "hex", "jsonl", "csv", "mcap"}
+    )
     assert offers("export", "--format", "=", "m") == {"mcap"}
     assert offers("link", "--scope", "") == set()
 

@@ -33,6 +33,7 @@ def test_check_reports_sizes_as_json(bench):
             }
         },
         "warnings": [],
+        "left_out": [],
     }
 
 

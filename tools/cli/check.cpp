@@ -18,7 +18,8 @@ Object sizes_of(const targets::PacketList& packets) {
     return sizes;
 }
 
-std::string json_report(const targets::Plugin& plugin) {
+std::string json_report(const LoadedPlugin& loaded) {
+    const targets::Plugin& plugin = loaded.plugin;
     Object by_target;
     for (const targets::Target& target : plugin.catalog->targets()) {
         if (target.name != targets::unknown_name) {
@@ -27,8 +28,9 @@ std::string json_report(const targets::Plugin& plugin) {
         }
     }
     const std::vector<std::string>& warnings = plugin.warnings.messages;
-    return accessors::to_json(
-               Object{{"targets", std::move(by_target)}, {"warnings", Array(warnings.begin(), warnings.end())}}) +
+    return accessors::to_json(Object{{"targets", std::move(by_target)},
+                                     {"warnings", Array(warnings.begin(), warnings.end())},
+                                     {"left_out", left_out_as_json(Survey(loaded))}}) +
            "\n";
 }
 
@@ -56,16 +58,19 @@ std::string text_report(const LoadedPlugin& loaded) {
                              names_of(link.interface->telemetry_targets), names_of(link.interface->command_targets)});
     }
     const std::size_t warnings = loaded.plugin.warnings.messages.size();
-    return fmt::format("{}\n{}\nThe plugin loads, with {} warning{}.\n\n{}", format_table(target_rows),
+    return fmt::format("{}\n{}\nThe plugin loads, with {} warning{}.\n\n{}{}", format_table(target_rows),
                        loaded.links.empty() ? "There is no INTERFACE.\n" : format_table(link_rows), warnings,
-                       warnings == 1 ? "" : "s", summarise(loaded));
+                       warnings == 1 ? "" : "s", summarise(Survey(loaded)),
+                       loaded.plugin.interfaces.empty()
+                           ? "To reach an instrument, add TARGET, INTERFACE and MAP_TARGET lines to plugin.txt.\n"
+                           : "");
 }
 
 }  // namespace
 
 int check(const CheckOptions& options) {
     const LoadedPlugin loaded(options.plugin);
-    print(options.json ? json_report(loaded.plugin) : text_report(loaded));
+    print(options.json ? json_report(loaded) : text_report(loaded));
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "tools/cli/check_summary.hpp"
 
-#include <algorithm>
+#include <array>
+#include <set>
 
 #include "accessors/text.hpp"
 
@@ -14,92 +15,66 @@ std::string counted(std::size_t count, std::string_view thing) {
 struct Shortfall {
     std::string_view heading;
     std::string_view advice;
-    std::vector<std::string> names;
-
-    std::string text() const {
-        constexpr std::size_t most_named = 5;
-        std::vector<std::string> shown(names.begin(),
-                                       names.begin() + static_cast<std::ptrdiff_t>(std::min(names.size(), most_named)));
-        if (names.size() > most_named) {
-            shown.push_back(fmt::format("and {} more", names.size() - most_named));
-        }
-        return names.empty() ? ""
-                             : fmt::format("  {}: {}\n    {}\n", heading,
-                                           accessors::printable(accessors::join(shown, ", "), 1000), advice);
-    }
 };
 
-struct Survey {
-    std::size_t packets = 0;
-    std::size_t commands = 0;
-    std::size_t links = 0;
-    Shortfall stopped_links{
-        "Links that do not start",
-        "Use a TCP, UDP or serial interface with built-in protocols, or put a bridge in front of one."};
-    Shortfall refused_commands{
-        "Commands that are refused",
-        "Remove or rewrite what the warning names: a conversion, an accessor, a VALIDATOR or an XTCE element."};
-    Shortfall unread_packets{"Packets that are never identified",
-                             "Use a built-in accessor, or simplify what the warning names."};
-    Shortfall null_items{"Items whose converted value is null",
-                         "Write the conversion as arithmetic, or work it out from the raw value in Redis."};
-    Shortfall skipped_classes{"Classes that are left out",
-                              "Do their work in a program that reads the streams in Redis."};
+/// By LeftOut::Kind.
+constexpr auto shortfalls = std::to_array<Shortfall>({
+    {"Links that do not start",
+     "Use a TCP, UDP or serial interface with built-in protocols, or put a bridge in front of one."},
+    {"Commands that are refused",
+     "Remove or rewrite what the warning names: a conversion, an accessor, a VALIDATOR or an XTCE element."},
+    {"Packets that are never identified", "Use a built-in accessor, or simplify what the warning names."},
+    {"Items whose converted value is null",
+     "Write the conversion as arithmetic, or work it out from the raw value in Redis."},
+    {"Alarms that are not checked", "Give the item LIMITS in a .txt file beside the XTCE."},
+    {"Classes that are left out", "Do their work in a program that reads the streams in Redis."},
+    {"Screens that are not shown", "The console shows each packet as a table."},
+    {"Other parts", "`groundgate check --json` gives the place of each, and the reason."},
+});
 
-    void add_command(const targets::Packet& command) {
-        const auto needs_code = [](const targets::Item& item) { return is_unsupported(item.write_conversion.get()); };
-        if (!command.obstacle.empty() || std::ranges::any_of(command.items, needs_code)) {
-            refused_commands.names.push_back(command.full_name());
+std::string list_of(const Survey& survey, std::size_t kind) {
+    constexpr std::size_t width = 120;
+    std::string text;
+    std::size_t line_start = 0;
+    std::set<std::string_view> named;
+    for (const targets::LeftOut& part : survey.left_out) {
+        if (static_cast<std::size_t>(part.kind) != kind || !named.insert(part.what).second) {
+            continue;
+        }
+        const std::string name = accessors::printable(part.what, 1000);
+        if (text.empty()) {
+            text = fmt::format("  {}: ", shortfalls[kind].heading);
+        } else if (text.size() - line_start + name.size() + 3 > width) {
+            line_start = text.size() + 2;
+            text += ",\n      ";
         } else {
-            commands += command.is_virtual || command.disabled ? 0 : 1;
+            text += ", ";
         }
+        text += name;
     }
-
-    void add_telemetry(const targets::Packet& packet) {
-        for (const std::string& name : packet.skipped_classes) {
-            if (std::ranges::count(skipped_classes.names, name) == 0) {
-                skipped_classes.names.push_back(name);
-            }
-        }
-        if (!packet.obstacle.empty() || packet.subpacket) {
-            unread_packets.names.push_back(packet.full_name());
-            return;
-        }
-        packets += packet.is_virtual ? 0 : 1;
-        for (const targets::Item& item : packet.items) {
-            if (is_unsupported(item.read_conversion.get())) {
-                null_items.names.push_back(packet.full_name() + " " + item.name);
-            }
-        }
-    }
-};
+    return text.empty() ? "" : fmt::format("{}\n    {}\n", text, shortfalls[kind].advice);
+}
 
 }  // namespace
 
-std::string summarise(const LoadedPlugin& loaded) {
-    Survey survey;
-    for (const targets::Packet* packet : loaded.plugin.catalog->packets()) {
-        if (packet->target_name != targets::unknown_name) {
-            packet->kind == targets::PacketKind::command ? survey.add_command(*packet) : survey.add_telemetry(*packet);
-        }
+std::string summarise(const Survey& survey) {
+    std::string text = fmt::format(
+        "Will run: {}, {} and {}.\n{}\n", counted(survey.packets, "telemetry packet"),
+        counted(survey.commands, "command"), counted(survey.links, "link"),
+        survey.left_out.empty() ? "Nothing is left out." : "Will not run (the warnings give each file and line):");
+    for (std::size_t kind = 0; kind < shortfalls.size(); ++kind) {
+        text += list_of(survey, kind);
     }
-    for (const gateway::LinkConfig& link : loaded.links) {
-        if (link.obstacle.empty()) {
-            ++survey.links;
-        } else {
-            survey.stopped_links.names.push_back(link.name());
-        }
+    return text;
+}
+
+accessors::Array left_out_as_json(const Survey& survey) {
+    accessors::Array parts;
+    for (const targets::LeftOut& part : survey.left_out) {
+        parts.emplace_back(accessors::Object{
+            {"kind", part.kind_name()}, {"what", part.what}, {"where", part.where.text()}, {"why", part.why}});
     }
-    const std::string shortfalls = survey.stopped_links.text() + survey.refused_commands.text() +
-                                   survey.unread_packets.text() + survey.null_items.text() +
-                                   survey.skipped_classes.text();
-    return fmt::format("Will run: {}, {} and {}.\n{}{}", counted(survey.packets, "telemetry packet"),
-                       counted(survey.commands, "command"), counted(survey.links, "link"),
-                       shortfalls.empty() ? "Nothing is left out.\n"
-                                          : "Will not run (the warnings give each file and line):\n" + shortfalls,
-                       loaded.plugin.interfaces.empty()
-                           ? "To reach an instrument, add TARGET, INTERFACE and MAP_TARGET lines to plugin.txt.\n"
-                           : "");
+    return parts;
 }
 
 }  // namespace groundgate::tools

@@ -2,11 +2,13 @@
 
 #include <string>
 
-#include "tools/cli/plugin_options.hpp"
+#include "tools/cli/survey.hpp"
 
 namespace groundgate::tools {
 
-/// What will run, what will not, and what to do about that.
-std::string summarise(const LoadedPlugin& loaded);
+/// What will run, and by name all that will not, with what to do about it.
+std::string summarise(const Survey& survey);
+/// The same parts for `--json`, each with its place and its reason.
+accessors::Array left_out_as_json(const Survey& survey);
 
 }  // namespace groundgate::tools

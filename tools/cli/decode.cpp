@@ -9,6 +9,7 @@
 #include "targets/packets/packet_decoder.hpp"
 #include "targets/packets/processors.hpp"
 #include "tools/cli/framing.hpp"
+#include "tools/cli/hex_lines.hpp"
 #include "tools/recording/exporter.hpp"
 
 namespace groundgate::tools {
@@ -24,10 +25,12 @@ public:
           kind_(options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry),
           input_(input),
           is_filtered_(!options.packet.empty()) {
+        const std::vector<std::string> roots = root_containers_for(options, loaded);
         const targets::Target* only = options.target.empty() ? nullptr : &loaded.target(options.target);
         for (const targets::Target& target : definitions_.catalog->targets()) {
             if (target.name != targets::unknown_name && (only == nullptr || only == &target)) {
-                chain_.add(identifiers_.emplace_back(target.packets(kind_)));
+                chain_.add(
+                    identifiers_.emplace_back(target.packets(kind_), targets::Identifier::Replies::included, roots));
                 choose_packets(target.packets(kind_), accessors::to_upper(options.packet));
             }
         }
@@ -111,8 +114,9 @@ private:
     };
 
     void choose_packets(const targets::PacketList& packets, const std::string& name) {
+        const Packet* named = packets.resolve(name);
         for (const Packet& packet : packets) {
-            if (name.empty() ? packet.is_identifiable() : packet.name == name) {
+            if (name.empty() ? packet.is_identifiable() : &packet == named) {
                 chosen_.insert(&packet);
             }
         }
@@ -183,6 +187,12 @@ int decode(const StreamOptions& options) {
         Framing framing(options, &loaded, options.commands ? protocols::Direction::write : protocols::Direction::read);
         all_read = framing.read(
             input, [&](ByteView packet, const protocols::Label& label) { printer.print_packet(packet, label); });
+        if (framing.has_lost_all()) {
+            complain(input.name() +
+                     ": no packet was found. The bytes must be framed as on the link, or as --protocol says. "
+                     "`export --format raw` leaves the framing out; use `export --format hex` with `decode --hex`.");
+            all_read = false;
+        }
     }
     printer.finish();
     return all_read ? 0 : 1;

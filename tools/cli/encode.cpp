@@ -20,6 +20,17 @@ targets::CommandRequest parse_request(std::string_view line) {
     for (const auto& [name, value] : json.members()) {
         fields.insert(fields.begin(), {name, plain_text(value)});
     }
+    // Parameters under another name would leave the command with its defaults.
+    for (const auto& [name, value] :
+         json["cmd_params"].is_null() ? std::span(json.members()) : std::span<const accessors::Member>()) {
+        if (name != "extra" &&
+            (!value.members().empty() || !value.elements().empty() ||
+             accessors::to_upper(name).find("PARAM") != std::string::npos) &&
+            name != "cmd_params") {
+            throw targets::CommandError(fmt::format("Malformed request: it has no cmd_params, and '{}' is not a field",
+                                                    accessors::printable(name)));
+        }
+    }
     const accessors::Value entry = std::move(fields);
     const auto field = [&entry](std::string_view name) { return entry[name].to_bytes(); };
     return gateway::read_request_fields(field).request;

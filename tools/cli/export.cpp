@@ -31,7 +31,9 @@ std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options)
             flush_output();
         }
     };
-    return format == "raw"    ? recording::make_raw_exporter(output)
+    return format == "raw"   ? recording::make_raw_exporter(output)
+           : format == "hex" ? recording::make_raw_exporter(
+                                   [output](std::string_view bytes) { output(accessors::to_hex(bytes) + "\n"); })
            : format == "csv"  ? recording::make_csv_exporter(output, options.commands)
            : format == "mcap" ? recording::make_mcap_exporter(output)
                               : recording::make_json_lines_exporter(output);

@@ -6,6 +6,7 @@
 #include "accessors/text.hpp"
 #include "gateway/io/clock.hpp"
 #include "protocols/registry.hpp"
+#include "tools/cli/hex_lines.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -58,6 +59,8 @@ public:
         }
     }
 
+    bool has_lost_all() const { return packets_ == 0 && drops_ > 0; }
+
     void summarise() const {
         if (bad_crcs_ > most_reported) {
             complain(fmt::format("{}: {} packets in all have a bad CRC", input_name_, bad_crcs_));
@@ -109,8 +112,26 @@ gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const Lo
 
 }  // namespace
 
+std::vector<std::string> root_containers_for(const StreamOptions& options, const LoadedPlugin& loaded) {
+    std::vector<std::string> roots;
+    for (const std::string& root : options.roots) {
+        roots.push_back(accessors::to_upper(root));
+        if (std::ranges::none_of(loaded.plugin.catalog->packets(),
+                                 [&](const targets::Packet* packet) { return packet->descends_from(roots.back()); })) {
+            throw std::runtime_error(fmt::format("no packet is the container '{}', or derived from it", root));
+        }
+    }
+    // The link that would frame the target's packets also says what they start with.
+    const std::vector<targets::Target>& all = loaded.plugin.catalog->targets();
+    const std::string& target = options.target.empty() ? all.front().name : loaded.target(options.target).name;
+    const gateway::LinkConfig* link =
+        options.target.empty() && all.size() != 2 ? nullptr : link_of(loaded, target, Direction::read);
+    return roots.empty() && link != nullptr ? link->interface->root_containers : roots;
+}
+
 Framing::Framing(const StreamOptions& options, const LoadedPlugin* loaded, Direction direction)
-    : lookup_(targets_of(options, loaded, Direction::read), targets_of(options, loaded, Direction::write)),
+    : lookup_(targets_of(options, loaded, Direction::read), targets_of(options, loaded, Direction::write),
+              loaded != nullptr ? root_containers_for(options, *loaded) : std::vector<std::string>()),
       has_definitions_(loaded != nullptr) {
     if (has_definitions_) {
         lookup_.use(loaded->plugin.catalog);
@@ -149,17 +170,8 @@ bool Framing::read(Input& input, const Handler& handle) {
     }
     stack_.reset(sink);
     sink.summarise();
+    has_lost_all_ = sink.has_lost_all();
     return true;
-}
-
-accessors::Bytes parse_hex_line(std::string_view line) {
-    auto packet = accessors::from_hex(line);
-    if (!packet || packet->size() > accessors::max_packet_bytes) {
-        throw std::runtime_error(
-            packet ? fmt::format("a packet has at most {} bytes", accessors::max_packet_bytes)
-                   : fmt::format("'{}' is not pairs of hexadecimal digits", accessors::printable(line, 40)));
-    }
-    return std::move(*packet);
 }
 
 int deframe(const StreamOptions& options) {

@@ -23,14 +23,17 @@ public:
     bool read(Input& input, const Handler& handle);
     /// Throws std::runtime_error.
     accessors::Bytes write(accessors::Bytes command);
+    /// Whether read() had bytes, and found no packet in them.
+    bool has_lost_all() const { return has_lost_all_; }
 
 private:
     gateway::PacketLookup lookup_;
     protocols::ProtocolStack stack_;
     bool has_definitions_;
+    bool has_lost_all_ = false;
 };
 
-/// Throws if `line` is not hexadecimal.
-accessors::Bytes parse_hex_line(std::string_view line);
+/// Those of --root, or else those of the target's first link. Throws std::runtime_error.
+std::vector<std::string> root_containers_for(const StreamOptions& options, const LoadedPlugin& loaded);
 
 }  // namespace groundgate::tools

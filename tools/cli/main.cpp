@@ -80,7 +80,9 @@ private:
         app.add_option("--var", plugin.variables, "Set one of the plugin's VARIABLEs")
             ->type_name("NAME=VALUE")
             ->allow_extra_args(false);
-        return app.add_option(name, plugin.folder, "A folder with plugin.txt or with only targets/, or an XTCE file")
+        return app
+            .add_option(name, plugin.folder,
+                        "A folder with plugin.txt or targets/, a .gem, a COSMOS 4 project or an XTCE file")
             ->type_name("PATH");
     }
 
@@ -213,7 +215,7 @@ private:
         add_selection(exporter);
         exporter
             .option("--format", exporter.options.format, "NAME", "Without it, by the output's ending, or else jsonl")
-            ->check(CLI::IsMember({"raw", "jsonl", "csv", "mcap"}));
+            ->check(CLI::IsMember({"raw", "hex", "jsonl", "csv", "mcap"}));
         exporter.option("-o,--output", exporter.options.output, "FILE", "Without it, standard output");
         exporter.app.add_flag("--commands", exporter.options.commands,
                               "Commands, and as jsonl every request's outcome, in place of telemetry");
@@ -237,10 +239,12 @@ private:
         checker.app.add_flag("--json", checker.options.json, "As JSON");
 
         auto importer =
-            add<ImportOptions>("import", "Render a plugin that needs Ruby into plain files. This runs its code",
+            add<ImportOptions>("import", "Make a plain plugin of a Yamcs project, or of a plugin that needs Ruby",
                                "groundgate import my-plugin my-plugin-plain", import_plugin);
         add_plugin(importer.app, importer.options.plugin)->required();
         importer.option("output", importer.options.output, "DIR", "A folder that is new, or empty")->required();
+        importer.option("--instance", importer.options.instance, "NAME",
+                        "Which instance of a Yamcs project, if it has several");
 
         auto encoder = add<EncodeOptions>("encode", "Show a command's bytes in hexadecimal",
                                           "groundgate encode my-plugin \"INST SET_MODE with MODE SAFE\"", encode);
@@ -263,6 +267,10 @@ private:
         add_plugin(decoder.app, decoder.options.plugin)->required();
         add_stream_options(decoder);
         decoder.option("--packet", decoder.options.packet, "NAME", "Only this packet");
+        decoder
+            .option("--root", decoder.options.roots, "CONTAINER",
+                    "Only the packets derived from this container of XTCE")
+            ->allow_extra_args(false);
         decoder.option("--format", decoder.options.format, "NAME", "jsonl, or csv for one packet type")
             ->check(CLI::IsMember({"jsonl", "csv"}));
         decoder.app.add_flag("--commands", decoder.options.commands, "The packets are commands, not telemetry");

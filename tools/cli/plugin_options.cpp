@@ -2,6 +2,7 @@
 
 #include "accessors/text.hpp"
 #include "targets/language/plugin_loader.hpp"
+#include "tools/cli/plugin_folder.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
@@ -18,8 +19,9 @@ targets::Variables parse_variables(const std::vector<std::string>& assignments) 
     return variables;
 }
 
-targets::Plugin load_plugin(const PluginOptions& options) {
-    return targets::load_plugin(options.folder, parse_variables(options.variables));
+targets::Plugin load_plugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces) {
+    return targets::load_plugin(PluginFolder(options.folder).path(), parse_variables(options.variables),
+                                only_interfaces);
 }
 
 void print_warnings(const targets::Plugin& plugin) {

@@ -13,7 +13,7 @@ namespace groundgate::tools {
 /// Throws UsageError.
 targets::Variables parse_variables(const std::vector<std::string>& assignments);
 /// Throws UsageError or ConfigError.
-targets::Plugin load_plugin(const PluginOptions& options);
+targets::Plugin load_plugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces = {});
 void print_warnings(const targets::Plugin& plugin);
 
 /// The plugin that the command line names, with its interfaces checked. Its warnings go to standard error.

@@ -56,6 +56,16 @@ std::shared_ptr<const targets::Packet> StoredDefinitions::find(const gateway::De
         return packet;
     }
     const std::vector<std::string> names = packet_names(name.kind, name.target);
+    std::vector<std::shared_ptr<const targets::Packet>> aliased;
+    for (const std::string& own : names) {
+        auto packet = cache_.find({name.kind, name.target, own});
+        if (packet && std::ranges::count(packet->aliases, name.packet) > 0) {
+            aliased.push_back(std::move(packet));
+        }
+    }
+    if (aliased.size() == 1) {
+        return aliased.front();
+    }
     const std::string suggestion = targets::did_you_mean(name.packet, {names.begin(), names.end()});
     if (name.kind == targets::PacketKind::command) {
         throw targets::unknown_command(name.target, name.packet, suggestion);

@@ -13,7 +13,6 @@
 #include "gateway/io/random_token.hpp"
 #include "gateway/redis/private_server.hpp"
 #include "gateway/service/gateway.hpp"
-#include "targets/language/plugin_loader.hpp"
 #include "tools/cli/http_options.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/readiness.hpp"
@@ -56,9 +55,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
 
     PluginOptions plugin = options.plugin;
     plugin.variables.push_back("scope=" + parse_scope(options.redis.scope));
-    const auto load = [plugin, interfaces = options.interfaces] {
-        return targets::load_plugin(plugin.folder, parse_variables(plugin.variables), interfaces);
-    };
+    const auto load = [plugin, interfaces = options.interfaces] { return load_plugin(plugin, interfaces); };
     gateway::Setup setup(load());
     for (const std::string& warning : setup.plugin->warnings.messages) {
         tell(gateway::Level::warn, warning);

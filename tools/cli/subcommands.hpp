@@ -123,11 +123,13 @@ int init(const std::string& folder);
 struct ImportOptions {
     PluginOptions plugin;
     std::string output;
+    std::string instance;
 };
 int import_plugin(const ImportOptions& options);
 
 /// For `decode`, `deframe` and `frame`.
 struct StreamOptions {
+    std::vector<std::string> roots;
     PluginOptions plugin;
     std::string file = "-";
     std::string target;

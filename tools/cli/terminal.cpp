@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 
 #include "accessors/text.hpp"
+#include "targets/language/line_reader.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -131,31 +132,25 @@ accessors::Bytes Input::read_all(std::size_t limit) {
 bool Input::for_each_line(const std::function<void(std::string_view)>& handle) {
     constexpr std::size_t longest_line = 4 * accessors::max_packet_bytes;
     bool all_handled = true;
-    std::size_t number = 0;
-    const auto take = [&](std::string_view line) {
-        line.remove_prefix(++number == 1 && line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const targets::SourceLocation file = targets::SourceLocation::of_file(name_);
+    int number = 0;
+    targets::LineReader reader(file, longest_line, [&](std::string_view line, bool /*has_end*/) {
+        const targets::SourceLocation where{file.file, ++number};
         try {
             if (line = accessors::trim(line); !line.empty()) {
                 handle(line);
             }
+        } catch (const WrongKindOfInput& error) {
+            throw targets::ConfigError(where, "{}", error.what());
         } catch (const std::runtime_error& error) {
-            complain(fmt::format("{}:{}: {}", name_, number, error.what()));
+            complain(where.text() + ": " + error.what());
             all_handled = false;
         }
-    };
-    std::string line;
+    });
     for (accessors::ByteView piece = read(); !piece.empty(); piece = read()) {
-        for (std::size_t end = piece.find('\n'); end != piece.npos; end = piece.find('\n')) {
-            take(line.append(piece.substr(0, end)));
-            line.clear();
-            piece.remove_prefix(end + 1);
-        }
-        if (line.append(piece).size() > longest_line) {
-            throw std::runtime_error(
-                fmt::format("{}:{}: a line has at most {} bytes", name_, number + 1, longest_line));
-        }
+        reader.read(piece);
     }
-    take(line);
+    reader.finish();
     return all_handled;
 }
 

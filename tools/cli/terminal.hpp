@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,11 @@ private:
     std::chrono::steady_clock::time_point next_at_;
 };
 
+/// A line shows that the lines after it would be misread too.
+struct WrongKindOfInput : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
 /// A file, or standard input for `-`. Output is flushed before each read, so a pipeline sees results as they come.
 class Input {
 public:
@@ -61,7 +67,7 @@ public:
     accessors::Bytes read_all(std::size_t limit);
 
     /// Calls `handle` for each line that is not blank, without its white space. If that throws, the error is reported
-    /// with the line's number and reading goes on. False if any did.
+    /// with the line's number and reading goes on, but for WrongKindOfInput. False if any did.
     bool for_each_line(const std::function<void(std::string_view)>& handle);
 
 private:

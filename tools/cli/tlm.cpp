@@ -79,11 +79,17 @@ public:
           place_(options.redis),
           definitions_(place_),
           tables_(place_.tables),
-          packets_(options.packet.empty() ? definitions_.packet_names(telemetry, target_)
-                                          : std::vector{to_upper(options.packet)}),
+          packets_(options.packet.empty()
+                       ? definitions_.packet_names(telemetry, target_)
+                       : std::vector{definitions_.find({telemetry, target_, to_upper(options.packet)})->name}),
           qualities_(place_, target_, packets_) {
         if (packets_.empty()) {
             throw std::runtime_error(fmt::format("{} has no telemetry", target_));
+        }
+        if (!item_.empty()) {
+            const auto packet = definitions_.find({telemetry, target_, packets_.front()});
+            const targets::Item* item = packet->resolve(item_);
+            item_ = item != nullptr ? item->name : item_;
         }
     }
 

@@ -1,0 +1,167 @@
+#include "tools/importing/ruby.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+#include "accessors/json_writer.hpp"
+#include "targets/language/text_file.hpp"
+
+namespace groundgate::importing {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Jobs come on descriptor 3, a line of JSON each. Each result goes back there, with a NUL after it. So the plugin's
+// code may print what it likes.
+constexpr const char* renderer = R"ruby(
+require 'erb'
+require 'json'
+
+$VERBOSE = nil # A target that is rendered under two names sets its constants twice.
+$groundgate_folders = []
+
+# A file that asks for COSMOS often has constants and helpers that do not need it.
+module Kernel
+  alias_method :require_installed, :require
+  def require(name)
+    # Two targets may each have a file of this name, and Ruby would take the one that it has loaded for both.
+    own = $groundgate_folders.map { |folder| File.expand_path("#{name.to_s.delete_suffix('.rb')}.rb", folder) }
+    require_installed(own.find { |path| File.file?(path) } || name)
+  rescue LoadError
+    raise unless name.to_s.match?(%r{\A(openc3|cosmos)(/|\.rb\z|\z)})
+    false
+  end
+end
+
+module OpenC3; end
+module Cosmos
+  USERPATH = ARGV.shift
+end
+
+class Renderer
+  def initialize(folder, variables)
+    @groundgate = { folder: folder, variables: variables, askers: [] }
+    variables.each { |name, value| instance_variable_set("@#{name}", value) if name.match?(/\A[a-z_]\w*\z/i) }
+  end
+
+  def render(name, options = {})
+    path = File.expand_path(name, @groundgate[:folder])
+    path = File.expand_path(name, File.dirname(@groundgate[:askers].last)) unless File.exist?(path)
+    run(File.read(path, mode: 'r:bom|utf-8').scrub.gsub("\r\n", "\n"), path, options[:locals] || {})
+  end
+
+  def run(text, path, locals)
+    @groundgate[:askers].push(path)
+    scope = empty_binding
+    @groundgate[:variables].merge(locals).each { |name, value| scope.local_variable_set(name, value) if name.match?(/\A[a-z_]\w*\z/) }
+    template = ERB.new(text.gsub(/^[ \t]*#.*$/) { |comment| comment.gsub('<%', '<%%') }, trim_mode: '-')
+    template.filename = path
+    template.result(scope)
+  ensure
+    @groundgate[:askers].pop
+  end
+
+  def empty_binding = binding
+end
+
+channel = IO.new(3, 'r+b')
+channel.close_on_exec = true
+channel.each_line do |line|
+  job = JSON.parse(line.force_encoding('utf-8'))
+  $groundgate_folders = job['folders']
+  $LOAD_PATH.replace(job['folders'] | $LOAD_PATH)
+  Dir.chdir(File.dirname(job['file']))
+  job['required'].each do |name|
+    require name
+  rescue ScriptError, StandardError => e
+    $stderr.puts "warning: #{name} is not loaded: #{e.message.lines.first}"
+  end
+  text = Renderer.new(Dir.pwd, job['variables']).run(job['text'], job['file'], {})
+  raise "#{job['file']} renders a NUL byte, so it is not text" if text.b.include?("\0")
+  channel.write(text.b, "\0")
+  channel.flush
+end
+)ruby";
+
+std::string describe(const RubyJob& job) {
+    accessors::Object variables;
+    for (const auto& [name, value] : job.variables) {
+        variables.push_back({name, value});
+    }
+    accessors::Array folders;
+    for (const fs::path& folder : job.library_folders) {
+        folders.emplace_back(fs::absolute(folder).string());
+    }
+    return accessors::to_json(
+        accessors::Object{{"file", fs::absolute(job.file).string()},
+                          {"text", targets::read_text_file(job.file)},
+                          {"variables", std::move(variables)},
+                          {"folders", std::move(folders)},
+                          {"required", accessors::Array(job.required.begin(), job.required.end())}});
+}
+
+}  // namespace
+
+void Ruby::start() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot talk to ruby");
+    }
+    socket_ = ends[0];
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    ::posix_spawn_file_actions_adddup2(&actions, ends[1], 3);
+    const std::string project = fs::absolute(project_).lexically_normal().string();
+    const std::array<const char*, 5> words{"ruby", "-e", renderer, project.c_str(), nullptr};
+    const int error =
+        ::posix_spawnp(&child_, words[0], &actions, nullptr, const_cast<char* const*>(words.data()), environ);
+    ::posix_spawn_file_actions_destroy(&actions);
+    ::close(ends[1]);
+    if (error != 0) {
+        child_ = 0;
+        throw std::system_error(error, std::generic_category(),
+                                "import needs Ruby 3 (apt install ruby), but cannot run `ruby`");
+    }
+}
+
+Ruby::~Ruby() {
+    if (socket_ >= 0) {
+        ::close(socket_);
+    }
+    if (child_ != 0) {
+        ::waitpid(child_, nullptr, 0);
+    }
+}
+
+std::string Ruby::render(const RubyJob& job) {
+    if (socket_ < 0) {
+        start();
+    }
+    const auto where = targets::SourceLocation::of_file(job.file.string());
+    const std::string request = describe(job) + '\n';
+    bool is_alive =
+        ::send(socket_, request.data(), request.size(), MSG_NOSIGNAL) == static_cast<ssize_t>(request.size());
+    std::string text;
+    for (std::array<char, 65536> piece{}; is_alive && !text.ends_with('\0');) {
+        const ssize_t size = ::read(socket_, piece.data(), piece.size());
+        is_alive = size > 0;
+        if (text.append(piece.data(), is_alive ? size : 0).size() > targets::max_file_bytes) {
+            throw targets::ConfigError(where, "the template writes more than the limit of {} bytes",
+                                       targets::max_file_bytes);
+        }
+    }
+    if (!is_alive) {
+        throw targets::ConfigError(where, "ruby could not render it; its own message is above");
+    }
+    text.pop_back();
+    return normalise_text(text, where);
+}
+
+}  // namespace groundgate::importing

@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "accessors/text.hpp"
+#include "tools/importing/plain_plugin.hpp"
+#include "tools/importing/yamcs_mission.hpp"
+
+namespace groundgate::importing {
+namespace {
+
+using Kind = targets::LeftOut::Kind;
+
+struct LinkClass {
+    std::string_view name;
+    bool is_tcp;
+    bool reads;
+    bool writes;
+};
+
+constexpr auto link_classes = std::to_array<LinkClass>({
+    {"org.yamcs.tctm.TcpTmDataLink", true, true, false},
+    {"org.yamcs.tctm.TcpTcDataLink", true, false, true},
+    {"org.yamcs.tctm.TcpTcTmDataLink", true, true, true},
+    {"org.yamcs.tctm.UdpTmDataLink", false, true, false},
+    {"org.yamcs.tctm.UdpTcDataLink", false, false, true},
+    {"org.yamcs.tctm.UdpTcTmDataLink", false, true, true},
+});
+
+std::string stream_name(const Setting& stream) {
+    return stream.is_text() ? stream.text() : stream["name"].text();
+}
+
+class LinkReader {
+public:
+    explicit LinkReader(Mission& mission) : mission_(mission), streams_(mission.instance["streamConfig"]) {}
+
+    void read(const Setting& listed) {
+        const std::string class_name = listed["class"].text();
+        const auto* kind = std::ranges::find(link_classes, class_name, &LinkClass::name);
+        // Older projects keep a link's options under `args`.
+        const Setting link = listed["args"] && !listed["port"] ? listed.with_first(listed["args"]) : listed;
+        const std::string given = link["name"].text(class_name);
+        if (kind == link_classes.end()) {
+            mission_.leave_out(Kind::link, given,
+                               class_name.ends_with("FrameLink")
+                                   ? "it carries transfer frames, which groundgate does not read"
+                                   : "groundgate cannot run " + class_name);
+            return;
+        }
+        const std::string root = kind->reads ? root_of(link) : "";
+        const Processing framing = kind->reads && kind->is_tcp ? read_input_stream(link, root) : Processing();
+        if (!framing.obstacle.empty()) {
+            mission_.leave_out(Kind::link, given, framing.obstacle);
+            return;
+        }
+        const std::string name = unique_name(given);
+        mission_.interfaces +=
+            fmt::format("\nINTERFACE {} {}\n", accessors::to_upper(name), transport_of(link, *kind, name));
+        add_protocols("READ", framing);
+        if (kind->reads) {
+            add_telemetry(link, root, given);
+        }
+        if (kind->writes) {
+            add_commands(link, given);
+        }
+        mission_.interfaces += link["enabledAtStartup"].flag(true) ? "" : "  DONT_CONNECT\n";
+    }
+
+private:
+    /// It also starts the names of the link's variables.
+    std::string unique_name(std::string_view given) {
+        std::string name = plain_name(given, "link");
+        std::ranges::transform(name, name.begin(),
+                               [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+        const std::string stem = name;
+        for (int number = 2; !names_.insert(name).second; ++number) {
+            name = fmt::format("{}_{}", stem, number);
+        }
+        return name;
+    }
+
+    std::string variable(const std::string& name, const std::string& value) {
+        mission_.variables += fmt::format("VARIABLE {} {}\n", name, as_word(value));
+        return fmt::format("<%= {} %>", name);
+    }
+
+    std::string transport_of(const Setting& link, const LinkClass& kind, const std::string& name) {
+        const std::string port = variable(name + "_port", fmt::format("{}", link["port"].number()));
+        if (!kind.is_tcp && !kind.writes) {
+            mission_.variables += "# Yamcs listens on every address. For that, make this 0.0.0.0.\n";
+            return fmt::format("udp_interface.rb 127.0.0.1 nil {}\n  OPTION LISTEN_ADDRESS {}", port,
+                               variable(name + "_listen_address", "127.0.0.1"));
+        }
+        const std::string host = variable(name + "_host", link["host"].text("localhost"));
+        if (kind.is_tcp) {
+            return fmt::format("tcpip_client_interface.rb {} {} {} 10 nil", host, kind.writes ? port : "nil",
+                               kind.reads ? port : "nil");
+        }
+        if (!kind.reads) {
+            return fmt::format("udp_interface.rb {} {} nil", host, port);
+        }
+        mission_.variables +=
+            "# Commands leave from this port, and telemetry comes back to it. Any that is free will do.\n";
+        const double peer = link["port"].number();
+        return fmt::format("udp_interface.rb {0} {1} {2} {2}", host, port,
+                           variable(name + "_local_port", fmt::format("{}", peer < 65535 ? peer + 1 : peer - 1)));
+    }
+
+    Setting telemetry_stream(const Setting& link) const {
+        for (const Setting& stream : streams_["tm"].each()) {
+            if (stream_name(stream) == link["tmStream"].text(link["stream"].text())) {
+                return stream;
+            }
+        }
+        return link["tmStream"];
+    }
+
+    /// Empty if the link may read any packet.
+    std::string root_of(const Setting& link) {
+        const std::string named =
+            link["packetPreprocessorArgs"]["rootContainer"].text(telemetry_stream(link)["rootContainer"].text());
+        const std::string root = !named.empty() || mission_.roots.size() < 2 ? named : mission_.roots.front();
+        const auto is_under_it = [name = accessors::to_upper(root)](const targets::Packet& packet) {
+            return packet.descends_from(name);
+        };
+        if (root.empty() || std::ranges::any_of(mission_.target.telemetry, is_under_it)) {
+            return root;
+        }
+        mission_.leave_out(Kind::other, fmt::format("the root container {} of {}", root, link["name"].text()),
+                           "no packet is derived from it, so the link may read any");
+        return "";
+    }
+
+    Processing read_input_stream(const Setting& link, const std::string& root) const {
+        const std::string class_name = link["packetInputStreamClassName"].text("org.yamcs.tctm.CcsdsPacketInputStream");
+        const Setting arguments = link["packetInputStreamArgs"];
+        if (class_name == "org.yamcs.tctm.CcsdsPacketInputStream") {
+            return {.protocols = {"LENGTH 32 16 7"}};
+        }
+        if (class_name == "org.yamcs.tctm.GenericPacketInputStream") {
+            return {.protocols = {fmt::format("LENGTH {} {} {} 1 {} {}", 8 * arguments["lengthFieldOffset"].number(),
+                                              8 * arguments["lengthFieldLength"].number(),
+                                              arguments["lengthAdjustment"].number(),
+                                              as_word(arguments["byteOrder"].text("BIG_ENDIAN")),
+                                              arguments["initialBytesToStrip"].number(0))}};
+        }
+        if (class_name != "org.yamcs.tctm.FixedPacketInputStream") {
+            return {.obstacle = "groundgate cannot run " + class_name};
+        }
+        // FIXED takes the size from the definition.
+        const double size = arguments["packetSize"].number();
+        const auto is_of_that_size = [&, name = accessors::to_upper(root)](const targets::Packet& packet) {
+            return (!root.empty() && !packet.descends_from(name)) ||
+                   static_cast<double>(packet.defined_bytes()) == size;
+        };
+        return {.protocols = {fmt::format("FIXED {}", size)},
+                .obstacle =
+                    std::ranges::all_of(mission_.target.telemetry, is_of_that_size)
+                        ? ""
+                        : fmt::format(
+                              "it cuts packets of {} bytes, and groundgate would cut each to the size of its container",
+                              size)};
+    }
+
+    void add_protocols(std::string_view direction, const Processing& processing) {
+        for (const std::string& protocol : processing.protocols) {
+            mission_.interfaces += fmt::format("  PROTOCOL {} {}\n", direction, protocol);
+        }
+    }
+
+    void add_telemetry(const Setting& link, const std::string& root, const std::string& name) {
+        const Processing processing = read_preprocessor(link, root, mission_);
+        add_protocols("READ", processing);
+        if (!processing.obstacle.empty()) {
+            mission_.leave_out(Kind::action, "the preprocessor of " + name,
+                               processing.obstacle + ", so packets are decoded as they come");
+        }
+        const Setting stream = telemetry_stream(link);
+        const bool is_dump = stream_name(stream).ends_with("dump") && !stream["processor"];
+        mission_.interfaces += fmt::format(
+            "{}{}  MAP_TLM_TARGET {}\n", root.empty() ? "" : fmt::format("  OPTION ROOT_CONTAINER {}\n", as_word(root)),
+            is_dump ? "  OPTION STORED_TELEMETRY TRUE\n" : "", mission_.target.name);
+    }
+
+    /// Why Yamcs would not send every command by this link. Empty if it would.
+    std::string doubt_about_route(const Setting& link, const std::string& name) {
+        const std::vector<Setting> streams = streams_["tc"].each();
+        if (std::ranges::any_of(streams,
+                                [](const Setting& stream) { return static_cast<bool>(stream["tcPatterns"]); })) {
+            return "tcPatterns choose a link for each command, and groundgate has one for each target";
+        }
+        if (!streams.empty() && stream_name(streams.front()) != link["tcStream"].text(link["stream"].text())) {
+            return "commands go to the first stream, and this link has another";
+        }
+        if (!link["enabledAtStartup"].flag(true)) {
+            return "";
+        }
+        command_link_ = command_link_.empty() ? name : command_link_;
+        return command_link_ == name ? ""
+                                     : fmt::format("a command leaves by one link, and {} comes first", command_link_);
+    }
+
+    /// A command that is not completed as in Yamcs, or that takes another way, could do harm. So it waits for a person.
+    void add_commands(const Setting& link, const std::string& name) {
+        const Processing processing = read_postprocessor(link);
+        const std::string route = doubt_about_route(link, name);
+        add_protocols("WRITE", processing);
+        if (const double rate = link["tcMaxRate"].number(0); rate > 0) {
+            mission_.interfaces += fmt::format("  OPTION COMMAND_GAP {}\n", 1 / rate);
+        }
+        const std::string doubt = processing.obstacle.empty() ? route : processing.obstacle;
+        if (processing.protocols.empty() && !processing.obstacle.empty()) {
+            mission_.interfaces +=
+                "  # If the postprocessor fills in the CCSDS length and count, as most do, these do the same:\n"
+                "  # PROTOCOL WRITE LENGTH 32 16 7 1 BIG_ENDIAN 0 nil nil TRUE\n  # PROTOCOL WRITE CCSDS_SEQUENCE\n";
+        }
+        mission_.interfaces +=
+            fmt::format("  MAP_CMD_TARGET {}{}\n", mission_.target.name, doubt.empty() ? "" : " DISABLED");
+        if (!doubt.empty()) {
+            mission_.leave_out(Kind::other, "commands on " + name,
+                               doubt + "; they are DISABLED in plugin.txt until you have seen to that");
+        }
+    }
+
+    Mission& mission_;
+    Setting streams_;
+    std::set<std::string> names_;
+    std::string command_link_;
+};
+
+}  // namespace
+
+void read_data_links(Mission& mission) {
+    LinkReader reader(mission);
+    for (const Setting& link : mission.instance["dataLinks"].each()) {
+        reader.read(link);
+    }
+}
+
+}  // namespace groundgate::importing
