@@ -72,8 +72,8 @@ void write_wide_integer(const Field& field, const Value& value, std::int64_t sta
     const bool has_minus = text.starts_with('-');
     std::optional<Bytes> number = from_hex_literal(std::string_view(text).substr(has_minus ? 1 : 0));
     if (!number) {
-        throw ValueError(fmt::format("{} cannot be written as {}; give a number of over 120 bits as 0x...",
-                                     quote_value(value), name_of(field.type)));
+        throw ValueError(fmt::format("{} cannot be written as {}; give so large a number as 0x...", quote_value(value),
+                                     name_of(field.type)));
     }
     // With room for a sign, so that all the bits above the field's must be alike.
     number->insert(0, field.bit_size / 8 + 1, '\0');

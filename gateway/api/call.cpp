@@ -87,6 +87,11 @@ std::span<const Packet* const> LatestIndex::packets_with(const SharedDefinitions
         by_item[""].push_back(&*packet);
         for (const Item& own : packet->items) {
             by_item[own.name].push_back(&*packet);
+            for (const std::string& alias : own.aliases) {
+                if (alias != own.name) {
+                    by_item[alias].push_back(&*packet);
+                }
+            }
         }
     }
     const auto found = item.empty() ? by_item.end() : by_item.find(is_receipt_item(item) ? "" : item);

@@ -106,9 +106,9 @@ std::optional<ItemPlace> find_joined(const Call& call, std::string_view joined) 
              second = joined.find("__", second + 1)) {
             const std::array names{target->name, std::string(joined.substr(first + 2, second - first - 2)),
                                    std::string(joined.substr(second + 2))};
-            const Packet* packet = target->telemetry.find(names[1]);
+            const Packet* packet = target->telemetry.resolve(names[1]);
             if (packet != nullptr
-                    ? packet->has_item(names[2])
+                    ? packet->has_item(names[2]) || packet->resolve(names[2]) != nullptr
                     : names[1] == "LATEST" &&
                           !call.parts.latest.packets_with(call.parts.definitions, *target, names[2]).empty()) {
                 return find_item(call.parts, PacketKind::telemetry, names);

@@ -67,6 +67,11 @@ Match match_numbers(const Item& parameter, const Value& meant, const Value& type
 }
 
 Match match_element(const Item& parameter, const Value& meant, const Value& held) {
+    // An integer of over 64 bits may be given as text, and is refused unless it fits exactly.
+    if (parameter.field.is_integer() && parameter.field.bit_size > 64 && meant.to_bytes() &&
+        parameter.field.overflow == accessors::Overflow::error) {
+        return Match::same;
+    }
     Value typed = meant;
     coerce({.type = parameter.field.type}, typed);
     if (typed.is_number() && held.is_number()) {
@@ -85,6 +90,10 @@ Match match_element(const Item& parameter, const Value& meant, const Value& held
 }
 
 Match match(const Item& parameter, const Value& meant, const Value& held) {
+    // Each record was built as a command of its own, and one of XTCE is refused unless every value fits exactly.
+    if (parameter.record) {
+        return meant.elements().size() == held.elements().size() ? Match::same : Match::other;
+    }
     if (!parameter.field.array_bits) {
         return match_element(parameter, meant, held);
     }
@@ -207,7 +216,8 @@ ReadBack read_back(const targets::Packet& command, const Item& parameter, const 
             .parameter = &parameter, .value = meant, .difference = "cannot be told from its neighbours in the text"};
     }
     // Two states may have one value, and the one that was chosen is then the one to name.
-    const bool keeps_meant = nearness == Match::ends_at_zero ||
+    const bool keeps_meant = (parameter.record && nearness == Match::same && !meant.is_null()) ||
+                             nearness == Match::ends_at_zero ||
                              (nearness == Match::same && state_called(parameter, meant) != nullptr) ||
                              (conversion != nullptr && !meant.is_null());
     if (!keeps_meant) {

@@ -18,10 +18,18 @@ void apply_to_limits(targets::Limits& limits, const accessors::Value& setting) {
 
 void apply_to_item(targets::Item& item, const accessors::Value& setting) {
     apply_to_limits(item.limits, setting);
+    // What an operator sets holds in every context.
+    for (targets::LimitsContext& context : item.limits_contexts) {
+        apply_to_limits(context.limits, setting);
+    }
     for (const auto& [name, color] : setting["state_colors"].members()) {
         if (const targets::State* state = item.state_named(name)) {
-            item.states[state - item.states.data()].color =
-                targets::limits_state_named(accessors::to_upper(color.text()));
+            const auto position = static_cast<std::size_t>(state - item.states.data());
+            item.states[position].color = targets::limits_state_named(accessors::to_upper(color.text()));
+            for (targets::LimitsContext& context : item.limits_contexts) {
+                context.colors.resize(item.states.size());
+                context.colors[position] = state->color;
+            }
         }
     }
 }

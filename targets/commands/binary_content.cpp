@@ -49,7 +49,7 @@ public:
             return sized.first->variable_size->has_length_item() && &length_item(*sized.first) == &item;
         };
         if (item.record) {
-            write_records(item, value.elements());
+            write_records(item, value.get_if<Array>() != nullptr ? value.elements() : Array{Value()});
             return;
         }
         if (item.variable_size) {
@@ -136,6 +136,9 @@ private:
     void write_records(const Item& item, const Array& records) {
         Bytes all;
         for (const Value& record : records) {
+            if (record.get_if<Blob>() == nullptr) {
+                throw ValueError("its elements can be built only for a command");
+            }
             all += record.text();
         }
         resize(item, std::ssize(all) * 8);

@@ -7,6 +7,7 @@
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/commands/whole_arguments.hpp"
+#include "targets/conversions/time_conversions.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -96,6 +97,10 @@ Value bare_word_value(const Item& parameter, std::string_view word) {
         }
         throw CommandError(
             fmt::format("The value of {} is not hexadecimal; quote it to send it as text", parameter.name));
+    }
+    if (dynamic_cast<const TimeWriteConversion*>(parameter.write_conversion.get()) != nullptr &&
+        parameter.minimum.is_null() && parameter.maximum.is_null()) {
+        return word;
     }
     // Yamcs takes such a word for bytes, and COSMOS for text.
     if (takes_plain_bytes(parameter) && accessors::from_hex(word)) {

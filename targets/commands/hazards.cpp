@@ -37,9 +37,14 @@ const State* hazardous_state(const Packet& command, const Item& parameter, ByteV
     Value raw;
     Value storage;
     reader.read_raw(parameter, raw);
-    // A DERIVED parameter leaves nothing to read back, and a document may be past a limit.
-    const bool is_unknown =
-        raw.is_null() && (parameter.is_derived() || !reader.read_within(parameter, raw, content.size() * 2));
+    // A DERIVED parameter leaves nothing to read back, and a document may be past a limit. A KEY with a filter loses
+    // its value if what the filter tests has been written to.
+    const auto* path = parameter.path_as<accessors::JsonPath>();
+    const bool may_be_lost = path != nullptr ? path->query() != nullptr
+                                             : parameter.path_as<accessors::XPath>() != nullptr &&
+                                                   parameter.key.find('[') != std::string::npos;
+    const bool is_unknown = raw.is_null() && (parameter.is_derived() || may_be_lost ||
+                                              !reader.read_within(parameter, raw, content.size() * 2));
     const Value& readable = reader.convert(parameter, raw, storage);
     const Value& converted = readable.is_null() ? raw : readable;
     for (const State& state : parameter.states) {

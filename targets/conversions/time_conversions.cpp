@@ -177,6 +177,9 @@ Value TimeReadConversion::convert(const Value& value, const ItemSource& packet) 
         format_.items.size() > 1 ? nanoseconds_of(packet.read(format_.items.back()), format_.fraction_unit) : 0;
     const auto offset = nanoseconds_of(1, format_.offset);
     if (!elapsed || !fraction || !offset) {
+        if (format_.byte && !all.empty()) {
+            packet.report(fmt::format("there is no time at byte {}", *format_.byte));
+        }
         return {};
     }
     const Integer sum = *elapsed + *fraction + *offset;
@@ -196,7 +199,13 @@ Value TimeReadConversion::describe() const {
 
 Value TimeWriteConversion::convert(const Value& value, const ItemSource& packet) const {
     const std::string_view text = accessors::trim(value.text());
-    std::optional<Integer> elapsed = nanoseconds_of(value.is_number() ? value : accessors::parse_number(text), 1);
+    // As text, seconds keep the digits that a float would lose.
+    std::optional<Integer> elapsed = accessors::parse_seconds_as_nanoseconds(text);
+    elapsed = elapsed ? elapsed : nanoseconds_of(value.is_number() ? value : accessors::parse_number(text), 1);
+    if (text.find(":59:60") != std::string_view::npos) {
+        packet.report("a leap second has no date here; give the seconds since its epoch");
+        return {};
+    }
     if (const auto date = elapsed || !format_.epoch ? std::nullopt : accessors::parse_date(text)) {
         elapsed = format_.epoch->elapsed_at(*date);
     }

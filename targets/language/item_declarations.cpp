@@ -97,6 +97,10 @@ void place_at_end(const Statement& statement, const Packet& packet, Field& field
         field.bit_offset % 8 + field.bit_size <= 8) {
         return;
     }
+    if (field.bit_size > 64 && field.bit_offset % 8 == 0 && field.bit_size % 8 == 0) {
+        field.bit_offset += field.bit_size - 8;
+        return;
+    }
     const std::string advice = "give the offset of its most significant bit with " +
                                statement.keyword.substr(std::string_view("APPEND_").size());
     // COSMOS loads such telemetry, if the field is small. In a command it would overwrite another parameter.

@@ -108,6 +108,20 @@ void add_limits(const Statement& statement, Context& context) {
     LimitsBands& kept =
         context.lists->find_or_add(context.list_key(statement), limits.sets, bands.set, &LimitsBands::set);
     kept = std::move(bands);
+    if (kept.set == default_limits_set) {
+        item.limits_contexts.clear();
+    }
+    for (LimitsContext& other : item.limits_contexts) {
+        std::erase_if(other.limits.sets, [&kept](const LimitsBands& own) { return own.set == kept.set; });
+        other.limits.sets.push_back(kept);
+    }
+    // This answers an alarm of XTCE that could not be read.
+    if (context.open_packet->is_from_xtce) {
+        std::erase_if(context.warnings.left_out,
+                      [name = context.open_packet->full_name() + ' ' + item.name](const LeftOut& part) {
+                          return part.kind == LeftOut::Kind::alarm && part.what == name;
+                      });
+    }
     if (item.field.array_bits) {
         context.warnings.add(statement.where, "{} is an array, so its limits are not checked", item.name);
     }

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "accessors/bits.hpp"
+#include "accessors/cbor.hpp"
+#include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/conversions/polynomial.hpp"
@@ -121,6 +123,24 @@ void check_document_template(const Packet& command, Warnings& warnings) {
     }
 }
 
+void check_queries(const Packet& command, Warnings& warnings) {
+    const Value document = command.accessor == Accessor::json
+                               ? accessors::parse_json(command.template_bytes.value_or("{}")).value_or(Value())
+                               : accessors::parse_cbor(command.template_bytes.value_or("")).root;
+    for (const Item& item : command.items) {
+        const auto* path = item.path_as<accessors::JsonPath>();
+        try {
+            if (path != nullptr && path->query() != nullptr) {
+                Value copy = document;
+                path->write(copy, {});
+            }
+        } catch (const accessors::ValueError& error) {
+            warnings.leave_out(
+                {LeftOut::Kind::item, command.full_name() + ' ' + item.name, item.key_line, error.what()});
+        }
+    }
+}
+
 void check_text_template(const Packet& packet, Warnings& warnings) {
     if (!packet.obstacle.empty() && packet.validator.empty()) {
         warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
@@ -163,6 +183,13 @@ void check_packet(Packet& packet, Warnings& warnings) {
         if (packet.accessor == Accessor::cbor && !packet.obstacle.empty() && packet.validator.empty()) {
             warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
         }
+    }
+    const auto has_query = [](const Item& item) {
+        return item.path_as<accessors::JsonPath>() != nullptr &&
+               item.path_as<accessors::JsonPath>()->query() != nullptr;
+    };
+    if (!is_binary && packet.kind == PacketKind::command && std::ranges::any_of(packet.items, has_query)) {
+        check_queries(packet, warnings);
     }
     if (is_binary && !packet.ignore_overlap) {
         warn_of_overlaps(packet, warnings);

@@ -57,6 +57,8 @@ struct VariableSize {
 struct Presence {
     std::shared_ptr<Conversion> condition;
     std::int64_t bits = 0;
+    /// Earlier instances of the same parameter, the newest first. The first that is there stands in for it.
+    std::vector<ItemInput> otherwise;
 };
 
 /// A name for one value of an item.

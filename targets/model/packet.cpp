@@ -48,6 +48,8 @@ Item& Packet::add(Item item) {
     remove(item.name);
     if (const Field& field = item.field; field.bit_offset < 0) {
         tail_bits = std::max(tail_bits, -field.bit_offset);
+    } else if (field.is_little_endian_bit_field() && field.bit_size > 64 && !field.array_bits) {
+        head_bits = std::max(head_bits, field.bit_offset / 8 * 8 + 8);  // Its offset is in its last byte.
     } else {
         head_bits = std::max(head_bits, field.bit_offset + std::max<std::int64_t>(field.total_bits(), 0));
     }

@@ -76,8 +76,8 @@ void compile_text_template(Packet& packet) {
         packet.template_bytes.value_or(""), marks.empty() ? '<' : marks[0][0], marks.size() < 2 ? '>' : marks[1][0]);
 }
 
-void tie_condition(const Packet& packet, Conversion* condition) {
-    for (ItemInput& input : condition != nullptr ? condition->inputs() : std::span<ItemInput>()) {
+void tie_condition(const Packet& packet, std::span<ItemInput> inputs) {
+    for (ItemInput& input : inputs) {
         const Item* source = packet.find(input.name);
         if (source == nullptr) {
             throw ConfigError(packet.where, "a condition of {} reads {}, which it no longer has", packet.name,
@@ -132,11 +132,14 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
         packet.sort_items();
     }
     tie_inputs(packet, warnings);
-    tie_condition(packet, packet.criteria.get());
+    tie_condition(packet, packet.criteria ? packet.criteria->inputs() : std::span<ItemInput>());
     for (Item& item : packet.items) {
-        tie_condition(packet, item.presence ? item.presence->condition.get() : nullptr);
+        if (item.presence) {
+            tie_condition(packet, item.presence->condition->inputs());
+            tie_condition(packet, item.presence->otherwise);
+        }
         for (const LimitsContext& context : item.limits_contexts) {
-            tie_condition(packet, context.condition.get());
+            tie_condition(packet, context.condition->inputs());
         }
         if (item.is_in_structure()) {
             tie_structure(packet, item);

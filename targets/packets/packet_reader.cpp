@@ -63,6 +63,12 @@ std::optional<Field> PacketReader::place(const Item& item) {
     }
     if (!is_present.is_true()) {
         shift_ = shift_ && !is_present.is_null() ? std::optional(*shift_ - item.presence->bits) : std::nullopt;
+        for (const ItemInput& earlier :
+             is_present.is_null() ? std::span<const ItemInput>() : item.presence->otherwise) {
+            if (earlier.index < places_.size() && places_[earlier.index]) {
+                return places_[earlier.index];
+            }
+        }
         return std::nullopt;
     }
     shift_ = item.is_anchored ? 0 : shift_;

@@ -35,6 +35,9 @@ void add_placement(const Item& item, Value& json) {
     if (item.presence) {
         json.member("presence") =
             Object{{"condition", item.presence->condition->describe()}, {"bits", item.presence->bits}};
+        for (const ItemInput& earlier : item.presence->otherwise) {
+            json.member("presence").member("otherwise").become<Array>().emplace_back(earlier.name);
+        }
     }
     if (const auto& rule = item.variable_size) {
         json.member("variable_bit_size") = Object{{"length_item_name", rule->length.name},
@@ -69,6 +72,9 @@ void read_placement(Item& item, const Value& json) {
     item.is_anchored = json["anchored"].is_true();
     if (const Value& presence = json["presence"]; !presence.is_null()) {
         item.presence = {conversion_from_description(presence["condition"]), narrow(presence["bits"])};
+        for (const Value& earlier : presence["otherwise"].elements()) {
+            item.presence->otherwise.push_back({.name = std::string(earlier.text())});
+        }
     }
     if (const Value& rule = json["variable_bit_size"]; !rule.is_null()) {
         item.variable_size = {.length = {.name = std::string(rule["length_item_name"].text()),

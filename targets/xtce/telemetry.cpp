@@ -29,13 +29,31 @@ void leave_out_unchecked(Library& library, const Leaf& leaf, const std::string& 
     }
 }
 
+/// Yamcs gives a parameter the newest value that the packet has for it, whichever branch that is in.
+void join_branches(Draft& draft, Leaf& leaf) {
+    const auto earlier_of = [&](const Leaf& later) {
+        const Leaf* earlier = later.earlier ? &draft.leaves()[*later.earlier] : nullptr;
+        return earlier != nullptr && earlier->repeat == leaf.repeat ? earlier : nullptr;
+    };
+    if (!leaf.item.presence || earlier_of(leaf) == nullptr) {
+        return;
+    }
+    if (!draft.library().speaks(XtceDialect::yamcs) || leaf.item.is_derived() || leaf.item.field.bit_offset < 0) {
+        draft.library().reports.report(Unsupported(leaf.owner, "one name for a parameter that is in several branches"),
+                                       "the earlier ones have .1, .2 after it");
+        return;
+    }
+    // Only the last has the parameter's own name, and its aliases.
+    for (const Leaf* earlier = earlier_of(leaf); earlier != nullptr && !leaf.item.aliases.empty();
+         earlier = earlier_of(*earlier)) {
+        leaf.item.presence->otherwise.push_back({.name = earlier->item.name});
+    }
+}
+
 void read_meaning(Draft& draft, Leaf& leaf, const std::string& name, bool is_in_record) {
     Library& library = draft.library();
     leave_out_unchecked(library, leaf, name);
-    if (leaf.earlier && !leaf.condition.empty() && draft.leaves()[*leaf.earlier].repeat == leaf.repeat) {
-        library.reports.report(Unsupported(leaf.owner, "one name for a parameter that is in several branches"),
-                               "the earlier ones have .1, .2 after it");
-    }
+    join_branches(draft, leaf);
     try {
         read_common_parts(library, leaf);
         leaf.item.read_conversion =

@@ -52,7 +52,7 @@ def test_integers_may_have_more_than_64_bits(tmp_path):
         PACKET
         + items
         + COMMAND
-        + 'PARAMETER W 64 72 UINT MIN MAX 1 "" LITTLE_ENDIAN\nPARAMETER K 72 256 UINT MIN MAX 0',
+        + 'APPEND_PARAMETER W 72 UINT MIN MAX 1 "" LITTLE_ENDIAN\nAPPEND_PARAMETER K 256 UINT MIN MAX 0',
     )
     [values] = decode(folder, "010000000000000002" + "ff" * 11 + "fe" + "ab" * 32 + "07")
     assert (values["ID"], values["S"], values["KEY"].lower(), values["B"]) == (2**64 + 2, -2, "0x" + "ab" * 32, 7)
@@ -141,6 +141,27 @@ def test_a_jsonpath_that_cannot_run_costs_only_its_item(tmp_path):
     [values] = decode(folder, b'{"log": [3, 4]}')
     assert (values["A"], values["B"]) == (4, None)
     assert left_out(folder)["LAB HK B"]["where"].endswith("lab.txt:6")
+
+
+def test_a_filter_that_loses_its_value_hides_no_hazard(tmp_path):
+    definitions = """ACCESSOR JsonAccessor
+TEMPLATE '{"r": [{"id": "a", "v": 2}], "all": [1, 2]}'
+APPEND_PARAMETER V 8 UINT 0 9 2
+  KEY "$.r[?@.id == 'a'].v"
+  STATE SAFE 2
+  STATE FIRE 9 HAZARDOUS
+APPEND_PARAMETER ID 0 STRING a
+  KEY $.r[0].id
+APPEND_PARAMETER ANY 8 UINT 0 9 1
+  KEY $.all[*]
+"""
+    folder = plugin(tmp_path, COMMAND + definitions)
+    hazards = [
+        "hazardous" in groundgate("encode", folder, f"LAB SET with {text}").stderr
+        for text in ("V SAFE", "V FIRE", "V FIRE, ID b")
+    ]
+    assert hazards == [False, True, True]
+    assert "matches 2" in left_out(folder)["LAB SET ANY"]["why"]
 
 
 def tar_of(files, mode="w"):

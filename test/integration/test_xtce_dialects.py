@@ -4,7 +4,7 @@ import pytest
 from harness import groundgate
 from offline import decode, encode, encode_json, left_out, refusal, warnings
 from xtce import at, binary, characters, command, commands, compare, container, dimension, dynamic, entry, fixed
-from xtce import include, labels, own, save, tag, telemetry, uint
+from xtce import include, labels, only_if, own, save, tag, telemetry, uint
 
 LITTLE = {"byteOrder": "leastSignificantByteFirst"}
 OPEN_SIZE = tag("DynamicValue", tag("ParameterInstanceRef", parameterRef="_yamcs_ignore"))
@@ -88,6 +88,15 @@ def test_yamcs_stops_at_an_abstract_container_when_nothing_derived_matches(tmp_p
     file = save(tmp_path, telemetry(*containers, Type=uint(), Kind=uint()))
     assert read(file, "0009 0109", "yamcs") == [{"TYPE": 0, "KIND": 9}, {}]
     assert read(file, "0009") == [{}]
+
+
+def test_yamcs_has_one_name_for_a_parameter_in_several_branches(tmp_path):
+    branches = [entry("V", only_if("Kind", kind)) for kind in (1, 2)]
+    file = save(
+        tmp_path, telemetry(container("HK", "Kind", branches[0], "Z", branches[1]), Kind=uint(), V=uint(16), Z=uint())
+    )
+    found = read(file, "01000709 02090008 0309", "yamcs")
+    assert [(values["V"], values["V.1"], values["Z"]) for values in found] == [(7, 7, 9), (8, None, 9), (None, None, 9)]
 
 
 def test_with_a_dialect_a_mistake_costs_only_its_own_packet(tmp_path):
@@ -220,6 +229,14 @@ def time_code(call):
 def test_a_time_argument_takes_a_date(tmp_path):
     file = save(tmp_path, commands(G=absolute("GPS"), U=absolute("UNIX")))
     assert encode(file, "G 2020-01-01T00:00:00Z, U 2020-01-01T00:00:00Z").hex() == "4b36a392" "5e0be100"
+    assert "leap second" in refusal("encode", file, "LAB SET with G 2016-12-31T23:59:60Z, U 0")
+
+
+def test_seconds_for_a_time_argument_keep_every_digit(tmp_path):
+    nanoseconds = ("AbsoluteTime", tag("Encoding", uint(64), scale="1e-9"), tag("ReferenceTime", tag("Epoch", "UNIX")))
+    assert encode(save(tmp_path, commands(T=nanoseconds)), "T 1933502400.123456789") == (1933502400123456789).to_bytes(
+        8, "big"
+    )
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,12 @@ def test_a_pus_project_runs_as_imported(bench, redis):
         assert up.receive(10) == with_crc(bytes([0x18, 5, 0xC0, count, 0, 3, 1, 2]))
 
 
+def test_a_datagram_loses_its_initial_bytes_and_other_options_are_listed(tmp_path):
+    plugin = imported(project(tmp_path, link("tm", "UdpTm", more="initialBytesToStrip: 2, invalidPackets: DIVERT")))
+    assert groundgate("deframe", "--plugin", plugin, "--target", "SAT", stdin=b"\1\2\3").stdout == "03\n"
+    assert "the option invalidPackets of tm" in left_out(plugin)
+
+
 def test_a_cfs_postprocessor_fills_the_length_and_the_checksum(tmp_path):
     writing = "commandPostprocessorClassName: org.yamcs.tctm.cfs.CfsCommandPostprocessor"
     plugin = imported(project(tmp_path, link("tc", "UdpTc", more=writing)))
@@ -192,7 +198,7 @@ def test_commands_wait_for_a_person_where_yamcs_would_send_them_otherwise(bench,
             more=more,
         )
     )
-    assert "commands on one" in left_out(plugin)
+    assert "commanding on one" in left_out(plugin)
     bench.run(redis.url, plugin=plugin)
     redis.wait_for_link("ONE", state="CONNECTED")
     assert redis.command("SET", {"LEVEL": 1}, "SAT") != "SUCCESS"

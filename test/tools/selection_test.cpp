@@ -30,7 +30,7 @@ TEST(ParseTime, TakesWhatOtherToolsPrint) {
 
 TEST(ParseTime, RefusesWhatItWouldHaveToGuess) {
     for (const char* text : {"", "-10", "01/02/2026", "2026-02-30", "2026-12-25T24:00", "2026-12-25T05:19:56 CET",
-                             "2026-366", "-1h30", "1798175996895092123"}) {
+                             "2026-366", "2026", "2026366", "-1h30", "1798175996895092123"}) {
         EXPECT_EQ(nanoseconds_of(text), -1) << text;
     }
 }

@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "accessors/text.hpp"
@@ -12,6 +13,8 @@ namespace groundgate::importing {
 namespace {
 
 using targets::ConfigError;
+
+constexpr int deepest_merge = 4;
 
 /// `reference` is what stands between `${` and `}`: a name, and perhaps a colon and a default.
 std::optional<std::string> property_value(const std::string& reference, const targets::Variables& properties) {
@@ -58,7 +61,6 @@ Setting Setting::operator[](std::string_view key) const {
 
 /// yaml-cpp leaves it to its users to follow `<<`, which merges other maps into one.
 Setting Setting::find(const std::string& key, int depth) const {
-    constexpr int deepest_merge = 4;
     if (!node_ || !node_->IsMap()) {
         return {nullptr, *this, key};
     }
@@ -80,6 +82,23 @@ Setting Setting::with_first(const Setting& other) const {
     Setting merged(&both, *this, key_);
     merged.where_ = where_;
     return merged;
+}
+
+std::vector<std::string> Setting::keys(int depth) const {
+    std::vector<std::string> keys;
+    if (!node_ || !node_->IsMap() || depth > deepest_merge) {
+        return keys;
+    }
+    for (const auto& entry : *node_) {
+        if (entry.first.Scalar() != "<<") {
+            keys.push_back(entry.first.Scalar());
+            continue;
+        }
+        for (const Setting& other : Setting(&entry.second, *this, "<<").each()) {
+            std::ranges::copy(other.keys(depth + 1), std::back_inserter(keys));
+        }
+    }
+    return keys;
 }
 
 std::vector<Setting> Setting::each() const {

@@ -28,6 +28,8 @@ public:
     Setting operator[](std::string_view key) const;
     /// The same map, in which a key is looked for in `other` first.
     Setting with_first(const Setting& other) const;
+    /// Those of a map, and of the maps that are merged into it.
+    std::vector<std::string> keys(int depth = 0) const;
     /// The elements of a list, or else itself if there is anything.
     std::vector<Setting> each() const;
 

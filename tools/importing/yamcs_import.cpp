@@ -165,6 +165,10 @@ void import_yamcs(const YamcsProject& project, targets::Variables properties, co
     mission.roots = root_containers_in(mission.sources);
     read_data_links(mission);
     leave_out_services(mission);
+    if (const Setting script = mission.instance["streamConfig"]["sqlFile"]) {
+        mission.leave_out(targets::LeftOut::Kind::other, script.text(),
+                          "groundgate has no streams to run StreamSQL on");
+    }
 
     std::string operations =
         fmt::format("XTCE_DIALECT {} YAMCS\n{}{}", target, copy_xtce(mission, output / "targets" / target / "cmd_tlm"),

@@ -31,6 +31,34 @@ std::string stream_name(const Setting& stream) {
     return stream.is_text() ? stream.text() : stream["name"].text();
 }
 
+/// These are carried over, or else only tune Yamcs itself.
+constexpr auto known_options = std::to_array<std::string_view>({"args",
+                                                                "class",
+                                                                "commandPostprocessorArgs",
+                                                                "commandPostprocessorClassName",
+                                                                "enabledAtStartup",
+                                                                "host",
+                                                                "initialBytesToStrip",
+                                                                "initialDelay",
+                                                                "maxLength",
+                                                                "name",
+                                                                "packetInputStreamArgs",
+                                                                "packetInputStreamClassName",
+                                                                "packetPreprocessorArgs",
+                                                                "packetPreprocessorClassName",
+                                                                "port",
+                                                                "rcvBufSize",
+                                                                "stream",
+                                                                "tcMaxRate",
+                                                                "tcQueueSize",
+                                                                "tcStream",
+                                                                "tmStream"});
+
+Processing datagram_framing(const Setting& link) {
+    const double stripped = link["initialBytesToStrip"].number(0);
+    return stripped > 0 ? Processing{.protocols = {fmt::format("BURST {}", stripped)}} : Processing();
+}
+
 class LinkReader {
 public:
     explicit LinkReader(Mission& mission) : mission_(mission), streams_(mission.instance["streamConfig"]) {}
@@ -49,7 +77,9 @@ public:
             return;
         }
         const std::string root = kind->reads ? root_of(link) : "";
-        const Processing framing = kind->reads && kind->is_tcp ? read_input_stream(link, root) : Processing();
+        const Processing framing = !kind->reads   ? Processing()
+                                   : kind->is_tcp ? read_input_stream(link, root)
+                                                  : datagram_framing(link);
         if (!framing.obstacle.empty()) {
             mission_.leave_out(Kind::link, given, framing.obstacle);
             return;
@@ -58,6 +88,7 @@ public:
         mission_.interfaces +=
             fmt::format("\nINTERFACE {} {}\n", accessors::to_upper(name), transport_of(link, *kind, name));
         add_protocols("READ", framing);
+        leave_out_other_options(link, given);
         if (kind->reads) {
             add_telemetry(link, root, given);
         }
@@ -68,6 +99,15 @@ public:
     }
 
 private:
+    void leave_out_other_options(const Setting& link, const std::string& name) {
+        for (const std::string& key : link.keys()) {
+            if (std::ranges::count(known_options, key) == 0) {
+                mission_.leave_out(Kind::other, fmt::format("the option {} of {}", key, name),
+                                   "groundgate has nothing like it");
+            }
+        }
+    }
+
     /// It also starts the names of the link's variables.
     std::string unique_name(std::string_view given) {
         std::string name = plain_name(given, "link");
@@ -218,8 +258,8 @@ private:
         mission_.interfaces +=
             fmt::format("  MAP_CMD_TARGET {}{}\n", mission_.target.name, doubt.empty() ? "" : " DISABLED");
         if (!doubt.empty()) {
-            mission_.leave_out(Kind::other, "commands on " + name,
-                               doubt + "; they are DISABLED in plugin.txt until you have seen to that");
+            mission_.leave_out(Kind::other, "commanding on " + name,
+                               doubt + "; it is DISABLED in plugin.txt until you have seen to that");
         }
     }
 

@@ -47,8 +47,10 @@ std::optional<Time> parse_time(std::string_view text, Time now) {
         const auto ago = parse_duration(text.substr(1));
         time = ago ? std::optional(now.nanoseconds - *ago) : std::nullopt;
     } else {
-        // As seconds, eight digits would be a time before 1974, so they are a date or a slip for one.
-        const bool is_compact_date = text.size() == 8 && std::ranges::all_of(text, accessors::is_digit);
+        // As seconds, these would be times before 1974, so they are dates or slips for one.
+        const bool is_compact_date =
+            (text.size() == 8 || ((text.size() == 4 || text.size() == 7) && text.starts_with("20"))) &&
+            std::ranges::all_of(text, accessors::is_digit);
         time = accessors::parse_date(text);
         time = time || is_compact_date ? time : accessors::parse_seconds_as_nanoseconds(text);
     }
