@@ -22,7 +22,9 @@ std::optional<JsonPath::Step> take_quoted_name(std::string_view& rest) {
             rest.remove_prefix(index + 1);
             return name;
         }
-        if (rest[index] == '\\' && (++index == rest.size() || (rest[index] != rest.front() && rest[index] != '\\'))) {
+        const bool is_escaped = rest[index] == '\\';
+        index += is_escaped ? 1 : 0;
+        if (is_escaped && (index == rest.size() || (rest[index] != rest.front() && rest[index] != '\\'))) {
             break;
         }
         name += rest[index];

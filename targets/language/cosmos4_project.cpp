@@ -244,8 +244,8 @@ constexpr auto server_table = std::to_array<Keyword<ProjectContext>>({
 });
 
 template <typename Table>
-void read_project_file(const fs::path& path, const Table& table, ProjectContext& context) {
-    for (const Statement& statement : StatementReader(context.render(path), context.warnings).rest()) {
+void read_project_file(RenderedText text, const Table& table, ProjectContext& context) {
+    for (const Statement& statement : StatementReader(std::move(text), context.warnings).rest()) {
         if (!apply_keyword(table, statement, context) && std::ranges::count(tool_settings, statement.keyword) == 0) {
             refuse_unknown_keyword(statement, table);
         }
@@ -253,8 +253,17 @@ void read_project_file(const fs::path& path, const Table& table, ProjectContext&
 }
 
 void read_server_file(const fs::path& path, ProjectContext& context) {
+    RenderedText text;
+    try {
+        text = context.render(path);
+    } catch (const ConfigError& error) {
+        // The definitions are still good for work that needs no link.
+        context.warnings.leave_out({LeftOut::Kind::link, "each link of " + path.filename().string(),
+                                    SourceLocation::of_file(path.string()), error.what()});
+        return;
+    }
     context.is_in_block = false;
-    read_project_file(path, server_table, context);
+    read_project_file(std::move(text), server_table, context);
     context.is_in_block = false;
 }
 
@@ -267,7 +276,7 @@ bool is_cosmos4_project(const fs::path& folder) {
 Cosmos4Project read_cosmos4_project(PluginFiles& files, const Render& render, Warnings& warnings) {
     ProjectContext context{.files = files, .render = render, .warnings = warnings};
     if (fs::exists(files.folder() / system_file)) {
-        read_project_file(files.folder() / system_file, system_table, context);
+        read_project_file(render(files.folder() / system_file), system_table, context);
     } else {
         declare_all_targets({}, context);
     }

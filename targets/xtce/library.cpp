@@ -166,7 +166,7 @@ Type Library::type(const Element& referrer, const char* attribute) const {
         }
         chain.push_back(follow(chain.back(), "baseType", shelf));
     }
-    return Type(std::move(chain));
+    return Type{std::move(chain)};
 }
 
 Library::Member Library::find_parameter(const Element& referrer, std::string_view reference) const {

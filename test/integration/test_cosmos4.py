@@ -81,6 +81,11 @@ def test_a_mistake_names_its_line(tmp_path, server, words):
     assert "cmd_tlm_server.txt:2: " in error and words in error
 
 
+def test_links_that_need_real_ruby_cost_only_themselves(tmp_path):
+    folder = project(tmp_path, server="<% puts Socket.gethostname %>")
+    assert "groundgate import" in left_out(folder)["each link of cmd_tlm_server.txt"]["why"]
+
+
 def test_an_item_may_not_hide_the_converted_value_of_another(tmp_path):
     clash = "TELEMETRY LAB TWINS BIG_ENDIAN\nAPPEND_ID_ITEM A 8 UINT 1\nAPPEND_ITEM A__C 8 UINT"
     assert (

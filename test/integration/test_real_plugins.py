@@ -4,6 +4,7 @@ import io
 import struct
 import tarfile
 
+import lab
 import pytest
 from harness import HOST, groundgate
 from offline import COMMAND, PACKET, decode, encode, generic, left_out, plugin, refusal, warnings, write_files
@@ -18,7 +19,8 @@ PART = """{0} LAB PART BIG_ENDIAN
 
 def test_a_json_structure_lies_within_a_binary_command(tmp_path):
     part = PART.format("COMMAND", "Json", """TEMPLATE '{"a":5,"z":"k"}'\nAPPEND_PARAMETER A 8 UINT 0 9 1""")
-    outer = "APPEND_PARAMETER N 8 UINT 0 255 0\nAPPEND_STRUCTURE J 0 CMD LAB PART\nVARIABLE_BIT_SIZE N\nAPPEND_PARAMETER T 8 UINT 0 9 9"
+    outer = "APPEND_PARAMETER N 8 UINT 0 255 0\nAPPEND_STRUCTURE J 0 CMD LAB PART\n"
+    outer += "VARIABLE_BIT_SIZE N\nAPPEND_PARAMETER T 8 UINT 0 9 9"
     folder = plugin(tmp_path, part + COMMAND + outer)
     assert encode(folder) == b'\x0f{"a":5,"z":"k"}\x09'
     assert encode(folder, "J.A 7") == b'\x0f{"a":7,"z":"k"}\x09'
@@ -46,7 +48,8 @@ def test_a_structure_that_cannot_be_followed_costs_only_its_packet(tmp_path):
 
 
 def test_integers_may_have_more_than_64_bits(tmp_path):
-    items = "APPEND_ID_ITEM ID 72 UINT 0x010000000000000002\nAPPEND_ITEM S 96 INT\nAPPEND_ITEM KEY 256 UINT\nAPPEND_ITEM B 8 UINT\n"
+    items = "APPEND_ID_ITEM ID 72 UINT 0x010000000000000002\nAPPEND_ITEM S 96 INT\n"
+    items += "APPEND_ITEM KEY 256 UINT\nAPPEND_ITEM B 8 UINT\n"
     folder = plugin(
         tmp_path,
         PACKET
@@ -69,7 +72,7 @@ APPEND_PARAMETER RSP_TEMPLATE 128 STRING "<V>"
 APPEND_PARAMETER RSP_PACKET 128 STRING "CH<CH>"
 """
     peer = bench.new_instrument()
-    link = f"INTERFACE LAB_INT tcpip_client_interface.rb {HOST} {peer.port} {peer.port} 10 nil TEMPLATE 0x0A 0x0A\nMAP_TARGET LAB"
+    link = lab.block(f"tcpip_client_interface.rb {HOST} {peer.port} {peer.port} 10 nil TEMPLATE 0x0A 0x0A")
     bench.start(redis, link, definitions=reply.format(1) + reply.format(2) + COMMAND + query)
     request = redis.request("SET", {"CH": 2})
     assert peer.accept().receive(5) == b"V? 2\n"

@@ -160,7 +160,7 @@ private:
     std::string root_of(const Setting& link) {
         const std::string named =
             link["packetPreprocessorArgs"]["rootContainer"].text(telemetry_stream(link)["rootContainer"].text());
-        const std::string root = !named.empty() || mission_.roots.size() < 2 ? named : mission_.roots.front();
+        std::string root = !named.empty() || mission_.roots.size() < 2 ? named : mission_.roots.front();
         const auto is_under_it = [name = accessors::to_upper(root)](const targets::Packet& packet) {
             return packet.descends_from(name);
         };

@@ -26,7 +26,7 @@ public:
             }
             const std::string system = read_one(loader, parent);
             if (!system.empty()) {
-                read(loader["subLoaders"], parent + '/' + system, depth + 1);
+                read(loader["subLoaders"], fmt::format("{}/{}", parent, system), depth + 1);
             } else if (loader["subLoaders"]) {
                 mission_.leave_out(Kind::other, fmt::format("the subLoaders of line {}", loader.where().line),
                                    "the system that holds them is left out");
