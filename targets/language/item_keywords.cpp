@@ -111,10 +111,6 @@ void add_limits(const Statement& statement, Context& context) {
     if (kept.set == default_limits_set) {
         item.limits_contexts.clear();
     }
-    for (LimitsContext& other : item.limits_contexts) {
-        std::erase_if(other.limits.sets, [&kept](const LimitsBands& own) { return own.set == kept.set; });
-        other.limits.sets.push_back(kept);
-    }
     // This answers an alarm of XTCE that could not be read.
     if (context.open_packet->is_from_xtce) {
         std::erase_if(context.warnings.left_out,

@@ -294,9 +294,7 @@ void PacketDecoder::check_limits(Presentation& presentation, const PacketReader&
     const Value& value = *presentation.converted;
     const LimitsContext* context = item.limits_contexts.empty() ? nullptr : context_in_force(presentation, reader);
     const Limits& limits = context != nullptr ? context->limits : item.limits;
-    const LimitsBands* bands =
-        context != nullptr ? limits.bands(presentation.bands != nullptr ? presentation.bands->set : default_limits_set)
-                           : presentation.bands;
+    const LimitsBands* bands = context != nullptr ? limits.bands(default_limits_set) : presentation.bands;
     const LimitsState before = presentation.monitor.state();
     const auto observe = [&](LimitsState sample, std::int64_t persistence) {
         presentation.sample = sample;
