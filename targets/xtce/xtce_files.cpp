@@ -217,14 +217,16 @@ std::string outermost_system_in(const XtceSources& sources) {
 
 std::vector<std::string> root_containers_in(const XtceSources& sources) {
     const Library library(sources);
+    // Those of the outermost systems come first.
     std::vector<std::string> roots;
+    std::vector<std::string> inner;
     for (const Element& container : library.all(Shelf::container)) {
         if (container.parent().tag() == "ContainerSet" && !container["BaseContainer"]) {
-            roots.push_back(container.path());
+            std::string path = container.path();
+            (std::ranges::count(path, '/') == 2 ? roots : inner).push_back(std::move(path));
         }
     }
-    // Those of the outermost systems come first.
-    std::ranges::stable_partition(roots, [](const std::string& path) { return std::ranges::count(path, '/') == 2; });
+    roots.insert(roots.end(), inner.begin(), inner.end());
     return roots;
 }
 

@@ -53,7 +53,6 @@ Survey::Survey(const LoadedPlugin& loaded) : left_out(loaded.plugin.warnings.lef
             left_out.push_back({LeftOut::Kind::link, link.name(), link.interface->where, link.obstacle});
         }
     }
-    std::ranges::stable_sort(left_out, {}, &LeftOut::kind);
 }
 
 void Survey::add_command(const Packet& command) {

@@ -13,7 +13,7 @@ struct Survey {
     std::size_t packets = 0;
     std::size_t commands = 0;
     std::size_t links = 0;
-    std::vector<targets::LeftOut> left_out;  ///< In the order of their kinds.
+    std::vector<targets::LeftOut> left_out;
 
 private:
     void add_command(const targets::Packet& command);
