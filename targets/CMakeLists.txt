@@ -2,6 +2,8 @@ groundgate_library(targets
   commands/binary_content.cpp
   commands/command_buffer.cpp
   commands/command_builder.cpp
+  commands/command_identity.cpp
+  commands/command_record.cpp
   commands/command_request.cpp
   commands/command_text.cpp
   commands/document_content.cpp

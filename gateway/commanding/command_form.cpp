@@ -10,6 +10,7 @@
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "accessors/wide_integer.hpp"
 #include "gateway/io/failure.hpp"
 #include "gateway/journal/record.hpp"
 #include "targets/commands/command_buffer.hpp"
@@ -49,7 +50,7 @@ FieldKind kind_of(const Item& parameter) {
         return FieldKind::json;
     }
     if (dynamic_cast<const targets::TimeWriteConversion*>(parameter.write_conversion.get()) != nullptr ||
-        (parameter.field.is_integer() && parameter.field.bit_size > 64)) {
+        is_wide_integer(parameter.field)) {
         return FieldKind::text;
     }
     // A write conversion may take another type than it gives, and only the default tells which.
@@ -250,6 +251,7 @@ FilledForm CommandForm::fill(const Value& values) const {
 }
 
 void CommandForm::take_values(const Value& values, FilledForm& form) const {
+    const bool reads_given = reads_given_values(command_);
     for (const auto& [name, value] : values.members()) {
         if (find(name) == nullptr) {
             form.faults[""] = fmt::format("The form has no field {}", accessors::printable(name));
@@ -268,7 +270,7 @@ void CommandForm::take_values(const Value& values, FilledForm& form) const {
         // A default is left implied, since it need not be in its own range, and since a template that is written to is
         // respelt. But a conversion's code may read the parameters before it, which are written first only if given.
         const bool has_code =
-            (parameter.write_conversion && parameter.write_conversion->is_users_code()) || reads_given_values(command_);
+            (parameter.write_conversion && parameter.write_conversion->is_users_code()) || reads_given;
         if (!is_untouched || !field.is_implied || has_code) {
             form.request.parameters.push_back({parameter.name, value});
         }

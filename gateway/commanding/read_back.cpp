@@ -9,6 +9,7 @@
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "accessors/wide_integer.hpp"
 #include "targets/commands/command_buffer.hpp"
 
 namespace groundgate::gateway {
@@ -68,7 +69,7 @@ Match match_numbers(const Item& parameter, const Value& meant, const Value& type
 
 Match match_element(const Item& parameter, const Value& meant, const Value& held) {
     // An integer of over 64 bits may be given as text, and is refused unless it fits exactly.
-    if (parameter.field.is_integer() && parameter.field.bit_size > 64 && meant.to_bytes() &&
+    if (is_wide_integer(parameter.field) && meant.to_bytes() &&
         parameter.field.overflow == accessors::Overflow::error) {
         return Match::same;
     }

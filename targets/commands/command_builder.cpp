@@ -13,7 +13,6 @@
 #include "targets/commands/command_buffer.hpp"
 #include "targets/commands/hazards.hpp"
 #include "targets/commands/whole_arguments.hpp"
-#include "targets/packets/packet_decoder.hpp"
 #include "targets/packets/packet_reader.hpp"
 #include "targets/packets/records.hpp"
 
@@ -329,6 +328,8 @@ private:
     BuiltCommand built_;
 };
 
+}  // namespace
+
 void check_sendable(const Packet& command) {
     const std::string obstacle = command.disabled     ? "is disabled"
                                  : command.is_virtual ? "is VIRTUAL, and cannot be sent"
@@ -337,57 +338,6 @@ void check_sendable(const Packet& command) {
         throw CommandError(fmt::format("Command '{}' {}", command.full_name(), obstacle));
     }
 }
-
-bool has_shape_of(const Packet& command, PacketBytes& bytes) {
-    if (command.text_template) {
-        // Text around the template could be another command.
-        const auto values = command.text_template->match(bytes.view());
-        return values && command.text_template->fill(*values) == bytes.view();
-    }
-    return command.accessor != Accessor::binary
-               ? bytes.problem_as(command).empty()
-               : ExpectedSize(command).allows(bytes) && bytes.view().size() >= command.defined_bytes();
-}
-
-/// Whether `command` has ID parameters, and `bytes` hold all their values.
-bool has_identity_of(const Packet& command, PacketBytes& bytes) {
-    bool has_identifier = false;
-    Value value;
-    for (const Item& parameter : command.items) {
-        if (parameter.is_identifier()) {
-            bytes.read(parameter, value);
-            if (!(value == parameter.id_value)) {
-                return false;
-            }
-            has_identifier = true;
-        }
-    }
-    return has_identifier;
-}
-
-/// Whether writing `given` may have changed it. Most values need not be read back.
-bool could_be_altered(const Item& parameter, const Value& given) {
-    const Field& field = parameter.field;
-    if (field.is_integer()) {
-        return field.overflow != accessors::Overflow::error || given.get_if<Integer>() == nullptr;
-    }
-    return field.is_bytes() && field.overflow != accessors::Overflow::error;
-}
-
-/// Padding is no change.
-bool is_altered(const Value& given, const Value& held) {
-    if (const auto* elements = given.get_if<Array>()) {
-        const auto is_kept = [](const Value& one, const Value& other) { return !is_altered(one, other); };
-        return std::ranges::mismatch(*elements, held.elements(), is_kept).in1 != elements->end();
-    }
-    if (held.is_number()) {
-        const Value number = given.to_bytes() ? accessors::parse_number(given.text()) : given;
-        return number.is_number() && !(number == held);
-    }
-    return given.to_bytes() && held.to_bytes() && held.text().size() < given.text().size();
-}
-
-}  // namespace
 
 bool is_computed_length(const Packet& command, const Item& parameter) {
     return command.has_variable_sizes && std::ranges::any_of(command.items, [&](const Item& item) {
@@ -416,38 +366,6 @@ const State* state_named_by_default(const Item& parameter) {
     return may_be_a_name ? parameter.state_named(value.text()) : nullptr;
 }
 
-Object altered_parameters(const BuiltCommand& built, const CommandRequest& request) {
-    Object altered;
-    for (const auto& [name, given] : request.parameters) {
-        const Item* named = built.definition->find(accessors::to_upper(name));
-        if (named == nullptr) {
-            continue;  // Only XTCE has aliases and wholes, and it alters nothing.
-        }
-        const Item& parameter = *named;
-        const bool is_translated =
-            !request.raw && (parameter.write_conversion ||
-                             (!parameter.states.empty() && parameter.state_named(plain_text(given)) != nullptr));
-        if (is_translated || !could_be_altered(parameter, given)) {
-            continue;
-        }
-        PacketBytes bytes;
-        bytes.assign(built.bytes);
-        Value held;
-        PacketReader(*built.definition, bytes).read_raw(parameter, held);
-        if (is_altered(given, held)) {
-            altered.push_back({name, std::move(held)});
-        }
-    }
-    return altered;
-}
-
-CommandRequest with_parameters(CommandRequest request, const Object& altered) {
-    for (const auto& [name, value] : altered) {
-        std::ranges::find(request.parameters, name, &accessors::Member::key)->value = value;
-    }
-    return request;
-}
-
 BuiltCommand build_command(const Packet& command, const CommandRequest& request) {
     check_sendable(command);
     try {
@@ -460,16 +378,6 @@ BuiltCommand build_command(const Packet& command, const CommandRequest& request)
     } catch (const ValueError& error) {
         throw CommandError(fmt::format("Command '{}': {}", command.full_name(), error.what()));
     }
-}
-
-bool could_pass_for(const BuiltCommand& built, const Packet& other) {
-    thread_local PacketBytes bytes;
-    bytes.assign(built.bytes);
-    const auto identifiers = [](const Packet& packet) {
-        return std::ranges::count_if(packet.items, &Item::is_identifier);
-    };
-    return other.is_identifiable() && has_identity_of(other, bytes) &&
-           (!has_identity_of(*built.definition, bytes) || identifiers(other) > identifiers(*built.definition));
 }
 
 BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request) {
@@ -496,38 +404,6 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
         if (const auto hazard = built.hazard ? std::nullopt : find_hazard(other, built.bytes)) {
             built.hazard = fmt::format("Its {}: {}", identity, *hazard);
         }
-    }
-    return built;
-}
-
-BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_view preferred) {
-    PacketBytes content;
-    content.assign(bytes);
-    std::vector<const Packet*> matches;
-    std::vector<const Packet*> without_identity;
-    for (const Packet& command : target.commands) {
-        const bool could_be = command.is_identifiable() && has_shape_of(command, content);
-        if (command.is_identifiable() && has_identity_of(command, content)) {
-            if (!could_be && (command.hazard || command.name == preferred)) {
-                throw CommandError(fmt::format("These {} bytes have the ID of '{}', but not its length", bytes.size(),
-                                               command.full_name()));
-            }
-            if (could_be) {
-                matches.push_back(&command);
-            }
-        } else if (could_be && std::ranges::none_of(command.items, &Item::is_identifier)) {
-            without_identity.push_back(&command);
-        }
-    }
-    BuiltCommand built{.bytes = Bytes(bytes)};
-    for (const Packet* command : matches.empty() ? without_identity : matches) {
-        check_sendable(*command);
-        // The record and the restrictions follow the definition, so a guarded one wins.
-        const bool is_settled = built.definition != nullptr && built.definition->restricted;
-        if (built.definition == nullptr || (!is_settled && (command->restricted || command->name == preferred))) {
-            built.definition = command;
-        }
-        built.hazard = built.hazard ? built.hazard : find_hazard(*command, bytes);
     }
     return built;
 }
@@ -560,30 +436,6 @@ void check_parameters(const Packet& command, ByteView bytes) {
             builder.check(parameter, value);
         }
     }
-}
-
-Bytes obfuscated(const Packet& command, ByteView bytes) {
-    if (!command.has_secrets()) {
-        return Bytes(bytes);
-    }
-    CommandBuffer buffer(command, bytes);
-    for (const Item& parameter : command.items) {
-        if (parameter.obfuscate && parameter.variable_size && parameter.field.is_bytes() &&
-            !parameter.field.array_bits) {
-            PacketBytes content;
-            content.assign(bytes);
-            const Field place = PacketReader(command, content).place_of(parameter).value_or(parameter.field);
-            buffer.write(parameter, Bytes(place.bit_size / 8, '\0'));
-        } else if (parameter.obfuscate) {
-            const DataType type = parameter.field.array_bits ? DataType::array : parameter.field.type;
-            buffer.write(parameter, type == DataType::array      ? Value(Array{})
-                                    : type == DataType::object   ? Value(Object{})
-                                    : type == DataType::boolean  ? Value(false)
-                                    : parameter.field.is_bytes() ? Value("")
-                                                                 : Value(0));
-        }
-    }
-    return buffer.bytes();
 }
 
 }  // namespace groundgate::targets

@@ -16,6 +16,9 @@ struct BuiltCommand {
     Object unconverted;
 };
 
+/// Throws CommandError if the command is disabled, virtual, or needs what groundgate cannot run.
+void check_sendable(const Packet& command);
+
 /// Checks the request and makes its bytes. Throws CommandError.
 BuiltCommand build_command(const Packet& command, const CommandRequest& request);
 

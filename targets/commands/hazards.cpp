@@ -28,9 +28,6 @@ bool any_element(const Item& parameter, const Value& value, const Test& test) {
 }
 
 const State* hazardous_state(const Packet& command, const Item& parameter, ByteView content) {
-    if (std::ranges::none_of(parameter.states, [](const State& state) { return state.hazard.has_value(); })) {
-        return nullptr;
-    }
     PacketBytes bytes;
     bytes.assign(content);
     const PacketReader reader(command, bytes);

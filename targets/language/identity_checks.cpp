@@ -11,13 +11,6 @@
 namespace groundgate::targets {
 namespace {
 
-bool is_read_by(const Interface& link, const Packet& packet) {
-    const auto is_its_root = [&packet](const std::string& root) { return packet.descends_from(root); };
-    return std::ranges::count(link.telemetry_targets, packet.target_name, &MappedTarget::name) > 0 &&
-           (link.root_containers.empty() || !packet.is_from_xtce ||
-            std::ranges::any_of(link.root_containers, is_its_root));
-}
-
 std::string identity_of(const Packet& packet) {
     std::string identity;
     for (const Item& item : packet.items) {
@@ -59,7 +52,7 @@ void warn_of_identity_clashes(const Target& target, std::span<const Interface> a
         bool is_read = links.empty();
         bool is_alone_on_a_link = false;
         for (const Interface* link : links) {
-            if (is_read_by(*link, packet)) {
+            if (is_under_a_root(packet, link->root_containers)) {
                 is_read = true;
                 is_alone_on_a_link = (!packet.criteria && taken.emplace(link, identity).second) || is_alone_on_a_link;
             }

@@ -4,6 +4,7 @@
 
 #include "accessors/binary.hpp"
 #include "accessors/text.hpp"
+#include "accessors/wide_integer.hpp"
 #include "targets/language/definition_context.hpp"
 #include "targets/language/literals.hpp"
 
@@ -66,7 +67,7 @@ Value identifier_value(const Statement& statement, const Field& field, const Val
     if (field.type == DataType::derived) {
         throw ConfigError(statement.where, "a DERIVED item cannot identify a packet");
     }
-    if (field.is_integer() && field.bit_size > 64 && !layout_problem(field) &&
+    if (is_wide_integer(field) && !layout_problem(field) &&
         std::cmp_less_equal(field.bit_size / 8, accessors::max_packet_bytes)) {
         // So wide a number may be read as text.
         try {

@@ -24,10 +24,6 @@ Value state_value(const Statement& statement, const Item& item) {
     if (Value number = accessors::parse_number(text); !number.is_null()) {
         return number;
     }
-    if (item.field.is_number() && !item.read_conversion && !item.write_conversion) {
-        throw ConfigError(statement.where,
-                          "the state's value must be a number or ANY, not '{}'; write STATE <name> <value>", text);
-    }
     return text;
 }
 
@@ -36,9 +32,13 @@ void add_state(const Statement& statement, Context& context) {
     if (item.units || !item.limits.sets.empty()) {
         throw ConfigError(statement.where, "STATE cannot follow {}", item.units ? "UNITS" : "LIMITS");
     }
-    if (context.has_cosmos4_names && item.field.is_number() && !item.read_conversion && !item.write_conversion &&
-        accessors::parse_number(statement.arg(1)).is_null() &&
-        !accessors::equal_ignoring_case(statement.arg(1), "ANY")) {
+    State state{.name = accessors::to_upper(statement.arg(0)), .value = state_value(statement, item)};
+    if (item.field.is_number() && !item.read_conversion && !item.write_conversion && state.value.to_bytes()) {
+        if (!context.has_cosmos4_names) {
+            throw ConfigError(statement.where,
+                              "the state's value must be a number or ANY, not '{}'; write STATE <name> <value>",
+                              statement.arg(1));
+        }
         // COSMOS 4 loads it, and then never finds the item in it.
         context.warnings.leave_out(
             {LeftOut::Kind::other,
@@ -46,7 +46,6 @@ void add_state(const Statement& statement, Context& context) {
              statement.where, fmt::format("its value, {}, is not a number", statement.arg(1))});
         return;
     }
-    State state{.name = accessors::to_upper(statement.arg(0)), .value = state_value(statement, item)};
     if (statement.args.size() > 2 && context.open_packet->kind == telemetry) {
         check_argument_count(statement, "<name> <value> [GREEN|YELLOW|RED]", 2, 3);
         constexpr std::array colors{LimitsState::green, LimitsState::yellow, LimitsState::red};

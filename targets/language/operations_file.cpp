@@ -20,8 +20,7 @@ XtceSources& sources_of(const Statement& statement, Operations& operations) {
 }
 
 void set_dialect(const Statement& statement, Operations& operations) {
-    sources_of(statement, operations).dialect =
-        static_cast<XtceDialect>(1 + choice_arg(statement, 1, "dialect", named_dialects));
+    sources_of(statement, operations).dialect = dialect_arg(statement, 1);
 }
 
 void add_xtce_file(const Statement& statement, Operations& operations) {
@@ -123,6 +122,10 @@ Target& target_in(const Statement& statement, std::span<Target> targets) {
 }
 
 }  // namespace
+
+XtceDialect dialect_arg(const Statement& statement, std::size_t index) {
+    return static_cast<XtceDialect>(1 + choice_arg(statement, index, "dialect", named_dialects));
+}
 
 Operations read_operations(RenderedText text, Warnings& warnings) {
     Operations operations;

@@ -18,6 +18,9 @@ struct Operations {
     std::vector<Statement> naming_a_target;
 };
 
+/// Throws ConfigError.
+XtceDialect dialect_arg(const Statement& statement, std::size_t index);
+
 /// This comes before the definitions, since it says how to read them. Throws ConfigError.
 Operations read_operations(RenderedText text, Warnings& warnings);
 /// Throws ConfigError for a line whose target is none of these.

@@ -123,16 +123,20 @@ void check_document_template(const Packet& command, Warnings& warnings) {
     }
 }
 
+bool has_query(const Item& item) {
+    const auto* path = item.path_as<accessors::JsonPath>();
+    return path != nullptr && path->query() != nullptr;
+}
+
 void check_queries(const Packet& command, Warnings& warnings) {
     const Value document = command.accessor == Accessor::json
                                ? accessors::parse_json(command.template_bytes.value_or("{}")).value_or(Value())
                                : accessors::parse_cbor(command.template_bytes.value_or("")).root;
     for (const Item& item : command.items) {
-        const auto* path = item.path_as<accessors::JsonPath>();
         try {
-            if (path != nullptr && path->query() != nullptr) {
+            if (has_query(item)) {
                 Value copy = document;
-                path->write(copy, {});
+                item.path_as<accessors::JsonPath>()->write(copy, {});
             }
         } catch (const accessors::ValueError& error) {
             warnings.leave_out(
@@ -184,10 +188,6 @@ void check_packet(Packet& packet, Warnings& warnings) {
             warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
         }
     }
-    const auto has_query = [](const Item& item) {
-        return item.path_as<accessors::JsonPath>() != nullptr &&
-               item.path_as<accessors::JsonPath>()->query() != nullptr;
-    };
     if (!is_binary && packet.kind == PacketKind::command && std::ranges::any_of(packet.items, has_query)) {
         check_queries(packet, warnings);
     }

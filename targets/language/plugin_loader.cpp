@@ -99,8 +99,7 @@ Plugin load_xtce(const fs::path& file, const Variables& overrides) {
     std::vector<Target> targets(1);
     XtceSources sources{.files = {{file.string()}}, .read = read_text_file};
     if (const auto dialect = overrides.find("dialect"); dialect != overrides.end()) {
-        sources.dialect =
-            static_cast<XtceDialect>(1 + choice_arg({.args = {{dialect->second}}}, 0, "dialect", named_dialects));
+        sources.dialect = dialect_arg({.args = {{dialect->second}}}, 0);
     }
     read_xtce_files(sources, targets.front(), plugin.warnings);
     if (targets.front().name == unknown_name) {

@@ -86,14 +86,16 @@ double closeness_of(const Value& seen, const Value& wanted) {
 
 }  // namespace
 
+bool is_under_a_root(const Packet& packet, std::span<const std::string> roots) {
+    return roots.empty() || !packet.is_from_xtce || packet.kind == PacketKind::command ||
+           std::ranges::any_of(roots, [&packet](const std::string& root) { return packet.descends_from(root); });
+}
+
 Identifier::Identifier(const PacketList& packets, Replies replies) : Identifier(packets, replies, {}) {}
 
 Identifier::Identifier(const PacketList& packets, Replies replies, std::span<const std::string> roots) {
     for (const Packet& packet : packets) {
-        const bool is_under_a_root =
-            roots.empty() || !packet.is_from_xtce || packet.kind == PacketKind::command ||
-            std::ranges::any_of(roots, [&packet](const std::string& root) { return packet.descends_from(root); });
-        if (packet.is_identifiable() && is_under_a_root &&
+        if (packet.is_identifiable() && is_under_a_root(packet, roots) &&
             (replies == Replies::included || !packet.is_response || packet.has_identifiers())) {
             packets_.push_back(&packet);
         }

@@ -9,6 +9,9 @@
 
 namespace groundgate::targets {
 
+/// Whether a link with these root containers reads the packet. They only narrow the telemetry of XTCE.
+bool is_under_a_root(const Packet& packet, std::span<const std::string> roots);
+
 /// Tells which of a target's packets some bytes are, with one hash look-up for each distinct layout of ID items.
 class Identifier {
 public:

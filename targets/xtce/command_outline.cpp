@@ -15,18 +15,6 @@ bool includes(const Library& library, const Element& container, const Element& o
 
 }  // namespace
 
-std::vector<Element> command_lineage_of(const Library& library, const Element& command) {
-    std::vector<Element> lineage{command};
-    while (const Element base = lineage.front()["BaseMetaCommand"]) {
-        if (lineage.size() == Library::max_nesting) {
-            throw ConfigError(command.where(), "this command is its own base, or has over {} bases",
-                              Library::max_nesting);
-        }
-        lineage.insert(lineage.begin(), library.follow(base, "metaCommandRef", Shelf::command));
-    }
-    return lineage;
-}
-
 std::vector<Element> command_containers_of(Library& library, const std::vector<Element>& lineage) {
     // By the standard, only BaseContainer brings in entries. In Yamcs only BaseMetaCommand does, while there is one.
     const bool is_yamcs = library.speaks(XtceDialect::yamcs);

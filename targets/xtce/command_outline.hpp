@@ -4,9 +4,6 @@
 
 namespace groundgate::targets::xtce {
 
-/// A command and its bases, the outermost base first. Throws ConfigError.
-std::vector<Element> command_lineage_of(const Library& library, const Element& command);
-
 /// The containers whose entries make up the last of these commands, in order. Throws ConfigError.
 std::vector<Element> command_containers_of(Library& library, const std::vector<Element>& lineage);
 

@@ -9,8 +9,9 @@ namespace groundgate::targets::xtce {
 /// Throws ConfigError if entries or types nest too deep.
 void check_nesting(const Element& element, std::size_t depth);
 
-/// A container and its bases, the outermost base first. Throws ConfigError.
+/// A container, or a command, and its bases, the outermost base first. These throw ConfigError.
 std::vector<Element> lineage_of(const Library& library, const Element& container);
+std::vector<Element> command_lineage_of(const Library& library, const Element& command);
 
 /// One of the comparisons by which a container narrows its base.
 struct Restriction {

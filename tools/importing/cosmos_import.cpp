@@ -22,13 +22,12 @@ using targets::SourceLocation;
 std::string escape_tags(std::string_view text, const std::map<int, std::string>& replacements = {}) {
     std::string plain;
     for (int number = 1; !text.empty(); ++number) {
-        std::string line(text.substr(0, text.find('\n')));
+        const std::string_view line = text.substr(0, text.find('\n'));
         text.remove_prefix(std::min(text.size(), line.size() + 1));
-        for (std::size_t tag = line.find("<%"); tag != std::string::npos && !accessors::trim(line).starts_with('#');
-             tag = line.find("<%", tag + 3)) {
-            line.insert(tag + 1, 1, '%');
-        }
-        plain.append(replacements.contains(number) ? replacements.at(number) : line) += '\n';
+        plain += replacements.contains(number)            ? replacements.at(number)
+                 : accessors::trim(line).starts_with('#') ? std::string(line)
+                                                          : with_tags_escaped(line);
+        plain += '\n';
     }
     return plain;
 }
@@ -73,11 +72,12 @@ public:
     void run() {
         const fs::path path = source_ / "operations.txt";
         std::string operations = fs::exists(path) ? escape_tags(render(path)) + '\n' : "";
-        const bool is_cosmos4 = source_.filename() == "config" || targets::is_cosmos4_project(source_);
+        const bool is_project = targets::is_cosmos4_project(source_);
+        const bool is_cosmos4 = source_.filename() == "config" || is_project;
         operations +=
             is_cosmos4 ? "# Names may have what COSMOS 4 allowed, such as two underscores.\nALLOW_COSMOS4_NAMES\n" : "";
         const bool has_cosmos4_names = read_operations(as_rendered(operations, path), warnings_).has_cosmos4_names;
-        if (targets::is_cosmos4_project(source_)) {
+        if (is_project) {
             import_project();
         } else {
             import_plugin(has_cosmos4_names);

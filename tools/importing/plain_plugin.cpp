@@ -9,12 +9,17 @@ namespace groundgate::importing {
 
 namespace fs = std::filesystem;
 
-std::string as_word(std::string_view text) {
-    std::string word(text);
-    std::ranges::replace_if(word, [](unsigned char byte) { return byte < ' '; }, ' ');
-    for (std::size_t tag = word.find("<%"); tag != std::string::npos; tag = word.find("<%", tag + 3)) {
-        word.insert(tag + 1, 1, '%');
+std::string with_tags_escaped(std::string_view text) {
+    std::string plain(text);
+    for (std::size_t tag = plain.find("<%"); tag != std::string::npos; tag = plain.find("<%", tag + 3)) {
+        plain.insert(tag + 1, 1, '%');
     }
+    return plain;
+}
+
+std::string as_word(std::string_view text) {
+    std::string word = with_tags_escaped(text);
+    std::ranges::replace_if(word, [](unsigned char byte) { return byte < ' '; }, ' ');
     if (!word.empty() && word.find_first_of(" \"'#&\\\xC2\xE2") == std::string::npos) {
         return word;
     }
