@@ -19,6 +19,7 @@ groundgate_library(targets
   conversions/time_conversions.cpp
   conversions/time_scales.cpp
   conversions/unix_time.cpp
+  language/check_keywords.cpp
   language/class_keywords.cpp
   language/conversion_keywords.cpp
   language/cosmos4_project.cpp
@@ -38,6 +39,7 @@ groundgate_library(targets
   language/plugin_file.cpp
   language/plugin_files.cpp
   language/plugin_loader.cpp
+  language/rule_keywords.cpp
   language/statement_reader.cpp
   language/structure_keywords.cpp
   language/target_folder.cpp
@@ -51,6 +53,8 @@ groundgate_library(targets
   model/item.cpp
   model/limits.cpp
   model/packet.cpp
+  operations/condition.cpp
+  operations/condition_parser.cpp
   packets/completion.cpp
   packets/identifier.cpp
   packets/item_inputs.cpp

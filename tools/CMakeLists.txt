@@ -30,6 +30,7 @@ embed_plugin(demo_plugin_files demo/plugin)
 embed_plugin(starter_plugin_files demo/starter)
 
 add_executable(groundgate
+  cli/alarms.cpp
   cli/bench.cpp
   cli/check.cpp
   cli/check_summary.cpp
@@ -52,6 +53,7 @@ add_executable(groundgate
   cli/man_page.cpp
   cli/plugin_folder.cpp
   cli/plugin_options.cpp
+  cli/queue.cpp
   cli/readiness.cpp
   cli/redis_options.cpp
   cli/reload.cpp
@@ -60,10 +62,12 @@ add_executable(groundgate
   cli/selection_options.cpp
   cli/shown_quality.cpp
   cli/sim.cpp
+  cli/stage_follower.cpp
   cli/status.cpp
   cli/survey.cpp
   cli/terminal.cpp
   cli/tlm.cpp
+  cli/user.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/demo_plugin_files.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/starter_plugin_files.cpp)
 groundgate_batch_by_folder(groundgate)

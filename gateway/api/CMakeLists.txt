@@ -3,6 +3,7 @@ groundgate_library(api
   command_methods.cpp
   console_commands.cpp
   console_methods.cpp
+  console_operations.cpp
   console_status.cpp
   control_socket.cpp
   limits_methods.cpp
@@ -10,6 +11,7 @@ groundgate_library(api
   live_feed.cpp
   metrics.cpp
   model_methods.cpp
+  operations_requests.cpp
   readings.cpp
   repeats.cpp
   service.cpp

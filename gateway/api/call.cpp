@@ -221,6 +221,14 @@ Value Call::await_settings() {
     return {};
 }
 
+Value Call::give_when_stored(Value result) {
+    answer->await(redis_patience, "It is done, but the disk has yet to confirm it");
+    parts.operations_requests.when_stored([own = answer, result = std::move(result)](const std::string& problem) {
+        problem.empty() ? own->give(result) : own->fail(Failure(problem));
+    });
+    return {};
+}
+
 void Call::await_stream(const std::string& key) {
     if (const Outbox& outbox = parts.outbox; !outbox.can_reach(key) || outbox.is_full(key)) {
         throw Failure("This is kept in Redis, which is not connected", -1, 503);
@@ -273,6 +281,12 @@ ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::st
                                   did_you_mean_one_of(name, packet.items)));
     }
     return {packet, item != nullptr ? item->name : name, item};
+}
+
+Instant start_of_age(const Call& call, Now now) {
+    constexpr double longest = 86400;
+    const double waited = seconds_of(now.wall) - call["pressed_at"].to_double().value_or(seconds_of(now.wall));
+    return std::min(call.reached_at, now.steady - from_seconds(waited > 0 ? std::min(waited, longest) : 0));
 }
 
 std::size_t count_items(const targets::PacketList& packets) {

@@ -12,6 +12,7 @@
 #include "gateway/io/client_budget.hpp"
 #include "gateway/io/worker.hpp"
 #include "gateway/telemetry/injection.hpp"
+#include "gateway/api/operations_requests.hpp"
 
 namespace groundgate::gateway::api {
 
@@ -53,6 +54,8 @@ struct Parts {
     Injector& injector;
     CommandHistory& history;
     Dispatcher& dispatcher;
+    Operations& operations;
+    OperationsRequests& operations_requests;
     Interfaces& interfaces;
     const Qualities& qualities;
     const Keys& keys;
@@ -160,6 +163,7 @@ public:
     bool keyword_flag(std::string_view name, bool fallback) const;
     /// For the console's calls, whose arguments are the members of the request.
     const Value& operator[](std::string_view name) const { return request_[name]; }
+    const Value& arguments() const { return request_; }
 
     /// Answers with what `write` appends: off the loop if it `takes_long`, and then it must hold all that it uses.
     Value write_answer(bool takes_long, Answer::Write write);
@@ -169,6 +173,8 @@ public:
     Value change(std::vector<SettingChange> changes);
     /// Answers once the settings are on the disk, and in Redis unless that is away.
     Value await_settings();
+    /// Answers with `result` once the journal is on the disk.
+    Value give_when_stored(Value result);
     /// Answers with what `convert` makes of Redis's reply to a question about the stream `key`.
     Value read_stream(const std::string& key, std::string_view question, std::function<Value(Reply)> convert);
     /// The same for the fields of the entry that `packet` last got in the stream `key`, once Redis has that.
@@ -179,6 +185,7 @@ public:
     std::string user;
     std::shared_ptr<Answer> answer;
     bool is_read_only = false;
+    bool is_named_user = false;
     Instant reached_at;
 
 private:
@@ -207,6 +214,8 @@ Value value_of_type(const targets::ItemValues& values, std::string_view type);
 std::vector<CurrentValues::Alarm> out_of_limits(const Parts& parts);
 /// Reads `TARGET COMMAND with ...`. If it is to be sent, a mistake in it is recorded as a refusal.
 targets::CommandRequest read_command_text(const Call& call, std::string_view text, bool is_for_sending);
+/// A request can wait in the browser or in the network, so its age counts from when its button was pressed.
+Instant start_of_age(const Call& call, Now now);
 /// A reload changes it.
 inline std::string catalog_id(const Parts& parts) {
     return fmt::format("{:016x}", parts.definitions->id);
@@ -229,5 +238,6 @@ std::span<const Method> link_methods();
 std::span<const Method> console_methods();
 std::span<const Method> console_command_methods();
 std::span<const Method> console_status_methods();
+std::span<const Method> console_operations_methods();
 
 }  // namespace groundgate::gateway::api

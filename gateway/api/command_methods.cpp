@@ -40,7 +40,7 @@ void check_keywords(const Call& call) {
     }
     // Someone who names a queue means the command to wait there.
     if (const Value& queue = call.keyword("queue"); queue.is_true() || !queue.text().empty()) {
-        throw Failure("Not sent: there are no command queues");
+        throw Failure("Not sent: a script cannot queue a command; use `groundgate queue add`");
     }
 }
 

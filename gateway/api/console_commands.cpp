@@ -77,6 +77,14 @@ Value describe_read_back(const ReadBack& read) {
         {"set_by", read.is_open ? "form" : otherwise}};
 }
 
+Array describe_unmet(const Call& call, const targets::BuiltCommand& built) {
+    Array described;
+    for (const UnmetPrecondition& unmet : call.parts.dispatcher.unmet_preconditions(built, Now::read())) {
+        described.emplace_back(Object{{"text", unmet.text}, {"why", unmet.why}, {"can_be_waived", unmet.number > 0}});
+    }
+    return described;
+}
+
 Value preview_form(Call& call) {
     constexpr std::size_t most_shown_bytes = 4096;
     const Packet& command = named_command(call);
@@ -100,6 +108,7 @@ Value preview_form(Call& call) {
         result.member("masked") = command.has_secrets();
         result.member("hazard") = filled.built.hazard ? Value(*filled.built.hazard) : Value();
         result.member("obstacle") = call.parts.dispatcher.obstacle_to_manual(filled.built, Now::read());
+        result.member("unmet") = describe_unmet(call, filled.built);
     }
     return result;
 }
@@ -112,7 +121,8 @@ Value preview(Call& call) {
     const targets::BuiltCommand command = build_command(call.parts.catalog(), request);
     return Object{{"hex", accessors::to_hex(obfuscated(*command.definition, command.bytes))},
                   {"hazard", command.hazard ? Value(*command.hazard) : Value()},
-                  {"obstacle", call.parts.dispatcher.obstacle_to_manual(command, Now::read())}};
+                  {"obstacle", call.parts.dispatcher.obstacle_to_manual(command, Now::read())},
+{"unmet", describe_unmet(call, command)}};
 }
 
 /// Gives the order its request and its text, or else gives the refusal.
@@ -136,20 +146,14 @@ std::optional<Outcome> read_form(const Call& call, CommandOrder& order, Now now)
     return std::nullopt;
 }
 
-/// A request can wait in the browser or in the network, so its age counts from when Send was pressed.
-Instant start_of_age(const Call& call, Now now) {
-    constexpr double longest = 86400;
-    const double waited = seconds_of(now.wall) - call["pressed_at"].to_double().value_or(seconds_of(now.wall));
-    return std::min(call.reached_at, now.steady - from_seconds(waited > 0 ? std::min(waited, longest) : 0));
-}
-
 Value send_from_console(Call& call) {
     const Now now = Now::read();
     CommandOrder order{.is_manual = true,
                        .hazardous_check = !call["confirmed"].is_true(),
                        .username = call.user,
                        .nonce = accessors::printable(call["nonce"].text(), Repeats::longest_nonce),
-                       .reached_at = start_of_age(call, now)};
+                       .reached_at = start_of_age(call, now),
+                       .waivers = waivers_in(call["waive"])};
     std::optional<Outcome> refusal;
     if (call["command"].is_null()) {
         refusal = read_form(call, order, now);
@@ -159,12 +163,25 @@ Value send_from_console(Call& call) {
     const auto done = [answer = call.answer](const CommandNote& note) {
         answer->give(Object{{"outcome", ack_kind(note.outcome)},
                             {"result", ack_result(note.outcome, note.text)},
-                            {"command_id", note.id}});
+                            {"command_id", note.id},
+                            {"verifying", note.is_verifying}});
     };
     refusal ? call.parts.dispatcher.refuse(order, *refusal, now, done)
             : call.parts.dispatcher.admit(order, Now::read(), done);
     call.answer->await(std::chrono::hours(24), "Its outcome is not known yet, and it may still be written");
     return {};
+}
+
+Value queue_from_form(Call& call) {
+    const Now now = Now::read();
+    CommandOrder order{.is_manual = true,
+                       .hazardous_check = !call["confirmed"].is_true(),
+                       .username = call.user,
+                       .waivers = waivers_in(call["waive"])};
+    if (const std::optional<Outcome> refusal = read_form(call, order, now)) {
+        throw Failure(refusal->reason);
+    }
+    return call.give_when_stored(call.parts.operations_requests.add_to_queue(order, call.arguments(), now));
 }
 
 Value give_commands(Call& call) {
@@ -181,7 +198,9 @@ Object describe_note(const CommandNote& note, accessors::Time time) {
             {"text", note.text},
             {"outcome", ack_kind(note.outcome)},
             {"result", ack_result(note.outcome, note.text)},
-            {"command_id", note.id}};
+            {"command_id", note.id},
+            {"verifying", note.is_verifying},
+            {"waived", note.waived}};
 }
 
 Value describe_found(const FoundOutcomes& outcomes) {
@@ -219,6 +238,7 @@ constexpr auto console_command_table = std::to_array<Method>({
     {"form", false, give_form},
     {"preview", false, preview},
     {"send", true, send_from_console},
+    {"queue", true, queue_from_form},
     {"commands", false, give_commands},
     {"command_history", false, search_history},
 });

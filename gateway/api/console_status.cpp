@@ -138,6 +138,7 @@ Value give_status(Call& call) {
     result.member("time") = seconds_of(wall_time());
     result.member("catalog_id") = catalog_id(call.parts);
     result.member("read_only") = call.is_read_only;
+    result.member("user") = call.is_named_user ? Value(call.user) : Value();
     return result;
 }
 

@@ -16,6 +16,7 @@
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
 #include "gateway/io/file.hpp"
+#include "gateway/io/account.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -67,13 +68,24 @@ std::string read_line(int descriptor, Duration timeout) {
     return line;
 }
 
+/// The record names the account that is really behind the socket, whatever the question says.
+Value signed_question(std::string_view line, const Socket& caller) {
+    Value question = accessors::parse_json(line).value_or(Value());
+    if (!question["action"].is_null() || !question["user"].is_null()) {
+        const std::string account = caller.peer_account();
+        if (!question["user"].text().ends_with(acting_as(account))) {
+            question.member("user") = account;
+        }
+    }
+    return question;
+}
+
 }  // namespace
 
 ControlSocket::ControlSocket(EventLoop& loop, const fs::path& data_directory, Answerer answerer)
     : path_(data_directory / socket_name),
-      server_([answerer = std::move(answerer)](std::string_view line, const LineServer::Respond& respond) {
-          answerer(accessors::parse_json(line).value_or(Value()),
-                   [respond](const Value& answer) { respond(to_json(answer)); });
+      server_([answerer = std::move(answerer)](std::string_view line, const Socket& caller, const LineServer::Respond& respond) {
+          answerer(signed_question(line, caller), [respond](const Value& answer) { respond(to_json(answer)); });
       }),
       listener_(loop, listening_socket(path_),
                 [this](std::unique_ptr<Socket> socket) { server_.serve(std::move(socket)); }) {}

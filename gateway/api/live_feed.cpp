@@ -28,13 +28,13 @@ void check_members(const Value& wishes) {
         };
         if (name == "packets" || name == "items") {
             require(value.get_if<Array>() != nullptr, "a list");
-        } else if (name == "limits" || name == "commands" || name == "quality") {
+        } else if (name == "limits" || name == "commands" || name == "quality" || name == "alarms" || name == "events") {
             require(value.get_if<bool>() != nullptr, "true or false");
         } else if (name == "interval") {
             const double seconds = value.to_double().value_or(-1);
             require(seconds >= 0 && seconds <= longest_interval, fmt::format("0 to {} seconds", longest_interval));
         } else if (name != "token") {
-            throw Failure(fmt::format("'{}' is none of token, packets, items, limits, commands, quality and interval",
+            throw Failure(fmt::format("'{}' is none of token, packets, items, limits, commands, alarms, events, quality and interval",
                                       accessors::printable(name)));
         }
     }
@@ -161,6 +161,8 @@ public:
     std::map<std::pair<std::string, std::string>, Subscription> subscriptions;
     bool wants_limits = false;
     bool wants_commands = false;
+    bool wants_alarms = false;
+    bool wants_events = false;
 
 private:
     static constexpr std::size_t most_backlog = std::size_t{256} << 10;
@@ -213,6 +215,8 @@ private:
         interval_ = from_seconds(wishes["interval"].to_double().value_or(0));
         wants_limits = wishes["limits"].is_true();
         wants_commands = wishes["commands"].is_true();
+        wants_alarms = wishes["alarms"].is_true();
+        wants_events = wishes["events"].is_true();
         wants_quality_ = wishes["quality"].is_true();
         timer_.cancel();
         feed_.clients_.insert(this);
@@ -371,19 +375,33 @@ void LiveFeed::on_clients_change() {
     by_packet_.clear();
     if (clients_.empty()) {
         parts_.recorder.forget(this);
-        parts_.history.set_listener(nullptr);
+        parts_.history.forget(this);
+        parts_.operations.alarms.set_listener(nullptr);
+        parts_.operations.events.set_listener(nullptr);
         return;
     }
     parts_.recorder.listen(this, {.on_packet = std::bind_front(&LiveFeed::on_packet, this),
                                   .on_limits = std::bind_front(&LiveFeed::on_limits, this)});
-    parts_.history.set_listener([this](const CommandHistory::Conclusion& conclusion) {
-        const std::string text = to_json(describe_conclusion(conclusion));
-        for (Client* client : clients_) {
-            if (client->wants_commands) {
-                client->send_event(text);
-            }
-        }
+    parts_.history.listen(this, [this](const CommandHistory::Conclusion& conclusion) {
+        broadcast(&Client::wants_commands, describe_conclusion(conclusion));
     });
+    const auto typed = [](std::string_view type, Value message) {
+        message.member("type") = type;
+        return message;
+    };
+    parts_.operations.alarms.set_listener(
+        [this, typed](const Value& alarm) { broadcast(&Client::wants_alarms, typed("alarm", alarm)); });
+    parts_.operations.events.set_listener(
+        [this, typed](const Value& event) { broadcast(&Client::wants_events, typed("event", event)); });
+}
+
+void LiveFeed::broadcast(bool Client::*is_wanted, const Value& message) {
+    const std::string text = to_json(message);
+    for (Client* client : clients_) {
+        if (client->*is_wanted) {
+            client->send_event(text);
+        }
+    }
 }
 
 void LiveFeed::index_subscriptions() {

@@ -57,13 +57,13 @@ private:
     std::string name_;
 };
 
-struct LinkFigure {
+struct Figure {
     std::string_view key;
     std::string_view name;
     std::string_view help;
 };
 
-constexpr auto link_figures = std::to_array<LinkFigure>({
+constexpr auto link_figures = std::to_array<Figure>({
     {"packets_in", "link_received_packets_total", "Packets read."},
     {"bytes_in", "link_received_bytes_total", "Bytes read."},
     {"packets_per_s", "link_packets_per_second", "Packets read, over the last second or so."},
@@ -83,7 +83,7 @@ void add_links(Exposition& out, const Array& links) {
     out.start("link_up", "Whether the link is connected.");
     for_each_link(
         [&](const Value& link, const std::string& name) { out.sample(link["state"].text() == "CONNECTED", name); });
-    for (const LinkFigure& figure : link_figures) {
+    for (const Figure& figure : link_figures) {
         out.start(figure.name, figure.help);
         for_each_link([&](const Value& link, const std::string& name) { out.sample(link[figure.key], name); });
     }
@@ -106,6 +106,37 @@ void add_links(Exposition& out, const Array& links) {
         }
         out.sample(missing, name + "," + label("reason", "missing"));
     });
+}
+
+void add_operations(Exposition& out, const Parts& parts, const Value& status) {
+    out.start("command_verifications_total", "Stages that verifiers have found.");
+    for (const auto& [stage, count] : status["commands"]["verified"].members()) {
+        out.sample(count, label("stage", stage));
+    }
+    out.start("alarms", "Open alarms, by the worst that each has been.");
+    for (const auto level : {targets::AlarmLevel::watch, targets::AlarmLevel::warning, targets::AlarmLevel::distress,
+                             targets::AlarmLevel::critical, targets::AlarmLevel::severe}) {
+        std::map<std::string_view, std::size_t> counts{{"acknowledged", 0}, {"shelved", 0}, {"unacknowledged", 0}};
+        for (const auto& [name, alarm] : parts.operations.alarms.all()) {
+            counts[alarm.shelf ? "shelved" : alarm.acknowledgement ? "acknowledged" : "unacknowledged"] +=
+                alarm.worst.severity == level ? 1 : 0;
+        }
+        for (const auto& [state, count] : counts) {
+            out.sample(count, label("severity", name_of(level)) + "," + label("state", state));
+        }
+    }
+    out.single("alarms_unacknowledged", "Alarms that are neither acknowledged nor shelved.",
+               status["alarms"]["unacknowledged"]);
+    out.single("interlocks_fired_total", "Commands that ON_LIMIT has asked for.", status["interlocks_fired"]);
+    out.single("events_total", "Lines of text from vehicles.", status["events"]);
+    for (const Figure& figure : {Figure{"commands", "queue_commands", "Commands in a target's queue."},
+                                     {"released", "queue_released", "Whether the queue is sending them."},
+                                     {"has_failed", "queue_failed", "Whether a setback has held it."}}) {
+        out.start(figure.name, figure.help);
+        for (const Value& queue : status["queues"].elements()) {
+            out.sample(queue[figure.key], label("target", queue["target_name"].text()));
+        }
+    }
 }
 
 }  // namespace
@@ -133,6 +164,7 @@ std::string render_metrics(const Parts& parts) {
     out.start("losses_total", "What was lost after it was read.");
     for (const auto& [part, reason] : {std::pair("redis", "entries_refused"),
                                        {"redis", "log_lines_dropped"},
+{"redis", "stages_dropped"},
                                        {"journal", "unrecorded"},
                                        {"journal", "undefined"},
                                        {"commands", "trimmed"},
@@ -146,6 +178,7 @@ std::string render_metrics(const Parts& parts) {
     for (const char* outcome : {"written", "refused", "uncertain"}) {
         out.sample(status["commands"][outcome], label("outcome", outcome));
     }
+    add_operations(out, parts, status);
     out.histogram("command_duration_seconds", "From passing its checks to being written.", parts.history.durations());
     out.histogram("publish_duration_seconds", "From making a batch to Redis confirming it.",
                   parts.publisher.durations());

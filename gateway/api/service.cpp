@@ -62,7 +62,7 @@ Service::Service(Parts parts, const ServiceOptions& options)
       access_(options.access),
       rpc_methods_(
           by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods()})),
-      console_methods_(by_name({console_methods(), console_command_methods(), console_status_methods()})),
+      console_methods_(by_name({console_methods(), console_command_methods(), console_status_methods(), console_operations_methods()})),
       feed_(parts_, access_),
       server_(parts_.loop, parts_.client_budget, options.server,
               {.screen = std::bind_front(&Service::screen, this),
@@ -78,6 +78,11 @@ Service::Service(Parts parts, const ServiceOptions& options)
     if (options.on_listening) {
         options.on_listening(url_);
     }
+}
+
+void Service::set_users(std::vector<User> users) {
+    access_.set_users(std::move(users));
+    feed_.check_tokens();
 }
 
 std::optional<HttpResponse> Service::screen(const HttpRequest& request, bool is_web_socket) const {
@@ -124,7 +129,7 @@ HttpResponse Service::serve_page(const HttpRequest& request) {
         const std::string_view secret =
             std::string_view(request.authorization).substr(request.authorization.starts_with("Bearer ") ? 7 : 0);
         if (access_.role_of_token(secret) == Role::none &&
-            (secret.empty() || access_.role_of_password(secret, request.peer) == Role::none)) {
+            (secret.empty() || access_.user_of_password(secret, request.peer).role == Role::none)) {
             return {.status = 401, .body = "Give the password as the bearer token.\n"};
         }
         return {.body = render_metrics(parts_), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
@@ -144,13 +149,13 @@ HttpResponse Service::log_in(const HttpRequest& request) {
     if (access_.is_locked_out(request.peer)) {
         return {.status = 429};
     }
-    const Role role = access_.role_of_password(accessors::parse_json(request.body).value_or(Value())["password"].text(),
+    const User user = access_.user_of_password(accessors::parse_json(request.body).value_or(Value())["password"].text(),
                                                request.peer);
-    if (role == Role::none) {
+    if (user.role == Role::none) {
         parts_.log.warn(messages_, "a wrong password from {}", request.peer);
         return {.status = 401};
     }
-    return {.body = access_.new_token(role)};
+    return {.body = access_.new_token(user)};
 }
 
 void Service::serve_rpc(const HttpRequest& request, const Respond& respond) {
@@ -179,7 +184,7 @@ void Service::serve_console(const HttpRequest& request, Respond respond) {
     const bool exists = method != console_methods_.end();
     const Value arguments = accessors::parse_json(request.body).value_or(Value());
     if (const std::string nonce(arguments["nonce"].text().substr(0, Repeats::longest_nonce));
-        name == "send" && !nonce.empty() && access_.role_of_token(request.authorization) == Role::commander) {
+        exists && method->second->changes && !nonce.empty() && access_.role_of_token(request.authorization) == Role::commander) {
         respond = repeats_.admit(nonce, std::move(respond));
         if (!respond) {
             return;
@@ -199,7 +204,8 @@ void Service::run(const HttpRequest& request, const Method* method, const std::s
                   Answer::Envelope envelope, Answer::Send send) {
     const auto answer = std::make_shared<Answer>(parts_.loop, waiting_, std::move(envelope), std::move(send));
     const bool is_rpc = request.path == rpc_path;
-    const Role role = access_.role_of_token(request.authorization);
+    const User& user = access_.user_of_token(request.authorization);
+    const Role role = user.role;
     const std::string_view scope = arguments["keyword_params"]["scope"].text();
     if (role == Role::none) {
         answer->fail(Failure(request.authorization.empty() ? "Token is required" : "Token is invalid", -32500, 401));
@@ -211,7 +217,10 @@ void Service::run(const HttpRequest& request, const Method* method, const std::s
     } else if (method->changes && role != Role::commander) {
         answer->fail(Failure("This password is read-only", -32501, 403));
     } else {
-        Call call(parts_, name, arguments, fmt::format("{} {}", is_rpc ? "script" : "console", request.peer), answer);
+        Call call(parts_, name, arguments,
+                  user.name.empty() ? fmt::format("{} {}", is_rpc ? "script" : "console", request.peer) : user.name,
+                  answer);
+        call.is_named_user = !user.name.empty();
         call.is_read_only = role != Role::commander;
         call.reached_at = request.reached_at;
         perform(*method, call);

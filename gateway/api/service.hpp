@@ -21,6 +21,7 @@ public:
 
     std::string url() const { return url_; }
     void stop() { server_.stop(); }
+    void set_users(std::vector<User> users);
     bool is_idle() const { return server_.is_idle(); }
 
 private:

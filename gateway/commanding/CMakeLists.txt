@@ -3,8 +3,17 @@ groundgate_library(commanding
   command_form.cpp
   command_history.cpp
   command_queue.cpp
+  counter_claims.cpp
   dispatcher.cpp
+  interlocks.cpp
+  operations.cpp
+  preconditions.cpp
+  pus_report.cpp
+  queue_entry.cpp
   read_back.cpp
   rehearsal.cpp
-  safeguards.cpp)
+  safeguards.cpp
+  target_queues.cpp
+  verification.cpp
+  verifier.cpp)
 target_link_libraries(groundgate_commanding PUBLIC groundgate::telemetry)

@@ -33,6 +33,11 @@ struct CommandOrder {
     std::string username;
     std::string nonce;                  ///< See CommandNote.
     std::optional<Instant> reached_at;  ///< When it reached us, if that was before now. Its age counts from then.
+    std::optional<Instant> expires_at;  ///< Besides the limit on its age.
+    std::vector<std::string> waivers;   ///< See waived_preconditions().
+    std::string interlock;              ///< The name of the one that sends it. It goes ahead of those that wait.
+    std::uint64_t queue_entry = 0;
+    std::shared_ptr<const bool> is_withdrawn;  ///< Its sender sets this to stop it, if it has not gone.
 };
 
 /// Gets a command's first outcome, once that is in the journal.
@@ -49,6 +54,9 @@ struct Command {
     bool is_raw_write = false;
     bool is_manual = false;
     bool hazardous_check = true;
+    bool is_urgent = false;            ///< It is an interlock's.
+    std::vector<std::string> waivers;  ///< The texts of the preconditions that need not hold.
+    std::shared_ptr<const bool> is_withdrawn;
 };
 
 /// What an operator is told of an outcome. Empty for one that was written.

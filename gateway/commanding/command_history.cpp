@@ -9,12 +9,17 @@ namespace groundgate::gateway {
 void CommandHistory::conclude_interrupted(Now now) {
     for (CommandNote& note : journal_.take_interrupted_commands()) {
         const Stage last = note.outcome.stage;
-        record(note,
-               last == Stage::admitted
-                   ? Outcome::refused(Refusal::stopped, "Not sent: the gateway stopped while it waited")
-               : last == Stage::released ? Outcome::uncertain("the gateway stopped while it was being written")
-                                         : Outcome::unanswered("before the gateway stopped"),
-               now);
+        if (last == Stage::admitted) {
+            record(note, Outcome::refused(Refusal::stopped, "Not sent: the gateway stopped while it waited"), now);
+        } else if (!note.outcome.is_final()) {
+            record(note,
+                   last == Stage::released ? Outcome::uncertain("the gateway stopped while it was being written")
+                                           : Outcome::unanswered("before the gateway stopped"),
+                   now);
+        }
+        if (std::exchange(note.is_verifying, false)) {
+            record(note, {.stage = Stage::unknown, .reason = "the gateway stopped while it was being verified"}, now);
+        }
     }
 }
 
@@ -47,12 +52,18 @@ void CommandHistory::announce(const CommandNote& note, bool is_recorded, Now now
     if (recent_.size() > most_kept) {
         recent_.pop_front();
     }
-    if (listener_) {
-        listener_(recent_.back());
+    if (note.outcome.is_verification()) {
+        ++counters_.verified[note.outcome.stage];
     }
-    if (note.outcome.is_written()) {
-        return;
+    if (note.outcome.is_setback()) {
+        log_setback(note, is_recorded, now);
     }
+    for (const auto& [owner, listener] : listeners_) {
+        listener(recent_.back());
+    }
+}
+
+void CommandHistory::log_setback(const CommandNote& note, bool is_recorded, Now now) {
     const bool is_refusal = note.outcome.stage == Stage::refused;
     const bool is_uncertain = note.outcome.stage == Stage::uncertain;
     counters_.refused += is_refusal ? 1 : 0;
@@ -68,7 +79,7 @@ void CommandHistory::announce(const CommandNote& note, bool is_recorded, Now now
     }
     std::ranges::replace(reason, '\n', ' ');
     log_.write(
-        {.level = is_uncertain ? Level::error : Level::warn,
+        {.level = is_uncertain || note.outcome.is_verification() ? Level::error : Level::warn,
          .message = fmt::format("{} request {}{}{}: {}", note.target,
                                 note.request.stream.empty() ? "of " + note.user : note.request.id.text(),
                                 note.text.empty() ? "" : " (" + note.text + ")", is_refusal ? " refused" : "", reason),
@@ -95,6 +106,11 @@ void CommandHistory::record_bytes(const Command& command, std::uint16_t link, In
     bytes_.reset();
     ++counters_.written;
     durations_.observe(now.steady - admitted_at);
+    if (!note.waived.empty()) {
+        log_.write({.level = Level::warn,
+                    .message = fmt::format("{} waived for {}: {}", note.user, note.text, note.waived),
+                    .user = note.user});
+    }
     if (!built.messages_disabled) {
         log_.write({.message = note.text, .user = note.user});
     }

@@ -18,6 +18,7 @@ public:
         std::uint64_t refused = 0;
         std::uint64_t uncertain = 0;
         std::uint64_t unrecorded_refusals = 0;  ///< Among those refused: the journal had no room for them.
+        std::map<Stage, std::uint64_t> verified;  ///< By the stage that their verifiers have found.
     };
 
     struct Conclusion {
@@ -29,7 +30,8 @@ public:
     CommandHistory(JournalWriter& journal, PacketRecorder& recorder, Log& log)
         : journal_(journal), recorder_(recorder), log_(log) {}
 
-    /// Gives an outcome to each command that an earlier run left without one. None of them is ever sent.
+    /// Gives an outcome to each command that an earlier run left without one, and ends its verification. None of
+    /// them is ever sent.
     void conclude_interrupted(Now now);
 
     /// The command gets its ID with its first stage. An outcome is flushed at once, and any other stage by commit().
@@ -50,10 +52,15 @@ public:
     const Histogram& durations() const { return durations_; }
     /// The last 200, oldest first.
     const std::deque<Conclusion>& recent() const { return recent_; }
-    void set_listener(std::function<void(const Conclusion&)> listener) { listener_ = std::move(listener); }
+    /// It gets each outcome, and each later stage. It must not record any itself. It replaces the owner's earlier one.
+    void listen(const void* owner, std::function<void(const Conclusion&)> listener) {
+        listeners_[owner] = std::move(listener);
+    }
+    void forget(const void* owner) { listeners_.erase(owner); }
 
 private:
     void announce(const CommandNote& note, bool is_recorded, Now now);
+    void log_setback(const CommandNote& note, bool is_recorded, Now now);
 
     JournalWriter& journal_;
     PacketRecorder& recorder_;
@@ -63,7 +70,7 @@ private:
     Counters counters_;
     Histogram durations_;
     std::deque<Conclusion> recent_;
-    std::function<void(const Conclusion&)> listener_;
+    std::map<const void*, std::function<void(const Conclusion&)>> listeners_;
 };
 
 }  // namespace groundgate::gateway

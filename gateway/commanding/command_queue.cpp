@@ -7,6 +7,7 @@
 #include "gateway/settings/descriptions.hpp"
 #include "targets/commands/queries.hpp"
 #include "targets/stored/definition_json.hpp"
+#include "gateway/commanding/preconditions.hpp"
 
 namespace groundgate::gateway {
 
@@ -41,6 +42,9 @@ public:
     Queued(CommandQueue& queue, Command admitted, CommandDone done, Instant now)
         : command(std::move(admitted)), queue_(queue), done_(std::move(done)), admitted_at_(now) {
         deadline = command.deadline;
+        const targets::Packet& definition = *command.built.definition;
+        // An interlock has just been fired by the newest packet, and must not wait.
+        rests_on_telemetry = !command.is_urgent && (definition.is_verified() || !definition.constraints.empty());
     }
 
     bool has_outdated_definitions() const { return command.definitions->id != queue_.parts_.definitions->id; }
@@ -53,9 +57,18 @@ public:
     }
 
     void reach(Outcome outcome, Now now) {
-        queue_.parts_.history.record(command.note, std::move(outcome), now);
-        if (command.note.outcome.is_final() && done_) {
-            std::exchange(done_, nullptr)(command.note);
+        Verifier& verifier = queue_.parts_.verifier;
+        CommandNote& note = command.note;
+        if (verification && outcome.stage != Stage::released && outcome.stage != Stage::refused) {
+            verifier.start(note.id, now);
+        }
+        note.is_verifying = verification && outcome.stage != Stage::refused && verifier.is_open(note.id);
+        queue_.parts_.history.record(note, std::move(outcome), now);
+        if (note.outcome.is_final() && done_) {
+            std::exchange(done_, nullptr)(note);
+        }
+        if (note.outcome.is_final() && verification) {
+            verifier.note_outcome(note, now);
         }
     }
 
@@ -78,6 +91,10 @@ public:
 
     void on_uncertain(std::string_view reason, Now now) override {
         const bool was_written = command.note.outcome.stage != Stage::released;
+        // Telemetry has shown what TCP could not.
+        if (command.note.outcome.is_final() && verification && verification->has_evidence()) {
+            return;
+        }
         reach(Outcome::uncertain(fmt::format("it was {}written to {}: {}", was_written ? "" : "being ",
                                              command.note.interface, reason)),
               now);
@@ -90,6 +107,8 @@ public:
     }
 
     Command command;
+    std::shared_ptr<Verification> verification;  ///< From its release on, if it has verifiers.
+    std::string obstacle;                        ///< The last that its verifiers had.
 
 private:
     CommandQueue& queue_;
@@ -124,13 +143,19 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
     transmitter_.wake();
     queued->reach({.stage = Stage::admitted}, now);
     waiting_bytes_ += queued->command.built.bytes.size();
-    const auto is_ordinary = [](const std::shared_ptr<Queued>& other) { return !other->goes_first; };
-    waiting_.insert(goes_first ? std::ranges::find_if(waiting_, is_ordinary) : waiting_.end(), queued);
+    // What sets up a new connection comes before even an interlock's command.
+    const auto rank = [](const Queued& own) { return own.goes_first ? 2 : own.command.is_urgent ? 1 : 0; };
+    const auto is_behind = [&](const std::shared_ptr<Queued>& other) { return rank(*other) < rank(*queued); };
+    waiting_.insert(rank(*queued) > 0 ? std::ranges::find_if(waiting_, is_behind) : waiting_.end(), queued);
 }
 
 Safeguards::Objection CommandQueue::check_room(const Command& command, Now now) {
     if (const std::string obstacle = parts_.history.obstacle(); !obstacle.empty()) {
         return Outcome::refused(Refusal::cannot_journal, "Not sent: " + obstacle);
+    }
+    // Each interlock has at most one command waiting.
+    if (command.is_urgent) {
+        return std::nullopt;
     }
     if (transmitter_.queued() >= Transmitter::most_frames ||
         waiting_bytes_ + transmitter_.bytes_in_flight() + command.built.bytes.size() > Transmitter::most_bytes) {
@@ -191,9 +216,21 @@ std::shared_ptr<CommandQueue::Queued> CommandQueue::take_first() {
 
 const Transmission* CommandQueue::peek(Now now) {
     while (!waiting_.empty() && now.steady > waiting_.front()->deadline) {
-        take_first()->reach(not_sent(Refusal::too_old, "it waited for its turn until past --max-command-age"), now);
+        const std::shared_ptr<Queued> late = take_first();
+        const Command& command = late->command;
+        const bool has_expired = command.deadline < command.reached_at + parts_.safeguards.policy().max_age;
+        late->reach(not_sent(has_expired ? Refusal::expired : Refusal::too_old,
+                             fmt::format("it waited for its turn until {}{}{}",
+                                         has_expired ? "it expired" : "past --max-command-age",
+                                         late->obstacle.empty() ? "" : ": ", late->obstacle)),
+                    now);
     }
-    return waiting_.empty() || !parts_.safeguards.are_known() ? nullptr : waiting_.front().get();
+    if (waiting_.empty() || !parts_.safeguards.are_known()) {
+        return nullptr;
+    }
+    Queued& first = *waiting_.front();
+    first.obstacle = parts_.verifier.obstacle_to(first.command, now.steady);
+    return first.obstacle.empty() ? &first : nullptr;
 }
 
 SharedTransmission CommandQueue::release(Now now) {
@@ -207,8 +244,10 @@ SharedTransmission CommandQueue::release(Now now) {
         command.definitions = parts_.definitions;
     }
     try {
+        objection = objection ? objection : check_preconditions(command, parts_.values, now);
         if (!objection) {
             frame(*queued, now);
+            queued->verification = parts_.verifier.begin(command, now);
             queued->reach({.stage = Stage::released}, now);
             return queued;
         }

@@ -7,6 +7,7 @@
 #include "gateway/commanding/rehearsal.hpp"
 #include "gateway/commanding/safeguards.hpp"
 #include "gateway/links/transmitter.hpp"
+#include "gateway/commanding/verifier.hpp"
 
 namespace groundgate::gateway {
 
@@ -18,6 +19,8 @@ public:
         const SharedDefinitions& definitions;  ///< Those in use.
         const Safeguards& safeguards;
         CommandHistory& history;
+        const LatestValues& values;
+        Verifier& verifier;
     };
 
     CommandQueue(const Parts& parts, const LinkConfig& config, Transmitter& transmitter);
@@ -29,7 +32,7 @@ public:
     void add(Command command, bool goes_first, Now now, CommandDone done);
     /// Refuses those that the safeguards no longer allow.
     void review(Now now);
-    /// The safeguards are known again.
+    /// What held them up may be gone.
     void resume();
 
     /// Throws std::runtime_error, with the words of the refusal, if the link could not frame the command.

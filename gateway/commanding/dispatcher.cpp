@@ -31,8 +31,9 @@ std::string names_of(const std::vector<CommandQueue*>& queues) {
 }  // namespace
 
 Dispatcher::Dispatcher(const SharedDefinitions& definitions, CurrentSettings& settings, CommandHistory& history,
-                       CommandPolicy policy, std::function<Now()> read_clock)
-    : definitions_(definitions), settings_(settings), history_(history), safeguards_(settings, policy) {
+                       const LatestValues& values, Verifier& verifier, CommandPolicy policy, std::function<Now()> read_clock)
+    : definitions_(definitions), settings_(settings), history_(history), values_(values), verifier_(verifier), safeguards_(settings, policy) {
+    verifier_.set_on_free([this] { std::ranges::for_each(queues_, &CommandQueue::resume); });
     settings_.listen(this, [this, read_clock = std::move(read_clock)](std::span<const SettingChange> changes) {
         if (std::ranges::any_of(changes, [](const SettingChange& change) { return is_safeguard(change.name.kind); })) {
             review(read_clock());
@@ -42,17 +43,33 @@ Dispatcher::Dispatcher(const SharedDefinitions& definitions, CurrentSettings& se
     });
 }
 
-void Dispatcher::admit(const CommandOrder& order, Now now, CommandDone done) {
+Command Dispatcher::command_for(const CommandOrder& order, Now now) const {
     const Instant reached_at = std::min(order.reached_at.value_or(now.steady), now.steady);
-    Command command{.note = note_of(order),
-                    .target = order.request.target_name,
-                    .definitions = definitions_,
-                    .reached_at = reached_at,
-                    .deadline = reached_at + safeguards_.policy().max_age,
-                    .is_raw_write = order.is_raw_write,
-                    .is_manual = order.is_manual,
-                    .hazardous_check = order.hazardous_check};
-    Safeguards::Objection objection = safeguards_.check_age(reached_at, now.steady);
+    return {.note = note_of(order),
+            .target = order.request.target_name,
+            .definitions = definitions_,
+            .reached_at = reached_at,
+            .deadline = std::min(reached_at + safeguards_.policy().max_age, order.expires_at.value_or(Instant::max())),
+            .is_raw_write = order.is_raw_write,
+            .is_manual = order.is_manual,
+            .hazardous_check = order.hazardous_check,
+            .is_urgent = !order.interlock.empty(),
+            .is_withdrawn = order.is_withdrawn};
+}
+
+Safeguards::Objection Dispatcher::check_ahead(const CommandOrder& order, Command& command, Now now) const {
+    command = command_for(order, now);
+    Safeguards::Objection objection = build(order, command);
+    objection = objection ? objection : safeguards_.check_command(command, now.steady);
+    if (!objection && (safeguards_.policy().no_commands || !by_target_.contains(command.target))) {
+        return route(command.target, "").refusal;
+    }
+    return objection;
+}
+
+void Dispatcher::admit(const CommandOrder& order, Now now, CommandDone done) {
+    Command command = command_for(order, now);
+    Safeguards::Objection objection = safeguards_.check_age(command.reached_at, now.steady);
     objection = objection ? objection : build(order, command);
     objection = objection ? objection : safeguards_.check_command(command, now.steady);
     Route chosen = objection            ? Route{.refusal = std::move(*objection)}
@@ -88,7 +105,9 @@ CommandNote Dispatcher::note_of(const CommandOrder& order) const {
             .user = order.username,
             .text = accessors::printable(text, longest_text),
             .nonce = order.nonce,
-            .is_automatic = order.is_automatic};
+            .is_automatic = order.is_automatic,
+            .queue_entry = order.queue_entry,
+            .interlock = order.interlock};
 }
 
 Safeguards::Objection Dispatcher::build(const CommandOrder& order, Command& command) const {
@@ -121,6 +140,10 @@ Safeguards::Objection Dispatcher::build(const CommandOrder& order, Command& comm
                 command.note.text =
                     accessors::printable(script_call(named, with_parameters(request, altered)), longest_text);
             }
+        }
+        if (built.definition != nullptr) {
+            command.waivers = waived_preconditions(*built.definition, order.waivers);
+            command.note.verified_command = built.definition->is_verified() ? built.definition->name : "";
         }
     } catch (const targets::CommandError& error) {
         return Outcome::refused(Refusal::invalid, error.what());

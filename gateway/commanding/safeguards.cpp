@@ -43,6 +43,9 @@ Safeguards::Objection Safeguards::check_command(const Command& command, Instant 
     if (Objection objection = command.note.request.stream.empty() ? std::nullopt : check_claim(now)) {
         return authority_.rival.empty() ? objection : check_gateway();
     }
+    if (command.is_withdrawn && *command.is_withdrawn) {
+        return Outcome::refused(Refusal::withdrawn, "Not sent: its queue was held");
+    }
     if (command.is_raw_write) {
         return policy_.allow_raw || policy_.no_commands
                    ? Objection()
@@ -51,11 +54,6 @@ Safeguards::Objection Safeguards::check_command(const Command& command, Instant 
     }
     if (Objection objection = check_disabled(command)) {
         return objection;
-    }
-    if (!command.built.definition->constraints.empty()) {
-        return Outcome::refused(Refusal::invalid,
-                                fmt::format("Not sent: {} has a transmission constraint, which groundgate cannot check",
-                                            command.built.definition->full_name()));
     }
     if (command.built.definition->restricted && !policy_.allow_restricted) {
         return Outcome::refused(Refusal::restricted, targets::restricted_command(*command.built.definition).what());

@@ -27,6 +27,7 @@ groundgate_library(cosmos
   retention.cpp
   settings_mirror.cpp
   settings_tables.cpp
+  stage_stream.cpp
   table_watcher.cpp
   table_writer.cpp
   transaction.cpp

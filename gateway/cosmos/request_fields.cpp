@@ -52,6 +52,19 @@ accessors::Object read_parameters(const FieldLookup& field) {
     return std::move(parameters.become<accessors::Object>());
 }
 
+std::vector<std::string> read_waivers(const FieldLookup& field) {
+    const auto text = field("waive");
+    const accessors::Value list = text ? accessors::parse_json(*text).value_or(accessors::Value()) : accessors::Array();
+    if (list.get_if<accessors::Array>() == nullptr) {
+        refuse("waive must be a JSON list");
+    }
+    std::vector<std::string> waivers;
+    for (const accessors::Value& waiver : list.elements()) {
+        waivers.push_back(plain_text(waiver));
+    }
+    return waivers;
+}
+
 }  // namespace
 
 CommandOrder read_request_fields(const FieldLookup& field) {
@@ -73,25 +86,32 @@ CommandOrder read_request_fields(const FieldLookup& field) {
         .hazardous_check = read_flag(field, "hazardous_check", true),
         .log_message = read_flag(field, "log_message", true),
         .text = printable(field("cmd_string").value_or(""), longest_text),
-        .username = printable(field("username").value_or(""))};
+        .username = printable(field("username").value_or("")),
+        .waivers = read_waivers(field)};
 }
 
 void append_request_entry(std::string& out, std::string_view stream, const CommandOrder& order) {
     const auto flag = [](bool value) { return value ? "true" : "false"; };
     const targets::CommandRequest& request = order.request;
+    const std::string parameters = accessors::to_json(request.parameters);
+    const std::string waivers = accessors::to_json(accessors::Array(order.waivers.begin(), order.waivers.end()));
     // clang-format off
-    append_request(out, {"XADD", stream, "*",
-                         "target_name", request.target_name,
-                         "cmd_name", request.command_name,
-                         "cmd_params", accessors::to_json(request.parameters),
-                         "range_check", flag(request.range_check),
-                         "hazardous_check", flag(order.hazardous_check),
-                         "raw", flag(request.raw),
-                         "cmd_string", order.text,
-                         "username", order.username,
-                         "manual", flag(order.is_manual),
-                         "log_message", flag(order.log_message)});
+    std::vector<std::string_view> words{"XADD", stream, "*",
+                                        "target_name", request.target_name,
+                                        "cmd_name", request.command_name,
+                                        "cmd_params", parameters,
+                                        "range_check", flag(request.range_check),
+                                        "hazardous_check", flag(order.hazardous_check),
+                                        "raw", flag(request.raw),
+                                        "cmd_string", order.text,
+                                        "username", order.username,
+                                        "manual", flag(order.is_manual),
+                                        "log_message", flag(order.log_message)};
     // clang-format on
+    if (!order.waivers.empty()) {
+        words.insert(words.end(), {"waive", waivers});
+    }
+    append_request(out, words);
 }
 
 }  // namespace groundgate::gateway

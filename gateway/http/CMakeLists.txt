@@ -2,7 +2,8 @@ include(console.cmake)
 
 groundgate_library(http
   access.cpp
-  server.cpp)
+  server.cpp
+  users.cpp)
 target_link_libraries(groundgate_http PUBLIC groundgate::io PRIVATE Boost::headers OpenSSL::SSL)
 target_sources(groundgate_http PRIVATE ${console_source})
 # Beast is slow to optimise, and nothing waits on its speed.

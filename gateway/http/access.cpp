@@ -73,28 +73,44 @@ bool Access::is_locked_out(const std::string& peer, Instant now) {
     return found->second.size() >= most_failures;
 }
 
-Role Access::role_of_password(std::string_view password, const std::string& peer, Instant now) {
+User Access::user_of_password(std::string_view password, const std::string& peer, Instant now) {
     if (is_locked_out(peer, now)) {
-        return Role::none;
+        return {};
     }
-    const Role role = options_.password.empty() || is_secret(password, options_.password) ? Role::commander
-                      : is_secret(password, options_.read_only_password)                  ? Role::reader
-                                                                                          : Role::none;
+    const std::string hash = hash_of_secret(password);
+    for (const User& user : options_.users.value_or(std::vector<User>())) {
+        if (is_secret(hash, user.secret_hash)) {
+            return user;
+        }
+    }
+    const Role role = is_open() || is_secret(password, options_.password)  ? Role::commander
+                      : is_secret(password, options_.read_only_password) ? Role::reader
+                                                                         : Role::none;
     if (role == Role::none) {
         failures_[peer].push_back(now);
     }
-    return role;
+    return {.role = role};
 }
 
-std::string Access::new_token(Role role) {
+std::string Access::new_token(const User& user) {
     constexpr std::size_t most_for_a_role = 1024;
     constexpr std::size_t token_bytes = 16;
     // Readers logging in must not push out those who command.
-    const auto has_role = [role](const auto& entry) { return entry.second == role; };
+    const auto has_role = [&user](const auto& entry) { return entry.second.role == user.role; };
     if (static_cast<std::size_t>(std::ranges::count_if(tokens_, has_role)) == most_for_a_role) {
         tokens_.erase(std::prev(std::ranges::find_if(tokens_.rbegin(), tokens_.rend(), has_role).base()));
     }
-    return tokens_.emplace_front("ses_" + random_token(token_bytes), role).first;
+    return tokens_.emplace_front("ses_" + random_token(token_bytes), user).first;
+}
+
+void Access::set_users(std::vector<User> users) {
+    std::erase_if(tokens_, [&](const auto& entry) {
+        const User& holder = entry.second;
+        // A token that was given out while any password would do is worth nothing.
+        return holder.name.empty() ? is_open()
+                                   : std::ranges::count(users, holder.secret_hash, &User::secret_hash) == 0;
+    });
+    options_.users = std::move(users);
 }
 
 Access::Tokens::iterator Access::find_token(std::string_view token) {
@@ -108,13 +124,15 @@ void Access::end_token(std::string_view token) {
     }
 }
 
-Role Access::role_of_token(std::string_view token) {
-    if (options_.password.empty()) {
-        return Role::commander;
+const User& Access::user_of_token(std::string_view token) {
+    static const User anyone{.role = Role::commander};
+    static const User nobody;
+    if (is_open()) {
+        return anyone;
     }
     const auto found = find_token(token);
     if (found == tokens_.end()) {
-        return Role::none;
+        return nobody;
     }
     tokens_.splice(tokens_.begin(), tokens_, found);
     return found->second;

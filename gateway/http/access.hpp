@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "gateway/http/server.hpp"
+#include "gateway/http/users.hpp"
 
 namespace groundgate::gateway {
 
-enum class Role { none, reader, commander };
-
 struct AccessOptions {
-    std::string password;  ///< With none, everyone who can connect is an operator.
+    std::string password;  ///< With none, and no users, everyone who can connect is an operator.
     std::string read_only_password;
     std::vector<std::string> host_names;
+    std::optional<std::vector<User>> users;
 };
 
 /// Who may do what.
@@ -27,15 +27,19 @@ public:
     std::optional<std::string> foreign_sign(const HttpRequest& request) const;
 
     bool is_locked_out(const std::string& peer, Instant now = Clock::now());
-    /// A wrong one counts towards locking the peer out.
-    Role role_of_password(std::string_view password, const std::string& peer, Instant now = Clock::now());
-    std::string new_token(Role role);
-    Role role_of_token(std::string_view token);
+    /// A shared password gives only a role. A wrong one gives none, and counts towards locking the peer out.
+    User user_of_password(std::string_view password, const std::string& peer, Instant now = Clock::now());
+    std::string new_token(const User& user);
+    const User& user_of_token(std::string_view token);
+    Role role_of_token(std::string_view token) { return user_of_token(token).role; }
+    /// Ends the tokens of those who are no longer among them. From then on, everyone has to log in.
+    void set_users(std::vector<User> users);
     void end_token(std::string_view token);
 
 private:
-    using Tokens = std::list<std::pair<std::string, Role>>;
+    using Tokens = std::list<std::pair<std::string, User>>;
 
+    bool is_open() const { return options_.password.empty() && !options_.users; }
     bool is_listed(std::string_view name) const;
     Tokens::iterator find_token(std::string_view token);
 

@@ -2,6 +2,9 @@
 
 #include <chrono>
 #include <ctime>
+#include <functional>
+#include <cmath>
+#include <algorithm>
 
 #include "accessors/value.hpp"
 
@@ -39,9 +42,19 @@ struct Now {
     static Now read() { return {Clock::now(), wall_time()}; }
 };
 
+/// How logic that has no timer of its own asks to be advanced, no later than this. Too early a call does it no harm.
+using WakeBy = std::function<void(Instant)>;
+
 inline double seconds_of(accessors::Time time) {
     const std::int64_t microseconds = time.nanoseconds / 1000;
     return static_cast<double>(microseconds) / 1e6;
+}
+
+/// The reverse, for a number in JSON. What is no time between 1970 and 2250 gives the nearer of those.
+inline accessors::Time time_in(const accessors::Value& seconds) {
+    constexpr double latest = 8.8e9;
+    const double given = seconds.to_double().value_or(0);
+    return {std::llround((given > 0 ? std::min(given, latest) : 0) * 1e6) * 1000};
 }
 
 inline Duration from_seconds(double seconds) {

@@ -62,6 +62,24 @@ private:
     std::shared_ptr<State> state_;
 };
 
+/// One timer for several deadlines. It expires at the earliest that it has been given, and then forgets them all.
+class EarliestTimer {
+public:
+    EarliestTimer(EventLoop& loop, Callback on_expiry) : timer_(loop, std::move(on_expiry)) {}
+
+    WakeBy waker() {
+        return [this](Instant deadline) {
+            if (!timer_.is_running() || deadline < due_) {
+                timer_.start_at(due_ = deadline);
+            }
+        };
+    }
+
+private:
+    Timer timer_;
+    Instant due_;
+};
+
 /// Work that runs once after whatever else is ready, however often it is asked for. This is what makes batches.
 class Deferred {
 public:

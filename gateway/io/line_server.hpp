@@ -15,10 +15,10 @@ class LineServer {
 public:
     using Respond = std::function<void(const std::string& line)>;
     /// May respond later.
-    using Handler = std::function<void(std::string_view line, const Respond& respond)>;
+    using Handler = std::function<void(std::string_view line, const Socket& caller, const Respond& respond)>;
 
     static constexpr std::size_t most_callers = 64;
-    static constexpr std::size_t longest_line = 4096;
+    static constexpr std::size_t longest_line = std::size_t{128} << 10;
 
     explicit LineServer(Handler handler) : handler_(std::move(handler)) {}
 

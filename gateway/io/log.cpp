@@ -16,12 +16,11 @@ std::string_view name_of(Level level) {
 }
 
 bool Throttle::admit(Instant now) {
-    constexpr std::chrono::seconds period(10);
-    if (paid_until_ > now + (burst_ - 1) * period) {
+    if (paid_until_ > now + (burst_ - 1) * period_) {
         ++held_back_;
         return false;
     }
-    paid_until_ = std::max(paid_until_, now) + period;
+    paid_until_ = std::max(paid_until_, now) + period_;
     return true;
 }
 

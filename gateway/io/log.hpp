@@ -26,10 +26,10 @@ struct LogEntry {
     accessors::Time time = wall_time();
 };
 
-/// Lets a few messages through at once and then one every ten seconds, so that a flood of faults is a few lines.
+/// Lets a few messages through at once and then one in each period, so that a flood of faults is a few lines.
 class Throttle {
 public:
-    explicit Throttle(int burst = 3) : burst_(burst) {}
+    explicit Throttle(int burst = 3, Duration period = std::chrono::seconds(10)) : burst_(burst), period_(period) {}
 
     bool admit(Instant now = Clock::now());
     /// For the message just admitted: how many were held back before it, or nothing.
@@ -37,6 +37,7 @@ public:
 
 private:
     int burst_;
+    Duration period_;
     Instant paid_until_;
     std::uint64_t held_back_ = 0;
 };

@@ -23,6 +23,7 @@
 #include "gateway/io/asio_context.hpp"
 #include "gateway/io/name_lookup.hpp"
 #include "gateway/io/tcp_arrivals.hpp"
+#include "gateway/io/account.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -228,6 +229,14 @@ std::string Socket::peer_text() const {
     error_code ignored;
     const tcp::endpoint peer = state_->socket.remote_endpoint(ignored);
     return Endpoint{peer.address().to_string(), peer.port()}.text();
+}
+
+std::string Socket::peer_account() const {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    return ::getsockopt(state_->socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0
+               ? account_name(peer.uid)
+               : "an unknown account";
 }
 
 void Socket::when_readable(Callback ready) {

@@ -34,6 +34,8 @@ public:
     void close();
 
     std::string peer_text() const;
+    /// For a local socket: the account of the process at its other end, as the system tells it.
+    std::string peer_account() const;
 
     void when_readable(Callback ready) override;
     Transfer read() override;

@@ -12,14 +12,15 @@ namespace {
 using accessors::Value;
 
 constexpr auto stage_names = std::to_array<std::string_view>(
-    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain"});
+    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain", "accepted", "completed", "failed", "timed_out", "no_failure", "unknown"});
+static_assert(stage_names.size() == static_cast<std::size_t>(Stage::unknown) + 1);
 
 constexpr auto refusal_names = std::to_array<std::string_view>(
     {"",           "unstated",         "malformed",      "invalid",         "redefined",       "disabled",
      "restricted", "hazardous",        "needs_approval", "commands_off",    "raw_not_allowed", "rival",
      "no_claim",   "settings_unknown", "no_interface",   "target_disabled", "inhibited",       "not_connected",
-     "ambiguous",  "too_old",          "queue_full",     "cannot_frame",    "cannot_journal",  "stopped"});
-static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::stopped) + 1);
+     "ambiguous",  "too_old",          "queue_full",     "cannot_frame",    "cannot_journal",  "stopped", "precondition", "withdrawn", "expired"});
+static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::expired) + 1);
 
 /// Format 1 has no stages, only the text of the ack, which is null until there is an outcome.
 Outcome outcome_of_format_1(const Value& result) {
@@ -37,8 +38,7 @@ Outcome outcome_in(const Value& json) {
     if (json["stage"].is_null()) {
         return outcome_of_format_1(json["result"]);
     }
-    const auto* stage = std::ranges::find(stage_names, json["stage"].text());
-    return {.stage = stage != stage_names.end() ? static_cast<Stage>(stage - stage_names.begin()) : Stage::uncertain,
+    return {.stage = stage_named(json["stage"].text()),
             .refusal = refusal_named(json["refusal"].text()),
             .reason = std::string(json["reason"].text())};
 }
@@ -51,6 +51,11 @@ std::string_view name_of(Stage stage) {
 
 std::string_view name_of(Refusal refusal) {
     return refusal_names[static_cast<std::size_t>(refusal)];
+}
+
+Stage stage_named(std::string_view name) {
+    const auto* found = std::ranges::find(stage_names, name);
+    return found != stage_names.end() ? static_cast<Stage>(found - stage_names.begin()) : Stage::uncertain;
 }
 
 Refusal refusal_named(std::string_view name) {
@@ -70,6 +75,11 @@ CommandNote CommandNote::from_json(const Value& json) {
     note.is_automatic =
         json["automatic"].is_true() ||
         (json["stage"].is_null() && (note.user.ends_with(" PERIODIC_CMD") || note.user.ends_with(" CONNECT_CMD")));
+    note.verified_command = json["verified_command"].text();
+    note.queue_entry = static_cast<std::uint64_t>(json["queue_entry"].integer());
+    note.interlock = json["interlock"].text();
+    note.waived = json["waived"].text();
+    note.is_verifying = json["verifying"].is_true();
     note.interface = json["interface"].text();
     for (const Value& count : json["counts"].elements()) {
         note.counts.push_back({static_cast<std::uint16_t>(count["apid"].integer()),
@@ -100,11 +110,20 @@ void CommandNote::append_json(std::string& out) const {
         add(R"(,"text":)", text);
         add(R"(,"nonce":)", nonce);
         out += is_automatic ? R"(,"automatic":true)" : "";
+        add(R"(,"verified_command":)", verified_command);
+        if (queue_entry != 0) {
+            accessors::append_integer(out += R"(,"queue_entry":)", queue_entry);
+        }
+        add(R"(,"interlock":)", interlock);
         origin_json = std::string_view(out).substr(start);
     } else {
         out += origin_json;
     }
     add(R"(,"interface":)", interface);
+    add(R"(,"waived":)", waived);
+    if (is_verifying) {
+        out += R"(,"verifying":true)";
+    }
     for (const SequenceCount& taken : counts) {
         accessors::append_integer(out += &taken == counts.data() ? R"(,"counts":[{"apid":)" : R"(},{"apid":)",
                                   taken.apid);

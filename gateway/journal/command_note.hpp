@@ -19,12 +19,19 @@ enum class Stage : std::uint8_t {
     admitted,        ///< It has passed its checks, and waits for its link.
     released,        ///< It has passed them again, and is framed. From here on it may be on the wire.
     awaiting_reply,  ///< It is a query, and has been written.
-    // The rest are outcomes. Only `uncertain` can follow one, when the peer never acknowledges what was written.
+    // These five are outcomes. `uncertain` can follow another, when the peer never acknowledges what was written.
     written,
     answered,
     unanswered,
     refused,
     uncertain,
+    // The rest are what its verifiers have found in the telemetry since.
+    accepted,
+    completed,
+    failed,
+    timed_out,
+    no_failure,  ///< The time in which it could be seen to fail is over.
+    unknown,     ///< The gateway stopped, or the evidence could be another command's.
 };
 
 enum class Refusal : std::uint8_t {
@@ -52,10 +59,15 @@ enum class Refusal : std::uint8_t {
     cannot_frame,
     cannot_journal,
     stopped,  ///< The gateway, or its reading of requests.
+    precondition,
+    withdrawn,  ///< Its queue was held.
+    expired,
 };
 
 std::string_view name_of(Stage stage);
 std::string_view name_of(Refusal refusal);
+/// `uncertain` for what is not the name of one.
+Stage stage_named(std::string_view name);
 /// `unstated` for what is not the name of one.
 Refusal refusal_named(std::string_view name);
 
@@ -63,7 +75,7 @@ Refusal refusal_named(std::string_view name);
 struct Outcome {
     Stage stage = Stage::written;
     Refusal refusal = Refusal::none;
-    std::string reason;  ///< For people. For a hazardous command, it is the hazard.
+    std::string reason;  ///< For people. For a hazardous command it is the hazard, and for a verifier the evidence.
 
     static Outcome refused(Refusal refusal, std::string reason) { return {Stage::refused, refusal, std::move(reason)}; }
     static Outcome uncertain(std::string reason) { return {.stage = Stage::uncertain, .reason = std::move(reason)}; }
@@ -72,6 +84,14 @@ struct Outcome {
     bool is_final() const { return stage >= Stage::written; }
     /// It went out, and any reply that it needs has come. That does not say that the instrument accepted it.
     bool is_written() const { return stage == Stage::written || stage == Stage::answered; }
+    bool is_verification() const { return stage >= Stage::accepted; }
+    /// Telemetry has shown that it arrived.
+    bool is_evidence() const { return is_verification() && stage <= Stage::failed; }
+    /// It was not sent, or did not get as far as it should, or may not have.
+    bool is_setback() const {
+        return is_final() && !is_written() && stage != Stage::accepted && stage != Stage::completed &&
+               stage != Stage::no_failure;
+    }
 };
 
 /// An entry of a request stream.
@@ -96,11 +116,19 @@ struct CommandNote {
     std::string text;
     std::string nonce;                  ///< The console's own name for it, by which it finds one whose reply was lost.
     bool is_automatic = false;          ///< It is a CONNECT_CMD or a PERIODIC_CMD.
+    std::string verified_command;       ///< Its name, if it has verifiers.
+    std::uint64_t queue_entry = 0;      ///< If it is from its target's queue.
+    std::string interlock;              ///< The name of the one that sent it, if any did.
     std::string interface;              ///< Once one is chosen.
+    std::string waived;                 ///< The preconditions that did not hold at its release.
+    bool is_verifying = false;          ///< Its verifiers have more to say.
     std::vector<SequenceCount> counts;  ///< Those that it took at its release.
     Outcome outcome;
-    /// From `request` to `is_automatic`, as they were first journaled. Every later stage repeats them.
+    /// From `request` to `interlock`, as they were first journaled. Every later stage repeats them.
     mutable std::string origin_json;
+
+    /// No stage will follow, unless it turns out to be uncertain.
+    bool is_over() const { return outcome.is_final() && !is_verifying; }
 
     static CommandNote from_json(const accessors::Value& json);
     void append_json(std::string& out) const;

@@ -127,14 +127,14 @@ void Journal::note_requests_settled() {
 }
 
 void Journal::close() {
-    write_checkpoint(false);
+    write_checkpoint(false, true);
     segments_.close();
 }
 
-void Journal::write_checkpoint(bool starts_segment) {
+void Journal::write_checkpoint(bool starts_segment, bool is_last) {
     state_.published = std::max(state_.published, segments_.released());
     state_.segment_ages = segments_.ages_for_checkpoint(starts_segment);
-    const Checkpoint checkpoint = state_.checkpoint(boot_id());
+    const Checkpoint checkpoint = state_.checkpoint(boot_id(), is_last);
     const Record record = checkpoint.record(wall_time());
     if (starts_segment) {
         segments_.start_segment(record);

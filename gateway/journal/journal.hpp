@@ -50,7 +50,7 @@ private:
     Recovered recover(Log& log);
     Position store(const Record& record) override;
     bool admit_refusal(std::size_t bytes) override;
-    void write_checkpoint(bool starts_segment);
+    void write_checkpoint(bool starts_segment, bool is_last = false);
     void tidy();
     void unpin_published_definitions();
 

@@ -55,9 +55,11 @@ void JournalState::note_command(const CommandNote& note, Position position) {
     constexpr std::size_t most_segments = 4;
     raise_to(last_command, note.id);
     if (note.outcome.is_final()) {
-        open_commands.erase(note.id);
         raise_to(last_outcomes.any, position);
         raise_to(last_outcomes.by_senders, note.is_automatic ? Position() : position);
+    }
+    if (note.is_over()) {
+        open_commands.erase(note.id);
     } else if (note.id != 0) {
         open_commands[note.id] = position.segment;
     }
@@ -70,7 +72,7 @@ void JournalState::note_command(const CommandNote& note, Position position) {
         }
     }
     // Only a request from Redis can be met again.
-    if (!note.request.stream.empty()) {
+    if (!note.request.stream.empty() && !note.outcome.is_verification()) {
         requests.note(note);
         segments_with_requests.insert(position.segment);
     }
@@ -88,6 +90,21 @@ void JournalState::note_settings(const Object& changed, Position position) {
     raise_to(last_settings_change, position);
 }
 
+void JournalState::note_standing(const Value& change) {
+    if (const std::string key(change["key"].text()); change["ended"].is_true()) {
+        standing.erase(key);
+    } else {
+        standing[key] = change["value"];
+    }
+}
+
+void JournalState::for_each_standing(std::string_view prefix,
+                                     const std::function<void(std::string_view, const Value&)>& visit) const {
+    for (auto own = standing.lower_bound(prefix); own != standing.end() && own->first.starts_with(prefix); ++own) {
+        visit(std::string_view(own->first).substr(prefix.size()), own->second);
+    }
+}
+
 std::string JournalState::settings_json() const {
     if (settings.empty()) {
         return settings_record == SettingsRecord::whole ? "{}" : "";
@@ -100,7 +117,7 @@ std::string JournalState::settings_json() const {
     return json += '}';
 }
 
-Checkpoint JournalState::checkpoint(std::string_view boot) const {
+Checkpoint JournalState::checkpoint(std::string_view boot, bool is_last) const {
     Object type_facts;
     for (const auto& [name, type] : types.all()) {
         type_facts.push_back(
@@ -124,6 +141,10 @@ Checkpoint JournalState::checkpoint(std::string_view boot) const {
     for (const auto& [id, count] : deaths) {
         fatal_records.emplace_back(Object{{"serial", id.serial}, {"time", id.time}, {"deaths", count}});
     }
+    Object standing_facts;
+    for (const auto& [key, value] : standing) {
+        standing_facts.push_back({key, value});
+    }
     const Value facts = Object{{"types", std::move(type_facts)},
                                {"published", published.text()},
                                {"definitions", std::move(uses)},
@@ -139,7 +160,9 @@ Checkpoint JournalState::checkpoint(std::string_view boot) const {
                                {"in_doubt", may_lack_records},
                                {"last_settings_change", last_settings_change.text()},
                                {"settings_record", static_cast<int>(settings_record)},
-                               {"boot", boot}};
+                               {"standing", std::move(standing_facts)},
+{"closed", is_last},
+{"boot", boot}};
     return {accessors::to_json(facts), settings_json(), serial};
 }
 
@@ -180,6 +203,10 @@ void JournalState::merge(const Value& facts, const Record& record, Position posi
         raise_to(requests.newest()[stream], StreamId::parse(id.text()));
     }
     may_lack_records = facts["in_doubt"].is_true();
+    standing.clear();
+    for (const auto& [key, value] : facts["standing"].members()) {
+        standing[key] = value;
+    }
 
     note_settings(accessors::parse_json(record.annex).value_or(Value()).members(),
                   Position::parse(facts["last_settings_change"].text()));

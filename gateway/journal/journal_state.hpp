@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <vector>
+#include <functional>
 
 #include "gateway/journal/definitions.hpp"
 #include "gateway/journal/record.hpp"
@@ -84,6 +85,11 @@ struct JournalState {
     SettingsRecord settings_record = SettingsRecord::none;
     Position last_settings_change;
 
+    /// The alarms, interlocks and queued commands that a restart has to find again. The journal understands none.
+    std::map<std::string, accessors::Value, std::less<>> standing;
+    /// The last run may have acted on records that are now lost, as in a power cut.
+    bool has_lost_records = false;
+
     Type& type(const Definitions& definitions, std::uint32_t packet_index) {
         return types.get(definitions, packet_index, [](const targets::Packet&) { return Type{}; });
     }
@@ -91,11 +97,16 @@ struct JournalState {
     void note_packet(Type& type, const Record& record, Position position);
     void note_command(const CommandNote& note, Position position);
     void note_settings(const accessors::Object& changed, Position position);
+    /// `change` has a `key` and a `value`, and `ended` if that is its last.
+    void note_standing(const accessors::Value& change);
+    /// Visits those whose key has this prefix, with the rest of the key.
+    void for_each_standing(std::string_view prefix,
+                           const std::function<void(std::string_view, const accessors::Value&)>& visit) const;
 
     /// All of them as one object. Empty if the journal has yet to be told any.
     std::string settings_json() const;
-    /// `boot` names this boot of the machine.
-    Checkpoint checkpoint(std::string_view boot) const;
+    /// `boot` names this boot of the machine. `is_last` for the one that ends an orderly stop.
+    Checkpoint checkpoint(std::string_view boot, bool is_last = false) const;
     /// Takes up a checkpoint. `facts` are its bytes, parsed.
     void merge(const accessors::Value& facts, const Record& record, Position position);
 };

@@ -46,6 +46,17 @@ void JournalWriter::append_settings(const accessors::Object& changed, accessors:
     }
 }
 
+void JournalWriter::append_standing(const std::string& key, accessors::Value value, accessors::Time time,
+                                    bool has_ended) {
+    const accessors::Value change = accessors::Object{{"key", key}, {"value", std::move(value)}, {"ended", has_ended}};
+    append({.kind = RecordKind::standing, .time = time, .serial = state_.serial, .bytes = accessors::to_json(change)});
+    state_.note_standing(change);
+}
+
+void JournalWriter::append_event(const accessors::Value& event, accessors::Time time) {
+    append({.kind = RecordKind::event, .time = time, .serial = state_.serial, .bytes = accessors::to_json(event)});
+}
+
 Position JournalWriter::append(const Record& record) {
     const Position position = store(record);
     if (listener_) {

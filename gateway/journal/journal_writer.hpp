@@ -29,6 +29,9 @@ public:
     bool append_refusal(const CommandNote& note, accessors::Time time);
     /// An empty change declares that the settings so far are all that there are.
     void append_settings(const accessors::Object& changed, accessors::Time time);
+    /// Keeps `value` under `key`, through restarts. If it `has_ended`, it is recorded, but no longer kept.
+    void append_standing(const std::string& key, accessors::Value value, accessors::Time time, bool has_ended = false);
+    void append_event(const accessors::Value& event, accessors::Time time);
     /// Called after each record.
     void set_listener(std::function<void()> listener) { listener_ = std::move(listener); }
 

@@ -12,7 +12,7 @@
 // The bytes of a segment file. docs/journal.md has the layout.
 namespace groundgate::gateway {
 
-inline constexpr std::uint8_t journal_format = 2;
+inline constexpr std::uint8_t journal_format = 3;
 /// A record of any format since this one is also a valid record of the present format.
 inline constexpr std::uint8_t oldest_journal_format = 1;
 inline constexpr std::size_t segment_header_bytes = 16;
@@ -38,6 +38,8 @@ enum class RecordKind : std::uint8_t {
     request = 2,     ///< A stage in the history of a command.
     checkpoint = 3,  ///< Its annex holds all the settings.
     settings = 4,    ///< Those that one change has touched.
+    standing = 5,    ///< A change to an alarm, an interlock or a queued command.
+    event = 6,       ///< A line of text from a vehicle.
 };
 
 struct Record {

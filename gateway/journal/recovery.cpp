@@ -83,6 +83,7 @@ private:
 
 void Recovery::apply(const Entry& entry) {
     const Record& record = entry.record;
+    is_closed_ = false;
     if (record.kind == RecordKind::packet) {
         JournalState::Type undefined;
         const SharedDefinitions& definitions = archive_.find(record);
@@ -98,7 +99,7 @@ void Recovery::apply(const Entry& entry) {
     if (record.kind == RecordKind::request) {
         CommandNote note = CommandNote::from_json(json);
         state_.note_command(note, entry.position);
-        if (note.outcome.is_final()) {
+        if (note.is_over()) {
             open_notes_.erase(note.id);
         } else {
             open_notes_[note.id] = std::move(note);
@@ -108,14 +109,17 @@ void Recovery::apply(const Entry& entry) {
         if (json.members().empty()) {
             state_.settings_record = JournalState::SettingsRecord::whole;
         }
+    } else if (record.kind == RecordKind::standing) {
+        state_.note_standing(json);
     } else if (record.kind == RecordKind::checkpoint) {
+        is_closed_ = json["closed"].is_true();
         state_.merge(json, record, entry.position);
         is_same_boot_ = !boot_.empty() && json["boot"].text() == boot_;
     }
 }
 
 void Recovery::note_damage() {
-    has_lost_records_ = true;
+    has_lost_records_ = state_.has_lost_records = true;
     // A later checkpoint has all the settings, and ends the doubt.
     if (state_.settings_record != JournalState::SettingsRecord::format_1) {
         state_.settings_record = JournalState::SettingsRecord::damaged;
@@ -125,8 +129,12 @@ void Recovery::note_damage() {
 JournalState Recovery::finish() {
     const bool is_whole = is_same_boot_ && !has_lost_records_;
     state_.may_lack_records = state_.may_lack_records || !is_whole;
+    state_.has_lost_records = state_.has_lost_records || (!is_same_boot_ && !is_closed_);
     for (const auto& [id, segment] : state_.open_commands) {
         CommandNote& note = state_.interrupted_commands.emplace_back(std::move(open_notes_[id]));
+        // A long verification can outlast the segment that has its last stage.
+        note.is_verifying = note.is_verifying || note.id == 0;
+        note.id = id;
         // The record of its release may be one of those that are lost.
         if (!is_whole && note.outcome.stage == Stage::admitted) {
             note.outcome.stage = Stage::released;

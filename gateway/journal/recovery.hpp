@@ -32,6 +32,7 @@ private:
     JournalState state_;
     std::map<CommandId, CommandNote> open_notes_;
     bool is_same_boot_ = false;
+    bool is_closed_ = true;  ///< The last run stopped in order, or there was none.
     bool has_lost_records_ = false;
 };
 

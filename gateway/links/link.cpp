@@ -135,8 +135,8 @@ void Link::on_clients_change() {
 }
 
 void Link::on_packet(accessors::ByteView packet, const protocols::Label& label) {
-    // A quick reply can be here before its query is known to have left.
-    if (Sink* open = session_->awaits_transmission() ? sink() : nullptr) {
+    // A quick reply can be here before its command is known to have left.
+    if (Sink* open = session_->awaits_transmission() || transmitter_.has_untransmitted_commands() ? sink() : nullptr) {
         transmitter_.note_transmitted(*open, reader_.read_time().now);
         turn_.schedule();
     }

@@ -40,6 +40,8 @@ public:
     Instant deadline = Instant::max();  ///< For its first byte to arrive.
     std::optional<Query> query;
     bool goes_first = false;  ///< It sets the instrument up for a new connection.
+    /// Telemetry decides whether it goes, or what became of it. So what has arrived is read before it goes.
+    bool rests_on_telemetry = false;
 };
 
 using SharedTransmission = std::shared_ptr<Transmission>;

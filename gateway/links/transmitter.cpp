@@ -83,7 +83,10 @@ Session::Request Transmitter::prepare(Sink* sink, Now now) {
         note_transmitted(*sink, now);
     }
     const Transmission* waiting = source_ != nullptr ? source_->peek(now) : nullptr;
-    return session_.advance(waiting, output(now.steady), now);
+    const Session::Output state = output(now.steady);
+    const bool needs_input = waiting != nullptr && waiting->rests_on_telemetry && state == Session::Output::clear;
+    const Session::Request request = session_.advance(waiting, state, now);
+    return request == Session::Request::none && needs_input ? Session::Request::read_input : request;
 }
 
 bool Transmitter::release(Now now) {

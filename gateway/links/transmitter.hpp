@@ -65,6 +65,7 @@ public:
     void refuse_waiting(std::string_view reason, Now now);
 
     std::size_t queued() const { return in_flight_.unsent() + (source_ != nullptr ? source_->size() : 0); }
+    bool has_untransmitted_commands() const { return source_ != nullptr && in_flight_.unsent() > 0; }
     std::size_t bytes_in_flight() const { return in_flight_.unsent_bytes(); }
     std::uint64_t frames_transmitted() const { return in_flight_.frames_transmitted(); }
     void keep_gap_of(const Transmitter& earlier) { earlier_gap_end_ = earlier.gap_end(); }

@@ -14,7 +14,10 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
       recorder_(journal_, settings_.get(), current_values_, log),
       injector_(definitions_, current_values_, recorder_),
       history_(journal_, recorder_, log),
-      dispatcher_(definitions_, settings_, history_, options.policy),
+      operations_timer_(loop, [this] { operations_.advance(Now::read()); }),
+      dispatcher_(definitions_, settings_, history_, latest_values_, verifier_, options.policy),
+      operations_({definitions_, journal_, recorder_, history_, verifier_, dispatcher_, log, operations_timer_.waker(),
+                   Now::read}),
       interfaces_(
           {loop, log, client_budget_, directory, definitions_, recorder_, decode_worker_, dispatcher_,
            [this](const Interface& interface) { interface_status_.update(interface); }},
@@ -29,6 +32,7 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
               .on_room = [this] { interfaces_.resume_reading(); }}),
       claims_(redis_.keys, redis_.streams_server, Duties(*setup.plugin), [this] { lifecycle_.on_claims(); }),
       log_stream_(log, redis_.keys, redis_.outbox, redis_.retention),
+      stage_stream_(history_, redis_.keys, redis_.outbox, redis_.retention),
       interface_status_(loop, redis_.keys, redis_.tables, [this] { redis_.publisher.wake(); }),
       directives_(interfaces_, injector_, settings_, dispatcher_, history_),
       requests_({log, redis_.keys, redis_.streams_server, journal_, redis_.outbox, redis_.retention,
@@ -40,17 +44,16 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
       reloader_({loop, log, claims_, authority_, requests_, DataDirectory::journal_in(directory.path()),
                  options.load_plugin, std::bind_front(&Gateway::use, this),
                  [this] { return list_settings(settings_.get(), *plugin_); }}),
-      lifecycle_({loop, log, plugin_, journal_, interfaces_, redis_, claims_, requests_, control_channel_, authority_,
+      lifecycle_({loop, log, plugin_, journal_, operations_, interfaces_, redis_, claims_, requests_, control_channel_, authority_,
                   reloader_, http_, options.on_ready, options.on_stopped}),
       status_({plugin_, journal_, settings_.get(), history_, dispatcher_, interfaces_, redis_.streams_server,
                redis_.retention, redis_.memory, [this] { return redis_.memory_warnings(); }, redis_.publisher,
-               recorder_, decode_worker_, log_stream_, claims_, requests_, authority_, lifecycle_, http_},
+               recorder_, decode_worker_, log_stream_, stage_stream_, operations_requests_, claims_, requests_, authority_, lifecycle_, http_},
               options.scope, options.publish),
-      tool_requests_({directory.gateway_id(), definitions_, settings_, current_values_, history_, interfaces_,
-                      qualities_, reloader_, lifecycle_, status_}),
+      tool_requests_({directory, definitions_, settings_, current_values_, history_, interfaces_,
+                      qualities_, operations_requests_, reloader_, lifecycle_, status_, http_}),
       control_socket_(loop, directory.path(), std::bind_front(&ToolRequests::answer, &tool_requests_)) {
     settings_.complete(*setup.plugin, directory.read_inhibits(), wall_time());
-    history_.conclude_interrupted(Now::read());
     use(std::move(setup));
     current_values_.restore(journal_, *definitions_);
     if (options.http) {
@@ -63,6 +66,7 @@ Interfaces::Changes Gateway::use(Setup setup) {
     definitions_ = setup.draft.definitions;
     journal_.keep(std::move(setup.draft));
     redis_.use(plugin_, definitions_);
+    operations_.use(plugin_, Now::read());
     return interfaces_.apply(setup.links);
 }
 
@@ -78,6 +82,8 @@ void Gateway::serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& o
                            .injector = injector_,
                            .history = history_,
                            .dispatcher = dispatcher_,
+                           .operations = operations_,
+                           .operations_requests = operations_requests_,
                            .interfaces = interfaces_,
                            .qualities = qualities_,
                            .keys = redis_.keys,

@@ -5,6 +5,7 @@
 #include "gateway/api/control_socket.hpp"
 #include "gateway/cosmos/interface_status.hpp"
 #include "gateway/service/tool_requests.hpp"
+#include "gateway/cosmos/stage_stream.hpp"
 
 namespace groundgate::gateway {
 
@@ -33,13 +34,20 @@ private:
     PacketRecorder recorder_;
     Injector injector_;
     CommandHistory history_;
+    LatestValues latest_values_{definitions_, settings_.get(), current_values_,
+                                [this](const targets::Packet& packet, Now now) { return qualities_.of(packet, now); }};
+    EarliestTimer operations_timer_;
+    Verifier verifier_{journal_, history_, latest_values_, operations_timer_.waker()};
     Dispatcher dispatcher_;
+    Operations operations_;
     Interfaces interfaces_;
     Qualities qualities_{definitions_, settings_.get(), current_values_, interfaces_};
+    OperationsRequests operations_requests_{definitions_, journal_, operations_, qualities_};
 
     RedisView redis_;
     Claims claims_;
     LogStream log_stream_;
+    StageStream stage_stream_;
     InterfaceStatus interface_status_;
     Directives directives_;
     RequestReader requests_;

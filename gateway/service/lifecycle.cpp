@@ -119,7 +119,9 @@ void Lifecycle::stop() {
     parts_.reloader.stop();
     parts_.requests.allow(false);
     parts_.control_channel.close();
+    parts_.operations.begin_stopping(Now::read());
     parts_.interfaces.stop();
+    parts_.operations.finish_stopping(Now::read());
     parts_.claims.release();
     parts_.journal.flush();
     parts_.redis.publisher.wake();

@@ -17,6 +17,7 @@ public:
         Log& log;
         const std::shared_ptr<const targets::Plugin>& plugin;  ///< The one in use.
         Journal& journal;
+        Operations& operations;
         Interfaces& interfaces;
         RedisView& redis;
         Claims& claims;

@@ -51,11 +51,19 @@ Value StatusReport::everything() const {
         Object{{"items_too_large", parts_.decode_worker.counters().items_too_large},
                {"failures", parts_.decode_worker.counters().failures + parts_.recorder.failures()},
                {"set_aside", parts_.journal.decode_watch().count_set_aside()}};
+    Object verified;
+    for (const Stage stage :
+         {Stage::accepted, Stage::completed, Stage::failed, Stage::timed_out, Stage::no_failure, Stage::unknown}) {
+        verified.push_back(
+            {std::string(name_of(stage)), outcomes.verified.contains(stage) ? outcomes.verified.at(stage) : 0});
+    }
     result.member("commands") = Object{{"written", outcomes.written},
                                        {"refused", outcomes.refused},
                                        {"uncertain", outcomes.uncertain},
                                        {"unrecorded_refusals", outcomes.unrecorded_refusals},
-                                       {"trimmed", parts_.requests.trimmed()}};
+                                       {"trimmed", parts_.requests.trimmed()},
+{"verified", std::move(verified)}};
+    parts_.operations.summarise(result);
     result.member("links") = describe_all(parts_.interfaces.interfaces());
     result.member("routers") = describe_all(parts_.interfaces.routers());
     result.member("settings") = list_settings(parts_.settings, *parts_.plugin);
@@ -89,6 +97,7 @@ Value StatusReport::describe_redis() const {
                   {"lag_s", to_seconds(backlog.lag)},
                   {"entries_refused", publisher.counters().entries_refused},
                   {"log_lines_dropped", parts_.log_stream.dropped()},
+{"stages_dropped", parts_.stage_stream.dropped()},
                   {"retained_bytes", parts_.retention.bytes()},
                   {"retention_bytes", parts_.retention.budget()},
                   {"maxmemory_bytes", parts_.memory.max_bytes()},

@@ -3,6 +3,7 @@
 #include "gateway/cosmos/log_stream.hpp"
 #include "gateway/cosmos/memory_watch.hpp"
 #include "gateway/service/lifecycle.hpp"
+#include "gateway/cosmos/stage_stream.hpp"
 
 namespace groundgate::gateway {
 
@@ -24,6 +25,8 @@ public:
         const PacketRecorder& recorder;
         const DecodeWorker& decode_worker;
         const LogStream& log_stream;
+        const StageStream& stage_stream;
+        const OperationsRequests& operations;
         const Claims& claims;
         const RequestReader& requests;
         const CommandAuthority& authority;

@@ -18,6 +18,11 @@ void ToolRequests::answer(const Value& question, const Answer& reply) {
             parts_.reloader.reload(reply);
         } else if (ask == "link") {
             control_link(question, reply);
+        } else if (ask == "alarms" || ask == "queue") {
+            operate(question, reply);
+        } else if (ask == "users") {
+            read_users_again();
+            reply(Object{});
         } else if (ask == "status") {
             reply(parts_.status.everything());
         } else if (ask == "targets") {
@@ -78,6 +83,34 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
         [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
 }
 
+void ToolRequests::operate(const Value& question, const Answer& reply) {
+    OperationsRequests& operations = parts_.operations;
+    const bool is_about_alarms = question["ask"].text() == "alarms";
+    const Now now = Now::read();
+    if (question["action"].is_null()) {
+        reply(Object{{"list", is_about_alarms ? operations.list_alarms(now) : operations.list_queues(now)}});
+        return;
+    }
+    if (parts_.lifecycle.is_stopping()) {
+        throw std::runtime_error("the gateway is stopping");
+    }
+    // A tool gives up after a while. If we were stalled until then, its user believes that nothing was released.
+    if (const auto latest = question["void_after"].to_double(); latest && seconds_of(now.wall) > *latest) {
+        throw std::runtime_error("the request came too late, by the gateway's clock");
+    }
+    const std::string user = printable(question["user"].text());
+    const Value result =
+        is_about_alarms ? operations.change_alarms(question, user, now) : operations.change_queue(question, user, now);
+    operations.when_stored(
+        [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
+}
+
+void ToolRequests::read_users_again() const {
+    if (parts_.http) {
+        parts_.http->set_users(read_users(parts_.directory.path()).value_or(std::vector<User>()));
+    }
+}
+
 /// `groundgate tlm` has its values from Redis, so it is also told which packet this is about, to see if it has that
 /// one.
 Value ToolRequests::describe_quality(const Value& question) const {
@@ -105,7 +138,7 @@ void ToolRequests::record_refusals(const Value& question) {
     constexpr std::size_t longest_text = 4000;
     const accessors::Array& commands = question["commands"].elements();
     for (const Value& command : std::span(commands).first(std::min(commands.size(), most_refusals))) {
-        if (command["gateway"].text() == parts_.gateway_id) {
+        if (command["gateway"].text() == parts_.directory.gateway_id()) {
             CommandNote note;
             note.target = printable(command["target"].text());
             note.user = printable(question["user"].text());

@@ -8,16 +8,18 @@ namespace groundgate::gateway {
 class ToolRequests {
 public:
     struct Parts {
-        const std::string& gateway_id;
+        const DataDirectory& directory;
         const SharedDefinitions& definitions;
         CurrentSettings& settings;
         CurrentValues& current_values;
         CommandHistory& history;
         Interfaces& interfaces;
         const Qualities& qualities;
+        OperationsRequests& operations;
         Reloader& reloader;
         const Lifecycle& lifecycle;
         const StatusReport& status;
+        const std::unique_ptr<api::Service>& http;  ///< Null if there is none.
     };
 
     explicit ToolRequests(const Parts& parts) : parts_(parts) {}
@@ -29,6 +31,8 @@ private:
     // These throw std::runtime_error.
     void control_link(const accessors::Value& question, const Answer& reply);
     Interface& find_link(const std::string& name) const;
+    void operate(const accessors::Value& question, const Answer& reply);
+    void read_users_again() const;
     void record_refusals(const accessors::Value& question);
     accessors::Value describe_quality(const accessors::Value& question) const;
 

@@ -1,13 +1,19 @@
 groundgate_library(telemetry
+  alarm.cpp
+  alarms.cpp
   current_packet.cpp
   current_values.cpp
   decode_worker.cpp
   document_queue.cpp
+  events.cpp
   injection.cpp
   intake.cpp
   large_packet.cpp
+  latest_values.cpp
+  limits_watch.cpp
   packet_recorder.cpp
   quality.cpp
+  silence_watch.cpp
   type_decoder.cpp
   unknown_packets.cpp)
 target_link_libraries(groundgate_telemetry PUBLIC groundgate::links groundgate::settings)

@@ -38,6 +38,7 @@ CurrentValues::Judgement CurrentValues::observe(const SharedDefinitions& definit
     const bool is_live =
         !record.stored || definitions->catalog->find(type.target)->stored_limits == targets::StoredLimits::process;
     return {.packet = &type.definition(),
+            .checker = checker,
             .live_changes = is_live ? checker->limits_changes() : std::span<const LimitsChange>(),
             .held_states = checker->held_states()};
 }

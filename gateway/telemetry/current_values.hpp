@@ -24,6 +24,7 @@ public:
     /// What checking a packet's limits gave. Valid until the next packet.
     struct Judgement {
         const targets::Packet* packet = nullptr;
+        const targets::PacketDecoder* checker = nullptr;  ///< Null if it has no limits.
         std::span<const targets::LimitsChange> live_changes;
         accessors::Object held_states;
     };

@@ -14,6 +14,10 @@ void PacketRecorder::add(const SharedDefinitions& definitions, Record record, ta
     note_failure(packet, failure_from([&] { judgement = judge(definitions, record, is_new, bytes, reception); }),
                  "it has no current values, and its limits are not checked");
     journal_.append_packet(*definitions, record);
+    if (monitor_ && packet.kind == targets::PacketKind::telemetry) {
+        const ReceivedPacket received{*definitions, packet, record, reception, bytes, judgement.checker};
+        note_failure(packet, failure_from([&] { monitor_(received); }), "alarms and verifiers may have missed it");
+    }
     note_failure(packet, failure_from([&] { tell_listeners(packet, record, judgement); }),
                  "routers and live clients may lack it");
 }

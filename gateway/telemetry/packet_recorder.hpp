@@ -7,6 +7,7 @@
 #include "gateway/journal/journal_writer.hpp"
 #include "gateway/telemetry/current_values.hpp"
 #include "targets/packets/processors.hpp"
+#include "gateway/telemetry/received_packet.hpp"
 
 namespace groundgate::gateway {
 
@@ -34,6 +35,9 @@ public:
     void listen(const void* owner, Listener listener) { listeners_[owner] = std::move(listener); }
     void forget(const void* owner) { listeners_.erase(owner); }
 
+    /// It gets all telemetry before the listeners do, and may journal records of other kinds.
+    void set_monitor(std::function<void(const ReceivedPacket&)> monitor) { monitor_ = std::move(monitor); }
+
     /// How often the work beside journaling has failed.
     std::uint64_t failures() const { return failures_; }
 
@@ -51,6 +55,7 @@ private:
     Throttle messages_;
     ByPacketType<targets::ProcessorMemory> processors_;
     std::string annex_;
+    std::function<void(const ReceivedPacket&)> monitor_;
     std::map<const void*, Listener> listeners_;
 };
 

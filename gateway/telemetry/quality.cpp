@@ -19,6 +19,7 @@ PacketQuality judge_packet(const Reception& reception, const Cadence& cadence, s
     } else if (!doubt.empty()) {
         result.why = doubt;
     } else if (result.age > result.patience) {
+        result.is_only_overdue = true;
         const double period = to_seconds(result.period.value_or(Duration()));
         result.why = !result.period ? fmt::format("none has come for over {} s", to_seconds(result.patience))
                      : period < 0.1 ? "it usually comes many times a second"

@@ -28,6 +28,7 @@ struct PacketQuality {
     Duration age{};
     std::optional<Duration> period;
     Duration patience = Cadence::usual_patience;  ///< The age beyond which it is stale.
+    bool is_only_overdue = false;                 ///< It is stale for no reason but its age.
 };
 
 /// For a packet that has been received. `doubt` is any reason, besides its age, to take it for stale.

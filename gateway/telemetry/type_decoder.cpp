@@ -77,7 +77,7 @@ void TypeDecoder::rebuild(const SharedDefinitions& definitions, const Record& re
     stored_limits_ = definitions->catalog->find(defined.target_name)->stored_limits;
     // If there is no memory for these, the earlier decoder stays whole.
     auto live = successor_of(live_, *packet, limits_set_);
-    stored_ = stored_limits_ == StoredLimits::log ? successor_of(stored_, *packet, limits_set_) : nullptr;
+    stored_ = stored_ && stored_limits_ == StoredLimits::log ? successor_of(stored_, *packet, limits_set_) : nullptr;
     live_ = std::move(live);
     least_large_bytes_ = least_large_size(*packet);
     packet_ = std::move(packet);
@@ -97,6 +97,9 @@ TypeDecoder TypeDecoder::fork() const {
 }
 
 PacketDecoder* TypeDecoder::checker_of(const Record& record) {
+    if (record.stored && stored_limits_ == StoredLimits::log && !stored_) {
+        stored_ = std::make_unique<PacketDecoder>(*packet_, limits_set_);
+    }
     return !record.stored || stored_limits_ == StoredLimits::process ? live_.get() : stored_.get();
 }
 

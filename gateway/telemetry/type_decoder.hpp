@@ -85,7 +85,7 @@ private:
     std::shared_ptr<const targets::Packet> packet_;
     targets::StoredLimits stored_limits_ = targets::StoredLimits::process;
     std::unique_ptr<targets::PacketDecoder> live_;
-    std::unique_ptr<targets::PacketDecoder> stored_;  ///< Only where stored packets have states of their own.
+    std::unique_ptr<targets::PacketDecoder> stored_;  ///< Once one has come that has states of its own.
 };
 
 }  // namespace groundgate::gateway

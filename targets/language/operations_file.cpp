@@ -55,10 +55,56 @@ void note_left_out(const Statement& statement, Operations& operations) {
         {static_cast<LeftOut::Kind>(kind), statement.arg(1), statement.where, statement.arg(2)});
 }
 
+void select_commands(const Statement& statement, Operations& operations) {
+    operations.naming_a_target.push_back(statement);
+    operations.command_blocks.push_back({statement, {}});
+}
+
+void add_command_line(const Statement& statement, Operations& operations) {
+    if (!operations.is_in_command_block) {
+        throw ConfigError(statement.where, "{} belongs under a SELECT_COMMAND", statement.keyword);
+    }
+    std::vector<Statement>& lines = operations.command_blocks.back().lines;
+    if (statement.keyword != "ONLY_IF" && statement.keyword != "FAILED_IF" &&
+        std::ranges::count(lines, statement.keyword, &Statement::keyword) > 0) {
+        throw ConfigError(statement.where, "these commands have a line {} already; join conditions by 'and' or 'or'",
+                          statement.keyword);
+    }
+    lines.push_back(statement);
+}
+
+void add_rule(const Statement& statement, Operations& operations) {
+    operations.naming_a_target.push_back(statement);
+    operations.rules.push_back(statement);
+}
+
+void add_severity(const Statement& statement, Operations& operations) {
+    const std::string_view above = operations.rules.empty() ? std::string_view() : operations.rules.back().keyword;
+    if (above != "EVENT" && above != "SEVERITY") {
+        throw ConfigError(statement.where, "SEVERITY belongs under an EVENT");
+    }
+    operations.rules.push_back(statement);
+}
+
+constexpr auto command_block_table = std::to_array<Keyword<Operations>>({
+    {"SELECT_COMMAND", "<target> <command|pattern...>", 2, any_number, select_commands},
+    {"ONLY_IF", R"("<condition>" [seconds])", 1, 2, add_command_line},
+    {"ACCEPTED_IF", R"("<condition>" [seconds])", 1, 2, add_command_line},
+    {"COMPLETED_IF", R"("<condition>" [seconds])", 1, 2, add_command_line},
+    {"FAILED_IF", R"("<condition>" [seconds])", 1, 2, add_command_line},
+    {"PUS_VERIFICATION", "<byte of the request ID> <seconds to accept|nil> [seconds to complete]", 2, 3,
+     add_command_line},
+    {"NOT_VERIFIED", "", 0, 0, add_command_line},
+});
+
 constexpr auto operations_table = std::to_array<Keyword<Operations>>({
     {"XTCE_DIALECT", "<target> <STANDARD|YAMCS|COSMOS>", 2, 2, set_dialect},
     {"XTCE_FILE", "<target> <file> [parent system]", 2, 3, add_xtce_file},
     {"PACKET_TIME", "<target> <packet|container|*> <name=value...>", 3, any_number, add_packet_time},
+    {"ON_LIMIT", R"(<target> <packet> <item> <state> "<command>" [HAZARDOUS])", 5, 6, add_rule},
+    {"ALARM_IF_SILENT", "<target> <packet> <seconds>", 3, 3, add_rule},
+    {"EVENT", "<target> <packet> <message item> [severity item|nil] [source item...]", 3, any_number, add_rule},
+    {"SEVERITY", "<value> <name>", 2, 2, add_severity},
     {"LEFT_OUT", "<kind> <what> <why>", 3, 3, note_left_out},
     {"ALLOW_COSMOS4_NAMES", "", 0, 0,
      [](const Statement& /*statement*/, Operations& operations) { operations.has_cosmos4_names = true; }},
@@ -112,6 +158,8 @@ void set_packet_time(const Statement& statement, Target& target, Warnings& warni
     }
 }
 
+}  // namespace
+
 Target& target_in(const Statement& statement, std::span<Target> targets) {
     const auto found = std::ranges::find(targets, to_upper(statement.arg(0)), &Target::name);
     if (found == targets.end()) {
@@ -121,8 +169,6 @@ Target& target_in(const Statement& statement, std::span<Target> targets) {
     return *found;
 }
 
-}  // namespace
-
 XtceDialect dialect_arg(const Statement& statement, std::size_t index) {
     return static_cast<XtceDialect>(1 + choice_arg(statement, index, "dialect", named_dialects));
 }
@@ -130,8 +176,9 @@ XtceDialect dialect_arg(const Statement& statement, std::size_t index) {
 Operations read_operations(RenderedText text, Warnings& warnings) {
     Operations operations;
     for (const Statement& statement : StatementReader(std::move(text), warnings).rest()) {
-        if (!apply_keyword(operations_table, statement, operations)) {
-            refuse_unknown_keyword(statement, operations_table);
+        operations.is_in_command_block = apply_keyword(command_block_table, statement, operations);
+        if (!operations.is_in_command_block && !apply_keyword(operations_table, statement, operations)) {
+            refuse_unknown_keyword(statement, operations_table, command_block_table);
         }
     }
     return operations;

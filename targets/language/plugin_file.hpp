@@ -16,7 +16,7 @@ struct TargetLine {
     std::string folder_name;
     std::string name;
     std::vector<std::string> without_templates;  ///< Regular expressions for the paths of files.
-    StoredLimits stored_limits = StoredLimits::process;
+    StoredLimits stored_limits = StoredLimits::log;
     std::string target_file = "target.txt";
     bool is_elsewhere = false;  ///< Its folder's name is a path, which leads from `targets/`.
 };

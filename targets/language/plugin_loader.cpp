@@ -17,6 +17,7 @@
 #include "targets/language/text_file.hpp"
 #include "targets/language/unread_files.hpp"
 #include "targets/xtce/xtce_files.hpp"
+#include "targets/language/rule_keywords.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -106,6 +107,7 @@ Plugin load_xtce(const fs::path& file, const Variables& overrides) {
         throw ConfigError(SourceLocation::of_file(file.string()), "the target name UNKNOWN is reserved");
     }
     complete_targets(targets, plugin.warnings);
+    add_command_checks({}, targets, {}, plugin.warnings);
     plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
     return plugin;
 }
@@ -131,12 +133,17 @@ public:
         read_targets(file.targets);
         apply_operations(operations_, targets_, plugin_.warnings);
         complete_targets(targets_, file.interfaces, plugin_.warnings);
+        Rules rules = read_rules(operations_.rules, targets_);
+        add_command_checks(operations_.command_blocks, targets_, rules, plugin_.warnings);
         plugin_.interfaces = std::move(file.interfaces);
         plugin_.routers = std::move(file.routers);
         check_links();
         if (!only_interfaces.empty()) {
-            choose_interfaces(only_interfaces, SourceLocation::of_file(path_.string()), plugin_, targets_);
+            const SourceLocation where = SourceLocation::of_file(path_.string());
+            choose_interfaces(only_interfaces, where, plugin_, targets_);
+            leave_out_unserved(rules, targets_, where, plugin_.warnings);
         }
+        plugin_.rules = std::make_shared<const Rules>(std::move(rules));
         plugin_.catalog = std::make_shared<const Catalog>(std::move(targets_));
         return std::move(plugin_);
     }

@@ -48,7 +48,7 @@ struct Target {
     std::string name;
     std::string folder_name;
     std::string language = "ruby";
-    StoredLimits stored_limits = StoredLimits::process;
+    StoredLimits stored_limits = StoredLimits::log;
     std::vector<std::string> ignored_items;  ///< Hints for displays.
     std::vector<std::string> ignored_parameters;
     std::vector<LimitsGroup> limits_groups;

@@ -76,6 +76,7 @@ struct LimitsContext {
     std::shared_ptr<Conversion> condition;
     Limits limits;
     std::vector<LimitsState> colors;  ///< For each of the item's states.
+    std::shared_ptr<const AlarmLevels> levels;
 };
 
 struct Units {
@@ -129,6 +130,8 @@ struct Item {
     std::shared_ptr<const Packet> record;
     /// For an item of a document within a binary packet: the BLOCK that holds the document.
     ItemInput structure;
+    /// For an alarm of XTCE. Only the live gateway needs them, so a stored definition has none.
+    std::shared_ptr<const AlarmLevels> levels;
 
     bool is_in_structure() const { return !structure.name.empty(); }
     const std::string& key_or_name() const { return key.empty() ? name : key; }

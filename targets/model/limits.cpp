@@ -13,6 +13,9 @@ constexpr auto limits_state_names =
     std::to_array<std::string_view>({"", "GREEN", "YELLOW", "RED", "BLUE", "GREEN_LOW", "GREEN_HIGH", "YELLOW_LOW",
                                      "YELLOW_HIGH", "RED_LOW", "RED_HIGH"});
 
+constexpr auto alarm_level_names =
+    std::to_array<std::string_view>({"", "WATCH", "WARNING", "DISTRESS", "CRITICAL", "SEVERE"});
+
 }  // namespace
 
 std::string_view name_of(LimitsState state) {
@@ -30,6 +33,25 @@ bool is_red(LimitsState state) {
 
 bool is_yellow(LimitsState state) {
     return state == LimitsState::yellow || state == LimitsState::yellow_low || state == LimitsState::yellow_high;
+}
+
+std::string_view name_of(AlarmLevel level) {
+    return alarm_level_names[static_cast<std::size_t>(level)];
+}
+
+AlarmLevel alarm_level_named(std::string_view name) {
+    const auto* found = std::ranges::find(alarm_level_names, name);
+    return static_cast<AlarmLevel>(found != alarm_level_names.end() ? found - alarm_level_names.begin() : 0);
+}
+
+AlarmLevel AlarmLevels::of_number(double value) const {
+    AlarmLevel worst = AlarmLevel::none;
+    for (const AlarmRange& range : ranges) {
+        const bool is_within = (range.includes_low ? value >= range.low : value > range.low) &&
+                               (range.includes_high ? value <= range.high : value < range.high);
+        worst = is_within ? worst : std::max(worst, range.level);
+    }
+    return worst;
 }
 
 const LimitsBands* Limits::bands(std::string_view set) const {

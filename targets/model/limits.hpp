@@ -39,6 +39,31 @@ inline bool is_alarm(LimitsState state) {
     return is_red(state) || is_yellow(state);
 }
 
+/// XTCE's levels, which are finer than the colours. The first three are yellow, and the last two red.
+enum class AlarmLevel : std::uint8_t { none, watch, warning, distress, critical, severe };
+
+/// In upper case, and empty for `none`.
+std::string_view name_of(AlarmLevel level);
+/// `none` for what is not the name of one.
+AlarmLevel alarm_level_named(std::string_view name);
+
+/// The values that are not at a level.
+struct AlarmRange {
+    AlarmLevel level;
+    double low;
+    double high;
+    bool includes_low;
+    bool includes_high;
+};
+
+/// Which of XTCE's levels each value of an item has.
+struct AlarmLevels {
+    std::vector<AlarmRange> ranges;
+    std::vector<AlarmLevel> of_states;  ///< For each of the item's states.
+
+    AlarmLevel of_number(double value) const;
+};
+
 /// An item's thresholds in one limits set.
 struct LimitsBands {
     struct Green {

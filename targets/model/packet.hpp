@@ -32,18 +32,31 @@ struct PacketName {
     std::string packet;
 };
 
-/// A condition on telemetry that goes with a command: a transmission constraint, or a verifier.
+struct Condition;
+
+/// A condition on telemetry that goes with a command: a precondition, or a verifier.
 struct CommandCheck {
-    /// For a verifier, what the condition shows: `Received`, `Accepted`, `Execution`, `Complete`, `Failed` and so on.
-    std::string stage;
+    /// What it shows if it holds.
+    enum class Kind : std::uint8_t { precondition, accepted, completed, failed };
+    static constexpr std::array<std::string_view, 4> kind_names{"precondition", "accepted", "completed", "failed"};
+
+    Kind kind = Kind::precondition;
     SourceLocation where;
-    /// As in `SAT HK VOLTS > 7.2 and SAT HK MODE == <MODE>`, or `SAT HK COUNT increases`. `<MODE>` is the command's own
-    /// parameter, and the packet `LATEST` is whichever last had the item. Empty if it cannot be put so.
-    std::string condition;
-    std::string algorithm;  ///< The text of the code that stands in place of a condition, if any does.
+    /// As in `SAT HK VOLTS > 7.2 and SAT HK MODE == <MODE>`, or `SAT HK COUNT increases`.
+    std::string text;
+    /// Null in a stored definition, and for a transmission constraint that cannot be checked.
+    std::shared_ptr<const Condition> condition;
     double earliest_seconds = 0;
+    /// For a verifier, the end of its window. For a precondition, how old a value may be. 0 if it is not stated.
     double latest_seconds = 0;
-    bool counts_from_release = false;  ///< Rather than from when the verifier before it passed.
+    bool counts_from_release = true;  ///< Rather than from when the command was accepted.
+};
+
+/// The reports of PUS service 1 verify the command.
+struct PusVerification {
+    std::size_t request_id_byte = 0;  ///< Where a report's data starts. The length of its time is the mission's choice.
+    double acceptance_seconds = 0;
+    double completion_seconds = 0;
 };
 
 /// The definition of a telemetry packet or of a command.
@@ -95,6 +108,7 @@ struct Packet {
     bool messages_disabled = false;
     std::vector<CommandCheck> constraints;
     std::vector<CommandCheck> verifiers;
+    std::optional<PusVerification> pus;
 
     std::vector<std::string> aliases;  ///< Other names for it, in upper case: its path in XTCE comes first.
     std::vector<std::string> bases;    ///< The paths of the containers that it is derived from, the root first.
@@ -108,6 +122,7 @@ struct Packet {
     }
 
     bool has_secrets() const;
+    bool is_verified() const { return !verifiers.empty() || pus; }
     bool has_identifiers() const;
 
     /// The name is in upper case.

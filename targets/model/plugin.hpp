@@ -50,11 +50,14 @@ struct Interface {
     std::vector<std::string> root_containers;
 };
 
+struct Rules;
+
 struct Plugin {
     std::shared_ptr<const Catalog> catalog;
     std::vector<Interface> interfaces;
     std::vector<Interface> routers;
     Warnings warnings;
+    std::shared_ptr<const Rules> rules;  ///< Those of `operations.txt`. Null for a lone XTCE file.
 };
 
 }  // namespace groundgate::targets

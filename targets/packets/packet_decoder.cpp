@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <cmath>
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
@@ -31,6 +32,18 @@ Value value_in(const accessors::TextBuffer& json) {
 }
 
 }  // namespace
+
+AlarmLevel ItemLimits::level() const {
+    if (levels == nullptr || !is_alarm(sample)) {
+        return AlarmLevel::none;
+    }
+    const State* named = item->state_of(*value);
+    const auto position = static_cast<std::size_t>(named != nullptr ? named - item->states.data() : -1);
+    const AlarmLevel own = position < levels->of_states.size() ? levels->of_states[position]
+                                                               : levels->of_number(value->to_double().value_or(NAN));
+    // The limits that an operator has set have only colours.
+    return (own >= AlarmLevel::critical) == is_red(sample) ? own : AlarmLevel::none;
+}
 
 std::string LimitsChange::message() const {
     const State* state = item->state_of(*value);
@@ -131,7 +144,14 @@ std::size_t PacketDecoder::text_size_of(std::string_view item_name) const {
                                                  : 0;
 }
 
+ItemLimits PacketDecoder::limits_of(std::string_view item_name) const {
+    const std::size_t index = presentation_of(item_name);
+    const bool has_any = index < presentations_.size() && presentations_[index].slot->item->limits.enabled;
+    return has_any ? presentations_[index].limits() : ItemLimits();
+}
+
 void PacketDecoder::start_checks(const Receipt& receipt) {
+    alarms_.clear();
     holds_states_ = false;
     if (receipt.held_states == nullptr) {
         return;
@@ -318,6 +338,10 @@ void PacketDecoder::check_limits(Presentation& presentation, const PacketReader&
         presentation.monitor.restore(std::exchange(presentation.recorded, std::nullopt).value_or(presentation.sample));
     }
     holds_states_ = holds_states_ || presentation.monitor.state() != presentation.sample;
+    presentation.levels = (context != nullptr ? context->levels : item.levels).get();
+    if (presentation.monitor.state() != LimitsState::green && is_alarm(presentation.monitor.state())) {
+        alarms_.push_back(presentation.limits());
+    }
     if (presentation.monitor.state() != before) {
         changes_.push_back(
             {.item = &item, .bands = bands, .before = before, .after = presentation.monitor.state(), .value = &value});

@@ -32,6 +32,22 @@ struct LimitsChange {
     std::string message() const;
 };
 
+/// How one item stands by its limits, after a packet was checked.
+struct ItemLimits {
+    const Item* item = nullptr;  ///< Null if it has no limits, or they are disabled.
+    LimitsState state = LimitsState::none;
+    LimitsState sample = LimitsState::none;  ///< By that packet alone, without persistence.
+    const Value* value = nullptr;            ///< Converted. Valid until the next packet.
+    const AlarmLevels* levels = nullptr;
+
+    /// Of the sample. `none` unless it is an alarm of XTCE.
+    AlarmLevel level() const;
+    /// False for a value that could not be read, and while persistence has yet to give any state.
+    bool is_judged() const {
+        return item != nullptr && !value->is_null() && (state != LimitsState::none || sample == LimitsState::none);
+    }
+};
+
 /// One item of a decoded packet. A conversion without an answer gives a null value, which is not the same as none.
 struct ItemValues {
     Value raw;
@@ -56,6 +72,10 @@ public:
     void inherit_limits(const PacketDecoder& earlier);
     bool has_limits() const { return has_limits_; }
     LimitsState limits_state(std::string_view item_name) const;
+    // These two describe the last packet that was checked.
+    ItemLimits limits_of(std::string_view item_name) const;
+    /// The items whose state is yellow or red.
+    std::span<const ItemLimits> alarms() const { return alarms_; }
 
     /// Reads every item. The members below then describe this packet.
     void decode(PacketBytes& bytes, const Receipt& receipt, LimitsUse limits = LimitsUse::check) {
@@ -110,9 +130,11 @@ private:
         LimitsMonitor monitor;
         LimitsState sample = LimitsState::none;  ///< By the last packet alone.
         std::optional<LimitsState> recorded;
+        const AlarmLevels* levels = nullptr;
 
         /// Not after set_converted().
         bool is_in_text() const { return slot->is_in_text && converted->is_null(); }
+        ItemLimits limits() const { return {slot->item, monitor.state(), sample, converted, levels}; }
     };
 
     /// For any item but an ordinary number at a fixed place.
@@ -139,6 +161,7 @@ private:
     Time packet_time_;
     ReceiptItems receipt_items_;
     std::vector<LimitsChange> changes_;
+    std::vector<ItemLimits> alarms_;
     std::set<const Item*> failed_;
     std::vector<std::string> new_problems_;
     Presenter presenter_;

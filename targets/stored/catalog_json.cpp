@@ -43,9 +43,8 @@ std::shared_ptr<const Catalog> catalog_from_json(const Value& json) {
     for (const Value& entry : json.elements()) {
         Target& target = targets.emplace_back(Target{.name = std::string(entry["name"].text())});
         const auto* mode = std::ranges::find(stored_limits_names, entry["stored_limits_mode"].text());
-        if (mode != stored_limits_names.end()) {
-            target.stored_limits = static_cast<StoredLimits>(mode - stored_limits_names.begin());
-        }
+        target.stored_limits =
+            static_cast<StoredLimits>(mode != stored_limits_names.end() ? mode - stored_limits_names.begin() : 0);
         for (const auto& [key, kind] : packet_lists) {
             for (const Value& packet : entry[key].elements()) {
                 target.packets(kind).add(definition_from_json(packet, kind));

@@ -104,15 +104,18 @@ LimitsContext context_from_json(const Value& json) {
 }
 
 Value check_to_json(const CommandCheck& check) {
-    return Object{{"stage", check.stage},           {"condition", check.condition},
-                  {"algorithm", check.algorithm},   {"earliest", check.earliest_seconds},
-                  {"latest", check.latest_seconds}, {"from_release", check.counts_from_release}};
+    return Object{{"kind", CommandCheck::kind_names[static_cast<std::size_t>(check.kind)]},
+                  {"condition", check.text},
+                  {"earliest", check.earliest_seconds},
+                  {"latest", check.latest_seconds},
+                  {"from_release", check.counts_from_release}};
 }
 
 CommandCheck check_from_json(const Value& json) {
-    return {.stage = std::string(json["stage"].text()),
-            .condition = std::string(json["condition"].text()),
-            .algorithm = std::string(json["algorithm"].text()),
+    const auto& kinds = CommandCheck::kind_names;
+    const auto* kind = std::ranges::find(kinds, json["kind"].text());
+    return {.kind = static_cast<CommandCheck::Kind>(kind != kinds.end() ? kind - kinds.begin() : 0),
+            .text = std::string(json["condition"].text()),
             .earliest_seconds = json["earliest"].to_double().value_or(0),
             .latest_seconds = json["latest"].to_double().value_or(0),
             .counts_from_release = json["from_release"].is_true()};
@@ -301,6 +304,11 @@ Value definition_to_json(const Packet& packet) {
             json.member(key).become<Array>().push_back(check_to_json(check));
         }
     }
+    if (packet.pus) {
+        json.member("pus_verification") = Object{{"request_id_byte", packet.pus->request_id_byte},
+                                                 {"acceptance", packet.pus->acceptance_seconds},
+                                                 {"completion", packet.pus->completion_seconds}};
+    }
     if (packet.response) {
         json.member("response") = Array{packet.response->target, packet.response->packet};
     }
@@ -339,6 +347,10 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
     packet.bases = names_from_json(json["bases"]);
     for (const auto& [key, checks] : check_lists) {
         std::ranges::transform(json[key].elements(), std::back_inserter(packet.*checks), check_from_json);
+    }
+    if (const Value& pus = json["pus_verification"]; !pus.is_null()) {
+        packet.pus = {static_cast<std::size_t>(pus["request_id_byte"].integer()),
+                      pus["acceptance"].to_double().value_or(0), pus["completion"].to_double().value_or(0)};
     }
     if (const Array& names = json["response"].elements(); names.size() == 2) {
         packet.response = {std::string(names[0].text()), std::string(names[1].text())};

@@ -10,9 +10,13 @@
 namespace groundgate::targets::xtce {
 namespace {
 
+/// From `warning`, or from a tag such as `WarningRange`.
+AlarmLevel level_named(std::string_view name) {
+    return alarm_level_named(accessors::to_upper(name.substr(0, name.find("Range"))));
+}
+
 bool is_red(std::string_view level) {
-    const std::string name = accessors::to_upper(level);
-    return name.starts_with("CRITICAL") || name.starts_with("SEVERE");
+    return level_named(level) >= AlarmLevel::critical;
 }
 
 /// Narrows the bounds of one colour. A range holds the values that are not at its level.
@@ -30,13 +34,16 @@ void narrow(LimitsBands& bands, const Element& range, bool is_of_red) {
     }
 }
 
+LimitsBands open_bands() {
+    return {std::string(default_limits_set), -HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL, {}, {true, true, true, true}};
+}
+
 LimitsBands bands_of(const Element& ranges) {
     allow_only(ranges, {"WatchRange", "WarningRange", "DistressRange", "CriticalRange", "SevereRange"});
     if (ranges.attribute("rangeForm") == "inside") {
         throw Unsupported(ranges, "the rangeForm inside");
     }
-    LimitsBands bands{std::string(default_limits_set), -HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL, {},
-                      {true, true, true, true}};
+    LimitsBands bands = open_bands();
     for (const Element& range : ranges.children()) {
         narrow(bands, range, false);
         if (is_red(range.tag())) {
@@ -60,13 +67,14 @@ LimitsState colour_of(const std::string& level) {
     return level == "normal" ? LimitsState::green : is_red(level) ? LimitsState::red : LimitsState::yellow;
 }
 
-LimitsState usual_colour_of(const Element& alarm) {
-    return colour_of(alarm.attribute("defaultAlarmLevel").value_or("normal"));
+std::string usual_level_of(const Element& alarm) {
+    return alarm.attribute("defaultAlarmLevel").value_or("normal");
 }
 
-std::vector<LimitsState> colours_of(const Leaf& leaf, const Element& alarm) {
+/// For each of the item's states.
+std::vector<std::string> levels_of_states(const Leaf& leaf, const Element& alarm) {
     const Item& item = leaf.item;
-    std::vector<LimitsState> colours(item.states.size(), usual_colour_of(alarm));
+    std::vector<std::string> levels(item.states.size(), usual_level_of(alarm));
     for (const Element& entry : alarm["EnumerationAlarmList"].children()) {
         const std::string label =
             entry.required_attribute(entry.attribute("enumerationValue") ? "enumerationValue" : "enumerationLabel");
@@ -76,10 +84,27 @@ std::vector<LimitsState> colours_of(const Leaf& leaf, const Element& alarm) {
             throw Unsupported(entry, "an alarm for a label that the type lacks");
         }
         for (const std::size_t position : leaf.labels.namesakes(item, *named)) {
-            colours[position] = colour_of(entry.required_attribute("alarmLevel"));
+            levels[position] = entry.required_attribute("alarmLevel");
         }
     }
-    return colours;
+    return levels;
+}
+
+/// The thresholds of some ranges, as this item and this dialect read them.
+LimitsBands as_read(LimitsBands bands, const Library& library, const Leaf& leaf) {
+    const Field& field = leaf.item.field;
+    if (field.type == DataType::floating && field.bit_size == 32 && !has_calibrator(leaf)) {
+        round_to_32_bits(bands);
+    }
+    bands.is_lenient = library.speaks(XtceDialect::cosmos) ? std::array<bool, 4>{} : bands.is_lenient;
+    return bands;
+}
+
+AlarmRange range_of(const Library& library, const Leaf& leaf, const Element& range) {
+    LimitsBands bands = open_bands();
+    narrow(bands, range, false);
+    bands = as_read(std::move(bands), library, leaf);
+    return {level_named(range.tag()), bands.yellow_low, bands.yellow_high, bands.is_lenient[1], bands.is_lenient[2]};
 }
 
 /// Without its condition.
@@ -92,15 +117,19 @@ LimitsContext read_alarm(const Library& library, const Leaf& leaf, const Element
     }
     LimitsContext result{.limits = Limits{.enabled = !alarm.flag("disabled", false),
                                           .persistence = std::max<std::int64_t>(alarm.integer("minViolations", 1), 1),
-                                          .conformance = std::max<std::int64_t>(alarm.integer("minConformance", 1), 1)},
-                         .colors = colours_of(leaf, alarm)};
-    if (item.states.empty()) {
-        LimitsBands& bands = result.limits.sets.emplace_back(bands_of(alarm["StaticAlarmRanges"]));
-        if (item.field.type == DataType::floating && item.field.bit_size == 32 && !has_calibrator(leaf)) {
-            round_to_32_bits(bands);
-        }
-        bands.is_lenient = library.speaks(XtceDialect::cosmos) ? std::array<bool, 4>{} : bands.is_lenient;
+                                          .conformance = std::max<std::int64_t>(alarm.integer("minConformance", 1), 1)}};
+    AlarmLevels levels;
+    for (const std::string& level : levels_of_states(leaf, alarm)) {
+        result.colors.push_back(colour_of(level));
+        levels.of_states.push_back(level_named(level));
     }
+    if (item.states.empty()) {
+        result.limits.sets.push_back(as_read(bands_of(alarm["StaticAlarmRanges"]), library, leaf));
+        for (const Element& range : alarm["StaticAlarmRanges"].children()) {
+            levels.ranges.push_back(range_of(library, leaf, range));
+        }
+    }
+    result.levels = std::make_shared<const AlarmLevels>(std::move(levels));
     return result;
 }
 
@@ -112,7 +141,7 @@ void read_alarms(const Draft& draft, Leaf& leaf) {
     const bool has_usual = !usual.children().empty() || usual.has("defaultAlarmLevel");
     std::vector<Element> alarms = leaf.type->nearest({"ContextAlarmList", "BinaryContextAlarmList"}).children();
     std::erase_if(alarms, [](const Element& alarm) { return alarm.flag("disabled", false); });
-    const auto colours_the_rest = [](const Element& alarm) { return usual_colour_of(alarm) != LimitsState::green; };
+    const auto colours_the_rest = [](const Element& alarm) { return usual_level_of(alarm) != "normal"; };
     if (!item.states.empty() && (colours_the_rest(usual) || std::ranges::any_of(alarms, colours_the_rest))) {
         item.states.push_back({.name = "(NO LABEL)"});
     }
@@ -125,6 +154,7 @@ void read_alarms(const Draft& draft, Leaf& leaf) {
     if (has_usual && (contexts.empty() || !usual.flag("disabled", false))) {
         LimitsContext own = read_alarm(draft.library(), leaf, usual);
         item.limits = std::move(own.limits);
+        item.levels = std::move(own.levels);
         for (std::size_t position = 0; position < item.states.size(); ++position) {
             item.states[position].color = own.colors[position];
         }

@@ -5,6 +5,7 @@
 #include "accessors/text.hpp"
 #include "targets/xtce/criteria.hpp"
 #include "targets/xtce/times.hpp"
+#include "targets/operations/condition.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -13,29 +14,85 @@ double seconds_in(const Element& element, const char* attribute) {
     return seconds_of_duration(element.attribute(attribute).value_or("")).to_double().value_or(0);
 }
 
+/// Nothing for a stage that says less than that the vehicle has accepted the command.
+std::optional<CommandCheck::Kind> kind_of_verifier(const Element& verifier) {
+    using enum CommandCheck::Kind;
+    const std::string_view tag = verifier.tag();
+    const Element set = verifier.parent();
+    if (tag == "ReceivedVerifier") {
+        const bool has_better = set["AcceptedVerifier"] || set["QueuedVerifier"] || set["ExecutionVerifier"];
+        return !has_better || verifier.attribute("name") == "Accepted" ? std::optional(accepted) : std::nullopt;
+    }
+    return tag == "CompleteVerifier"       ? std::optional(completed)
+           : tag == "FailedVerifier"       ? std::optional(failed)
+           : tag.ends_with("RangeVerifier") ? std::nullopt
+                                           : std::optional(accepted);
+}
+
+/// The parameter that a verifier's algorithm reads under this name. Null if there is none.
+Element algorithm_input(const Element& verifier, std::string_view name) {
+    for (const Element& input : verifier["CustomAlgorithm"]["InputSet"].children()) {
+        if (input.attribute("inputName") == name) {
+            return input;
+        }
+    }
+    return {};
+}
+
 }  // namespace
 
 void CheckReader::read(const Element& command, Packet& packet) {
     for (const Element& constraint : command["TransmissionConstraintList"].children()) {
-        packet.constraints.push_back(read_check(constraint));
-        packet.constraints.back().latest_seconds = seconds_in(constraint, "timeOut");
-        library_.reports.report(Unsupported(constraint, "checking a TransmissionConstraint"),
-                                "the gateway refuses the commands that have one");
+        packet.constraints.push_back({.where = constraint.where(), .text = condition_in(constraint)});
     }
-    for (const Element& verifier : command["VerifierSet"].children()) {
-        CommandCheck& check = packet.verifiers.emplace_back(read_check(verifier));
+    const std::vector<Element> verifiers = command["VerifierSet"].children();
+    const std::optional<std::size_t> request_id_byte = find_request_id(verifiers);
+    for (const Element& verifier : verifiers) {
         const Element window = verifier["CheckWindow"];
-        check.stage = verifier.tag().substr(0, verifier.tag().rfind("Verifier"));
-        check.earliest_seconds = seconds_in(window, "timeToStartChecking");
-        check.latest_seconds = seconds_in(window, "timeToStopChecking");
-        check.counts_from_release = window.attribute("timeWindowIsRelativeTo") == "commandRelease";
-        library_.reports.leave_out(Unsupported(verifier.parent()), "it is left out", LeftOut::Kind::other,
-                                   "the verifiers of " + command.path());
+        const double seconds = seconds_in(window, "timeToStopChecking");
+        const auto kind = kind_of_verifier(verifier);
+        if (!kind) {
+            library_.reports.leave_out(Unsupported(verifier), "it is left out", LeftOut::Kind::other,
+                                       fmt::format("the {} of {}", verifier.tag(), command.path()));
+        } else if (request_id_byte && algorithm_input(verifier, "rcvdSeq")) {
+            PusVerification& pus = packet.pus ? *packet.pus : packet.pus.emplace();
+            pus.request_id_byte = *request_id_byte;
+            double& latest = kind == CommandCheck::Kind::accepted ? pus.acceptance_seconds : pus.completion_seconds;
+            latest = std::max(latest, seconds);
+        } else {
+            packet.verifiers.push_back(
+                {.kind = *kind,
+                 .where = verifier.where(),
+                 .text = seconds > 0 ? condition_in(verifier) : "",
+                 .earliest_seconds = seconds_in(window, "timeToStartChecking"),
+                 .latest_seconds = seconds,
+                 .counts_from_release = window.attribute("timeWindowIsRelativeTo") == "commandRelease"});
+        }
     }
 }
 
-CommandCheck CheckReader::read_check(const Element& holder) {
-    CommandCheck check{.where = holder.where(), .algorithm = holder["CustomAlgorithm"]["AlgorithmText"].text()};
+/// Yamcs verifies by PUS service 1 with a class of its own. We do that without it, and need only the place of the
+/// request ID, whose APID is one of its inputs.
+std::optional<std::size_t> CheckReader::find_request_id(const std::vector<Element>& verifiers) {
+    constexpr std::int64_t bits_before_apid = 5;
+    for (const Element& verifier : verifiers) {
+        const Element apid = algorithm_input(verifier, "rcvdApid");
+        if (!apid || verifier["CustomAlgorithm"]["AlgorithmText"].text().find("Pus1Verifier") == std::string::npos) {
+            continue;
+        }
+        const Element parameter = library_.find_parameter(apid, apid.required_attribute("parameterRef")).parameter;
+        const std::string path = parameter ? accessors::to_upper(parameter.path()) : "";
+        for (const Packet& report : target_.telemetry) {
+            const Item* item = report.resolve(path);
+            if (item != nullptr && item->field.bit_offset % 8 == bits_before_apid) {
+                return item->field.bit_offset / 8;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::string CheckReader::condition_in(const Element& holder) {
     std::vector<std::string> parts;
     try {
         for (const Element& part : conjuncts_of(holder)) {
@@ -44,11 +101,10 @@ CommandCheck CheckReader::read_check(const Element& holder) {
                 parts.push_back(text_of(part));
             }
         }
-        check.condition = accessors::join(parts, " and ");
     } catch (const Unsupported&) {
-        check.condition.clear();
+        return "";
     }
-    return check;
+    return accessors::join(parts, " and ");
 }
 
 std::string CheckReader::text_of(const Element& criterion) {
@@ -60,8 +116,10 @@ std::string CheckReader::text_of(const Element& criterion) {
         return fmt::format("({})", accessors::join(parts, tag == "ANDedConditions" ? " and " : " or "));
     }
     if (tag == "ParameterValueChange") {
-        return fmt::format("{} increases by {}", name_of(criterion.required("ParameterRef")),
-                           criterion.required("Change").required_attribute("value"));
+        const std::string change = criterion.required("Change").required_attribute("value");
+        const bool is_downward = change.starts_with('-');
+        return fmt::format("{} {} by {}", name_of(criterion.required("ParameterRef")),
+                           is_downward ? "decreases" : "increases", change.substr(is_downward ? 1 : 0));
     }
     if (tag == "ContainerRef") {
         const Element container = library_.follow(criterion, "containerRef", Shelf::container);
@@ -83,6 +141,9 @@ std::string CheckReader::name_of(const Element& reference) {
     constexpr std::string_view yamcs_arguments = "/yamcs/cmd/arg/";
     const std::string path =
         reference.attribute("argumentRef").value_or(reference.attribute("parameterRef").value_or(""));
+    if (path == "/yamcs/cmdHist/ccsds-seqcount") {
+        return fmt::format("<{}>", sequence_count_parameter);
+    }
     std::string name = fmt::format(
         "<{}>", accessors::to_upper(path.substr(path.starts_with(yamcs_arguments) ? yamcs_arguments.size() : 0)));
     if (!reference.has("argumentRef") && !path.starts_with(yamcs_arguments)) {

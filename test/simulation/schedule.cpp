@@ -23,7 +23,7 @@ struct Run {
         Callback wake)
         : definitions(own.definitions),
           journal(disk, archive, read_clock().wall),
-          dispatcher(definitions, settings, history, {.max_age = max_age}, read_clock),
+          dispatcher(definitions, settings, history, values, verifier, {.max_age = max_age}, read_clock),
           session(own.link.make_session()),
           transmitter(own.link, {}, *session, {.wake = std::move(wake), .on_bytes = [](accessors::ByteView) {}}),
           queue(dispatcher.queue_parts(), own.link, transmitter) {
@@ -39,6 +39,8 @@ struct Run {
     CurrentValues current_values{log};
     PacketRecorder recorder{journal, settings.get(), current_values, log};
     CommandHistory history{journal, recorder, log};
+    LatestValues values{definitions, settings.get(), current_values, nullptr};
+    Verifier verifier{journal, history, values, nullptr};
     Dispatcher dispatcher;
     std::unique_ptr<Session> session;
     Transmitter transmitter;

@@ -22,7 +22,11 @@ public:
     explicit ToolSender(const std::string& url) : place_(RedisOptions{.url = url}) {}
 
     void send(const gateway::CommandOrder& order, bool waits) override {
-        waits ? sender_.send_and_wait(order, 1) : sender_.send(order, 1);
+        if (waits) {
+            sender_.send_and_wait(order, 1);
+        } else {
+            sender_.send(order, 1);
+        }
     }
     void flush() override { sender_.flush(); }
 

@@ -11,6 +11,9 @@
 #include "targets/language/text_file.hpp"
 #include "tools/cli/command_sender.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/cli/stage_follower.hpp"
+#include "gateway/commanding/preconditions.hpp"
+#include "gateway/commanding/verification.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -79,7 +82,27 @@ std::string hazard_message(std::string_view why) {
     return fmt::format("hazardous: {}. To send it, add --confirm", why);
 }
 
+/// As in `timed out: ...`.
+std::string describe_stage(const Outcome& outcome) {
+    std::string name(name_of(outcome.stage));
+    std::ranges::replace(name, '_', ' ');
+    return fmt::format("{}: {}", name, accessors::printable(outcome.reason, 4000));
+}
+
+/// Whether the command has a verifier that can show this stage, or the one after it.
+bool can_reach(const targets::Packet& command, gateway::Stage stage) {
+    using Kind = targets::CommandCheck::Kind;
+    const auto has = [&command](Kind kind) {
+        return std::ranges::count(command.verifiers, kind, &targets::CommandCheck::kind) > 0;
+    };
+    const bool can_complete = has(Kind::completed) || (command.pus && command.pus->completion_seconds > 0);
+    return can_complete || (stage == gateway::Stage::accepted && (has(Kind::accepted) || command.pus));
+}
+
 std::string explain(const Outcome& outcome) {
+    if (outcome.is_verification()) {
+        return describe_stage(outcome);
+    }
     if (outcome.stage == gateway::Stage::unanswered) {
         return "written, no reply " + outcome.reason;
     }
@@ -107,11 +130,15 @@ public:
     explicit CommandRun(const CmdOptions& options)
         : options_(options),
           waits_(!options.no_wait && options.timeout > 0),
+          until_(gateway::stage_named(options.until)),
           script_(options),
           place_(options.redis),
           definitions_(place_) {}
 
     int run() {
+        if (!options_.waivers.empty() && script_.lines().size() > 1) {
+            throw UsageError("--waive is for one command, and not for a file of them");
+        }
         if (!check_all()) {
             return 1;
         }
@@ -139,6 +166,7 @@ private:
         std::string shown;
         bool is_blanked;
         std::vector<std::string> warnings;
+        gateway::Duration longest_window;
     };
 
     /// The gateway makes the same checks. Making them here explains a mistake before anything is sent.
@@ -188,6 +216,13 @@ private:
                                                        parameter.obfuscate ? "another" : quote_value(value)));
             }
         }
+        // A status of 1 after it had gone would invite sending it again.
+        if (until_ != gateway::Stage::written && !can_reach(definition, until_)) {
+            throw targets::CommandError(fmt::format("{} has no verifier that could show it {}; see operations.txt",
+                                                    definition.full_name(), options_.until));
+        }
+        order.waivers = gateway::waived_preconditions(definition, options_.waivers);
+        checked.longest_window = gateway::longest_window(definition);
         if (definition.restricted) {
             const std::string reason = restricted_command(definition).what();
             first_restricted_.try_emplace(definition.target_name, line,
@@ -247,6 +282,9 @@ private:
                 complain("warning: the gateway is refusing such commands just now: " + prospect.obstacle);
             }
         }
+        if (until_ != gateway::Stage::written) {
+            stages_.emplace(place_);
+        }
         std::size_t failed_line = 0;
         try {
             for (const Script::Line& line : script_.lines()) {
@@ -282,18 +320,34 @@ private:
         Checked command = check(line);
         last_shown_ = std::move(command.shown);
         if (waits_) {
-            sender.send_and_wait(command.order, line.number);
+            const gateway::StreamId request = sender.send_and_wait(command.order, line.number);
             announce(fmt::format("written: {}\n", last_shown_));
+            if (stages_) {
+                follow(command, request, line.number);
+            }
         } else {
             sender.send(command.order, line.number);
         }
     }
 
+    void follow(const Checked& command, gateway::StreamId request, std::size_t line) {
+        const auto show = [](const Outcome& stage) { announce(describe_stage(stage) + "\n"); };
+        // One window may start only when another has ended.
+        const gateway::Duration patience = 2 * command.longest_window + gateway::from_seconds(options_.timeout);
+        const Outcome last = stages_->follow(command.order.request.target_name, request, until_, patience, show);
+        if (last.stage != until_ && last.stage != gateway::Stage::completed) {
+            throw SendFailure(line, last);
+        }
+        show(last);
+    }
+
     const CmdOptions& options_;
     bool waits_;
+    gateway::Stage until_;
     Script script_;
     RedisPlace place_;
     StoredDefinitions definitions_;
+    std::optional<StageFollower> stages_;  ///< Only for a stage after `written`.
     std::string user_ = user_name();
     std::set<std::string> target_names_;
     std::map<std::string, std::pair<std::size_t, RefusedCommand>> first_restricted_;  ///< By target: line and refusal.
@@ -303,6 +357,9 @@ private:
 }  // namespace
 
 int cmd(const CmdOptions& options) {
+    if (options.until != "written" && (options.no_wait || options.timeout == 0)) {
+        throw UsageError("--until has to wait, so it cannot go with --no-wait");
+    }
     std::signal(SIGPIPE, SIG_IGN);
     return CommandRun(options).run();
 }

@@ -62,10 +62,12 @@ void CommandSender::report_refusals(const RedisPlace& place, const std::string& 
     }
 }
 
-void CommandSender::send_and_wait(const gateway::CommandOrder& order, std::size_t line) {
+gateway::StreamId CommandSender::send_and_wait(const gateway::CommandOrder& order, std::size_t line) {
     send(order, line);
     flush();
+    const gateway::StreamId request = unanswered_.rbegin()->first;
     await_acks(0);
+    return request;
 }
 
 void CommandSender::send(const gateway::CommandOrder& order, std::size_t line) {

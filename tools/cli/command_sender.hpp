@@ -40,8 +40,8 @@ public:
     /// target. Each has `target`, `text`, `refusal` and `reason`. It does its best, and throws nothing.
     static void report_refusals(const RedisPlace& place, const std::string& user, accessors::Array commands);
 
-    /// Returns once the command has been written to its link.
-    void send_and_wait(const gateway::CommandOrder& order, std::size_t line);
+    /// Returns the ID of its request, once the command has been written to its link.
+    gateway::StreamId send_and_wait(const gateway::CommandOrder& order, std::size_t line);
     /// Waits only while too many requests are unanswered. Follow the last with flush().
     void send(const gateway::CommandOrder& order, std::size_t line);
     void flush();

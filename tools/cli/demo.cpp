@@ -41,8 +41,12 @@ std::string suggestions(const RunOptions& options, const std::string& url) {
         gateway::console_file("index.html").empty() ? "This build has no console, but its API is" : "Open the console";
     return fmt::format(
         "\nTwo simulated instruments are running.{3}\n\nIn another terminal, try:\n\n"
-        "  {0} cmd{1} \"INST SET_HEATER with SETPOINT 40\"\n"
-        "  {0} cmd{1} \"INST SET_MODE with MODE SCIENCE\"\n"
+        "  {0} cmd{1} --until completed \"INST SET_HEATER with SETPOINT 40\"\n"
+        "  {0} cmd{1} --until accepted \"INST STOP_TASK with NAME X\"    # it fails on board, and says why\n"
+        "  {0} cmd{1} \"INST SET_HEATER with SETPOINT 60\"    # an interlock turns it down again\n"
+        "  {0} alarms{1}\n"
+        "  {0} queue{1} add \"INST SET_MODE with MODE SCIENCE\"\n"
+        "  {0} queue{1} release\n"
         "  {0} cmd{1} \"INST OPEN_COVER\"    # hazardous: it needs --confirm\n"
         "  {0} cmd{1} \"INST2 POINT with AZIMUTH 90, ELEVATION 30\"\n"
         "  {0} cmd{1} \"INST START_STREAM with RATE 50000\"\n"

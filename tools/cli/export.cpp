@@ -7,6 +7,8 @@
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/selection_options.hpp"
 #include "tools/recording/exporter.hpp"
+#include "gateway/telemetry/alarm.hpp"
+#include "accessors/json_writer.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -14,17 +16,23 @@ namespace {
 using gateway::Record;
 using gateway::SharedDefinitions;
 
-std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options) {
+std::string format_of(const ExportOptions& options) {
     const std::string ending = std::filesystem::path(options.output).extension().string();
-    const std::string format = !options.format.empty() ? options.format
-                               : ending == ".bin"      ? "raw"
-                                                       : ending.substr(ending.empty() ? 0 : 1);
-    if (options.output == "-" && output_is_terminal() && (format == "raw" || format == "mcap")) {
-        throw UsageError(fmt::format("{} is not text; give --output", format));
-    }
+    return !options.format.empty() ? options.format : ending == ".bin" ? "raw" : ending.substr(ending.empty() ? 0 : 1);
+}
+
+void open_output(const ExportOptions& options) {
     if (options.output != "-" && std::freopen(options.output.c_str(), "wb", stdout) == nullptr) {
         throw std::system_error(errno, std::generic_category(), "cannot write " + options.output);
     }
+}
+
+std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options) {
+    const std::string format = format_of(options);
+    if (options.output == "-" && output_is_terminal() && (format == "raw" || format == "mcap")) {
+        throw UsageError(fmt::format("{} is not text; give --output", format));
+    }
+    open_output(options);
     const recording::Output output = [](std::string_view bytes) {
         print(bytes);
         if (std::ferror(stdout) != 0) {
@@ -64,11 +72,60 @@ void foresee(SelectedRecords& records, recording::Exporter& exporter) {
     });
 }
 
+/// The version of an alarm or the event that a record holds, with the time of the record. Null for any other.
+accessors::Value occurrence_in(const Record& record, bool wants_alarms) {
+    if (record.kind != (wants_alarms ? gateway::RecordKind::standing : gateway::RecordKind::event)) {
+        return {};
+    }
+    const accessors::Value json = accessors::parse_json(record.bytes).value_or(accessors::Value());
+    if (!wants_alarms || !json["key"].text().starts_with(gateway::alarm_key_prefix)) {
+        return wants_alarms ? accessors::Value() : json;
+    }
+    accessors::Object alarm{{"time", gateway::seconds_of(record.time)}};
+    std::ranges::copy(json["value"].members(), std::back_inserter(alarm));
+    alarm.push_back({"ended", json["ended"]});
+    return alarm;
+}
+
+int export_occurrences(const ExportOptions& options, SelectedRecords& records) {
+    const std::string format = format_of(options);
+    if (format == "raw" || format == "hex" || format == "mcap") {
+        throw UsageError("alarms and events are exported as jsonl or csv");
+    }
+    open_output(options);
+    const recording::Selection& selection = records.selection();
+    std::size_t count = 0;
+    const auto on_other = [&](const Record& record) {
+        const accessors::Value row = occurrence_in(record, options.alarms);
+        if (row.is_null() || (!selection.target.empty() && selection.target != row["target_name"].text()) ||
+            (!selection.packet.empty() && selection.packet != row["packet_name"].text())) {
+            return;
+        }
+        accessors::Array heading;
+        accessors::Array cells;
+        for (const auto& [key, value] : row.members()) {
+            heading.emplace_back(key);
+            cells.push_back(value);
+        }
+        print(format != "csv" ? to_json(row) + "\n"
+                              : (count == 0 ? recording::csv_line(heading) : "") + recording::csv_line(cells));
+        ++count;
+    };
+    Progress progress("Exporting");
+    records.for_each(progress, [](const SharedDefinitions&, const Record&) {}, on_other);
+    flush_output();
+    complain(fmt::format("{} exported: {}", options.alarms ? "Changes of alarms" : "Events", count));
+    return records.is_whole() ? 0 : 1;
+}
+
 }  // namespace
 
 int export_journal(const ExportOptions& options) {
     SelectedRecords records(data_directory_of({.data_directory = options.data_directory}), options.selection,
                             options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry);
+    if (options.alarms || options.events) {
+        return export_occurrences(options, records);
+    }
     const auto exporter = make_exporter(options);
     if (exporter->needs_foresight()) {
         foresee(records, *exporter);

@@ -2,6 +2,7 @@
 
 #include "gateway/api/control_socket.hpp"
 #include "tools/cli/redis_options.hpp"
+#include <algorithm>
 
 namespace groundgate::tools {
 
@@ -43,6 +44,26 @@ accessors::Array Gateways::ask(const Value& question, gateway::Duration timeout)
         throw std::runtime_error("no gateway is running " + place_);
     }
     return asked.answers;
+}
+
+Value Gateways::ask_owner(const Value& question, gateway::Duration timeout) {
+    const accessors::Array answers = ask(question, timeout);
+    const auto owner = std::ranges::find_if(answers, [](const Value& answer) { return answer["error"].is_null(); });
+    if (owner == answers.end()) {
+        throw std::runtime_error(std::string(answers.front()["error"].text()));
+    }
+    return *owner;
+}
+
+accessors::Array Gateways::ask_for_lists(std::string_view subject) {
+    accessors::Array all;
+    for (const Value& answer : ask(accessors::Object{{"ask", subject}}, std::chrono::seconds(10))) {
+        if (!answer["error"].is_null()) {
+            throw std::runtime_error(std::string(answer["error"].text()));
+        }
+        std::ranges::copy(answer["list"].elements(), std::back_inserter(all));
+    }
+    return all;
 }
 
 }  // namespace groundgate::tools

@@ -13,23 +13,13 @@ namespace {
 using accessors::Value;
 using namespace std::chrono_literals;
 
-/// The answer of the gateway that has the interface.
-Value ask_owner(Gateways& gateways, const Value& question) {
-    const accessors::Array answers = gateways.ask(question, 10s);
-    const auto owner = std::ranges::find_if(answers, [](const Value& answer) { return answer["error"].is_null(); });
-    if (owner == answers.end()) {
-        throw std::runtime_error(std::string(answers.front()["error"].text()));
-    }
-    return *owner;
-}
-
 [[noreturn]] void watch(Gateways& gateways, Value question) {
-    Value answer = ask_owner(gateways, question);
+    Value answer = gateways.ask_owner(question, 10s);
     complain(fmt::format("Watching {}. Ctrl-C stops.", question["name"].text()));
     while (true) {
         std::this_thread::sleep_for(100ms);
         question.member("next") = answer["next"];
-        answer = ask_owner(gateways, question);
+        answer = gateways.ask_owner(question, 10s);
         if (answer["missed"].integer() > 0) {
             complain(fmt::format("({} reads and writes came too fast to show)", answer["missed"].integer()));
         }
@@ -49,7 +39,7 @@ int link(const LinkOptions& options) {
     if (options.action == "watch") {
         watch(gateways, question);
     }
-    const Value answer = ask_owner(gateways, question);
+    const Value answer = gateways.ask_owner(question, 10s);
     print(fmt::format("{}: {}, commands {}\n", accessors::printable(answer["name"].text()), answer["state"].text(),
                       answer["inhibited"].is_true() ? "inhibited" : "allowed"));
     return 0;

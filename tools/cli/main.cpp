@@ -35,8 +35,11 @@ public:
         app_.require_subcommand(1);
         add_gateway_subcommands();
         add_cmd();
+        add_queue();
+        add_alarms();
         add_readers();
         add_controls();
+        add_user();
         add_journal_tools();
         add_plugin_tools();
         add_stream_tools();
@@ -155,19 +158,73 @@ private:
         sub.app.add_flag("--no-range-check", sub.options.no_range_check, "Waive the checks of ranges and states");
     }
 
+    template <typename Options>
+    static void add_consents(Subcommand<Options> sub) {
+        sub.app.add_flag("--confirm", sub.options.confirm, "Send it even if it is hazardous");
+        sub.option("--waive", sub.options.waivers, "NUMBER|all",
+                   "Send it even if this precondition does not hold. That is recorded")
+            ->allow_extra_args(false);
+    }
+
     void add_cmd() {
         auto sub = add<CmdOptions>("cmd", "Send a command, and wait for its outcome",
                                    "groundgate cmd \"INST SET_HEATER with SETPOINT 30\"", cmd);
         CmdOptions& options = sub.options;
         add_command_text(sub, ", or - for one command a line on standard input");
         sub.option("--file", options.file, "FILE", "One command a line. All are checked before any is sent");
-        sub.app.add_flag("--confirm", options.confirm, "Send it even if it is hazardous");
+        add_consents(sub);
         sub.app.add_flag("--dry-run", options.dry_run, "Check it and show its bytes, but send nothing");
         sub.app.add_flag("--no-wait", options.no_wait, "Fire and forget");
+        sub.option("--until", options.until, "STAGE", "Wait for this stage (written). The status is 0 only if it comes")
+            ->check(CLI::IsMember({"written", "accepted", "completed"}));
         sub.option("--timeout", options.timeout, "SECONDS", "How long to wait for each outcome (30). 0 is --no-wait")
             ->check(between(0, 86400));
         sub.option("--interval", options.interval, "SECONDS", "Pause between commands")->check(between(0, 86400));
         add_redis(sub.app, options.redis, "the running gateway's");
+    }
+
+    void add_queue() {
+        auto sub = add<QueueOptions>("queue", "Make commands ready for a pass, and release them in order",
+                                     "groundgate queue add \"INST SET_MODE with MODE SCIENCE\" --expires +10m", queue);
+        QueueOptions& options = sub.options;
+        sub.option("action", options.action, "ACTION", "")
+            ->required()
+            ->check(CLI::IsMember({"add", "list", "remove", "release", "hold"}));
+        add_command_text(sub, " to add, or the ID to remove");
+        sub.option("--target", options.target, "NAME", "Whose queue. It is needed only if several have commands");
+        sub.option("--not-before", options.not_before, "TIME", "It stays until then: 2031-04-09T17:05:09Z, or +10m");
+        sub.option("--expires", options.expires, "TIME", "It is not sent after that");
+        add_consents(sub);
+        sub.app.add_flag("--json", options.json, "As JSON");
+        add_redis(sub.app, options.redis, "the running gateway's");
+    }
+
+    void add_alarms() {
+        auto sub = add<AlarmsOptions>("alarms", "List, acknowledge and shelve alarms",
+                                      "groundgate alarms ack INST HEALTH_STATUS DETECTOR_TEMP --note \"Heater cut\"",
+                                      alarms);
+        AlarmsOptions& options = sub.options;
+        sub.option("action", options.action, "ACTION", "")->check(CLI::IsMember({"list", "ack", "shelve", "unshelve"}));
+        sub.option("item", options.words, "TEXT", "TARGET PACKET ITEM");
+        sub.app.add_flag("--all", options.all, "Every alarm that is not acknowledged, in place of an item");
+        sub.option("--note", options.note, "TEXT", "To go with an acknowledgement");
+        sub.option("--for", options.seconds, "SECONDS", "How long to shelve it (3600)")->check(between(0.001, 604800));
+        sub.app.add_flag("--json", options.json, "As JSON");
+        add_redis(sub.app, options.redis, "the running gateway's");
+    }
+
+    void add_user() {
+        auto sub = add<UserOptions>("user", "Add, list and remove those who can log in",
+                                    "groundgate user add night-shift --role operator", user);
+        sub.option("action", sub.options.action, "ACTION", "")
+            ->required()
+            ->check(CLI::IsMember({"add", "list", "remove"}));
+        sub.option("name", sub.options.name, "NAME", "");
+        sub.option("--role", sub.options.role, "NAME", "A viewer can change nothing")
+            ->check(CLI::IsMember({"operator", "viewer"}));
+        sub.app.add_flag("--json", sub.options.json, "As JSON");
+        sub.option("--data-dir", sub.options.data_directory, "DIR",
+                   "The gateway's folder ($XDG_STATE_HOME/groundgate)");
     }
 
     void add_readers() {
@@ -217,8 +274,12 @@ private:
             .option("--format", exporter.options.format, "NAME", "Without it, by the output's ending, or else jsonl")
             ->check(CLI::IsMember({"raw", "hex", "jsonl", "csv", "mcap"}));
         exporter.option("-o,--output", exporter.options.output, "FILE", "Without it, standard output");
-        exporter.app.add_flag("--commands", exporter.options.commands,
-                              "Commands, and as jsonl every request's outcome, in place of telemetry");
+        CLI::Option* commands = exporter.app.add_flag("--commands", exporter.options.commands,
+                                                      "Commands and their stages, in place of telemetry");
+        CLI::Option* changes =
+            exporter.app.add_flag("--alarms", exporter.options.alarms, "Each change of an alarm, as jsonl or csv");
+        exporter.app.add_flag("--events", exporter.options.events, "The vehicles' events, as jsonl or csv")
+            ->excludes(commands, changes->excludes(commands));
         exporter.option("--data-dir", exporter.options.data_directory, "DIR",
                         "The gateway's folder ($XDG_STATE_HOME/groundgate)");
 

@@ -34,7 +34,7 @@ void raise_descriptor_limit() {
 
 int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
           const std::function<void(const gateway::RedisUrl&, const std::string&)>& on_ready) {
-    auto http = http_options_of(options);
+    auto http = http_options_of(options, directory.path());
     std::string http_url;
     if (http) {
         http->on_listening = [&http_url](const std::string& url) { http_url = url; };

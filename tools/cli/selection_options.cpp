@@ -12,16 +12,9 @@ namespace {
 recording::Selection parse_selection(const SelectionOptions& options, targets::PacketKind kind) {
     recording::Selection selection{
         .target = accessors::to_upper(options.target), .packet = accessors::to_upper(options.packet), .kind = kind};
-    const auto read = [now = gateway::wall_time()](const std::string& text, accessors::Time& time) {
-        const auto parsed = text.empty() ? time : recording::parse_time(text, now);
-        if (!parsed) {
-            throw UsageError(fmt::format(
-                "'{}' is not a time; write 2031-04-09T17:05:09Z, 2031-099, seconds since 1970, now, or -1h30m", text));
-        }
-        time = *parsed;
-    };
-    read(options.from, selection.from);
-    read(options.to, selection.to);
+    const accessors::Time now = gateway::wall_time();
+    selection.from = options.from.empty() ? selection.from : time_option(options.from, now);
+    selection.to = options.to.empty() ? selection.to : time_option(options.to, now);
     if (selection.from.nanoseconds > selection.to.nanoseconds) {
         throw UsageError("--from is after --to");
     }
@@ -29,6 +22,15 @@ recording::Selection parse_selection(const SelectionOptions& options, targets::P
 }
 
 }  // namespace
+
+accessors::Time time_option(const std::string& text, accessors::Time now) {
+    const auto time = recording::parse_time(text, now);
+    if (!time) {
+        throw UsageError(fmt::format(
+            "'{}' is not a time; write 2031-04-09T17:05:09Z, 2031-099, seconds since 1970, now, -1h30m or +10m", text));
+    }
+    return *time;
+}
 
 SelectedRecords::SelectedRecords(const std::filesystem::path& data_directory, const SelectionOptions& options,
                                  targets::PacketKind kind)

@@ -8,8 +8,12 @@
 #include "tools/cli/subcommands.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/recording/selection.hpp"
+#include "gateway/io/clock.hpp"
 
 namespace groundgate::tools {
+
+/// Throws UsageError.
+accessors::Time time_option(const std::string& text, accessors::Time now = gateway::wall_time());
 
 /// The part of a journal that the command line picks.
 class SelectedRecords {

@@ -5,6 +5,7 @@
 #include "accessors/value_text.hpp"
 #include "tools/cli/gateways.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/cli/queue.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -100,6 +101,7 @@ public:
         }
         count(redis["entries_refused"], "stream entries refused");
         count(redis["log_lines_dropped"], "log lines left out of the log stream");
+        count(redis["stages_dropped"], "stages of commands left out of their stream");
     }
 
     void add_journal(const Value& journal) {
@@ -153,8 +155,7 @@ private:
 std::string settings_table(const Value& settings) {
     std::vector<Row> rows{{"SET AT (UTC)", "BY", "DIFFERS FROM THE PLUGIN'S FILES"}};
     for (const Value& setting : settings.elements()) {
-        const accessors::Time time{static_cast<std::int64_t>(number(setting["time"])) * 1'000'000'000};
-        rows.push_back({time_text(time, accessors::TimeStyle::item).substr(0, 19), plain_text(setting["user"]),
+        rows.push_back({time_cell(setting["time"]), plain_text(setting["user"]),
                         plain_text(setting["text"])});
     }
     return rows.size() > 1 ? format_table(rows) + "\n" : "";
@@ -178,6 +179,15 @@ std::string describe_journal(const Value& journal) {
     return text;
 }
 
+std::string describe_verified(const Value& counts) {
+    std::string text;
+    for (const auto& [stage, count] : counts.members()) {
+        text += count.integer() > 0 ? fmt::format("{} {} {}", text.empty() ? ";" : ",", count.integer(), stage) : "";
+    }
+    std::ranges::replace(text, '_', ' ');
+    return text;
+}
+
 std::string describe(const Value& gateway) {
     const Value& redis = gateway["redis"];
     const Value& commands = gateway["commands"];
@@ -191,7 +201,7 @@ std::string describe(const Value& gateway) {
     troubles.add_journal(gateway["journal"]);
     troubles.add_decoding(gateway["decoding"]);
     troubles.add_commands(commands, gateway["rival"]);
-    const std::vector<Row> summary{
+    std::vector<Row> summary{
         {"Gateway", fmt::format("{}, process {} on {}, up {:.0f} s", plain_text(gateway["id"]),
                                 gateway["pid"].integer(), plain_text(gateway["host"]), number(gateway["uptime_s"]))},
         {"Redis", fmt::format("{}{}{}, streams hold about {:.1f} of {:.0f} MB", redis["url"].text(),
@@ -202,7 +212,16 @@ std::string describe(const Value& gateway) {
         {"Backlog", fmt::format("{} waiting, {:.3f} s behind; {} published", redis["waiting"].integer(),
                                 number(redis["lag_s"]), redis["published"].integer())},
         {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
-                                 commands["refused"].integer(), commands["uncertain"].integer())}};
+                                 commands["refused"].integer(), commands["uncertain"].integer()) + describe_verified(commands["verified"])}};
+    if (const Value& alarms = gateway["alarms"]; alarms["open"].integer() > 0) {
+        summary.push_back({"Alarms", fmt::format("{} open, {} not acknowledged; see `groundgate alarms`",
+                                                 alarms["open"].integer(), alarms["unacknowledged"].integer())});
+    }
+    for (const Value& queue : gateway["queues"].elements()) {
+        if (queue["commands"].integer() > 0 || queue["released"].is_true() || queue["has_failed"].is_true()) {
+            summary.push_back({"Queue", describe_queue(queue)});
+        }
+    }
     return fmt::format("{}\n{}\n{}{}", format_table(summary), link_table(links), settings_table(gateway["settings"]),
                        troubles.text());
 }

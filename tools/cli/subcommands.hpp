@@ -59,10 +59,47 @@ struct CmdOptions {
     bool no_wait = false;
     bool confirm = false;
     bool dry_run = false;
+    std::string until = "written";
+    std::vector<std::string> waivers;
     bool raw = false;
     bool no_range_check = false;
 };
 int cmd(const CmdOptions& options);
+
+struct QueueOptions {
+    RedisOptions redis;
+    std::string action;
+    std::vector<std::string> words;
+    std::string target;
+    std::string not_before;
+    std::string expires;
+    std::vector<std::string> waivers;
+    bool confirm = false;
+    bool raw = false;
+    bool no_range_check = false;
+    bool json = false;
+};
+int queue(const QueueOptions& options);
+
+struct AlarmsOptions {
+    RedisOptions redis;
+    std::string action = "list";
+    std::vector<std::string> words;
+    std::string note;
+    double seconds = 3600;
+    bool all = false;
+    bool json = false;
+};
+int alarms(const AlarmsOptions& options);
+
+struct UserOptions {
+    std::string data_directory;
+    std::string action;
+    std::string name;
+    std::string role;
+    bool json = false;
+};
+int user(const UserOptions& options);
 
 struct TlmOptions {
     RedisOptions redis;
@@ -102,6 +139,8 @@ struct ExportOptions {
     std::string format;  ///< Empty to go by the output's name.
     std::string output = "-";
     bool commands = false;
+    bool alarms = false;
+    bool events = false;
 };
 int export_journal(const ExportOptions& options);
 

@@ -63,9 +63,7 @@ void Survey::add_command(const Packet& command) {
         leave_out(command.where, "it " + command.obstacle);
     } else if (const auto lost = unwritable_in(command)) {
         leave_out(lost->where, fmt::format("{} cannot be written: {}", lost->what, lost->why));
-    } else if (!command.constraints.empty()) {
-        leave_out(command.constraints.front().where, "it has a transmission constraint, which groundgate cannot check");
-    } else {
+    } else if (std::ranges::all_of(command.constraints, [](const auto& own) { return own.condition != nullptr; })) {
         commands += command.is_virtual || command.disabled ? 0 : 1;
     }
 }

@@ -1,7 +1,6 @@
 #include "tools/cli/terminal.hpp"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +13,9 @@
 
 #include "accessors/text.hpp"
 #include "targets/language/line_reader.hpp"
+#include "gateway/io/account.hpp"
+#include "accessors/value_text.hpp"
+#include "gateway/io/clock.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -154,9 +156,16 @@ bool Input::for_each_line(const std::function<void(std::string_view)>& handle) {
     return all_handled;
 }
 
+std::string time_cell(const accessors::Value& seconds) {
+    constexpr std::size_t to_the_second = 19;
+    return seconds.is_null() ? ""
+                             : time_text(gateway::time_in(seconds), accessors::TimeStyle::item).substr(0, to_the_second);
+}
+
 std::string user_name() {
-    const passwd* user = ::getpwuid(::getuid());
-    return user != nullptr ? user->pw_name : "anonymous";
+    const std::string account = gateway::account_name(::getuid());
+    const char* caller = std::getenv("GROUNDGATE_CALLER");
+    return caller != nullptr && *caller != '\0' && caller != account ? caller + gateway::acting_as(account) : account;
 }
 
 }  // namespace groundgate::tools

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "accessors/bytes.hpp"
+#include "accessors/value.hpp"
 
 // Results go to standard output, and all else to standard error.
 namespace groundgate::tools {
@@ -25,6 +26,9 @@ bool output_is_terminal();
 using Row = std::vector<std::string>;
 /// Left-aligned columns of printable text.
 std::string format_table(const std::vector<Row>& rows, std::string_view indent = "");
+
+/// As in `2031-04-09 17:05:09`, for seconds since 1970 in JSON. Empty for null.
+std::string time_cell(const accessors::Value& seconds);
 
 /// One line on standard error that is redrawn as work goes on, if that is a terminal.
 class Progress {
@@ -76,7 +80,7 @@ private:
     accessors::Bytes buffer_;
 };
 
-/// Whoever runs this program, for the record.
+/// Whoever runs this program, for the record. `groundgatectl` says in GROUNDGATE_CALLER who has run it.
 std::string user_name();
 
 }  // namespace groundgate::tools

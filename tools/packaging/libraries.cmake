@@ -3,9 +3,10 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/groundgate)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/groundgate)
-# An installed header can never be withdrawn, so these stay the libraries' own business, as does all of xtce/.
-set(private_headers charsets cosmos4_project dates identity_checks json_query libxml libxml_paths line_reader operations_file
-    query_search records time_codes time_conversions time_scales unread_files whole_arguments wide_integer)
+# An installed header can never be withdrawn, so these stay the libraries' own business, as do xtce/ and operations/.
+set(private_headers charsets check_keywords cosmos4_project dates identity_checks json_query libxml libxml_paths line_reader
+    operations_file query_search records rule_keywords time_codes time_conversions time_scales unread_files whole_arguments
+    wide_integer)
 list(JOIN private_headers | private_headers)
 
 foreach(name IN ITEMS accessors protocols targets)
@@ -15,7 +16,8 @@ foreach(name IN ITEMS accessors protocols targets)
   endif()
   install(TARGETS groundgate_${name} EXPORT groundgate INCLUDES DESTINATION ${include_folder})
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${name} DESTINATION ${include_folder}
-          FILES_MATCHING PATTERN *.hpp REGEX "/(${private_headers})[.]hpp$" EXCLUDE PATTERN xtce EXCLUDE)
+          FILES_MATCHING PATTERN *.hpp REGEX "/(${private_headers})[.]hpp$" EXCLUDE PATTERN xtce EXCLUDE
+          PATTERN operations EXCLUDE)
 endforeach()
 
 install(EXPORT groundgate NAMESPACE groundgate:: DESTINATION ${package_folder} FILE groundgate-targets.cmake)

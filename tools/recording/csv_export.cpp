@@ -55,7 +55,12 @@ public:
     }
 
     void foresee_outcome(const gateway::CommandNote& note) override {
-        if (note.id != 0 && !note.outcome.is_written() && note.outcome.stage != gateway::Stage::refused) {
+        if (note.outcome.is_verification() || !note.waived.empty()) {
+            Fate& fate = fates_[note.id];
+            fate.waived = note.waived;
+            fate.verification = note.outcome.is_verification() ? note.outcome : fate.verification;
+        }
+        if (note.id != 0 && !note.outcome.is_written() && !note.outcome.is_verification() && note.outcome.stage != gateway::Stage::refused) {
             setbacks_[note.id] = note.outcome;
         }
     }
@@ -100,7 +105,7 @@ public:
     void write_outcome(const gateway::CommandNote& note, accessors::Time time) override {
         const bool lacks_row = note.outcome.stage == gateway::Stage::refused || setbacks_.contains(note.id) ||
                                (note.id == 0 && note.outcome.stage == gateway::Stage::uncertain);
-        if (lacks_row) {
+        if (lacks_row && !note.outcome.is_verification()) {
             write_heading_once();
             append_time(line_ = "", time, accessors::TimeStyle::iso);
             append_time(line_ += ',', time, accessors::TimeStyle::iso);
@@ -114,13 +119,24 @@ public:
     void finish() override { write_heading_once(); }
 
 private:
+    struct Fate {
+        std::optional<gateway::Outcome> verification;  ///< Its last stage.
+        std::string waived;
+    };
+
     /// A journal of format 1 does not tie a command's bytes to its result.
     void append_outcome(const gateway::CommandNote& note, bool knows_result) {
         append_cell(line_ += ',', note.id != 0 ? Value(note.id) : Value());
         append_text(line_ += ',', note.user);
         append_text(line_ += ',', note.text);
-        append_text(line_ += ',', ack_kind(note.outcome));
-        append_text(line_ += ',', knows_result ? ack_result(note.outcome, note.text) : "");
+        const auto found = fates_.find(note.id);
+        const Fate fate = found != fates_.end() ? found->second : Fate();
+        // That no verifier saw anything does not make an uncertain command any more certain.
+        const bool has_news = fate.verification && (note.outcome.is_written() || fate.verification->is_evidence());
+        const gateway::Outcome& outcome = has_news ? *fate.verification : note.outcome;
+        append_text(line_ += ',', ack_kind(outcome));
+        append_text(line_ += ',', knows_result ? ack_result(outcome, note.text) : "");
+        append_text(line_ += ',', fate.waived);
     }
 
     void add_column(bool is_wanted, const std::string& name) {
@@ -139,7 +155,7 @@ private:
             for (const std::string& column : columns_) {
                 append_text(line_ += ',', column);
             }
-            line_ += has_outcomes_ ? ",command_id,username,cmd_string,outcome,result" : "";
+            line_ += has_outcomes_ ? ",command_id,username,cmd_string,outcome,result,waived" : "";
             output_(line_ += "\r\n");
         }
     }
@@ -147,6 +163,7 @@ private:
     Output output_;
     bool has_outcomes_;
     std::map<gateway::CommandId, gateway::Outcome> setbacks_;  ///< Of those that were released, and have no row yet.
+    std::map<gateway::CommandId, Fate> fates_;
     std::vector<std::string> columns_;
     targets::NameIndex positions_;
     std::vector<const Value*> cells_;
@@ -158,6 +175,14 @@ private:
 
 std::unique_ptr<Exporter> make_csv_exporter(Output output, bool has_outcomes) {
     return std::make_unique<CsvExporter>(std::move(output), has_outcomes);
+}
+
+std::string csv_line(const accessors::Array& cells) {
+    std::string line;
+    for (const Value& cell : cells) {
+        append_cell(line += &cell == cells.data() ? "" : ",", cell);
+    }
+    return line += "\r\n";
 }
 
 }  // namespace groundgate::recording

@@ -61,6 +61,21 @@ public:
         if (note.id != 0) {
             line.member("command_id") = note.id;
         }
+        if (note.outcome.is_verification()) {
+            line.member("evidence") = note.outcome.reason;
+        }
+        if (!note.verified_command.empty()) {
+            line.member("verifying") = note.is_verifying;
+        }
+        if (!note.waived.empty()) {
+            line.member("waived") = note.waived;
+        }
+        if (note.queue_entry != 0) {
+            line.member("queue_entry") = note.queue_entry;
+        }
+        if (!note.interlock.empty()) {
+            line.member("interlock") = note.interlock;
+        }
         output_(to_json(line) + "\n");
     }
 

@@ -46,6 +46,8 @@ std::optional<Time> parse_time(std::string_view text, Time now) {
     } else if (text.starts_with('-')) {
         const auto ago = parse_duration(text.substr(1));
         time = ago ? std::optional(now.nanoseconds - *ago) : std::nullopt;
+    } else if (const auto ahead = text.starts_with('+') ? parse_duration(text.substr(1)) : std::nullopt) {
+        time = now.nanoseconds + *ahead;
     } else {
         // As seconds, these would be times before 1974, so they are dates or slips for one.
         const bool is_compact_date =

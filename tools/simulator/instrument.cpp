@@ -51,7 +51,7 @@ public:
     std::string_view name() const override { return "INST"; }
     bool is_mixed() const override { return false; }
 
-    void obey(ByteView bytes, SimTime now) override {
+    void obey(ByteView bytes, SimTime now, accessors::Time stamp, const Send& send) override {
         const CommandPacket command(bytes);
         const float setpoint = command.is(set_heater, 4) ? std::bit_cast<float>(command.argument(0, 4)) : NAN;
         if (command.is(set_mode, 1) && command.argument(0, 1) <= 2) {
@@ -60,6 +60,13 @@ public:
             detector_.aim(setpoint, now);
         } else if (command.is(open_cover, 0)) {
             cover_is_open_ = true;
+        } else if (command.is(noop, 0)) {
+            tell(Severity::info, "No-op received", stamp, send);
+        } else if (command.is(stop_task, task_name_bytes)) {
+            if (!stop(bytes.substr(bytes.size() - task_name_bytes), stamp, send)) {
+                ++rejected_;
+                return;
+            }
         } else {
             ++rejected_;
             return;
@@ -83,7 +90,30 @@ private:
     static constexpr std::uint16_t set_mode = 1;
     static constexpr std::uint16_t set_heater = 2;
     static constexpr std::uint16_t open_cover = 3;
+    static constexpr std::uint16_t noop = 4;
+    static constexpr std::uint16_t stop_task = 5;
+    static constexpr std::size_t task_name_bytes = 16;
 
+    enum class Severity : std::uint8_t { info, error };
+
+    bool stop(std::string_view field, accessors::Time stamp, const Send& send) {
+        const std::string task(field.substr(0, field.find('\0')));
+        const bool is_running = task == "FOCUS" && std::exchange(is_focusing_, false);
+        tell(is_running ? Severity::info : Severity::error,
+             is_running ? "Stopped the task " + task : "Cannot stop " + task + ": no such task is running", stamp, send);
+        return is_running;
+    }
+
+    void tell(Severity severity, std::string_view message, accessors::Time stamp, const Send& send) {
+        Bytes storage;
+        TelemetryPacket packet(storage, 3, events_++, stamp);
+        packet.put(static_cast<std::uint8_t>(severity), 1);
+        storage += message;
+        send("EVENT", packet.finish());
+    }
+
+    bool is_focusing_ = true;
+    std::uint64_t events_ = 0;
     std::uint32_t mode_ = 1;
     bool cover_is_open_ = false;
     Lagging detector_{20, 4};
@@ -96,7 +126,7 @@ public:
     std::string_view name() const override { return "INST2"; }
     bool is_mixed() const override { return true; }
 
-    void obey(ByteView bytes, SimTime now) override {
+    void obey(ByteView bytes, SimTime now, accessors::Time /*stamp*/, const Send& /*send*/) override {
         const accessors::Value command = accessors::parse_json(bytes).value_or(accessors::Value());
         const double azimuth = command["azimuth"].to_double().value_or(NAN);
         const double elevation = command["elevation"].to_double().value_or(NAN);

@@ -13,7 +13,7 @@ using gateway::Socket;
 
 StepControl::StepControl(gateway::EventLoop& loop, const gateway::Endpoint& local, Simulator& simulator)
     : simulator_(simulator),
-      server_([this](std::string_view line, const gateway::LineServer::Respond& respond) {
+      server_([this](std::string_view line, const Socket& /*caller*/, const gateway::LineServer::Respond& respond) {
           respond(to_json(answer(line)));
       }),
       listener_(loop, local, [this](std::unique_ptr<Socket> socket) { server_.serve(std::move(socket)); }) {}

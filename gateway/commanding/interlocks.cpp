@@ -1,0 +1,164 @@
+#include "gateway/commanding/interlocks.hpp"
+
+#include <algorithm>
+
+#include "accessors/text.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+constexpr std::string_view interlock_prefix = "interlock ";
+constexpr auto position_names = std::to_array<std::string_view>({"armed", "fired", "unknown"});
+
+}  // namespace
+
+Interlocks::Interlocks(Parts parts) : parts_(std::move(parts)) {
+    parts_.history.listen(this, [this](const CommandHistory::Conclusion& conclusion) {
+        if (!conclusion.note.interlock.empty()) {
+            on_stage(conclusion.note, parts_.read_clock());
+        }
+    });
+}
+
+void Interlocks::use(std::span<const targets::InterlockRule> rules, Now now) {
+    const bool is_start = !std::exchange(has_rules_been_given_, true);
+    if (is_start) {
+        parts_.journal.state().for_each_standing(
+            interlock_prefix, [this](std::string_view name, const accessors::Value&) { interlocks_[std::string(name)]; });
+    }
+    for (auto& [name, interlock] : interlocks_) {
+        interlock.rule = nullptr;
+    }
+    by_packet_.reset();
+    for (const targets::InterlockRule& rule : rules) {
+        Interlock& interlock = interlocks_[rule.name];
+        interlock.rule = &rule;
+        auto& by_type = (by_packet_ ? *by_packet_ : by_packet_.emplace()).all();
+        by_type[telemetry_type(rule.item.target, rule.item.packet)].push_back(&interlock);
+    }
+    for (auto& [name, interlock] : interlocks_) {
+        if (is_start) {
+            take_up(name, interlock, now);
+        }
+        interlock.position = interlock.rule != nullptr ? interlock.position : Position::armed;
+        save(name, interlock, now);
+    }
+    std::erase_if(interlocks_, [](const auto& entry) { return entry.second.rule == nullptr; });
+}
+
+void Interlocks::take_up(const std::string& name, Interlock& interlock, Now now) {
+    const JournalState& state = parts_.journal.state();
+    const auto kept = state.standing.find(std::string(interlock_prefix) + name);
+    const accessors::Value json = kept != state.standing.end() ? kept->second : accessors::Value();
+    const auto* position = std::ranges::find(position_names, json["position"].text());
+    interlock.position = position != position_names.end() ? static_cast<Position>(position - position_names.begin())
+                                                          : Position::armed;
+    if (interlock.position == Position::armed && state.has_lost_records) {
+        interlock.position = Position::unknown;
+    }
+    if (json["is_under_way"].is_true()) {
+        raise(name, "NOT_CONFIRMED", "the gateway stopped before the fate of its command was known", now);
+    }
+}
+
+void Interlocks::observe(const ReceivedPacket& received) {
+    if (by_packet_ && received.limits != nullptr && received.is_live()) {
+        for (Interlock* interlock : entry_for(*by_packet_, received)) {
+            check(*interlock, received);
+        }
+    }
+}
+
+void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
+    const targets::InterlockRule& rule = *interlock.rule;
+    const targets::ItemLimits limits = received.limits_of(rule.item.item);
+    if (!limits.is_judged()) {
+        return;
+    }
+    // The state and this packet's own sample must agree. They differ while persistence holds the state back, and when
+    // a stored or an injected packet has moved it.
+    const bool has_level = std::ranges::count(rule.levels, limits.level()) > 0;
+    const bool by_sample = has_level || std::ranges::count(rule.states, limits.sample) > 0;
+    const bool by_state = std::ranges::count(rule.states, limits.state) > 0 ||
+                          (!rule.levels.empty() && is_alarm(limits.state) && (has_level || !is_alarm(limits.sample)));
+    if (by_sample != by_state || interlock.position == (by_state ? Position::fired : Position::armed)) {
+        return;
+    }
+    const Position earlier = std::exchange(interlock.position, by_state ? Position::fired : Position::armed);
+    if (by_state && earlier == Position::unknown) {
+        raise(rule.name, "NOT_SENT", "it may have fired just before the journal lost its last records", received.now());
+    }
+    // If it is still waiting for its link from the last time, that one does for both.
+    if (by_state && earlier == Position::armed && !interlock.is_sending) {
+        fire(interlock, received.reception.time);
+    } else {
+        save(rule.name, interlock, received.now());
+    }
+}
+
+void Interlocks::fire(Interlock& interlock, Instant reached_at) {
+    const targets::InterlockRule& rule = *interlock.rule;
+    const Now now = parts_.read_clock();
+    ++times_fired_;
+    interlock.is_sending = true;
+    save(rule.name, interlock, now);
+    CommandOrder order;
+    order.request = rule.command;
+    order.hazardous_check = !rule.may_be_hazardous;
+    order.username = "interlock on " + rule.item.text();
+    order.reached_at = reached_at;
+    order.interlock = rule.name;
+    parts_.dispatcher.admit(order, now, [this, name = rule.name](const CommandNote&) {
+        if (const auto own = interlocks_.find(name); own != interlocks_.end()) {
+            own->second.is_sending = false;
+            save(name, own->second, parts_.read_clock());
+        }
+        // Only now, so that the command does not wait for the disk.
+        parts_.journal.sync([](const std::string&) {});
+    });
+}
+
+void Interlocks::on_stage(const CommandNote& note, Now now) {
+    const Stage stage = note.outcome.stage;
+    if (note.outcome.is_setback()) {
+        raise(note.interlock,
+              stage == Stage::refused  ? "NOT_SENT"
+              : stage == Stage::failed ? "FAILED"
+                                       : "NOT_CONFIRMED",
+              describe_outcome(note.outcome), now);
+    }
+    if (const auto own = interlocks_.find(note.interlock); own != interlocks_.end()) {
+        if (note.is_verifying) {
+            own->second.verifying.insert(note.id);
+        } else {
+            own->second.verifying.erase(note.id);
+        }
+        save(note.interlock, own->second, now);
+    }
+}
+
+void Interlocks::raise(const std::string& name, std::string state, std::string_view problem, Now now) {
+    std::vector<std::string> words = accessors::split_words(name);
+    words.resize(std::max<std::size_t>(words.size(), 3));
+    parts_.alarms.report_incident({{words[0], words[1], words[2]}, AlarmName::Kind::interlock}, std::move(state),
+                                  fmt::format("ON_LIMIT {}: {}", name, problem), now);
+}
+
+void Interlocks::save(const std::string& name, const Interlock& interlock, Now now) {
+    const std::string key = std::string(interlock_prefix) + name;
+    const bool is_under_way = interlock.is_sending || !interlock.verifying.empty();
+    const bool is_at_rest = interlock.position == Position::armed && !is_under_way;
+    const accessors::Value json = accessors::Object{
+        {"position", position_names[static_cast<std::size_t>(interlock.position)]}, {"is_under_way", is_under_way}};
+    const auto& standing = parts_.journal.state().standing;
+    const auto kept = standing.find(key);
+    if (kept != standing.end() ? is_at_rest || !(kept->second == json) : !is_at_rest) {
+        parts_.journal.append_standing(key, json, now.wall, is_at_rest);
+        // The record of a firing is written with that of its command.
+        if (!interlock.is_sending) {
+            parts_.journal.flush();
+        }
+    }
+}
+
+}  // namespace groundgate::gateway

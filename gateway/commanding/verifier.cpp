@@ -1,0 +1,347 @@
+#include "gateway/commanding/verifier.hpp"
+
+#include <algorithm>
+
+#include "gateway/links/packet_lookup.hpp"
+
+namespace groundgate::gateway {
+namespace {
+
+using targets::ItemName;
+
+/// Names a command that was being verified when a run ended, so that the next run lets its counters settle.
+constexpr std::string_view interrupted_prefix = "interrupted ";
+constexpr Duration longest_restart_hold = std::chrono::seconds(3);
+
+std::vector<ItemName> counters_of(const targets::Packet& command) {
+    std::vector<ItemName> names;
+    for (const targets::CommandCheck& check : command.verifiers) {
+        for (const targets::Operand& operand : check.condition->operands) {
+            if (operand.step) {
+                names.insert(names.end(), operand.sources.begin(), operand.sources.end());
+            }
+        }
+    }
+    return names;
+}
+
+/// If the link does not number commands, two may have the same request ID. That is then shared like a counter.
+std::optional<ItemName> request_as_counter(const Command& command) {
+    const auto id = command.built.definition->pus ? RequestId::at_start_of(command.built.bytes) : std::nullopt;
+    if (!id) {
+        return std::nullopt;
+    }
+    return ItemName{command.target, "request ID", fmt::format("{}/{}", id->apid, id->sequence_count)};
+}
+
+void note_interrupted(JournalWriter& journal, const CommandNote& note, Now now) {
+    journal.append_standing(fmt::format("{}{} {}", interrupted_prefix, note.target, note.verified_command), true,
+                            now.wall);
+}
+
+}  // namespace
+
+void Verifier::use(const targets::Plugin& plugin, Now now) {
+    link_targets_.clear();
+    for (const targets::Interface& interface : plugin.interfaces) {
+        for (const targets::MappedTarget& target : interface.telemetry_targets) {
+            link_targets_.emplace(interface.name, target.name);
+        }
+    }
+    if (!std::exchange(has_plugin_, true)) {
+        hold_interrupted_counters(*plugin.catalog, now);
+    }
+}
+
+void Verifier::hold_interrupted_counters(const targets::Catalog& catalog, Now now) {
+    for (const CommandNote& note : journal_.state().interrupted_commands) {
+        if (!note.verified_command.empty() && note.outcome.stage != Stage::admitted) {
+            note_interrupted(journal_, note, now);
+        }
+    }
+    journal_.state().for_each_standing(interrupted_prefix, [&](std::string_view name, const accessors::Value&) {
+        const std::size_t space = name.find(' ');
+        const targets::Packet* command = labelled_packet(
+            catalog, {.target = name.substr(0, space), .packet = name.substr(space + 1)}, targets::PacketKind::command);
+        for (const ItemName& counter : command != nullptr ? counters_of(*command) : std::vector<ItemName>()) {
+            const Duration hold = std::min(longest_window(*command), longest_restart_hold);
+            CounterClaims::Claim& claim = claims_.claim(counter);
+            claim.may_move_until = std::max(claim.may_move_until, now.steady + hold);
+            claim.wait_until = claim.may_move_until + hold;
+        }
+        has_begun_any_ = true;
+        wake_by_(restart_hold_ends_at_.emplace(now.steady + longest_restart_hold));
+    });
+}
+
+std::string Verifier::obstacle_to(const Command& command, Instant now) {
+    if (!command.built.definition->is_verified() || command.is_urgent) {
+        return "";
+    }
+    std::string obstacle = open_.size() >= most_open ? "too many commands were being verified" : "";
+    Instant retry_at = command.deadline + Duration(1);
+    std::vector<ItemName> counters = counters_of(*command.built.definition);
+    if (const auto request = request_as_counter(command)) {
+        counters.push_back(*request);
+    }
+    for (const ItemName& counter : counters) {
+        const CounterClaims::Claim* claim = claims_.find(counter);
+        if (claim != nullptr && (claim->owner != 0 || now < claim->wait_until)) {
+            obstacle = fmt::format("{} was kept for {}", counter.text(),
+                                   claim->owner != 0 ? fmt::format("command {}", claim->owner) : "an earlier command");
+            retry_at = claim->owner != 0 ? retry_at : std::min(retry_at, claim->wait_until);
+        }
+    }
+    if (!obstacle.empty()) {
+        has_waiting_ = true;
+        wake_by_(retry_at);
+    }
+    return obstacle;
+}
+
+std::shared_ptr<Verification> Verifier::begin(const Command& command, Now now) {
+    if (!command.built.definition->is_verified()) {
+        return nullptr;
+    }
+    has_begun_any_ = true;
+    const CommandId id = command.note.id;
+    const auto verification = std::make_shared<Verification>(command);
+    Open& own = open_[id];
+    own.verification = verification;
+    for (const Verification::Counter& counter : verification->counters()) {
+        claim_counter(counter, *verification, now);
+    }
+    for (const Verification::Counter& counter : verification->counters()) {
+        for (const ItemName& source : counter.operand().sources) {
+            claims_.claim(source).owner = id;
+        }
+    }
+    for (const ItemName& source : verification->sources()) {
+        readers_.all()[telemetry_type(source.target, source.packet)].insert(id);
+    }
+    if (const std::optional<RequestId>& request = verification->request_id()) {
+        own.request_claim = command.note.counts.empty() ? request_as_counter(command) : std::nullopt;
+        if (own.request_claim) {
+            claims_.claim(*own.request_claim).owner = id;
+        }
+        by_request_[*request].insert(id);
+        ++request_id_bytes_[verification->definition().pus->request_id_byte];
+    }
+    return verification;
+}
+
+/// Gives the counter its starting point, and takes it from any command that still reads it.
+void Verifier::claim_counter(const Verification::Counter& counter, Verification& verification, Now now) {
+    const targets::Operand& operand = counter.operand();
+    bool is_in_doubt = false;
+    for (const ItemName& source : operand.sources) {
+        const std::string shared = fmt::format("an interlock's command did not wait for {}, so its steps could be "
+                                               "those of another command",
+                                               source.text());
+        for (const CommandId reader : readers_.all()[telemetry_type(source.target, source.packet)]) {
+            open_.at(reader).verification->give_up(source, shared);
+        }
+        const CounterClaims::Claim* earlier = claims_.find(source);
+        is_in_doubt = is_in_doubt || earlier != nullptr;
+        if (earlier != nullptr && (earlier->owner != 0 || now.steady < earlier->may_move_until)) {
+            verification.give_up(source, shared);
+            const auto owner = open_.find(earlier->owner);
+            const Duration theirs =
+                owner != open_.end() ? longest_window(owner->second.verification->definition()) : Duration();
+            Instant& may_move_until = claims_.claim(source).may_move_until;
+            may_move_until =
+                std::max(may_move_until, now.steady + std::max(theirs, longest_window(verification.definition())));
+        }
+    }
+    if (const LatestValues::Found found = values_.read(operand.sources, operand.is_raw, now);
+        found.is_live() && !is_in_doubt) {
+        counter.reading().before = found.reading.value;
+    }
+}
+
+void Verifier::start(CommandId id, Now now) {
+    if (const auto own = open_.find(id); own != open_.end() && !own->second.verification->has_started()) {
+        own->second.verification->start(now.steady);
+        follow(id, now);
+    }
+}
+
+void Verifier::note_outcome(const CommandNote& note, Now now) {
+    const auto own = open_.find(note.id);
+    if (own == open_.end()) {
+        return;
+    }
+    if (note.outcome.stage == Stage::refused) {
+        own->second.verification->end(Stage::refused, "");
+        release_counters(*own->second.verification, note.id, now);
+        close(note.id);
+    } else {
+        own->second.note = note;
+        follow(note.id, now);
+    }
+}
+
+void Verifier::hand_out(const ReceivedPacket& received) {
+    if (!received.is_live()) {
+        return;
+    }
+    if (!by_request_.empty() && PusReport::could_be(received.record.bytes)) {
+        hand_out_report(received);
+    }
+    if (const std::set<CommandId>& readers = entry_for(readers_, received); !readers.empty()) {
+        for (const CommandId id : std::vector(readers.begin(), readers.end())) {
+            open_.at(id).verification->observe(received);
+            follow(id, received.now());
+        }
+    }
+    if (claims_.observe(received)) {
+        wake_waiting();
+    }
+}
+
+/// A report needs no definition, so it may be an unknown packet. It has to come by a link of the command's target.
+void Verifier::hand_out_report(const ReceivedPacket& received) {
+    const std::string link(received.definitions.link(received.record));
+    for (const auto& [byte, count] : std::map(request_id_bytes_)) {
+        const auto report = PusReport::read(received.record.bytes, byte);
+        const auto found = report ? by_request_.find(report->request) : by_request_.end();
+        for (const CommandId id : found != by_request_.end() ? found->second : std::set<CommandId>()) {
+            Verification& verification = *open_.at(id).verification;
+            const targets::Packet& command = verification.definition();
+            if (command.pus->request_id_byte == byte && link_targets_.contains({link, command.target_name})) {
+                verification.observe(*report, received.reception.time);
+                follow(id, received.now());
+                // Two have the same request ID only if an interlock's did not wait, and reports come in their order.
+                break;
+            }
+        }
+    }
+}
+
+void Verifier::follow(CommandId id, Now now) {
+    Open& own = open_.at(id);
+    const std::shared_ptr<Verification> verification = own.verification;
+    if (own.deadline) {
+        deadlines_.erase({*std::exchange(own.deadline, std::nullopt), id});
+    }
+    if (verification->has_started() && !verification->has_ended()) {
+        deadlines_.emplace(own.deadline.emplace(verification->deadline()), id);
+        wake_by_(*own.deadline + Duration(1));
+    }
+    release_counters(*verification, id, now);
+    std::vector<Outcome> stages = own.note ? verification->take_stages() : std::vector<Outcome>();
+    if (stages.empty()) {
+        return;
+    }
+    CommandNote note = *own.note;
+    if (verification->has_ended()) {
+        close(id);
+    }
+    for (Outcome& stage : stages) {
+        note.is_verifying = !verification->has_ended() || &stage != &stages.back();
+        history_.record(note, std::move(stage), now);
+    }
+}
+
+void Verifier::release_counters(Verification& verification, CommandId id, Now now) {
+    const std::vector<Verification::Counter> counters = verification.counters();
+    for (const Verification::Counter& counter : counters) {
+        for (const ItemName& name : counter.operand().sources) {
+            const auto needs_it = [&](const Verification::Counter& other) {
+                return verification.needs_counters_of(other.watch) &&
+                       std::ranges::count(other.operand().sources, name) > 0;
+            };
+            const CounterClaims::Claim* claim = claims_.find(name);
+            if (claim != nullptr && claim->owner == id && std::ranges::none_of(counters, needs_it)) {
+                release_counter(counter, name, verification, now);
+                wake_waiting();
+            }
+        }
+    }
+}
+
+void Verifier::release_counter(const Verification::Counter& counter, const ItemName& name,
+                               const Verification& verification, Now now) {
+    CounterClaims::Claim& claim = claims_.claim(name);
+    const targets::Operand& operand = counter.operand();
+    const bool shows_failure = counter.watch.kind == Verification::Kind::failed;
+    const bool is_settled = operand.has_stepped(counter.reading()) || (shows_failure && verification.has_succeeded()) ||
+                            (operand.step->is_arrival && !verification.has_succeeded());
+    if (is_settled && claim.may_move_until <= now.steady && !counter.watch.is_ignored[counter.index]) {
+        claims_.erase(name);
+        return;
+    }
+    // The next packet settles it. That is worth waiting for only if one is to be expected.
+    const LatestValues::Found found = values_.read(std::span(&name, 1), true, now);
+    const Duration window = longest_window(verification.definition());
+    const Duration wait = operand.step->is_arrival ? window
+                          : found.is_live()        ? std::min(found.quality.patience, window)
+                                                   : Duration();
+    claim.owner = 0;
+    claim.wait_until = std::max(now.steady, claim.may_move_until) + wait;
+}
+
+void Verifier::close(CommandId id) {
+    const Open own = std::move(open_.extract(id).mapped());
+    if (own.deadline) {
+        deadlines_.erase({*own.deadline, id});
+    }
+    for (const ItemName& source : own.verification->sources()) {
+        readers_.all()[telemetry_type(source.target, source.packet)].erase(id);
+    }
+    if (const std::optional<RequestId>& request = own.verification->request_id()) {
+        if (std::set<CommandId>& ids = by_request_[*request]; ids.erase(id) > 0 && ids.empty()) {
+            by_request_.erase(*request);
+        }
+        if (const std::size_t byte = own.verification->definition().pus->request_id_byte;
+            --request_id_bytes_[byte] == 0) {
+            request_id_bytes_.erase(byte);
+        }
+    }
+    if (own.request_claim && claims_.claim(*own.request_claim).owner == id) {
+        claims_.erase(*own.request_claim);
+    }
+    wake_waiting();
+}
+
+void Verifier::wake_waiting() {
+    if (std::exchange(has_waiting_, false)) {
+        on_free_();
+    }
+}
+
+void Verifier::advance(Now now) {
+    while (!deadlines_.empty() && deadlines_.begin()->first < now.steady) {
+        const CommandId id = deadlines_.begin()->second;
+        open_.at(id).verification->expire();
+        follow(id, now);
+    }
+    if (!deadlines_.empty()) {
+        wake_by_(deadlines_.begin()->first + Duration(1));
+    }
+    if (restart_hold_ends_at_ && now.steady < *restart_hold_ends_at_) {
+        wake_by_(*restart_hold_ends_at_);
+    } else if (std::exchange(restart_hold_ends_at_, std::nullopt)) {
+        std::vector<std::string> names;
+        journal_.state().for_each_standing(
+            interrupted_prefix, [&](std::string_view name, const accessors::Value&) { names.emplace_back(name); });
+        for (const std::string& name : names) {
+            journal_.append_standing(std::string(interrupted_prefix) + name, {}, now.wall, true);
+        }
+    }
+    wake_waiting();
+}
+
+void Verifier::stop(Now now) {
+    restart_hold_ends_at_.reset();
+    for (auto next = open_.begin(); next != open_.end();) {
+        const auto& [id, own] = *next++;
+        if (own.note) {
+            note_interrupted(journal_, *own.note, now);
+            own.verification->end(Stage::unknown, "the gateway stopped while it was being verified");
+            follow(id, now);
+        }
+    }
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <set>
+
+#include "gateway/commanding/command_history.hpp"
+#include "gateway/commanding/counter_claims.hpp"
+#include "gateway/commanding/verification.hpp"
+#include "gateway/telemetry/latest_values.hpp"
+
+namespace groundgate::gateway {
+
+/// Runs the verifications that are open: hands each the packets that it reads, keeps their counters apart, and records
+/// their stages. A packet that none reads costs one look-up.
+class Verifier {
+public:
+    /// Beyond this, commands that have verifiers wait.
+    static constexpr std::size_t most_open = 10'000;
+
+    Verifier(JournalWriter& journal, CommandHistory& history, const LatestValues& values, WakeBy wake_by)
+        : journal_(journal), history_(history), values_(values), wake_by_(std::move(wake_by)) {}
+
+    /// It is called when a command that had an obstacle should be looked at again.
+    void set_on_free(std::function<void()> on_free) { on_free_ = std::move(on_free); }
+    /// For each version of the plugin. At the start, this must precede CommandHistory::conclude_interrupted().
+    void use(const targets::Plugin& plugin, Now now);
+
+    // For the queue of a link, in this order.
+    /// Why the command has to wait, if it has. An interlock's never does.
+    std::string obstacle_to(const Command& command, Instant now);
+    /// For a command that has been framed. Null if it has no verifiers.
+    std::shared_ptr<Verification> begin(const Command& command, Now now);
+    /// It has been written, or may have been.
+    void start(CommandId id, Now now);
+    bool is_open(CommandId id) const { return open_.contains(id); }
+    /// After each outcome has been recorded. No stage is recorded before the first, and a refusal ends the matter.
+    void note_outcome(const CommandNote& note, Now now);
+
+    void observe(const ReceivedPacket& received) {
+        if (has_begun_any_) {
+            hand_out(received);
+        }
+    }
+    void advance(Now now);
+    /// Ends those that are open as unknown.
+    void stop(Now now);
+
+    std::size_t open() const { return open_.size(); }
+
+private:
+    struct Open {
+        std::shared_ptr<Verification> verification;
+        std::optional<CommandNote> note;  ///< Once it has its outcome.
+        std::optional<Instant> deadline;
+        std::optional<targets::ItemName> request_claim;
+    };
+
+    void hand_out(const ReceivedPacket& received);
+    void hand_out_report(const ReceivedPacket& received);
+    void claim_counter(const Verification::Counter& counter, Verification& verification, Now now);
+    /// Acts on what has changed in one verification.
+    void follow(CommandId id, Now now);
+    void release_counters(Verification& verification, CommandId id, Now now);
+    void release_counter(const Verification::Counter& counter, const targets::ItemName& name,
+                         const Verification& verification, Now now);
+    void close(CommandId id);
+    void hold_interrupted_counters(const targets::Catalog& catalog, Now now);
+    void wake_waiting();
+
+    JournalWriter& journal_;
+    CommandHistory& history_;
+    const LatestValues& values_;
+    WakeBy wake_by_;
+    std::function<void()> on_free_;
+    bool has_begun_any_ = false;
+    bool has_waiting_ = false;
+    bool has_plugin_ = false;
+    std::optional<Instant> restart_hold_ends_at_;
+
+    std::map<CommandId, Open> open_;
+    std::set<std::pair<Instant, CommandId>> deadlines_;
+    ByPacketType<std::set<CommandId>> readers_;
+    std::map<RequestId, std::set<CommandId>> by_request_;
+    std::set<std::pair<std::string, std::string>> link_targets_;  ///< Each link, with each target that it reads.
+    std::map<std::size_t, std::size_t> request_id_bytes_;         ///< How many that are open expect each.
+    CounterClaims claims_;
+};
+
+}  // namespace groundgate::gateway

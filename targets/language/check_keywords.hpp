@@ -1,0 +1,22 @@
+// The lines of `operations.txt` that give commands their preconditions and their verifiers.
+#pragma once
+
+#include "targets/language/statement_reader.hpp"
+#include "targets/operations/rules.hpp"
+
+namespace groundgate::targets {
+
+/// A SELECT_COMMAND line, and those under it.
+struct CommandBlock {
+    Statement selection;
+    std::vector<Statement> lines;
+};
+
+/// A time that must be above 0, and at most a week. Throws ConfigError.
+double seconds_arg(const Statement& statement, std::size_t index);
+
+/// For complete targets. It also gives XTCE's checks their conditions, or leaves them out. Throws ConfigError.
+void add_command_checks(std::span<const CommandBlock> blocks, std::span<Target> targets, const Rules& rules,
+                        Warnings& warnings);
+
+}  // namespace groundgate::targets
