@@ -57,8 +57,11 @@ gtest_discover_tests(allocation_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS u
 add_executable(simulation
   simulation/lab.cpp
   simulation/memory_journal.cpp
+  simulation/pass_referee.cpp
+  simulation/pass_schedule.cpp
   simulation/referee.cpp
   simulation/schedule.cpp
+  simulation/simulated_gateway.cpp
   simulation/simulation_test.cpp)
 set(without_redis journal links settings telemetry commanding interfaces)
 list(TRANSFORM without_redis PREPEND groundgate_)

@@ -53,9 +53,10 @@ void Interlocks::take_up(const std::string& name, Interlock& interlock, Now now)
     const auto* position = std::ranges::find(position_names, json["position"].text());
     interlock.position = position != position_names.end() ? static_cast<Position>(position - position_names.begin())
                                                           : Position::armed;
-    if (interlock.position == Position::armed && state.has_lost_records) {
+    if (state.has_lost_records) {
         interlock.position = Position::unknown;
     }
+    interlock.fired_in_earlier_run = interlock.position == Position::fired;
     if (json["is_under_way"].is_true()) {
         raise(name, "NOT_CONFIRMED", "the gateway stopped before the fate of its command was known", now);
     }
@@ -81,7 +82,14 @@ void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
     const bool by_sample = has_level || std::ranges::count(rule.states, limits.sample) > 0;
     const bool by_state = std::ranges::count(rule.states, limits.state) > 0 ||
                           (!rule.levels.empty() && is_alarm(limits.state) && (has_level || !is_alarm(limits.sample)));
-    if (by_sample != by_state || interlock.position == (by_state ? Position::fired : Position::armed)) {
+    if (by_sample != by_state) {
+        return;
+    }
+    if (std::exchange(interlock.fired_in_earlier_run, false) && by_state) {
+        parts_.log.warn("ON_LIMIT {} fired before the restart, and its state still holds; it is not sent again",
+                        accessors::printable(rule.name, 1000));
+    }
+    if (interlock.position == (by_state ? Position::fired : Position::armed)) {
         return;
     }
     const Position earlier = std::exchange(interlock.position, by_state ? Position::fired : Position::armed);
@@ -116,6 +124,9 @@ void Interlocks::fire(Interlock& interlock, Instant reached_at) {
         // Only now, so that the command does not wait for the disk.
         parts_.journal.sync([](const std::string&) {});
     });
+    if (interlock.is_sending && on_fired_) {
+        on_fired_();
+    }
 }
 
 void Interlocks::on_stage(const CommandNote& note, Now now) {

@@ -19,6 +19,7 @@ public:
         CommandHistory& history;
         Dispatcher& dispatcher;
         Alarms& alarms;
+        Log& log;
         std::function<Now()> read_clock;
     };
 
@@ -32,17 +33,20 @@ public:
     void observe(const ReceivedPacket& received);
 
     std::uint64_t times_fired() const { return times_fired_; }
+    /// It is called once a command is waiting for its link, so that other work can give way.
+    void set_on_fired(std::function<void()> on_fired) { on_fired_ = std::move(on_fired); }
 
 private:
     enum class Position : std::uint8_t {
         armed,
         fired,
-        unknown,  ///< The record of its firing could be among those that a power cut has lost.
+        unknown,  ///< A power cut may have lost the record of its last firing, or of its item leaving the state.
     };
 
     struct Interlock {
         const targets::InterlockRule* rule = nullptr;
         Position position = Position::armed;
+        bool fired_in_earlier_run = false;  ///< Until the first live packet of this one.
         bool is_sending = false;        ///< Its command has no outcome yet.
         std::set<CommandId> verifying;  ///< Its commands whose verification is open.
     };
@@ -59,6 +63,7 @@ private:
     std::optional<ByPacketType<std::vector<Interlock*>>> by_packet_;  ///< Nothing if there are none.
     bool has_rules_been_given_ = false;
     std::uint64_t times_fired_ = 0;
+    std::function<void()> on_fired_;
 };
 
 }  // namespace groundgate::gateway

@@ -41,6 +41,8 @@ public:
     void use(SharedDefinitions definitions);
     /// There is something new in the journal or in the tables.
     void wake() { pump_.schedule(); }
+    /// Lets the work that has just become due go before the next batch.
+    void give_way() { pump_.postpone(); }
 
     /// Every key is on the same server.
     bool is_one_server() const { return &server_ == &tables_server_ && !server_.topology.is_cluster(); }

@@ -123,6 +123,7 @@ struct Deferred::State {
     asio::io_context& io;
     Callback work;
     bool scheduled = false;
+    std::uint64_t postponements = 0;
 };
 
 Deferred::Deferred(EventLoop& loop, Callback work)
@@ -132,10 +133,17 @@ Deferred::~Deferred() {
     state_->scheduled = false;
 }
 
+void Deferred::postpone() {
+    if (std::exchange(state_->scheduled, false)) {
+        ++state_->postponements;
+        schedule();
+    }
+}
+
 void Deferred::schedule() {
     if (!std::exchange(state_->scheduled, true)) {
-        asio::post(state_->io, [state = state_] {
-            if (std::exchange(state->scheduled, false)) {
+        asio::post(state_->io, [state = state_, postponements = state_->postponements] {
+            if (postponements == state->postponements && std::exchange(state->scheduled, false)) {
                 state->work();
             }
         });

@@ -89,6 +89,8 @@ public:
     ~Deferred();
 
     void schedule();
+    /// If it is due, it goes behind all else that is.
+    void postpone();
 
 private:
     struct State;

@@ -53,6 +53,7 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
       tool_requests_({directory, definitions_, settings_, current_values_, history_, interfaces_,
                       qualities_, operations_requests_, reloader_, lifecycle_, status_, http_}),
       control_socket_(loop, directory.path(), std::bind_front(&ToolRequests::answer, &tool_requests_)) {
+    operations_.interlocks.set_on_fired([this] { redis_.publisher.give_way(); });
     settings_.complete(*setup.plugin, directory.read_inhibits(), wall_time());
     use(std::move(setup));
     current_values_.restore(journal_, *definitions_);

@@ -16,6 +16,7 @@ std::string event_text(const targets::Reading& reading, std::size_t longest = 20
         std::ranges::transform(letters, std::back_inserter(text),
                                [](const accessors::Value& letter) { return static_cast<char>(letter.integer()); });
     }
+    std::ranges::replace_if(text, accessors::is_space, ' ');
     return accessors::printable(accessors::trim(std::string_view(text).substr(0, text.find('\0'))), longest);
 }
 

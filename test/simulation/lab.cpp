@@ -42,15 +42,36 @@ COMMAND <%= target_name %> {0} BIG_ENDIAN
     return text;
 }
 
-Lab load(bool pairs_queries, bool has_gap, bool is_reloaded) {
-    const int heat_gain = is_reloaded ? 2 : 1;
+constexpr std::string_view status_definition = R"(
+TELEMETRY <%= target_name %> STATUS BIG_ENDIAN
+  APPEND_ID_ITEM ID 8 UINT 30
+  APPEND_ITEM ACCEPTED 8 UINT
+  APPEND_ITEM REJECTED 8 UINT
+  APPEND_ITEM READY 8 UINT
+  APPEND_ITEM TEMP 8 UINT
+    LIMITS DEFAULT 1 ENABLED 1 2 60 70
+  APPEND_ITEM DONE 32 UINT
+)";
+
+constexpr std::string_view lab_operations = R"(
+SELECT_COMMAND LAB *
+  ACCEPTED_IF "LAB STATUS ACCEPTED increases" 4
+  FAILED_IF "LAB STATUS REJECTED increases"
+SELECT_COMMAND LAB HEAT
+  ONLY_IF "LAB STATUS READY == 1" 1
+  COMPLETED_IF "LAB STATUS DONE == <N>" 6
+ON_LIMIT LAB STATUS TEMP RED_HIGH "LAB ASK"
+)";
+
+/// `target_lines` follow that of LAB, and `link_lines` those of the link.
+Lab load(int heat_gain, std::string_view target_lines, std::string_view link_lines, std::string_view operations) {
     PluginFolder folder;
-    folder.write("targets/LAB/cmd_tlm/lab.txt", definitions_with(heat_gain));
-    folder.write("plugin.txt", fmt::format("TARGET LAB LAB\nTARGET LAB AUX\n"
+    folder.write("targets/LAB/cmd_tlm/lab.txt", definitions_with(heat_gain).append(status_definition));
+    folder.write("operations.txt", operations);
+    folder.write("plugin.txt", fmt::format("TARGET LAB LAB\n{}\nTARGET LAB AUX\n"
                                            "INTERFACE LINK tcpip_client_interface.rb 127.0.0.1 1 1 10 nil BURST\n"
-                                           "MAP_TARGET LAB\nMAP_TARGET AUX\nPROTOCOL WRITE CCSDS_SEQUENCE\n{}\n{}\n",
-                                           pairs_queries ? "PROTOCOL READ_WRITE CMD_RESPONSE 0.5" : "",
-                                           has_gap ? "OPTION COMMAND_GAP 0.3" : ""));
+                                           "MAP_TARGET LAB\nMAP_TARGET AUX\nPROTOCOL WRITE CCSDS_SEQUENCE\n{}\n",
+                                           target_lines, link_lines));
     targets::Plugin plugin = folder.load();
     gateway::LinkConfig link = gateway::read_link_configs(plugin).front();
     const gateway::SharedDefinitions definitions = gateway::DefinitionsDraft(plugin).definitions;
@@ -74,9 +95,26 @@ const Lab& lab(bool pairs_queries, bool has_gap, bool is_reloaded) {
     static std::map<std::tuple<bool, bool, bool>, Lab> loaded;
     const std::tuple key(pairs_queries, has_gap, is_reloaded);
     if (!loaded.contains(key)) {
-        loaded.emplace(key, load(pairs_queries, has_gap, is_reloaded));
+        loaded.emplace(key, load(is_reloaded ? 2 : 1, "", fmt::format("{}\n{}", pairs_queries ? "PROTOCOL READ_WRITE CMD_RESPONSE 0.5" : "",
+ has_gap ? "OPTION COMMAND_GAP 0.3" : ""), ""));
     }
     return loaded.at(key);
+}
+
+const Lab& lab_with_operations(bool processes_stored) {
+    static const std::array loaded{load(1, "", "", lab_operations),
+                                   load(1, "STORED_LIMITS_MODE PROCESS", "", lab_operations)};
+    return loaded[processes_stored ? 1 : 0];
+}
+
+accessors::Bytes Status::bytes() const {
+    accessors::Bytes packet(9, '\0');
+    std::int64_t offset = 0;
+    for (const std::uint8_t field : {std::uint8_t{30}, accepted, rejected, std::uint8_t{is_ready}, temperature}) {
+        accessors::write_bits(packet, std::exchange(offset, offset + 8), 8, accessors::ByteOrder::big_endian, field);
+    }
+    accessors::write_bits(packet, offset, 32, accessors::ByteOrder::big_endian, done);
+    return packet;
 }
 
 accessors::Bytes housekeeping(std::uint8_t temperature) {

@@ -37,6 +37,19 @@ struct Lab {
 /// They are loaded once, since that takes longer than a whole schedule.
 const Lab& lab(bool pairs_queries, bool has_gap, bool is_reloaded);
 
+/// One whose commands are verified by the packet STATUS. HEAT needs READY and completes, and an interlock sends ASK.
+const Lab& lab_with_operations(bool processes_stored);
+
+struct Status {
+    std::uint8_t accepted = 0;
+    std::uint8_t rejected = 0;
+    bool is_ready = true;
+    std::uint8_t temperature = 20;  ///< Yellow from 60, and red from 70.
+    std::uint32_t done = 0;         ///< The N of the last HEAT that was carried out.
+
+    accessors::Bytes bytes() const;
+};
+
 accessors::Bytes housekeeping(std::uint8_t temperature);
 accessors::Bytes reply_to(std::uint32_t number);
 

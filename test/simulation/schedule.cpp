@@ -3,8 +3,8 @@
 #include <list>
 #include <random>
 
-#include "gateway/commanding/dispatcher.hpp"
 #include "test/simulation/referee.hpp"
+#include "test/simulation/simulated_gateway.hpp"
 namespace groundgate::test {
 namespace {
 
@@ -12,44 +12,12 @@ using namespace gateway;
 using namespace std::chrono_literals;
 using accessors::Value;
 
-constexpr Duration max_age = 2s;
-
-/// The process dies in the middle of whatever it was doing.
-struct Crash {};
-
-/// One run of the gateway, from floor 2 to floor 5.
-struct Run {
-    Run(FakeDisk& disk, DefinitionsArchive& archive, const Lab& own, const Transmitter::ReadClock& read_clock,
-        Callback wake)
-        : definitions(own.definitions),
-          journal(disk, archive, read_clock().wall),
-          dispatcher(definitions, settings, history, values, verifier, {.max_age = max_age}, read_clock),
-          session(own.link.make_session()),
-          transmitter(own.link, {}, *session, {.wake = std::move(wake), .on_bytes = [](accessors::ByteView) {}}),
-          queue(dispatcher.queue_parts(), own.link, transmitter) {
-        settings.complete(*own.plugin, {}, read_clock().wall);
-        history.conclude_interrupted(read_clock());
-        dispatcher.set_queues({&queue});
-    }
-
-    SharedDefinitions definitions;
-    Log log{Log::Format::none};
-    MemoryJournal journal;
-    CurrentSettings settings{journal, log};
-    CurrentValues current_values{log};
-    PacketRecorder recorder{journal, settings.get(), current_values, log};
-    CommandHistory history{journal, recorder, log};
-    LatestValues values{definitions, settings.get(), current_values, nullptr};
-    Verifier verifier{journal, history, values, nullptr};
-    Dispatcher dispatcher;
-    std::unique_ptr<Session> session;
-    Transmitter transmitter;
-    CommandQueue queue;
-};
-
-class Schedule {
+class Schedule final : public SimulatedGateway {
 public:
-    explicit Schedule(std::uint64_t seed) : random_(seed), pairs_queries_(chance(2)), has_gap_(chance(2)) {
+    explicit Schedule(std::uint64_t seed) : SimulatedGateway(seed), pairs_queries_(chance(2)), has_gap_(chance(2)) {
+        events_ = {.on_taken = [this](const FakeConnection& own, std::size_t offset, std::size_t size) { referee_.on_taken(own, offset, size, current_lab().heat_gain); },
+                   .on_transmitted = std::bind_front(&Referee::on_transmitted, &referee_),
+                   .on_arrived = std::bind_front(&Schedule::on_arrived, this)};
         for (const bool is_reloaded : {false, true}) {
             archive_.pin(lab(pairs_queries_, has_gap_, is_reloaded).definitions);
         }
@@ -78,23 +46,13 @@ public:
     }
 
     const Referee& referee() const { return referee_; }
-    const std::string& steps() const { return steps_; }
 
 private:
-    // The standard's distributions differ from one library to the next, and a seed has to replay anywhere.
-    std::size_t below(std::size_t bound) { return random_() % bound; }
-    bool chance(std::size_t one_in) { return below(one_in) == 0; }
-    Duration some_time() { return std::chrono::milliseconds(1 + below(std::array{20, 400, 3000}[below(3)])); }
-
-    void note(std::string_view step) {
-        steps_ += fmt::format("{:8.3f} {}\n", to_seconds(now_.time_since_epoch()), step);
-    }
-    Now now() const { return {now_, {(now_.time_since_epoch() + wall_lead_).count()}}; }
-    const Lab& current_lab() const { return lab(pairs_queries_, has_gap_, is_reloaded_); }
+    const Lab& current_lab() const override { return lab(pairs_queries_, has_gap_, is_reloaded_); }
 
     void take_step() {
         using Step = void (Schedule::*)();
-        static constexpr auto by_weight =
+        static const auto by_weight =
             std::to_array<std::pair<std::size_t, Step>>({{30, &Schedule::send},
                                                          {18, &Schedule::wait},
                                                          {8, &Schedule::answer_query},
@@ -108,14 +66,7 @@ private:
                                                          {1, &Schedule::change_rival},
                                                          {2, &Schedule::change_disk},
                                                          {4, &Schedule::restart_somehow}});
-        std::size_t pick = below(100);
-        for (const auto& [weight, step] : by_weight) {
-            if (pick < weight) {
-                (this->*step)();
-                return;
-            }
-            pick -= weight;
-        }
+        (this->*choose(by_weight))();
     }
 
     // What senders and operators do.
@@ -223,64 +174,6 @@ private:
         }
     }
 
-    void change_path() {
-        const std::size_t fault = below(8);
-        path_ = {.loses_data = fault == 0, .loses_acknowledgements = fault == 1};
-        path_.window = fault == 2 ? below(3 * command_bytes) : path_.window;
-        path_.send_buffer = fault == 3 ? below(3 * command_bytes) : path_.send_buffer;
-        note(fmt::format("the path {}", std::array{"loses data", "loses acknowledgements", "has a small window",
-                                                   "has a small buffer", "is well"}[std::min<std::size_t>(fault, 4)]));
-        move_bytes();
-    }
-
-    void flap() {
-        note(connection_ == nullptr ? "connect" : "lose the link");
-        if (connection_ != nullptr && chance(2)) {
-            connection_->reset();
-        }
-        close_link("lost");
-        if (!chance(4)) {
-            open_link();
-        }
-    }
-
-    void change_disk() {
-        disk_.problem = disk_.problem.empty() && chance(2) ? "No space left on device" : "";
-        note(disk_.problem.empty() ? "the disk works" : "the disk fails");
-    }
-
-    void step_wall_clock() {
-        note("the wall clock steps");
-        wall_lead_ += std::chrono::hours(below(100)) - 50h;
-    }
-
-    void stall_awhile() {
-        note("stall");
-        stall(some_time());
-    }
-
-    /// The system goes on, but the gateway does not.
-    void stall(Duration time) {
-        now_ += time;
-        move_bytes();
-    }
-
-    void wait() {
-        const Instant end = now_ + some_time();
-        note("wait");
-        for (take_turns(); now_ < end; take_turns()) {
-            stall(std::clamp(due_.value_or(end), now_ + 1us, end) - now_);
-        }
-        run_->journal.sync([](const std::string&) {});
-    }
-
-    void move_bytes() {
-        for (FakeConnection& connection : connections_) {
-            connection.run();
-        }
-        is_awake_ = is_awake_ || wants_writable_;
-    }
-
     void restart_somehow() {
         const std::size_t how = below(4);
         if (how == 0 && disk_.problem.empty()) {
@@ -294,137 +187,33 @@ private:
     }
 
     void restart(bool loses_power) {
-        note(loses_power ? "the power is cut" : "the gateway is killed");
-        if (connection_ != nullptr) {
-            std::exchange(connection_, nullptr)->close();
-        }
-        if (loses_power) {
-            std::ranges::for_each(connections_, &FakeConnection::reset);
-            disk_.written = disk_.synced += below(disk_.written - disk_.synced + 1);
-            ++disk_.boots;
-        }
-        disk_.records.resize(disk_.written);
+        kill(loses_power);
         referee_.note_restart(false, loses_power);
         start();
     }
 
-    void start() {
-        run_.reset();
-        run_.emplace(
-            disk_, archive_, lab(pairs_queries_, has_gap_, is_reloaded_), [this] { return now(); },
-            [this] { is_awake_ = true; });
-        open_link();
-    }
-
-    void stop() {
-        close_link("stopping");
-        run_->journal.sync([](const std::string&) {});
-    }
-
-    // What Link does.
-
-    void open_link() {
-        connection_ = &connections_.emplace_back(path_, now_, events_);
-        queries_.clear();
-        run_->transmitter.set_available(true);
-        run_->session->on_open(true, now());
-        is_awake_ = true;
-    }
-
-    void close_link(const std::string& reason, bool is_reopening = false) {
-        run_->transmitter.set_available(is_reopening);
-        run_->transmitter.abandon(connection_, reason, now());
-        if (connection_ != nullptr) {
-            std::exchange(connection_, nullptr)->close();
-        }
-        queries_.clear();
-        run_->session->on_close(reason, now());
-        if (!is_reopening) {
-            run_->transmitter.refuse_waiting(reason, now());
-        }
-    }
-
-    /// Only when the gateway has asked for one, so that a turn that it forgets to ask for shows.
-    void take_turns() {
-        while (std::exchange(is_awake_, false) || (due_ && now_ >= *due_)) {
-            Transmitter& transmitter = run_->transmitter;
-            if (transmitter.prepare(connection_, now()) == Session::Request::reopen) {
-                close_link("reopening", true);
-                open_link();
+    void on_arrived(const FakeConnection& connection, std::size_t offset, std::size_t size) {
+        for (const std::uint32_t query : referee_.on_arrived(connection, offset, size)) {
+            if (&connection == connection_) {
+                queries_.push_back(query);
             }
-            const std::size_t queued = transmitter.queued();
-            const Transmitter::Turn turn = connection_ != nullptr
-                                               ? transmitter.write(*connection_, [this] { return read_clock(); })
-                                               : Transmitter::Turn();
-            if (!turn.failure.empty()) {
-                note(turn.failure);
-                close_link(turn.failure);
-                open_link();
-            }
-            wants_writable_ = turn.wants_writable;
-            is_awake_ = is_awake_ || (wants_writable_ && transmitter.queued() < queued);
-            due_ = transmitter.deadline(now());
         }
     }
 
-    /// The gateway can be held up, or killed, between any two things that it does.
-    Now read_clock() {
-        if (chance(150)) {
-            throw Crash();
-        }
-        if (chance(40)) {
-            note("stall within a turn");
-            stall(some_time());
-        }
-        return now();
-    }
+    void on_link_change() override { queries_.clear(); }
 
-    std::mt19937_64 random_;
     bool pairs_queries_;
     bool has_gap_;
     bool is_reloaded_ = false;
-    std::string steps_;
-    Instant now_{100s};
-    Duration wall_lead_ = 500'000h;
-
-    FakeDisk disk_;
-    DefinitionsArchive archive_{""};
     Referee referee_{disk_, now_, max_age};
-    FakePath path_;
-    FakeConnection::Events events_{
-        .on_taken = [this](const FakeConnection& own, std::size_t offset,
-                           std::size_t size) { referee_.on_taken(own, offset, size, current_lab().heat_gain); },
-        .on_transmitted = std::bind_front(&Referee::on_transmitted, &referee_),
-        .on_arrived =
-            [this](const FakeConnection& own, std::size_t offset, std::size_t size) {
-                for (const std::uint32_t query : referee_.on_arrived(own, offset, size)) {
-                    if (&own == connection_) {
-                        queries_.push_back(query);
-                    }
-                }
-            }};
-    std::list<FakeConnection> connections_;
-    FakeConnection* connection_ = nullptr;
     std::deque<std::uint32_t> queries_;
     std::uint32_t last_reply_ = 0;
-
-    std::optional<Run> run_;
-    bool is_awake_ = false;
-    bool wants_writable_ = false;
-    std::optional<Instant> due_;
 };
 
 }  // namespace
 
 std::string run_schedule(std::uint64_t seed, std::map<std::string, int>& endings) {
-    Schedule schedule(seed);
-    try {
-        schedule.run();
-    } catch (const BrokenPromise& broken) {
-        return schedule.steps() + broken.what();
-    }
-    schedule.referee().count_endings(endings);
-    return "";
+    return run_to_end<Schedule>(seed, endings);
 }
 
 }  // namespace groundgate::test

@@ -9,5 +9,7 @@ namespace groundgate::test {
 /// clock, disk and network. The seed decides everything. Returns the promise that was broken, with the steps that led
 /// to that, or nothing. Adds to `endings` how its commands ended.
 std::string run_schedule(std::uint64_t seed, std::map<std::string, int>& endings);
+/// The same for verification, queues, alarms and interlocks.
+std::string run_pass_schedule(std::uint64_t seed, std::map<std::string, int>& endings);
 
 }  // namespace groundgate::test

@@ -13,12 +13,13 @@ std::uint64_t number_from_environment(const char* name, std::uint64_t fallback) 
     return text != nullptr ? std::stoull(text) : fallback;
 }
 
-TEST(Simulation, NoCommandGoesTwiceLateOrWhileBarredAndNoSettingIsLost) {
+template <typename Run>
+void run_schedules(const Run& run, std::initializer_list<const char*> expected_endings) {
     const std::uint64_t first = number_from_environment("SEED", 1);
     const std::uint64_t count = number_from_environment("SCHEDULES", USUAL_SCHEDULES);
     std::map<std::string, int> endings;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
-        const std::string failure = run_schedule(seed, endings);
+        const std::string failure = run(seed, endings);
         ASSERT_TRUE(failure.empty()) << failure << "\nTo replay it: SEED=" << seed
                                      << " SCHEDULES=1 build/test/simulation";
     }
@@ -26,11 +27,22 @@ TEST(Simulation, NoCommandGoesTwiceLateOrWhileBarredAndNoSettingIsLost) {
         std::cout << commands << " commands: " << ending << '\n';
     }
     // Schedules that never reach a case say nothing about it.
-    for (const char* ending :
-         {"written", "answered", "unanswered", "uncertain", "uncertain after all", "disabled", "inhibited",
-          "target_disabled", "rival", "too_old", "redefined", "not_connected", "cannot_journal", "stopped"}) {
+    for (const char* ending : expected_endings) {
         EXPECT_TRUE(count < USUAL_SCHEDULES || endings.contains(ending)) << "no command ended as " << ending;
     }
+}
+
+TEST(Simulation, NoCommandGoesTwiceLateOrWhileBarredAndNoSettingIsLost) {
+    run_schedules(run_schedule,
+                  {"written", "answered", "unanswered", "uncertain", "uncertain after all", "disabled", "inhibited",
+                   "target_disabled", "rival", "too_old", "redefined", "not_connected", "cannot_journal", "stopped"});
+}
+
+TEST(Simulation, NoStageIsCreditedWronglyAndNoInterlockFiresTwiceOrIsLostInSilence) {
+    run_schedules(run_pass_schedule,
+                  {"accepted", "completed", "failed", "timed_out", "unknown", "precondition", "too_old",
+                   "completed, from the queue", "failed, from the queue", "expired, from the queue",
+                   "accepted, from the interlock", "unknown, from the interlock", "not_connected, from the interlock"});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ groundgate_library(bench
   cpu_suite.cpp
   instrument.cpp
   large_suite.cpp
+  operations_suite.cpp
   plot.cpp
   report.cpp
   results.cpp

@@ -51,6 +51,7 @@ void Rig::start_gateway(const std::vector<std::uint16_t>& ports) {
             target(link), ports[link], workload.protocol, options.simulator_port != 0 ? "DONT_CONNECT\n" : "");
     }
     scratch.write("plugin/targets/BENCH/cmd_tlm/bench.txt", workload.definitions);
+    scratch.write("plugin/operations.txt", options.operations);
     std::vector<std::string> arguments{"run",          scratch.write("plugin/plugin.txt", plugin).parent_path(),
                                        "--data-dir",   data_directory(),
                                        "--http",       "off",

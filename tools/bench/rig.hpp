@@ -23,6 +23,7 @@ struct RigOptions {
     bool trims = false;
     /// If set, there are no instruments, and the link waits to be connected to this port.
     std::uint16_t simulator_port = 0;
+    std::string operations;  ///< What `operations.txt` holds.
 };
 
 /// A Redis, a gateway and its instruments, all new, on loopback. Failures throw std::runtime_error.

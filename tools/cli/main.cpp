@@ -378,7 +378,8 @@ private:
         BenchOptions& options = sub.options;
         const std::array measuring{
             sub.option("suite", options.suites, "NAME",
-                       "telemetry latest scale commands links sizes large replay source cpu (all of these), or soak"),
+                       "telemetry latest scale commands links sizes large replay source cpu operations (all of "
+"these), or soak"),
             sub.option("--runs", options.runs, "COUNT", "Of each figure (5)")->check(between(1, bench::most_runs)),
             sub.option("--seconds", options.seconds, "SECONDS", "Of each timed part (1)")->check(between(0.01, 600)),
             sub.option("--soak-minutes", options.soak_minutes, "MINUTES", "Of the soak (20)")

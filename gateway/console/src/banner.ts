@@ -2,7 +2,16 @@ import { button, h, show } from "./dom";
 import { dateAndTime, timeOfDay } from "./format";
 import { logOut, token } from "./gateway/api";
 import type { Status } from "./gateway/types";
-import { dataHealth, journalHealth, limitsHealth, linksHealth, redisHealth } from "./overview/health";
+import {
+  alarmsHealth,
+  dataHealth,
+  journalHealth,
+  limitsHealth,
+  linksHealth,
+  queuesHealth,
+  redisHealth,
+  soundHealth,
+} from "./overview/health";
 import { linkTo, sections, type Section } from "./route";
 
 /** What every view has above it: the tabs, the gateway's health, and the notice that it is lost. */
@@ -14,6 +23,9 @@ export class Banner {
     { read: linksHealth, isAlwaysShown: true, element: h("a", { href: linkTo("overview", "links") }) },
     { read: dataHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "quality") }) },
     { read: limitsHealth, isAlwaysShown: true, element: h("a", { href: linkTo("overview", "limits") }) },
+    { read: alarmsHealth, isAlwaysShown: false, element: h("a", { href: linkTo("alarms") }) },
+    { read: soundHealth, isAlwaysShown: false, element: h("a", { href: linkTo("alarms") }) },
+    { read: queuesHealth, isAlwaysShown: false, element: h("a", { href: linkTo("queues") }) },
     { read: redisHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "losses") }) },
     { read: journalHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "losses") }) },
   ];
@@ -59,6 +71,7 @@ export class Banner {
     this.health.hidden = this.clock.hidden = false;
     this.readOnly.hidden = !status.read_only;
     this.logOut.hidden = token() === undefined;
+    show(this.logOut, status.user === null ? "Log out" : `Log out ${status.user}`);
   }
 
   lost(refusal: string | undefined): void {

@@ -4,7 +4,10 @@ import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/views.css";
 import "./styles/commands.css";
+import "./styles/operations.css";
 
+import { beepIf, wakeSound } from "./alarms/sound";
+import { alarms } from "./alarms/view";
 import { Banner } from "./banner";
 import { commands } from "./commands/view";
 import { h } from "./dom";
@@ -13,12 +16,13 @@ import type { Catalog, Status } from "./gateway/types";
 import { askForPassword } from "./login";
 import { overview } from "./overview/view";
 import { packets } from "./packets/view";
+import { queues } from "./queues";
 import { currentRoute, handleLinkClick, sections, type Section } from "./route";
 import { handleShortcut } from "./shortcuts";
 import { unknown } from "./unknown";
 import type { View } from "./view";
 
-const views: Record<Section, (catalog: Catalog) => View> = { overview, packets, commands, unknown };
+const views: Record<Section, (catalog: Catalog) => View> = { overview, packets, commands, unknown, alarms, queues };
 const banner = new Banner();
 const main = h("main");
 
@@ -50,12 +54,15 @@ document.body.append(banner.element, main);
 addEventListener("hashchange", followRoute);
 addEventListener("click", handleLinkClick);
 addEventListener("keydown", handleShortcut);
+addEventListener("click", wakeSound);
+addEventListener("keydown", wakeSound);
 followRoute();
 
 void monitor({
   heard(newStatus, newCatalog) {
     status = newStatus;
     banner.heard(status);
+    beepIf(status.alarms.unacknowledged > 0);
     main.classList.remove("lost");
     if (newCatalog !== catalog) open?.view.reload?.(newCatalog);
     catalog = newCatalog;
@@ -65,6 +72,7 @@ void monitor({
   lost(refusal) {
     status = undefined;
     banner.lost(refusal);
+    beepIf(true);
     main.classList.add("lost");
     open?.view.update(undefined);
   },

@@ -1,10 +1,12 @@
-export type Section = "overview" | "packets" | "commands" | "unknown";
+export type Section = "overview" | "packets" | "commands" | "unknown" | "alarms" | "queues";
 
 export const sections: [Section, string][] = [
   ["overview", "Overview"],
   ["packets", "Packets"],
   ["commands", "Commands"],
   ["unknown", "Unknown packets"],
+  ["alarms", "Alarms"],
+  ["queues", "Queues"],
 ];
 
 /** The address holds the whole view: `#/SECTION/TARGET/PACKET/ITEM?OPTIONS`. */

@@ -1,10 +1,11 @@
 import { button, h } from "../dom";
 import { fullName } from "../format";
 import type { Form, Preview } from "../gateway/types";
+import { decide } from "../widgets/dialog";
 import { readBackValues } from "./read-back";
 
 /** Only the button says yes. Cancel has the focus, so a second Enter sends nothing. */
-export function confirmHazard(place: HTMLElement, form: Form, preview: Preview): Promise<boolean> {
+export function confirmHazard(place: HTMLElement, form: Form, preview: Preview, verb = "Send"): Promise<boolean> {
   const dialog: HTMLDialogElement = h(
     "dialog",
     { role: "alertdialog", "aria-labelledby": "hazard-title", "aria-describedby": "hazard-reason" },
@@ -16,15 +17,8 @@ export function confirmHazard(place: HTMLElement, form: Form, preview: Preview):
       "footer",
       {},
       button("Cancel", () => dialog.close(), { autofocus: "" }),
-      button("Send hazardous command", () => dialog.close("send"), { class: "danger" }),
+      button(`${verb} hazardous command`, () => dialog.close("yes"), { class: "danger" }),
     ),
   );
-  place.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "send");
-    });
-  });
+  return decide(place, dialog);
 }

@@ -2,13 +2,15 @@ import { button, h, heading, note, show } from "../dom";
 import { fullName, reasonOf, timeOfDay } from "../format";
 import { call, Refusal } from "../gateway/api";
 import { now } from "../gateway/clock";
-import type { Form, Preview, Status } from "../gateway/types";
+import type { Consent, Form, Preview, Status } from "../gateway/types";
 import type { View } from "../view";
 import { outcomeMark } from "../widgets/marks";
 import { confirmHazard } from "./confirm";
+import { askForTimes, enqueue } from "./enqueue";
 import { Fields, type Contents } from "./fields";
 import { frameBytes, readBackValues } from "./read-back";
 import { lastSending, remark, send, type Sending } from "./send";
+import { Waivers } from "./waivers";
 
 const typingPauseMs = 60;
 /** A second press within this is taken for a slip. */
@@ -38,6 +40,10 @@ export class CommandForm implements View {
   private readonly hindrance = h("span");
   private readonly outcome = h("p", { class: "outcome", role: "status", tabindex: "-1" });
   private readonly sendButton = button("Send", (event) => void this.submit(event), { class: "primary" });
+  private readonly queueButton = button("Queue…", () => void this.submitToQueue(), {
+    title: "Make it ready for later",
+  });
+  private readonly waivers = new Waivers(() => this.draw());
   private readonly resetButton = button("Reset", () => this.fields.reset(), { title: "Put the defaults back" });
   private status?: Status;
   private contents: Contents;
@@ -45,7 +51,7 @@ export class CommandForm implements View {
   private drawnPreview?: string;
   private timer = 0;
   private isBusy = false;
-  /** Why the last press sent nothing, if it did not. */
+  /** What came of the last press, if it sent nothing. */
   private whyUnsent = "";
   /** Its outcome must not pass for that of the press that is being dealt with. */
   private earlierSending?: Sending;
@@ -67,11 +73,18 @@ export class CommandForm implements View {
       (replacesOutdated || this.fields.hasOutdatedDraft) && h("p", { class: "caution", role: "alert" }, caution),
       this.fields.element,
       this.shownPreview,
-      h("footer", {}, this.sendButton, h("div", { class: "grow" }, this.hindrance, this.outcome), this.resetButton),
+      h(
+        "footer",
+        {},
+        this.sendButton,
+        h("div", { class: "grow" }, this.hindrance, this.waivers.element, this.outcome),
+        this.queueButton,
+        this.resetButton,
+      ),
     );
     this.element.addEventListener("keydown", (event) => {
       // Enter in a field only moves to Send, and a key held down does not press it.
-      const isInField = event.target instanceof HTMLInputElement;
+      const isInField = event.target instanceof HTMLInputElement && !event.target.closest("dialog");
       if (event.key !== "Enter" || !(isInField || event.repeat)) return;
       event.preventDefault();
       if (isInField) this.sendButton.focus();
@@ -95,6 +108,7 @@ export class CommandForm implements View {
     this.contents = this.fields.read();
     // Leaving a field reports its change a second time.
     if (this.contents.key !== earlier.key) {
+      this.waivers.clear();
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.update(this.status), typingPauseMs);
     }
@@ -120,12 +134,17 @@ export class CommandForm implements View {
     return verdict;
   }
 
-  private whyNotSend({ faults, preview }: Verdict): string {
+  /** A queue takes a command whatever the state of its link and of the telemetry. */
+  private whyNotQueue({ faults }: Verdict): string {
     if (!this.status) return "The gateway is not answering.";
     if (this.status.read_only) return "This log-in is read-only.";
     const names = this.form.fields.map(({ name }) => name).filter((name) => name in faults);
     const verb = names.every((name) => this.fields.isBlank(name)) ? "Needs" : "Look at";
-    return faults[""] ?? (names.length > 0 ? `${verb} ${names.join(", ")}.` : (preview?.obstacle ?? ""));
+    return faults[""] ?? (names.length > 0 ? `${verb} ${names.join(", ")}.` : "");
+  }
+
+  private whyNotSend(verdict: Verdict): string {
+    return this.whyNotQueue(verdict) || (verdict.preview?.obstacle ?? "");
   }
 
   private draw(): void {
@@ -141,8 +160,10 @@ export class CommandForm implements View {
     show(this.hazard, isHazardous ? "HAZARDOUS" : "", isHazardous ? "mark warn" : "");
     show(this.hindrance, hindrance, "bad");
     show(this.sendButton, isHazardous ? "Send…" : "Send");
-    this.sendButton.disabled = hindrance !== "";
-    this.sendButton.setAttribute("aria-disabled", String(this.isHeld || hindrance !== ""));
+    this.waivers.show(this.verdict?.preview?.unmet ?? []);
+    this.sendButton.disabled = hindrance !== "" || !this.waivers.areAllChosen;
+    this.sendButton.setAttribute("aria-disabled", String(this.isHeld || this.sendButton.disabled));
+    this.queueButton.disabled = this.isBusy || this.whyNotQueue(verdict) !== "";
     this.resetButton.disabled = !this.fields.isEdited;
     this.drawOutcome();
   }
@@ -165,7 +186,8 @@ export class CommandForm implements View {
     this.outcome.focus();
     this.draw();
     const gap = new Promise((resolve) => setTimeout(resolve, leastPressGapMs));
-    this.whyUnsent = await this.checkAndSend(this.contents).catch(reasonOf);
+    const reason = await this.checkAndSend(this.contents).catch(reasonOf);
+    this.whyUnsent = reason && `Nothing was sent. ${reason}`;
     this.draw();
     if (!this.whyUnsent) await gap;
     this.isBusy = false;
@@ -186,11 +208,37 @@ export class CommandForm implements View {
     } else if (!wasOnShow && preview.values.some(({ notice }) => notice)) {
       return "Read the notice first.";
     }
-    const sent = send({ filled: contents.filled, text: preview.text, confirmed: preview.hazard !== null, pressedAt });
+    const sent = send({ filled: contents.filled, text: preview.text, consent: this.takeConsent(preview), pressedAt });
     this.draw();
     await sent;
     this.events.onSent();
     return "";
+  }
+
+  private async submitToQueue(): Promise<void> {
+    const { contents } = this;
+    this.isBusy = true;
+    this.draw();
+    this.whyUnsent = await this.checkAndQueue(contents).catch(reasonOf);
+    this.isBusy = false;
+    this.draw();
+  }
+
+  private async checkAndQueue(contents: Contents): Promise<string> {
+    const verdict = await this.check(contents);
+    const { preview } = verdict;
+    if (!preview || Object.keys(verdict.faults).length > 0) return this.whyNotQueue(verdict);
+    const times = await askForTimes(this.element, preview.text);
+    const isWanted =
+      times && (preview.hazard === null || (await confirmHazard(this.element, this.form, preview, "Queue")));
+    return isWanted ? enqueue(contents.filled, this.takeConsent(preview), times) : "Nothing was queued.";
+  }
+
+  /** A hazard has been confirmed by now. A waiver is good for one press. */
+  private takeConsent({ hazard }: Preview): Consent {
+    const waive = this.waivers.chosen;
+    this.waivers.clear();
+    return { confirmed: hazard !== null, waive };
   }
 
   private get isHeld(): boolean {
@@ -207,9 +255,9 @@ export class CommandForm implements View {
     this.drawnOutcome = content;
     const command = h("span", { class: "mono" }, sending?.text ?? "");
     if (this.whyUnsent || !sending) {
-      this.outcome.replaceChildren(this.whyUnsent && `Nothing was sent. ${this.whyUnsent}`);
+      this.outcome.replaceChildren(this.whyUnsent);
     } else if (sending.result) {
-      const { text, className } = outcomeMark(sending.result.outcome);
+      const { text, className } = outcomeMark(sending.result);
       const time = ` at ${timeOfDay(sending.time)}: `;
       this.outcome.replaceChildren(
         h("span", { class: className }, text),

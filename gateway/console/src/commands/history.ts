@@ -6,7 +6,7 @@ import { setOption, type Route } from "../route";
 import { outcomeMark } from "../widgets/marks";
 import { searchBox } from "../widgets/search";
 import { Table } from "../widgets/table";
-import { remark, stillLost } from "./send";
+import { followVerification, remark, stillLost } from "./send";
 
 const pageSize = 100;
 const mostRows = 2000;
@@ -16,7 +16,7 @@ function withoutCall(text: string): string {
   return /^cmd\("(.*)"\)$/s.exec(text)?.[1] ?? text;
 }
 
-/** A command that turns out uncertain has two outcomes. A journal of format 1 has no IDs. */
+/** A command has a record for each stage, and the newest is shown. A journal of format 1 has no IDs. */
 function keyOf({ command_id, position }: SentCommand): string {
   return command_id > 0 ? String(command_id) : position;
 }
@@ -153,6 +153,7 @@ export class CommandHistory {
 
   private draw(problem: string): void {
     const { commands, older, needsOlder, hasAnswer, question } = this.findings;
+    followVerification(commands);
     const lost = stillLost(commands);
     const isAtLimit = older !== null && commands.length >= mostRows;
     const isSearching = needsOlder || !hasAnswer;
@@ -163,7 +164,7 @@ export class CommandHistory {
         key: keyOf(sent),
         cells: [
           dateAndTime(sent.time),
-          outcomeMark(sent.outcome),
+          outcomeMark(sent),
           { text: withoutCall(sent.text), remark: remark(sent) },
           sent.user,
         ],

@@ -1,7 +1,7 @@
 import { fullName, reasonOf } from "../format";
-import { call, Refusal } from "../gateway/api";
+import { call, newNonce, Refusal } from "../gateway/api";
 import { now } from "../gateway/clock";
-import type { FilledForm, PacketName, Result, SentCommand } from "../gateway/types";
+import type { Consent, FilledForm, PacketName, Result, SentCommand } from "../gateway/types";
 
 const patienceSeconds = 60;
 
@@ -9,7 +9,7 @@ export interface Order {
   filled: FilledForm;
   /** The command in words, without its secrets. */
   text: string;
-  confirmed: boolean;
+  consent: Consent;
   pressedAt: number;
 }
 
@@ -18,6 +18,7 @@ export interface Sending {
   /** Nothing while it waits. */
   result?: Result;
   time: number;
+  nonce: string;
 }
 
 // Both outlast the form that sent them, so that leaving it and coming back invites no second send.
@@ -30,13 +31,12 @@ export function lastSending(command: PacketName): Sending | undefined {
 }
 
 /** Sends once. Whether to try again is the operator's decision. */
-export async function send({ filled, text, confirmed, pressedAt }: Order): Promise<void> {
-  const sending: Sending = { text, time: pressedAt };
+export async function send({ filled, text, consent, pressedAt }: Order): Promise<void> {
+  const nonce = newNonce();
+  const sending: Sending = { text, time: pressedAt, nonce };
   lastByCommand.set(fullName(filled), sending);
-  // A browser repeats a request by itself if a reused connection drops. This tells a repeat from a new command.
-  const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
   try {
-    sending.result = await call("send", { ...filled, confirmed, nonce, pressed_at: pressedAt }, patienceSeconds);
+    sending.result = await call("send", { ...filled, ...consent, nonce, pressed_at: pressedAt }, patienceSeconds);
     sending.time = now();
   } catch (error) {
     // Any other failure may have come after the command was queued, or from a proxy.
@@ -46,6 +46,14 @@ export async function send({ filled, text, confirmed, pressedAt }: Order): Promi
     }
     const result = `${reasonOf(error)}. The command may have been written: look at the instrument before sending it again.`;
     lost.set(nonce, Object.assign(sending, { result: { outcome: "uncertain", result } as const }));
+  }
+}
+
+/** Takes up the later stages of what this page has sent. */
+export function followVerification(journaled: SentCommand[]): void {
+  for (const sending of lastByCommand.values()) {
+    const latest = sending.result?.verifying ? journaled.find(({ nonce }) => nonce === sending.nonce) : undefined;
+    if (latest) Object.assign(sending, { result: latest, time: latest.time });
   }
 }
 
@@ -62,6 +70,6 @@ export function stillLost(journaled: SentCommand[]): SentCommand[] {
 }
 
 /** What there is to say beyond the outcome. The ack's SUCCESS would claim more than is known. */
-export function remark({ outcome, result }: Result): string {
-  return outcome === "written" ? "" : result;
+export function remark({ outcome, result, waived }: Result): string {
+  return [outcome === "written" ? "" : result, waived && `Waived: ${waived}`].filter(Boolean).join(". ");
 }

@@ -52,6 +52,11 @@ export async function call<Name extends keyof Calls>(name: Name, body: Calls[Nam
   return parseExactly(await post(`/api/${name}`, body, seconds)) as Calls[Name][1];
 }
 
+/** A browser repeats a request by itself if a reused connection drops. This tells a repeat from a new one. */
+export function newNonce(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 export async function logIn(password: string): Promise<void> {
   sessionStorage.setItem(tokenKey, (await post("/openc3-api/auth/verify", { password }, 15)).trim());
 }

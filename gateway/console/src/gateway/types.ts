@@ -64,6 +64,8 @@ export interface Status {
   scope: string;
   uptime_s: number;
   read_only: boolean;
+  /** Null unless a named user has logged in. */
+  user: string | null;
   catalog_id: string;
   links: Link[];
   routers: Link[];
@@ -77,6 +79,7 @@ export interface Status {
     lag_s: number;
     entries_refused: number;
     log_lines_dropped: number;
+    stages_dropped: number;
     retained_bytes: number;
     retention_bytes: number;
   };
@@ -92,6 +95,10 @@ export interface Status {
   };
   commands: { written: number; refused: number; uncertain: number; trimmed: number };
   settings: Setting[];
+  alarms: { open: number; unacknowledged: number; shelved: number; worst_severity: Severity };
+  queues: QueueState[];
+  /** How many there have been in this run. */
+  events: number;
   out_of_limits: (ItemName & { state: string; shown: string; quality: Quality })[];
   quality: {
     packet_counts: Record<Quality, number>;
@@ -110,6 +117,67 @@ export interface Setting {
   text: string;
   user: string;
   time: number;
+}
+
+/** Yellow is WARNING and red is CRITICAL. It is empty for what is normal. */
+export type Severity = "" | "WATCH" | "WARNING" | "DISTRESS" | "CRITICAL" | "SEVERE";
+
+export interface Alarm extends ItemName {
+  kind: string;
+  units: string;
+  first_time: number;
+  times: number;
+  worst_state: string;
+  worst_severity: Severity;
+  worst_value: Value;
+  present_state: string;
+  present_severity: Severity;
+  is_stale: boolean;
+  acknowledged_by: string | null;
+  note: string;
+  shelved_by: string | null;
+  shelved_until: number | null;
+}
+
+export interface VehicleEvent extends PacketName {
+  number: number;
+  time: number;
+  level: "INFO" | "WARN" | "ERROR";
+  severity: string;
+  source: string;
+  message: string;
+  remark: string;
+}
+
+export interface QueueState {
+  target_name: string;
+  released: boolean;
+  why_held: string;
+  has_failed: boolean;
+  commands: number;
+  under_way: string | null;
+}
+
+export interface QueueEntry {
+  id: number;
+  text: string;
+  state: "waiting" | "sending" | "in_doubt";
+  user: string;
+  not_before: number | null;
+  expires: number | null;
+  has_expired: boolean;
+  hazardous: boolean;
+  waivers: string[];
+}
+
+export interface Queue extends QueueState {
+  entries: QueueEntry[];
+}
+
+/** Seconds since 1970. */
+export interface QueueTimes {
+  not_before?: number;
+  expires?: number;
 }
 
 export type Kind = "telemetry" | "commands";
@@ -198,11 +266,17 @@ export interface Preview {
   masked: boolean;
   hazard: string | null;
   obstacle: string;
+  unmet: { text: string; why: string; can_be_waived: boolean }[];
 }
 
 export interface Result {
-  outcome: "written" | "refused" | "uncertain" | "unanswered";
+  outcome:
+    | ("written" | "refused" | "uncertain" | "unanswered")
+    | ("accepted" | "completed" | "failed" | "timed_out" | "no_failure" | "unknown");
   result: string;
+  /** Its verifiers have more to say. */
+  verifying?: boolean;
+  waived?: string;
 }
 
 export interface SentCommand extends Result {
@@ -236,6 +310,15 @@ export interface DropGroup extends Sample {
 
 export type Point = [time: number, value: Value];
 
+export interface Consent {
+  confirmed: boolean;
+  /** The texts of the preconditions that need not hold. */
+  waive: string[];
+}
+
+export type AlarmChange =
+  { action: "ack"; note: string } | { action: "shelve"; seconds: number } | { action: "unshelve" };
+
 /** What each call takes, and what it gives. */
 export interface Calls {
   status: [object, Status];
@@ -248,7 +331,16 @@ export interface Calls {
   form: [PacketName, Form];
   /** A fault that is of no one field has an empty name. */
   preview: [FilledForm, { faults: Record<string, string> } & (Preview | object)];
-  send: [FilledForm & { confirmed: boolean; nonce: string; pressed_at: number }, Result];
+  send: [FilledForm & Consent & { nonce: string; pressed_at: number }, Result];
+  queue: [FilledForm & Consent & QueueTimes & { nonce: string }, { id: number; released: boolean }];
+  queues: [object, { queues: Queue[] }];
+  change_queue: [
+    { action: "remove" | "release" | "hold"; target_name: string; id?: number; nonce: string; pressed_at: number },
+    object,
+  ];
+  alarms: [object, { alarms: Alarm[] }];
+  change_alarms: [ItemName & Pick<Alarm, "kind" | "worst_state"> & AlarmChange & { nonce: string }, object];
+  events: [{ after: number }, { events: VehicleEvent[] }];
   command_history: [
     { search: string; automatic: boolean; after?: string; until?: string },
     { commands: SentCommand[]; newest: string; older: string | null },

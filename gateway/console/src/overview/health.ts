@@ -1,6 +1,7 @@
+import { isSoundBlocked } from "../alarms/sound";
 import { count, counted } from "../format";
 import type { Link, Status } from "../gateway/types";
-import { limitTone, mark, type Mark } from "../widgets/marks";
+import { limitTone, mark, severityTone, type Mark } from "../widgets/marks";
 
 const worryingLagSeconds = 1;
 const mostAlarmsListed = 1000;
@@ -57,4 +58,20 @@ export function redisHealth({ redis }: Status): Mark {
 export function journalHealth({ journal }: Status): Mark {
   if (journal.problem) return mark("bad", "Journal failing");
   return journal.full ? mark("warn", "Journal full") : mark("good", "Recording");
+}
+
+export function alarmsHealth({ alarms: { open, unacknowledged, worst_severity } }: Status): Mark {
+  if (unacknowledged > 0) return mark(severityTone(worst_severity), counted(unacknowledged, "new alarm"));
+  return open > 0 ? mark("info", counted(open, "known alarm")) : mark("good", "No alarms");
+}
+
+export function soundHealth(): Mark {
+  return isSoundBlocked() ? mark("warn", "Click to allow sound") : mark("good", "");
+}
+
+export function queuesHealth({ queues }: Status): Mark {
+  const stopped = queues.filter(({ has_failed, commands }) => has_failed && commands > 0).length;
+  const released = queues.filter((queue) => queue.released).length;
+  if (stopped > 0) return mark("bad", `${counted(stopped, "queue")} stopped`);
+  return released > 0 ? mark("info", `${counted(released, "queue")} released`) : mark("good", "");
 }

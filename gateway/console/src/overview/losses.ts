@@ -54,6 +54,7 @@ export function losses({ links, routers, redis, journal, commands }: Status): Lo
         [redis.faults, `connection faults; the last: ${redis.last_fault}`],
         [redis.entries_refused, "stream entries refused"],
         [redis.log_lines_dropped, "log lines left out of the log stream"],
+        [redis.stages_dropped, "stages of commands left out of their stream"],
       ],
     ),
     ...lossesOf(

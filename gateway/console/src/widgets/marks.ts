@@ -1,4 +1,4 @@
-import type { Quality, Result } from "../gateway/types";
+import type { Quality, Result, Severity } from "../gateway/types";
 
 /** Each tone has its own shape and each mark its own words, so none relies on colour. */
 export type Tone = "good" | "info" | "warn" | "bad" | "stale";
@@ -32,7 +32,26 @@ export function stateMark(quality: Quality, state: string | undefined): Mark {
   return state ? limitMark(state) : noMark;
 }
 
-export function outcomeMark(outcome: Result["outcome"]): Mark {
-  if (outcome === "unanswered") return mark("warn", "written, no reply");
-  return mark(outcome === "written" ? "good" : outcome === "refused" ? "bad" : "warn", outcome);
+const outcomeTones: Record<Result["outcome"], Tone> = {
+  written: "good",
+  refused: "bad",
+  uncertain: "warn",
+  unanswered: "warn",
+  accepted: "good",
+  completed: "good",
+  failed: "bad",
+  timed_out: "bad",
+  no_failure: "info",
+  unknown: "warn",
+};
+
+/** Nothing is green while its verifiers have more to say. */
+export function outcomeMark({ outcome, verifying }: Result): Mark {
+  const text = outcome === "unanswered" ? "written, no reply" : outcome.replace("_", " ");
+  const tone = outcomeTones[outcome];
+  return verifying ? mark(tone === "good" ? "info" : tone, `${text}, verifying`) : mark(tone, text);
+}
+
+export function severityTone(severity: Severity): Tone {
+  return severity === "" ? "good" : severity === "CRITICAL" || severity === "SEVERE" ? "bad" : "warn";
 }

@@ -1,6 +1,7 @@
-import { h, show } from "../dom";
+import { button, h, show } from "../dom";
 
-export type Cell = string | { text: string; className?: string; href?: string; remark?: string };
+export type Action = [label: string, run: () => void];
+export type Cell = string | Action[] | { text: string; className?: string; href?: string; remark?: string };
 
 /** A heading, and the class of the cells under it. */
 export type Column = [title: string, className?: string];
@@ -10,7 +11,18 @@ export function tableHead(columns: Column[]): HTMLElement {
   return h("thead", {}, h("tr", {}, ...cells));
 }
 
+function fillWithButtons(place: HTMLElement, actions: Action[]): void {
+  const labels = actions.map(([label]) => label);
+  if (place.textContent !== labels.join(""))
+    place.replaceChildren(...labels.map((label) => button(label, () => undefined)));
+  place.querySelectorAll("button").forEach((own, index) => (own.onclick = actions[index]?.[1] ?? null));
+}
+
 function fill(place: HTMLElement, cell: Cell): void {
+  if (Array.isArray(cell)) {
+    fillWithButtons(place, cell);
+    return;
+  }
   const { text, className = "", href, remark } = typeof cell === "string" ? { text: cell } : cell;
   let content = place.firstElementChild as HTMLElement | null;
   if (!content || (content.getAttribute("href") ?? undefined) !== href) {
