@@ -31,6 +31,7 @@ add_executable(unit_tests
   protocols/sequence_tracker_test.cpp
   targets/command_builder_test.cpp
   targets/command_text_test.cpp
+  targets/condition_test.cpp
   targets/format_string_test.cpp
   targets/identifier_test.cpp
   targets/language_test.cpp
@@ -89,5 +90,5 @@ function(label_suites label)
   set_tests_properties(${ARGN} PROPERTIES LABELS ${label})
 endfunction()
 label_suites(network access console_calls json_rpc links live_data queries routers transports)
-label_suites(fault claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
+label_suites(fault alarms queues verification claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
              redis_upkeep reload sentinel settings settings_shared size)

@@ -110,7 +110,7 @@ void add_links(Exposition& out, const Array& links) {
 
 void add_operations(Exposition& out, const Parts& parts, const Value& status) {
     out.start("command_verifications_total", "Stages that verifiers have found.");
-    for (const auto& [stage, count] : status["commands"]["verified"].members()) {
+    for (const auto& [stage, count] : status["verified"].members()) {
         out.sample(count, label("stage", stage));
     }
     out.start("alarms", "Open alarms, by the worst that each has been.");

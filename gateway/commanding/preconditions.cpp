@@ -52,7 +52,7 @@ std::string why_unmet(const targets::CommandCheck& check, const targets::Packet&
 }  // namespace
 
 std::string UnmetPrecondition::describe() const {
-    return fmt::format("precondition {}'{}' does not hold: {}", number > 0 ? fmt::format("{}, ", number) : "",
+    return fmt::format("precondition{}, '{}', does not hold: {}", number > 0 ? fmt::format(" {}", number) : "",
                        accessors::printable(text, 500), why);
 }
 

@@ -61,8 +61,8 @@ Value StatusReport::everything() const {
                                        {"refused", outcomes.refused},
                                        {"uncertain", outcomes.uncertain},
                                        {"unrecorded_refusals", outcomes.unrecorded_refusals},
-                                       {"trimmed", parts_.requests.trimmed()},
-{"verified", std::move(verified)}};
+                                       {"trimmed", parts_.requests.trimmed()}};
+    result.member("verified") = std::move(verified);
     parts_.operations.summarise(result);
     result.member("links") = describe_all(parts_.interfaces.interfaces());
     result.member("routers") = describe_all(parts_.interfaces.routers());

@@ -37,15 +37,15 @@ std::optional<bool> are_equal(const Condition::Term& term, const Reading& left, 
                                                            : std::nullopt;
 }
 
-bool compare(const Condition::Term& term, const Reading& left, const Reading& right) {
+bool compare(const Condition::Term& term, const Reading& left, const Reading& right, bool is_narrow) {
     using enum Condition::Term::Kind;
     if (term.by_state || left.value.to_bytes() || right.value.to_bytes()) {
         const std::optional<bool> is_same = are_equal(term, left, right);
         return is_same && term.kind == (*is_same ? equal : unequal);
     }
-    const auto number = [&term](const Reading& reading) -> long double {
+    const auto number = [is_narrow](const Reading& reading) -> long double {
         const long double wide = wide_number(reading.value);
-        return term.is_narrow && std::abs(wide) <= std::numeric_limits<float>::max() ? static_cast<float>(wide) : wide;
+        return is_narrow && std::abs(wide) <= std::numeric_limits<float>::max() ? static_cast<float>(wide) : wide;
     };
     const long double first = number(left);
     const long double second = number(right);
@@ -71,7 +71,7 @@ bool term_holds(const Condition& condition, const Condition::Term& term, std::sp
     return term.kind == all    ? std::ranges::all_of(term.parts, part_holds)
            : term.kind == any  ? std::ranges::any_of(term.parts, part_holds)
            : term.kind == step ? condition.operands[term.left].has_stepped(readings[term.left])
-                               : compare(term, readings[term.left], readings[term.right]);
+                               : compare(term, readings[term.left], readings[term.right], condition.operands[term.left].is_narrow || condition.operands[term.right].is_narrow);
 }
 
 /// How far a counter has moved its own way. It is negative after a reset.
@@ -116,8 +116,9 @@ Reading read_parameter(const Operand& operand, const Packet& command, ByteView b
 
 }  // namespace
 
-std::string Reading::text() const {
-    return state.empty() ? accessors::quote_value(value) : accessors::printable(state);
+std::string Reading::text(bool is_narrow) const {
+    const auto* real = is_narrow ? value.get_if<double>() : nullptr;
+    return state.empty() ? accessors::quote_value(real != nullptr ? Value(accessors::shortest_as_float(*real)) : value) : accessors::printable(state);
 }
 
 bool Operand::has_stepped(const Reading& reading) const {
@@ -166,15 +167,15 @@ std::string Condition::describe(std::span<const Reading> readings) const {
         if (operand.kind != Operand::Kind::telemetry) {
             continue;
         }
-        std::string words = "is " + reading.text();
+        std::string words = "is " + reading.text(operand.is_narrow);
         if (reading.value.is_null()) {
             words = "has had no value";
         } else if (operand.step && operand.step->is_arrival) {
-            words = "rose to " + reading.text();
+            words = "rose to " + reading.text(operand.is_narrow);
         } else if (operand.step) {
             words = reading.before == reading.value
-                        ? "stayed at " + reading.text()
-                        : fmt::format("went from {} to {}", accessors::quote_value(reading.before), reading.text());
+                        ? "stayed at " + reading.text(operand.is_narrow)
+                        : fmt::format("went from {} to {}", accessors::quote_value(reading.before), reading.text(operand.is_narrow));
         }
         if (words.insert(0, operand.name + ' '); std::ranges::count(parts, words) == 0) {
             parts.push_back(std::move(words));

@@ -25,7 +25,8 @@ struct Reading {
     std::string state;  ///< The name of its state, if it has one.
     Value before;       ///< For a counter: the value from before the command, if that is known.
 
-    std::string text() const;
+    /// `is_narrow` for a 32-bit float, which is shown without the digits that widening adds.
+    std::string text(bool is_narrow) const;
 };
 
 /// In upper case, the names by which a condition reads the CCSDS header of the command as it was sent.
@@ -48,6 +49,7 @@ struct Operand {
     Reading literal;
     std::vector<ItemName> sources;  ///< More than one for the packet LATEST.
     bool is_raw = false;
+    bool is_narrow = false;  ///< It is a 32-bit float, so what it is compared with is rounded to one.
     std::optional<Step> step;  ///< For a counter.
 
     /// For a counter.
@@ -64,7 +66,6 @@ struct Condition {
         std::size_t left = 0;  ///< Among the operands.
         std::size_t right = 0;
         bool by_state = false;     ///< The names of the states are compared, and not the values.
-        bool is_narrow = false;    ///< One side is a 32-bit float, so the other is rounded to one.
         double tolerance = 0;
         std::vector<Term> parts;
     };

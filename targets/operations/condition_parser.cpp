@@ -208,7 +208,6 @@ private:
     Term comparison_of(Side left, Term::Kind kind, Side right) {
         const bool needs_order = kind != Term::Kind::equal && kind != Term::Kind::unequal;
         Term term{.kind = kind,
-                  .is_narrow = left.is_narrow() || right.is_narrow(),
                   .tolerance = needs_order ? 0 : amount_after("within")};
         if (left.is_literal() && right.is_literal()) {
             refuse_condition("'{}' is no item; write one as TARGET PACKET ITEM", printable(left.operand.name));
@@ -232,6 +231,7 @@ private:
     }
 
     std::size_t keep(Side side) {
+        side.operand.is_narrow = side.is_narrow();
         condition_.operands.push_back(std::move(side.operand));
         return condition_.operands.size() - 1;
     }

@@ -23,6 +23,8 @@
 #include "targets/stored/catalog_json.hpp"
 #include "targets/xtce/xtce_files.hpp"
 #include "test/support/plugin_folder.hpp"
+#include "targets/operations/condition.hpp"
+#include "gateway/commanding/pus_report.hpp"
 
 namespace groundgate::fuzz {
 namespace {
@@ -110,6 +112,38 @@ void definitions(std::string_view input) {
         return;
     }
     exercise_all(*plugin.catalog, content);
+}
+
+void operations(std::string_view input) {
+    test::PluginFolder folder;
+    folder.write("operations.txt", take_until(input, "\n---\n"));
+    folder.write("targets/LAB/cmd_tlm/lab.txt", take_until(input, "\n---\n"));
+    gateway::PusReport::read(input, 9 + input.size() % 16);
+    targets::Plugin plugin;
+    try {
+        plugin = folder.load();
+    } catch (const targets::ConfigError&) {
+        return;
+    }
+    const targets::Target& target = *plugin.catalog->find("LAB");
+    targets::PacketBytes bytes;
+    bytes.assign(input);
+    for (const targets::Packet& command : target.commands) {
+        for (const targets::CommandCheck& check : command.verifiers) {
+            const targets::Condition& condition = *check.condition;
+            std::vector<targets::Reading> readings = condition.first_readings(command, input, {});
+            for (std::size_t index = 0; index < readings.size(); ++index) {
+                const targets::Operand& operand = condition.operands[index];
+                for (const targets::ItemName& source : operand.sources) {
+                    const targets::Packet& packet = *target.telemetry.find(source.packet);
+                    operand.update(readings[index],
+                                   read_item(packet, targets::PacketReader(packet, bytes), source.item, operand.is_raw));
+                }
+            }
+            condition.holds(readings);
+            require(!condition.describe(readings).empty());
+        }
+    }
 }
 
 void xtce(std::string_view input) {

@@ -8,6 +8,8 @@ namespace groundgate::fuzz {
 
 /// A definition file; then, each after a line `---`, a packet to decode and the text of plugin.txt.
 void definitions(std::string_view input);
+/// An `operations.txt`; then, each after a line `---`, the definitions and a packet for the conditions to read.
+void operations(std::string_view input);
 /// An XTCE file; then, each after a line `---`, a packet to decode and the text of a command.
 void xtce(std::string_view input);
 /// A path, and on the lines after it a document.
@@ -26,9 +28,10 @@ struct Target {
     void (*run)(std::string_view);
 };
 
-inline constexpr std::array<Target, 8> all_targets{{{"code", code},
+inline constexpr std::array<Target, 9> all_targets{{{"code", code},
                                                     {"documents", documents},
                                                     {"definitions", definitions},
+{"operations", operations},
                                                     {"xtce", xtce},
                                                     {"json_path", json_path},
                                                     {"command_text", command_text},

@@ -322,12 +322,12 @@ TEST(Journal, DeletesOnlyWhatIsPublishedAndKeepsCountsAndOutcomesBeyondIt) {
 }
 
 TEST(Journal, OfALaterFormatIsRefusedAndLeftAlone) {
-    const std::string declared("\x03groundgate\0", 12);
+    const std::string declared("\x04groundgate\0", 12);
     const auto checksum = std::bit_cast<std::array<char, 8>>(content_hash(declared));
     const std::string later = declared + std::string(checksum.data(), 4) + "what only a later version can read";
     test::PluginFolder folder;
     folder.write(segment_path("", 1), later);
-    EXPECT_THAT(test::error_of([&] { const Opened opened(folder.path()); }), HasSubstr("has the journal format 3"));
+    EXPECT_THAT(test::error_of([&] { const Opened opened(folder.path()); }), HasSubstr("has the journal format 4"));
     EXPECT_EQ(read_whole_file(segment_path(folder.path(), 1)), later);
 }
 

@@ -58,6 +58,28 @@ def test_commands_change_the_housekeeping(stepped, redis):
     assert (pointing[0]["STATUS__C"], pointing[-1]["STATUS__C"], pointing[-1]["AZIMUTH"]) == ("SLEWING", "TRACKING", 90)
 
 
+def test_a_noop_is_accepted_and_stopping_a_task_that_does_not_exist_fails_with_an_event(bench, stepped, redis):
+    gateway, step = stepped
+    step(0.5)
+    redis.values("HEALTH_STATUS", 1, "INST")
+    for text, status, stage in [("INST NOOP", 0, "accepted"), ("INST STOP_TASK with NAME NONE", 1, "failed")]:
+        tool = bench.spawn(GROUNDGATE, "cmd", "--until", "accepted", text, *gateway.place)
+        tool.wait_for("written")
+        step(0.5)
+        assert tool.wait() == status and tool.lines[-1].startswith(stage)
+    gateway.wait_for("ERROR INST event ERROR: Cannot stop NONE: no such task is running")
+
+
+def test_the_interlock_turns_the_heater_down(stepped, redis):
+    gateway, step = stepped
+    assert gateway.tool("cmd", "INST SET_HEATER with SETPOINT 60").returncode == 0
+    step(10)
+    gateway.wait_for("SET_HEATER with SETPOINT 20")
+    step(60)
+    assert redis.values("HEALTH_STATUS", 140, "INST")[-1]["DETECTOR_TEMP__L"] == "GREEN"
+    assert "DETECTOR_TEMP  RED_HIGH" in gateway.tool("alarms").stdout
+
+
 def test_housekeeping_crosses_its_limits_now_and_then(stepped, redis):
     step = stepped[1]
     step(300)

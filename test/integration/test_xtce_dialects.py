@@ -260,8 +260,8 @@ def test_a_command_goes_by_its_path_or_its_alias_too(tmp_path):
 
 
 def test_check_names_what_xtce_has_that_does_not_run(tmp_path):
-    constraint = tag("TransmissionConstraintList", tag("TransmissionConstraint", compare("A", 1)))
-    verifier = tag("VerifierSet", tag("CompleteVerifier", compare("A", 2)))
+    constraint = tag("TransmissionConstraintList", tag("TransmissionConstraint", compare("L", 1)))
+    verifier = tag("VerifierSet", tag("CompleteVerifier", compare("L", 2)))
     definitions = telemetry(
         container("HK", "A"), A=("Integer", uint(), tag("DefaultAlarm", tag("ChangeAlarmRanges"))), L=uint()
     )
@@ -278,4 +278,4 @@ def test_check_names_what_xtce_has_that_does_not_run(tmp_path):
     )
     parts = left_out(file)
     assert sorted(part["kind"] for part in parts.values()) == ["alarm", "command", "item", "other"]
-    assert {"LAB GUARDED", "the verifiers of /Lab/Set", "LAB /Lab/L"} < set(parts)
+    assert {"LAB GUARDED", "a verifier of LAB SET", "LAB /Lab/L"} < set(parts)

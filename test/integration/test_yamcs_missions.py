@@ -132,7 +132,7 @@ def test_the_plugin_in_the_manual_flies(bench, redis):
     assert (values["VOLTS"], values["PACKET_TIMESECONDS"]) == (7, HALF_PAST)
     up.accept()
     redis.wait_for_link("TC_OUT", state="CONNECTED")
-    assert "transmission constraint" in redis.command("GUARDED", {"LEVEL": 1}, "SAT")
+    assert "does not hold: SAT HK VOLTS is 7" in redis.command("GUARDED", {"LEVEL": 1}, "SAT")
     assert gateway.tool("cmd", "SAT /Sat/Set with Level 258").returncode == 0
     assert up.receive(10) == with_crc(bytes.fromhex("1805c00000030102"))
     assert re.search(r"VOLTS +7", gateway.tool("tlm", "SAT", "/Sat/HK", "bus").stdout)

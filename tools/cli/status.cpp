@@ -212,7 +212,7 @@ std::string describe(const Value& gateway) {
         {"Backlog", fmt::format("{} waiting, {:.3f} s behind; {} published", redis["waiting"].integer(),
                                 number(redis["lag_s"]), redis["published"].integer())},
         {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
-                                 commands["refused"].integer(), commands["uncertain"].integer()) + describe_verified(commands["verified"])}};
+                                 commands["refused"].integer(), commands["uncertain"].integer()) + describe_verified(gateway["verified"])}};
     if (const Value& alarms = gateway["alarms"]; alarms["open"].integer() > 0) {
         summary.push_back({"Alarms", fmt::format("{} open, {} not acknowledged; see `groundgate alarms`",
                                                  alarms["open"].integer(), alarms["unacknowledged"].integer())});
