@@ -6,13 +6,13 @@
 #include <span>
 #include <unordered_map>
 
+#include "gateway/api/operations_requests.hpp"
 #include "gateway/cosmos/publisher.hpp"
 #include "gateway/cosmos/settings_mirror.hpp"
 #include "gateway/interfaces/qualities.hpp"
 #include "gateway/io/client_budget.hpp"
 #include "gateway/io/worker.hpp"
 #include "gateway/telemetry/injection.hpp"
-#include "gateway/api/operations_requests.hpp"
 
 namespace groundgate::gateway::api {
 

@@ -122,7 +122,7 @@ Value preview(Call& call) {
     return Object{{"hex", accessors::to_hex(obfuscated(*command.definition, command.bytes))},
                   {"hazard", command.hazard ? Value(*command.hazard) : Value()},
                   {"obstacle", call.parts.dispatcher.obstacle_to_manual(command, Now::read())},
-{"unmet", describe_unmet(call, command)}};
+                  {"unmet", describe_unmet(call, command)}};
 }
 
 /// Gives the order its request and its text, or else gives the refusal.

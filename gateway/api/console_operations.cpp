@@ -19,7 +19,8 @@ Value give_queues(Call& call) {
 }
 
 Value change_alarms(Call& call) {
-    return call.give_when_stored(call.parts.operations_requests.change_alarms(call.arguments(), call.user, Now::read()));
+    return call.give_when_stored(
+        call.parts.operations_requests.change_alarms(call.arguments(), call.user, Now::read()));
 }
 
 Value change_queue(Call& call) {

@@ -15,8 +15,8 @@
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
-#include "gateway/io/file.hpp"
 #include "gateway/io/account.hpp"
+#include "gateway/io/file.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -84,7 +84,8 @@ Value signed_question(std::string_view line, const Socket& caller) {
 
 ControlSocket::ControlSocket(EventLoop& loop, const fs::path& data_directory, Answerer answerer)
     : path_(data_directory / socket_name),
-      server_([answerer = std::move(answerer)](std::string_view line, const Socket& caller, const LineServer::Respond& respond) {
+      server_([answerer = std::move(answerer)](std::string_view line, const Socket& caller,
+                                               const LineServer::Respond& respond) {
           answerer(signed_question(line, caller), [respond](const Value& answer) { respond(to_json(answer)); });
       }),
       listener_(loop, listening_socket(path_),

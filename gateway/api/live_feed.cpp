@@ -28,14 +28,16 @@ void check_members(const Value& wishes) {
         };
         if (name == "packets" || name == "items") {
             require(value.get_if<Array>() != nullptr, "a list");
-        } else if (name == "limits" || name == "commands" || name == "quality" || name == "alarms" || name == "events") {
+        } else if (name == "limits" || name == "commands" || name == "quality" || name == "alarms" ||
+                   name == "events") {
             require(value.get_if<bool>() != nullptr, "true or false");
         } else if (name == "interval") {
             const double seconds = value.to_double().value_or(-1);
             require(seconds >= 0 && seconds <= longest_interval, fmt::format("0 to {} seconds", longest_interval));
         } else if (name != "token") {
-            throw Failure(fmt::format("'{}' is none of token, packets, items, limits, commands, alarms, events, quality and interval",
-                                      accessors::printable(name)));
+            throw Failure(fmt::format(
+                "'{}' is none of token, packets, items, limits, commands, alarms, events, quality and interval",
+                accessors::printable(name)));
         }
     }
 }
@@ -395,7 +397,7 @@ void LiveFeed::on_clients_change() {
         [this, typed](const Value& event) { broadcast(&Client::wants_events, typed("event", event)); });
 }
 
-void LiveFeed::broadcast(bool Client::*is_wanted, const Value& message) {
+void LiveFeed::broadcast(bool Client::* is_wanted, const Value& message) {
     const std::string text = to_json(message);
     for (Client* client : clients_) {
         if (client->*is_wanted) {

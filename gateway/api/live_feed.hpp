@@ -24,7 +24,7 @@ private:
     struct Subscription;
 
     void on_clients_change();
-    void broadcast(bool Client::*is_wanted, const Value& message);
+    void broadcast(bool Client::* is_wanted, const Value& message);
     void index_subscriptions();
     void on_packet(const Packet& packet, const Record& record);
     void on_limits(const Packet& packet, const targets::LimitsChange& change, const Record& record);

@@ -118,8 +118,9 @@ void add_operations(Exposition& out, const Parts& parts, const Value& status) {
                              targets::AlarmLevel::critical, targets::AlarmLevel::severe}) {
         std::map<std::string_view, std::size_t> counts{{"acknowledged", 0}, {"shelved", 0}, {"unacknowledged", 0}};
         for (const auto& [name, alarm] : parts.operations.alarms.all()) {
-            counts[alarm.shelf ? "shelved" : alarm.acknowledgement ? "acknowledged" : "unacknowledged"] +=
-                alarm.worst.severity == level ? 1 : 0;
+            counts[alarm.shelf             ? "shelved"
+                   : alarm.acknowledgement ? "acknowledged"
+                                           : "unacknowledged"] += alarm.worst.severity == level ? 1 : 0;
         }
         for (const auto& [state, count] : counts) {
             out.sample(count, label("severity", name_of(level)) + "," + label("state", state));
@@ -130,8 +131,8 @@ void add_operations(Exposition& out, const Parts& parts, const Value& status) {
     out.single("interlocks_fired_total", "Commands that ON_LIMIT has asked for.", status["interlocks_fired"]);
     out.single("events_total", "Lines of text from vehicles.", status["events"]);
     for (const Figure& figure : {Figure{"commands", "queue_commands", "Commands in a target's queue."},
-                                     {"released", "queue_released", "Whether the queue is sending them."},
-                                     {"has_failed", "queue_failed", "Whether a setback has held it."}}) {
+                                 {"released", "queue_released", "Whether the queue is sending them."},
+                                 {"has_failed", "queue_failed", "Whether a setback has held it."}}) {
         out.start(figure.name, figure.help);
         for (const Value& queue : status["queues"].elements()) {
             out.sample(queue[figure.key], label("target", queue["target_name"].text()));
@@ -164,7 +165,7 @@ std::string render_metrics(const Parts& parts) {
     out.start("losses_total", "What was lost after it was read.");
     for (const auto& [part, reason] : {std::pair("redis", "entries_refused"),
                                        {"redis", "log_lines_dropped"},
-{"redis", "stages_dropped"},
+                                       {"redis", "stages_dropped"},
                                        {"journal", "unrecorded"},
                                        {"journal", "undefined"},
                                        {"commands", "trimmed"},

@@ -61,8 +61,9 @@ Array OperationsRequests::list_alarms(Now now) const {
     Array described;
     for (const Alarm* alarm : alarms) {
         const targets::ItemName& subject = alarm->name.subject;
-        const targets::Packet* packet = labelled_packet(
-            *definitions_->catalog, {.target = subject.target, .packet = subject.packet}, targets::PacketKind::telemetry);
+        const targets::Packet* packet =
+            labelled_packet(*definitions_->catalog, {.target = subject.target, .packet = subject.packet},
+                            targets::PacketKind::telemetry);
         // The present state is that of the last packet, which may be long ago.
         described.emplace_back(alarm->to_json()).member("is_stale") =
             alarm->name.kind == AlarmName::Kind::limits &&

@@ -62,7 +62,8 @@ Service::Service(Parts parts, const ServiceOptions& options)
       access_(options.access),
       rpc_methods_(
           by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods()})),
-      console_methods_(by_name({console_methods(), console_command_methods(), console_status_methods(), console_operations_methods()})),
+      console_methods_(by_name(
+          {console_methods(), console_command_methods(), console_status_methods(), console_operations_methods()})),
       feed_(parts_, access_),
       server_(parts_.loop, parts_.client_budget, options.server,
               {.screen = std::bind_front(&Service::screen, this),
@@ -184,7 +185,8 @@ void Service::serve_console(const HttpRequest& request, Respond respond) {
     const bool exists = method != console_methods_.end();
     const Value arguments = accessors::parse_json(request.body).value_or(Value());
     if (const std::string nonce(arguments["nonce"].text().substr(0, Repeats::longest_nonce));
-        exists && method->second->changes && !nonce.empty() && access_.role_of_token(request.authorization) == Role::commander) {
+        exists && method->second->changes && !nonce.empty() &&
+        access_.role_of_token(request.authorization) == Role::commander) {
         respond = repeats_.admit(nonce, std::move(respond));
         if (!respond) {
             return;

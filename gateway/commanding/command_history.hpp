@@ -17,7 +17,7 @@ public:
         std::uint64_t written = 0;
         std::uint64_t refused = 0;
         std::uint64_t uncertain = 0;
-        std::uint64_t unrecorded_refusals = 0;  ///< Among those refused: the journal had no room for them.
+        std::uint64_t unrecorded_refusals = 0;    ///< Among those refused: the journal had no room for them.
         std::map<Stage, std::uint64_t> verified;  ///< By the stage that their verifiers have found.
     };
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "gateway/commanding/preconditions.hpp"
 #include "gateway/links/packet_lookup.hpp"
 #include "gateway/settings/descriptions.hpp"
 #include "targets/commands/queries.hpp"
 #include "targets/stored/definition_json.hpp"
-#include "gateway/commanding/preconditions.hpp"
 
 namespace groundgate::gateway {
 

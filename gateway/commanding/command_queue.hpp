@@ -6,8 +6,8 @@
 #include "gateway/commanding/command_history.hpp"
 #include "gateway/commanding/rehearsal.hpp"
 #include "gateway/commanding/safeguards.hpp"
-#include "gateway/links/transmitter.hpp"
 #include "gateway/commanding/verifier.hpp"
+#include "gateway/links/transmitter.hpp"
 
 namespace groundgate::gateway {
 

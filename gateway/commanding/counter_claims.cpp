@@ -9,7 +9,8 @@ const CounterClaims::Claim* CounterClaims::find(const targets::ItemName& counter
 }
 
 CounterClaims::Claim& CounterClaims::claim(const targets::ItemName& counter) {
-    const auto [entry, is_new] = claims_.all()[telemetry_type(counter.target, counter.packet)].try_emplace(counter.item);
+    const auto [entry, is_new] =
+        claims_.all()[telemetry_type(counter.target, counter.packet)].try_emplace(counter.item);
     count_ += is_new ? 1 : 0;
     return entry->second;
 }

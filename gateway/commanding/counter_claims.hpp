@@ -13,8 +13,8 @@ namespace groundgate::gateway {
 class CounterClaims {
 public:
     struct Claim {
-        CommandId owner = 0;                 ///< 0 once it is only in doubt.
-        Instant wait_until = Instant::min();  ///< Other commands wait for the next packet, but no longer than this.
+        CommandId owner = 0;                      ///< 0 once it is only in doubt.
+        Instant wait_until = Instant::min();      ///< Other commands wait for the next packet, but no longer than this.
         Instant may_move_until = Instant::min();  ///< Packets before this do not end the doubt.
     };
 

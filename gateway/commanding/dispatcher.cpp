@@ -31,8 +31,14 @@ std::string names_of(const std::vector<CommandQueue*>& queues) {
 }  // namespace
 
 Dispatcher::Dispatcher(const SharedDefinitions& definitions, CurrentSettings& settings, CommandHistory& history,
-                       const LatestValues& values, Verifier& verifier, CommandPolicy policy, std::function<Now()> read_clock)
-    : definitions_(definitions), settings_(settings), history_(history), values_(values), verifier_(verifier), safeguards_(settings, policy) {
+                       const LatestValues& values, Verifier& verifier, CommandPolicy policy,
+                       std::function<Now()> read_clock)
+    : definitions_(definitions),
+      settings_(settings),
+      history_(history),
+      values_(values),
+      verifier_(verifier),
+      safeguards_(settings, policy) {
     verifier_.set_on_free([this] { std::ranges::for_each(queues_, &CommandQueue::resume); });
     settings_.listen(this, [this, read_clock = std::move(read_clock)](std::span<const SettingChange> changes) {
         if (std::ranges::any_of(changes, [](const SettingChange& change) { return is_safeguard(change.name.kind); })) {

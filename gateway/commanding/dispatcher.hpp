@@ -6,8 +6,8 @@
 
 #include "gateway/commanding/command_form.hpp"
 #include "gateway/commanding/command_queue.hpp"
-#include "gateway/settings/current_settings.hpp"
 #include "gateway/commanding/preconditions.hpp"
+#include "gateway/settings/current_settings.hpp"
 
 namespace groundgate::gateway {
 
@@ -15,7 +15,8 @@ namespace groundgate::gateway {
 class Dispatcher {
 public:
     Dispatcher(const SharedDefinitions& definitions, CurrentSettings& settings, CommandHistory& history,
-               const LatestValues& values, Verifier& verifier, CommandPolicy policy, std::function<Now()> read_clock = Now::read);
+               const LatestValues& values, Verifier& verifier, CommandPolicy policy,
+               std::function<Now()> read_clock = Now::read);
     Dispatcher(const Dispatcher&) = delete;
     Dispatcher& operator=(const Dispatcher&) = delete;
     ~Dispatcher() { settings_.forget(this); }

@@ -24,7 +24,8 @@ void Interlocks::use(std::span<const targets::InterlockRule> rules, Now now) {
     const bool is_start = !std::exchange(has_rules_been_given_, true);
     if (is_start) {
         parts_.journal.state().for_each_standing(
-            interlock_prefix, [this](std::string_view name, const accessors::Value&) { interlocks_[std::string(name)]; });
+            interlock_prefix,
+            [this](std::string_view name, const accessors::Value&) { interlocks_[std::string(name)]; });
     }
     for (auto& [name, interlock] : interlocks_) {
         interlock.rule = nullptr;
@@ -51,8 +52,8 @@ void Interlocks::take_up(const std::string& name, Interlock& interlock, Now now)
     const auto kept = state.standing.find(std::string(interlock_prefix) + name);
     const accessors::Value json = kept != state.standing.end() ? kept->second : accessors::Value();
     const auto* position = std::ranges::find(position_names, json["position"].text());
-    interlock.position = position != position_names.end() ? static_cast<Position>(position - position_names.begin())
-                                                          : Position::armed;
+    interlock.position =
+        position != position_names.end() ? static_cast<Position>(position - position_names.begin()) : Position::armed;
     if (state.has_lost_records) {
         interlock.position = Position::unknown;
     }

@@ -47,8 +47,8 @@ private:
         const targets::InterlockRule* rule = nullptr;
         Position position = Position::armed;
         bool fired_in_earlier_run = false;  ///< Until the first live packet of this one.
-        bool is_sending = false;        ///< Its command has no outcome yet.
-        std::set<CommandId> verifying;  ///< Its commands whose verification is open.
+        bool is_sending = false;            ///< Its command has no outcome yet.
+        std::set<CommandId> verifying;      ///< Its commands whose verification is open.
     };
 
     void take_up(const std::string& name, Interlock& interlock, Now now);
@@ -59,7 +59,7 @@ private:
     void save(const std::string& name, const Interlock& interlock, Now now);
 
     Parts parts_;
-    std::map<std::string, Interlock> interlocks_;                   ///< By the name of the rule.
+    std::map<std::string, Interlock> interlocks_;                     ///< By the name of the rule.
     std::optional<ByPacketType<std::vector<Interlock*>>> by_packet_;  ///< Nothing if there are none.
     bool has_rules_been_given_ = false;
     std::uint64_t times_fired_ = 0;

@@ -84,7 +84,8 @@ std::vector<std::string> waived_preconditions(const targets::Packet& command, st
         const std::size_t known = texts.size();
         for (std::size_t index = 0; index < command.constraints.size(); ++index) {
             const std::string& text = command.constraints[index].text;
-            if (waiver == text || waiver == std::to_string(index + 1) || accessors::equal_ignoring_case(waiver, "all")) {
+            if (waiver == text || waiver == std::to_string(index + 1) ||
+                accessors::equal_ignoring_case(waiver, "all")) {
                 texts.push_back(text);
             }
         }

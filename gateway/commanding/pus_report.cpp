@@ -1,8 +1,8 @@
 #include "gateway/commanding/pus_report.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
+
+#include <fmt/format.h>
 
 #include "accessors/bits.hpp"
 
@@ -13,8 +13,8 @@ constexpr std::size_t request_id_bytes = 4;
 /// By subtype. An odd one is a success, and an even one a failure.
 constexpr auto pus_subtypes = std::to_array<std::string_view>(
     {"", "successful acceptance", "failed acceptance", "successful start of execution", "failed start of execution",
-     "successful progress of execution", "failed progress of execution", "successful completion",
-     "failed completion", "", "failed routing"});
+     "successful progress of execution", "failed progress of execution", "successful completion", "failed completion",
+     "", "failed routing"});
 
 std::uint16_t header_field(accessors::ByteView bytes, std::int64_t bit, int size) {
     return static_cast<std::uint16_t>(accessors::read_bits(bytes, bit, size, accessors::ByteOrder::big_endian));

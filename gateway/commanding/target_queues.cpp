@@ -5,8 +5,8 @@
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
-#include "targets/commands/command_text.hpp"
 #include "gateway/links/packet_lookup.hpp"
+#include "targets/commands/command_text.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -116,8 +116,8 @@ const QueueEntry& TargetQueues::add(const CommandOrder& order, const Times& time
     parts_.journal.append_standing(std::string(last_entry_key), last_id_ = entry.id, now.wall);
     parts_.journal.append_standing(key_of(entry), entry.to_json(), now.wall);
     parts_.journal.flush();
-    parts_.log.write({.message = fmt::format("queued as {} by {}: {}", entry.id, entry.user, entry.text),
-                      .user = entry.user});
+    parts_.log.write(
+        {.message = fmt::format("queued as {} by {}: {}", entry.id, entry.user, entry.text), .user = entry.user});
     bytes_ += size_of(entry);
     return queues_[order.request.target_name].entries.emplace_back(std::move(entry));
 }
@@ -235,10 +235,12 @@ void TargetQueues::send_first(const std::string& target, const std::string& prob
     const QueueEntry& entry = queue.entries.front();
     CommandOrder order = order_for(queue, entry);
     // A waiver is of one precondition, and lapses if that has been changed.
-    const targets::Packet* definition = labelled_packet(
-        *parts_.definitions->catalog, {.target = target, .packet = entry.request.command_name}, targets::PacketKind::command);
+    const targets::Packet* definition =
+        labelled_packet(*parts_.definitions->catalog, {.target = target, .packet = entry.request.command_name},
+                        targets::PacketKind::command);
     std::erase_if(order.waivers, [definition](const std::string& text) {
-        return definition == nullptr || std::ranges::count(definition->constraints, text, &targets::CommandCheck::text) == 0;
+        return definition == nullptr ||
+               std::ranges::count(definition->constraints, text, &targets::CommandCheck::text) == 0;
     });
     Command command;
     Safeguards::Objection objection;
@@ -270,8 +272,8 @@ void TargetQueues::on_stage(const CommandNote& note, Now now) {
         parts_.wake_by(now.steady);
     }
     if (outcome.is_setback() && outcome.refusal != Refusal::withdrawn) {
-        hold(note.target, queue, fmt::format("entry {}, {}: {}", note.queue_entry, note.text, describe_outcome(outcome)),
-             true, now);
+        hold(note.target, queue,
+             fmt::format("entry {}, {}: {}", note.queue_entry, note.text, describe_outcome(outcome)), true, now);
     }
 }
 

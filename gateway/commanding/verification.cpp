@@ -109,9 +109,10 @@ void Verification::observe(const ReceivedPacket& received) {
             continue;
         }
         if (condition.holds(watch.readings)) {
-            watch.evidence = watch.evidence.empty() || !condition.reads_event
-                                 ? fmt::format("{} (packet {})", condition.describe(watch.readings), received.record.count)
-                                 : watch.evidence;
+            watch.evidence =
+                watch.evidence.empty() || !condition.reads_event
+                    ? fmt::format("{} (packet {})", condition.describe(watch.readings), received.record.count)
+                    : watch.evidence;
         } else if (has(Kind::accepted) && !accepted_at_ && !condition.reads_event) {
             // It may have held only because the command had yet to arrive.
             watch.evidence.clear();
@@ -186,8 +187,7 @@ void Verification::expire() {
         return is_awaited && watch.evidence.empty() && end_of(watch) == due;
     });
     const auto is_deaf = [](const Watch& watch) {
-        return watch.kind == Kind::failed && watch.check != nullptr &&
-               !watch.check->condition->reads_event &&
+        return watch.kind == Kind::failed && watch.check != nullptr && !watch.check->condition->reads_event &&
                std::ranges::any_of(watch.check->condition->operands, [&](const targets::Operand& operand) {
                    return operand.step && !operand.step->is_arrival &&
                           watch.readings[&operand - watch.check->condition->operands.data()].value.is_null();

@@ -135,9 +135,10 @@ void Verifier::claim_counter(const Verification::Counter& counter, Verification&
     const targets::Operand& operand = counter.operand();
     bool is_in_doubt = false;
     for (const ItemName& source : operand.sources) {
-        const std::string shared = fmt::format("an interlock's command did not wait for {}, so its steps could be "
-                                               "those of another command",
-                                               source.text());
+        const std::string shared = fmt::format(
+            "an interlock's command did not wait for {}, so its steps could be "
+            "those of another command",
+            source.text());
         for (const CommandId reader : readers_.all()[telemetry_type(source.target, source.packet)]) {
             open_.at(reader).verification->give_up(source, shared);
         }

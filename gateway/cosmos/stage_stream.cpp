@@ -33,9 +33,8 @@ void StageStream::write(const CommandHistory::Conclusion& conclusion) {
                                       "final", note.is_verifying ? "false" : "true",
                                       "time", std::to_string(conclusion.time.nanoseconds)});
     // clang-format on
-    outbox_.add(xadd, [this, cost = xadd.size()](Reply id) {
-        retention_.added(stream_, StreamId::parse(id.text()), cost);
-    });
+    outbox_.add(xadd,
+                [this, cost = xadd.size()](Reply id) { retention_.added(stream_, StreamId::parse(id.text()), cost); });
 }
 
 }  // namespace groundgate::gateway

@@ -83,9 +83,9 @@ User Access::user_of_password(std::string_view password, const std::string& peer
             return user;
         }
     }
-    const Role role = is_open() || is_secret(password, options_.password)  ? Role::commander
-                      : is_secret(password, options_.read_only_password) ? Role::reader
-                                                                         : Role::none;
+    const Role role = is_open() || is_secret(password, options_.password) ? Role::commander
+                      : is_secret(password, options_.read_only_password)  ? Role::reader
+                                                                          : Role::none;
     if (role == Role::none) {
         failures_[peer].push_back(now);
     }
@@ -107,8 +107,7 @@ void Access::set_users(std::vector<User> users) {
     std::erase_if(tokens_, [&](const auto& entry) {
         const User& holder = entry.second;
         // A token that was given out while any password would do is worth nothing.
-        return holder.name.empty() ? is_open()
-                                   : std::ranges::count(users, holder.secret_hash, &User::secret_hash) == 0;
+        return holder.name.empty() ? is_open() : std::ranges::count(users, holder.secret_hash, &User::secret_hash) == 0;
     });
     options_.users = std::move(users);
 }

@@ -1,10 +1,11 @@
 #include "gateway/http/users.hpp"
 
-#include <fmt/format.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 #include <sstream>
+
+#include <fmt/format.h>
 
 #include "accessors/bytes.hpp"
 #include "accessors/text.hpp"
@@ -58,7 +59,8 @@ std::optional<std::vector<User>> read_users(const std::filesystem::path& data_di
         if (words.size() < 3 || role_named(words[1]) == Role::none || words[2].size() != hash_of_secret("").size()) {
             throw std::runtime_error(fmt::format("{}:{}: expected a name, a role and a hash", path.string(), number));
         }
-        users.push_back({words[0], role_named(words[1]), words[2], accessors::join({words.begin() + 3, words.end()}, " ")});
+        users.push_back(
+            {words[0], role_named(words[1]), words[2], accessors::join({words.begin() + 3, words.end()}, " ")});
     }
     return users;
 }

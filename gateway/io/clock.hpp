@@ -1,10 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <ctime>
 #include <functional>
-#include <cmath>
-#include <algorithm>
 
 #include "accessors/value.hpp"
 

@@ -25,12 +25,13 @@ void LineServer::read(const CallerPointer& caller) {
     if (end != std::string::npos) {
         const std::string line = input.substr(0, end);
         input.erase(0, end + 1);
-        handler_(accessors::trim(line), *caller->socket, [this, weak = std::weak_ptr(caller)](const std::string& answer) {
-            if (const CallerPointer waiting = weak.lock()) {
-                waiting->output = answer + "\n";
-                waiting->socket->when_writable(later(&LineServer::write, waiting));
-            }
-        });
+        handler_(accessors::trim(line), *caller->socket,
+                 [this, weak = std::weak_ptr(caller)](const std::string& answer) {
+                     if (const CallerPointer waiting = weak.lock()) {
+                         waiting->output = answer + "\n";
+                         waiting->socket->when_writable(later(&LineServer::write, waiting));
+                     }
+                 });
     } else if (!transfer.failure.empty() || input.size() > longest_line) {
         callers_.erase(caller);
     } else {

@@ -20,10 +20,10 @@
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
+#include "gateway/io/account.hpp"
 #include "gateway/io/asio_context.hpp"
 #include "gateway/io/name_lookup.hpp"
 #include "gateway/io/tcp_arrivals.hpp"
-#include "gateway/io/account.hpp"
 
 namespace groundgate::gateway {
 namespace {

@@ -12,14 +12,37 @@ namespace {
 using accessors::Value;
 
 constexpr auto stage_names = std::to_array<std::string_view>(
-    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain", "accepted", "completed", "failed", "timed_out", "no_failure", "unknown"});
+    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain", "accepted",
+     "completed", "failed", "timed_out", "no_failure", "unknown"});
 static_assert(stage_names.size() == static_cast<std::size_t>(Stage::unknown) + 1);
 
-constexpr auto refusal_names = std::to_array<std::string_view>(
-    {"",           "unstated",         "malformed",      "invalid",         "redefined",       "disabled",
-     "restricted", "hazardous",        "needs_approval", "commands_off",    "raw_not_allowed", "rival",
-     "no_claim",   "settings_unknown", "no_interface",   "target_disabled", "inhibited",       "not_connected",
-     "ambiguous",  "too_old",          "queue_full",     "cannot_frame",    "cannot_journal",  "stopped", "precondition", "withdrawn", "expired"});
+constexpr auto refusal_names = std::to_array<std::string_view>({"",
+                                                                "unstated",
+                                                                "malformed",
+                                                                "invalid",
+                                                                "redefined",
+                                                                "disabled",
+                                                                "restricted",
+                                                                "hazardous",
+                                                                "needs_approval",
+                                                                "commands_off",
+                                                                "raw_not_allowed",
+                                                                "rival",
+                                                                "no_claim",
+                                                                "settings_unknown",
+                                                                "no_interface",
+                                                                "target_disabled",
+                                                                "inhibited",
+                                                                "not_connected",
+                                                                "ambiguous",
+                                                                "too_old",
+                                                                "queue_full",
+                                                                "cannot_frame",
+                                                                "cannot_journal",
+                                                                "stopped",
+                                                                "precondition",
+                                                                "withdrawn",
+                                                                "expired"});
 static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::expired) + 1);
 
 /// Format 1 has no stages, only the text of the ack, which is null until there is an outcome.

@@ -161,8 +161,8 @@ Checkpoint JournalState::checkpoint(std::string_view boot, bool is_last) const {
                                {"last_settings_change", last_settings_change.text()},
                                {"settings_record", static_cast<int>(settings_record)},
                                {"standing", std::move(standing_facts)},
-{"closed", is_last},
-{"boot", boot}};
+                               {"closed", is_last},
+                               {"boot", boot}};
     return {accessors::to_json(facts), settings_json(), serial};
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
-#include <functional>
 
 #include "gateway/journal/definitions.hpp"
 #include "gateway/journal/record.hpp"

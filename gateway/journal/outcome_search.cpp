@@ -18,9 +18,9 @@ namespace {
 
 /// Those that the console shows, and the stage's own name.
 std::string_view words_for_search(const Outcome& outcome) {
-    return outcome.stage == Stage::unanswered ? "written, no reply, unanswered"
+    return outcome.stage == Stage::unanswered  ? "written, no reply, unanswered"
            : outcome.stage == Stage::timed_out ? "timed out, timed_out"
-                                              : name_of(outcome.is_written() ? Stage::written : outcome.stage);
+                                               : name_of(outcome.is_written() ? Stage::written : outcome.stage);
 }
 
 class OutcomeFinder {

@@ -4,8 +4,8 @@
 
 #include "gateway/api/control_socket.hpp"
 #include "gateway/cosmos/interface_status.hpp"
-#include "gateway/service/tool_requests.hpp"
 #include "gateway/cosmos/stage_stream.hpp"
+#include "gateway/service/tool_requests.hpp"
 
 namespace groundgate::gateway {
 

@@ -97,7 +97,7 @@ Value StatusReport::describe_redis() const {
                   {"lag_s", to_seconds(backlog.lag)},
                   {"entries_refused", publisher.counters().entries_refused},
                   {"log_lines_dropped", parts_.log_stream.dropped()},
-{"stages_dropped", parts_.stage_stream.dropped()},
+                  {"stages_dropped", parts_.stage_stream.dropped()},
                   {"retained_bytes", parts_.retention.bytes()},
                   {"retention_bytes", parts_.retention.budget()},
                   {"maxmemory_bytes", parts_.memory.max_bytes()},

@@ -2,8 +2,8 @@
 
 #include "gateway/cosmos/log_stream.hpp"
 #include "gateway/cosmos/memory_watch.hpp"
-#include "gateway/service/lifecycle.hpp"
 #include "gateway/cosmos/stage_stream.hpp"
+#include "gateway/service/lifecycle.hpp"
 
 namespace groundgate::gateway {
 

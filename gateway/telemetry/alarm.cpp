@@ -55,7 +55,8 @@ Alarm Alarm::from_json(const Value& json, Now now) {
     const auto* kind = std::ranges::find(alarm_kind_names, json["kind"].text());
     Alarm alarm;
     alarm.name.subject = {text("target_name"), text("packet_name"), text("item_name")};
-    alarm.name.kind = static_cast<AlarmName::Kind>(kind != alarm_kind_names.end() ? kind - alarm_kind_names.begin() : 0);
+    alarm.name.kind =
+        static_cast<AlarmName::Kind>(kind != alarm_kind_names.end() ? kind - alarm_kind_names.begin() : 0);
     alarm.units = text("units");
     alarm.first_time = time_in(json["first_time"]);
     alarm.times = static_cast<std::uint64_t>(json["times"].integer());

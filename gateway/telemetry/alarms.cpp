@@ -117,10 +117,10 @@ void Alarms::acknowledge(const AlarmName& name, const std::string& user, std::st
     }
     Alarm& alarm = get(name);
     alarm.acknowledgement = {accessors::printable(user), accessors::printable(note, longest_note), now.wall};
-    log_.write({.message = fmt::format("the alarm of {} is acknowledged by {}{}{}", name.subject.text(),
-                                       alarm.acknowledgement->user, note.empty() ? "" : ": ",
-                                       alarm.acknowledgement->note),
-                .user = alarm.acknowledgement->user});
+    log_.write(
+        {.message = fmt::format("the alarm of {} is acknowledged by {}{}{}", name.subject.text(),
+                                alarm.acknowledgement->user, note.empty() ? "" : ": ", alarm.acknowledgement->note),
+         .user = alarm.acknowledgement->user});
     save(alarm, now);
 }
 
@@ -135,10 +135,10 @@ void Alarms::shelve(const AlarmName& name, Duration time, const std::string& use
         alarm.shelf = {maker, now.wall, {now.wall.nanoseconds + time.count()}, now.steady + time};
         wake_by_(alarm.shelf->ends_at);
     }
-    log_.write({.message = fmt::format("the alarm of {} is {} by {}", name.subject.text(),
-                                       alarm.shelf ? fmt::format("shelved for {} s", to_seconds(time)) : "unshelved",
-                                       maker),
-                .user = maker});
+    log_.write(
+        {.message = fmt::format("the alarm of {} is {} by {}", name.subject.text(),
+                                alarm.shelf ? fmt::format("shelved for {} s", to_seconds(time)) : "unshelved", maker),
+         .user = maker});
     save(alarm, now);
 }
 

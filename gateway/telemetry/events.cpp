@@ -61,7 +61,7 @@ void Events::record(const targets::EventRule& rule, const ReceivedPacket& receiv
         sources.push_back(event_text(received.read(item)));
     }
     const std::string source = accessors::join(sources, " ");
-    const std::string_view doubt = received.record.stored                            ? "stored"
+    const std::string_view doubt = received.record.stored                           ? "stored"
                                    : received.reception.origin == Origin::injection ? "injected"
                                    : received.reception.has_bad_crc                 ? "bad CRC"
                                                                                     : "";
@@ -76,9 +76,10 @@ void Events::record(const targets::EventRule& rule, const ReceivedPacket& receiv
     journal_.append_event(event, received.record.time);
     if (Throttle& throttle = messages_[static_cast<std::size_t>(level)]; throttle.admit(received.reception.time)) {
         const auto spaced = [](std::string_view word) { return word.empty() ? "" : fmt::format(" {}", word); };
-        log_.write({.level = level,
-                    .message = fmt::format("{} event{}{}: {}{}{}", rule.packet.target, spaced(severity), spaced(source),
-                                           message, doubt.empty() ? "" : fmt::format(" ({})", doubt), throttle.note())});
+        log_.write(
+            {.level = level,
+             .message = fmt::format("{} event{}{}: {}{}{}", rule.packet.target, spaced(severity), spaced(source),
+                                    message, doubt.empty() ? "" : fmt::format(" ({})", doubt), throttle.note())});
     }
     event.member("number") = ++count_;
     recent_.push_back(std::move(event));

@@ -14,7 +14,7 @@ public:
     struct Found {
         targets::Reading reading;  ///< As the instrument sent it.
         PacketQuality quality;
-        bool is_made_up = false;    ///< Its packet was injected.
+        bool is_made_up = false;     ///< Its packet was injected.
         bool is_overridden = false;  ///< Operators see another value.
 
         bool is_live() const { return quality.quality == Quality::live && !is_made_up && !reading.value.is_null(); }

@@ -18,7 +18,7 @@ AlarmSample sample_of(const targets::ItemLimits& limits, accessors::Time time) {
                        .limits_state = limits.state,
                        .time = time};
     const targets::State* named = item.state_of(*limits.value);
-    sample.value = named != nullptr           ? accessors::Value(named->name)
+    sample.value = named != nullptr            ? accessors::Value(named->name)
                    : limits.value->is_number() ? *limits.value
                                                : accessors::Value(accessors::quote_value(*limits.value));
     return sample;
@@ -87,8 +87,8 @@ void LimitsWatch::compare(const ReceivedPacket& received) {
         const bool is_normal =
             limits.item == nullptr || (limits.is_judged() && !is_alarm(limits.state) && !is_alarm(limits.sample));
         if (is_normal) {
-            alarms_.report(entry.second, limits.item != nullptr ? sample_of(limits, now.wall) : without_limits(now.wall),
-                           now);
+            alarms_.report(entry.second,
+                           limits.item != nullptr ? sample_of(limits, now.wall) : without_limits(now.wall), now);
         }
         return is_normal;
     });

@@ -6,8 +6,8 @@
 
 #include "gateway/journal/journal_writer.hpp"
 #include "gateway/telemetry/current_values.hpp"
-#include "targets/packets/processors.hpp"
 #include "gateway/telemetry/received_packet.hpp"
+#include "targets/packets/processors.hpp"
 
 namespace groundgate::gateway {
 

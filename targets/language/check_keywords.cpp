@@ -99,7 +99,7 @@ public:
         }
         bool can_complete = true;
         for (CommandCheck& verifier : command.verifiers) {
-            complete(verifier, command, "it is left out");
+            complete(verifier, command, "the command is sent without it");
             can_complete = can_complete && (verifier.condition || verifier.kind != CheckKind::completed);
         }
         // All the verifiers of completion have to pass, so the rest of them would claim too much.

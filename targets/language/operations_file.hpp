@@ -3,9 +3,9 @@
 #include <map>
 #include <span>
 
+#include "targets/language/check_keywords.hpp"
 #include "targets/language/statement_reader.hpp"
 #include "targets/xtce/xtce_files.hpp"
-#include "targets/language/check_keywords.hpp"
 
 // `operations.txt` holds what COSMOS has no keyword for, so that the plugin still loads there.
 namespace groundgate::targets {

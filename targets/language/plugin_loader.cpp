@@ -12,12 +12,12 @@
 #include "targets/language/operations_file.hpp"
 #include "targets/language/packet_checks.hpp"
 #include "targets/language/plugin_file.hpp"
+#include "targets/language/rule_keywords.hpp"
 #include "targets/language/target_folder.hpp"
 #include "targets/language/templates.hpp"
 #include "targets/language/text_file.hpp"
 #include "targets/language/unread_files.hpp"
 #include "targets/xtce/xtce_files.hpp"
-#include "targets/language/rule_keywords.hpp"
 
 namespace groundgate::targets {
 namespace {

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
 #include "targets/commands/command_builder.hpp"
 #include "targets/commands/command_text.hpp"
 #include "targets/language/check_keywords.hpp"
 #include "targets/language/literals.hpp"
 #include "targets/language/operations_file.hpp"
-#include "accessors/value_text.hpp"
 
 namespace groundgate::targets {
 namespace {
@@ -97,9 +97,9 @@ InterlockRule read_interlock(const Statement& line, std::span<Target> targets) {
     const Packet& packet = watched_packet(line, targets);
     const Item& item = watched_item(line, packet, 2);
     if (!item.limits.enabled || item.field.array_bits) {
-        throw ConfigError(line.where, "{} {}, so the interlock would never fire", item.name,
-                          item.field.array_bits ? "is an array, whose limits are not checked"
-                                                : "has no limits that are enabled");
+        throw ConfigError(
+            line.where, "{} {}, so the interlock would never fire", item.name,
+            item.field.array_bits ? "is an array, whose limits are not checked" : "has no limits that are enabled");
     }
     InterlockRule rule;
     rule.item = {packet.target_name, packet.name, item.name};

@@ -68,10 +68,12 @@ bool compare(const Condition::Term& term, const Reading& left, const Reading& ri
 bool term_holds(const Condition& condition, const Condition::Term& term, std::span<const Reading> readings) {
     using enum Condition::Term::Kind;
     const auto part_holds = [&](const Condition::Term& part) { return term_holds(condition, part, readings); };
-    return term.kind == all    ? std::ranges::all_of(term.parts, part_holds)
-           : term.kind == any  ? std::ranges::any_of(term.parts, part_holds)
-           : term.kind == step ? condition.operands[term.left].has_stepped(readings[term.left])
-                               : compare(term, readings[term.left], readings[term.right], condition.operands[term.left].is_narrow || condition.operands[term.right].is_narrow);
+    return term.kind == all   ? std::ranges::all_of(term.parts, part_holds)
+           : term.kind == any ? std::ranges::any_of(term.parts, part_holds)
+           : term.kind == step
+               ? condition.operands[term.left].has_stepped(readings[term.left])
+               : compare(term, readings[term.left], readings[term.right],
+                         condition.operands[term.left].is_narrow || condition.operands[term.right].is_narrow);
 }
 
 /// How far a counter has moved its own way. It is negative after a reset.
@@ -118,7 +120,8 @@ Reading read_parameter(const Operand& operand, const Packet& command, ByteView b
 
 std::string Reading::text(bool is_narrow) const {
     const auto* real = is_narrow ? value.get_if<double>() : nullptr;
-    return state.empty() ? accessors::quote_value(real != nullptr ? Value(accessors::shortest_as_float(*real)) : value) : accessors::printable(state);
+    return state.empty() ? accessors::quote_value(real != nullptr ? Value(accessors::shortest_as_float(*real)) : value)
+                         : accessors::printable(state);
 }
 
 bool Operand::has_stepped(const Reading& reading) const {
@@ -175,7 +178,8 @@ std::string Condition::describe(std::span<const Reading> readings) const {
         } else if (operand.step) {
             words = reading.before == reading.value
                         ? "stayed at " + reading.text(operand.is_narrow)
-                        : fmt::format("went from {} to {}", accessors::quote_value(reading.before), reading.text(operand.is_narrow));
+                        : fmt::format("went from {} to {}", accessors::quote_value(reading.before),
+                                      reading.text(operand.is_narrow));
         }
         if (words.insert(0, operand.name + ' '); std::ranges::count(parts, words) == 0) {
             parts.push_back(std::move(words));

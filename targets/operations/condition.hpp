@@ -49,7 +49,7 @@ struct Operand {
     Reading literal;
     std::vector<ItemName> sources;  ///< More than one for the packet LATEST.
     bool is_raw = false;
-    bool is_narrow = false;  ///< It is a 32-bit float, so what it is compared with is rounded to one.
+    bool is_narrow = false;    ///< It is a 32-bit float, so what it is compared with is rounded to one.
     std::optional<Step> step;  ///< For a counter.
 
     /// For a counter.
@@ -65,7 +65,7 @@ struct Condition {
         Kind kind = Kind::all;
         std::size_t left = 0;  ///< Among the operands.
         std::size_t right = 0;
-        bool by_state = false;     ///< The names of the states are compared, and not the values.
+        bool by_state = false;  ///< The names of the states are compared, and not the values.
         double tolerance = 0;
         std::vector<Term> parts;
     };

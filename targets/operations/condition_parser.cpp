@@ -207,8 +207,7 @@ private:
 
     Term comparison_of(Side left, Term::Kind kind, Side right) {
         const bool needs_order = kind != Term::Kind::equal && kind != Term::Kind::unequal;
-        Term term{.kind = kind,
-                  .tolerance = needs_order ? 0 : amount_after("within")};
+        Term term{.kind = kind, .tolerance = needs_order ? 0 : amount_after("within")};
         if (left.is_literal() && right.is_literal()) {
             refuse_condition("'{}' is no item; write one as TARGET PACKET ITEM", printable(left.operand.name));
         }
@@ -266,8 +265,9 @@ private:
             return literal_side(words[0], number.is_null() ? Value(words[0]) : number);
         }
         if (words.size() != 3) {
-            refuse_condition("expected TARGET PACKET ITEM, a <PARAMETER> or a value, not {}",
-                             words.empty() ? shown_next() : fmt::format("'{}'", printable(accessors::join(words, " "))));
+            refuse_condition(
+                "expected TARGET PACKET ITEM, a <PARAMETER> or a value, not {}",
+                words.empty() ? shown_next() : fmt::format("'{}'", printable(accessors::join(words, " "))));
         }
         return telemetry_side({to_upper(words[0]), to_upper(words[1]), to_upper(words[2])});
     }
@@ -308,8 +308,8 @@ private:
         }
         Side side;
         side.operand.kind = Operand::Kind::telemetry;
-        for (const Packet& packet : named != nullptr ? std::span(named, 1)
-                                                     : std::span(target->telemetry.begin(), target->telemetry.end())) {
+        for (const Packet& packet :
+             named != nullptr ? std::span(named, 1) : std::span(target->telemetry.begin(), target->telemetry.end())) {
             add_source(side, packet, name.item);
         }
         if (side.operand.sources.empty()) {

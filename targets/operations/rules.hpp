@@ -1,9 +1,10 @@
 // What `operations.txt` has the gateway watch for. The checks of commands are in their own definitions.
 #pragma once
 
+#include <map>
+
 #include "targets/commands/command_request.hpp"
 #include "targets/operations/condition.hpp"
-#include <map>
 
 namespace groundgate::targets {
 
@@ -28,8 +29,8 @@ struct SilenceRule {
 struct EventRule {
     PacketName packet;
     std::string message;
-    std::string severity;              ///< May be empty.
-    std::vector<std::string> sources;  ///< Items that say where on board it came from.
+    std::string severity;                               ///< May be empty.
+    std::vector<std::string> sources;                   ///< Items that say where on board it came from.
     std::map<std::string, std::string> severity_names;  ///< By value, for an item that has no states.
 };
 

@@ -1,8 +1,8 @@
 #include "targets/packets/packet_decoder.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <cmath>
+#include <limits>
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"

@@ -115,9 +115,10 @@ LimitsContext read_alarm(const Library& library, const Leaf& leaf, const Element
     if (item.field.array_bits || !is_number || leaf.type->kind() == "AbsoluteTime") {
         throw Unsupported(alarm, "an alarm of anything but one number");
     }
-    LimitsContext result{.limits = Limits{.enabled = !alarm.flag("disabled", false),
-                                          .persistence = std::max<std::int64_t>(alarm.integer("minViolations", 1), 1),
-                                          .conformance = std::max<std::int64_t>(alarm.integer("minConformance", 1), 1)}};
+    LimitsContext result{.limits =
+                             Limits{.enabled = !alarm.flag("disabled", false),
+                                    .persistence = std::max<std::int64_t>(alarm.integer("minViolations", 1), 1),
+                                    .conformance = std::max<std::int64_t>(alarm.integer("minConformance", 1), 1)}};
     AlarmLevels levels;
     for (const std::string& level : levels_of_states(leaf, alarm)) {
         result.colors.push_back(colour_of(level));

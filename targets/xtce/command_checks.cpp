@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "accessors/text.hpp"
+#include "targets/operations/condition.hpp"
 #include "targets/xtce/criteria.hpp"
 #include "targets/xtce/times.hpp"
-#include "targets/operations/condition.hpp"
 
 namespace groundgate::targets::xtce {
 namespace {
@@ -23,10 +23,10 @@ std::optional<CommandCheck::Kind> kind_of_verifier(const Element& verifier) {
         const bool has_better = set["AcceptedVerifier"] || set["QueuedVerifier"] || set["ExecutionVerifier"];
         return !has_better || verifier.attribute("name") == "Accepted" ? std::optional(accepted) : std::nullopt;
     }
-    return tag == "CompleteVerifier"       ? std::optional(completed)
-           : tag == "FailedVerifier"       ? std::optional(failed)
+    return tag == "CompleteVerifier"        ? std::optional(completed)
+           : tag == "FailedVerifier"        ? std::optional(failed)
            : tag.ends_with("RangeVerifier") ? std::nullopt
-                                           : std::optional(accepted);
+                                            : std::optional(accepted);
 }
 
 /// The parameter that a verifier's algorithm reads under this name. Null if there is none.

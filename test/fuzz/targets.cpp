@@ -9,6 +9,7 @@
 #include "accessors/markup.hpp"
 #include "accessors/text.hpp"
 #include "accessors/text_template.hpp"
+#include "gateway/commanding/pus_report.hpp"
 #include "gateway/journal/recovery.hpp"
 #include "gateway/links/link_config.hpp"
 #include "gateway/settings/settings.hpp"
@@ -17,14 +18,13 @@
 #include "targets/commands/command_text.hpp"
 #include "targets/language/packet_checks.hpp"
 #include "targets/language/text_file.hpp"
+#include "targets/operations/condition.hpp"
 #include "targets/packets/identifier.hpp"
 #include "targets/packets/packet_decoder.hpp"
 #include "targets/script/formula.hpp"
 #include "targets/stored/catalog_json.hpp"
 #include "targets/xtce/xtce_files.hpp"
 #include "test/support/plugin_folder.hpp"
-#include "targets/operations/condition.hpp"
-#include "gateway/commanding/pus_report.hpp"
 
 namespace groundgate::fuzz {
 namespace {
@@ -136,8 +136,8 @@ void operations(std::string_view input) {
                 const targets::Operand& operand = condition.operands[index];
                 for (const targets::ItemName& source : operand.sources) {
                     const targets::Packet& packet = *target.telemetry.find(source.packet);
-                    operand.update(readings[index],
-                                   read_item(packet, targets::PacketReader(packet, bytes), source.item, operand.is_raw));
+                    operand.update(readings[index], read_item(packet, targets::PacketReader(packet, bytes), source.item,
+                                                              operand.is_raw));
                 }
             }
             condition.holds(readings);

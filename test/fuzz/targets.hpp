@@ -31,7 +31,7 @@ struct Target {
 inline constexpr std::array<Target, 9> all_targets{{{"code", code},
                                                     {"documents", documents},
                                                     {"definitions", definitions},
-{"operations", operations},
+                                                    {"operations", operations},
                                                     {"xtce", xtce},
                                                     {"json_path", json_path},
                                                     {"command_text", command_text},

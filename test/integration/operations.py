@@ -56,7 +56,17 @@ def heat(watts, bank=0):
 class Station:
     """It hears of packets and stages by the WebSocket, so it needs no Redis."""
 
-    def __init__(self, bench, redis, operations, definitions=DEFINITIONS, target_lines="", max_age=900, variables=None, **interface):
+    def __init__(
+        self,
+        bench,
+        redis,
+        operations,
+        definitions=DEFINITIONS,
+        target_lines="",
+        max_age=900,
+        variables=None,
+        **interface,
+    ):
         self.bench, self.redis, self.flags = bench, redis, ("--http", f"{HOST}:0", "--max-command-age", max_age)
         self.instrument, self.recorder = bench.new_instrument(), bench.new_instrument()
         self.variables = variables or {}

@@ -24,7 +24,9 @@ def last_sender(site):
 def test_a_secret_is_stored_hashed_and_the_record_names_its_user(bench, redis):
     secret = user(bench, "add", "day-shift", "--role", "operator")
     site = Site(bench, redis, variables=PASSWORDS)
-    assert not any(secret.encode() in file.read_bytes() for file in (bench.folder / "data").rglob("*") if file.is_file())
+    assert not any(
+        secret.encode() in file.read_bytes() for file in (bench.folder / "data").rglob("*") if file.is_file()
+    )
     named = site.new_api()
     named.log_in(secret)
     named.call("cmd", "LAB PING with N 1")

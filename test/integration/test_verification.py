@@ -183,7 +183,9 @@ def test_a_waiver_is_of_one_precondition_and_is_recorded(bench, redis):
 
 
 def test_another_command_with_the_same_bytes_does_not_get_round_a_precondition(bench, redis):
-    twin = "COMMAND LAB ANY BIG_ENDIAN\n  APPEND_PARAMETER LEN 8 UINT 0 255 0\n  APPEND_PARAMETER REST 24 UINT MIN MAX 0\n"
+    twin = (
+        "COMMAND LAB ANY BIG_ENDIAN\n  APPEND_PARAMETER LEN 8 UINT 0 255 0\n  APPEND_PARAMETER REST 24 UINT MIN MAX 0\n"
+    )
     station = Station(bench, redis, GUARDED, definitions=DEFINITIONS + twin)
     assert "'LAB STATUS VOLTS > 7.2', does not hold" in station.send("LAB ANY with REST 0x090100")["result"]
     station.assert_nothing_was_sent()

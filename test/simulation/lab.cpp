@@ -95,8 +95,10 @@ const Lab& lab(bool pairs_queries, bool has_gap, bool is_reloaded) {
     static std::map<std::tuple<bool, bool, bool>, Lab> loaded;
     const std::tuple key(pairs_queries, has_gap, is_reloaded);
     if (!loaded.contains(key)) {
-        loaded.emplace(key, load(is_reloaded ? 2 : 1, "", fmt::format("{}\n{}", pairs_queries ? "PROTOCOL READ_WRITE CMD_RESPONSE 0.5" : "",
- has_gap ? "OPTION COMMAND_GAP 0.3" : ""), ""));
+        loaded.emplace(key, load(is_reloaded ? 2 : 1, "",
+                                 fmt::format("{}\n{}", pairs_queries ? "PROTOCOL READ_WRITE CMD_RESPONSE 0.5" : "",
+                                             has_gap ? "OPTION COMMAND_GAP 0.3" : ""),
+                                 ""));
     }
     return loaded.at(key);
 }

@@ -118,8 +118,8 @@ void PassReferee::read_stage(const gateway::CommandNote& note) {
     } else if (!note.interlock.empty() && stage == Stage::accepted) {
         unanswered_episode_ = 0;
     }
-    if (note.queue_entry != 0 && (note.outcome.refusal == gateway::Refusal::expired || stage == Stage::uncertain ||
-                                  note.outcome.is_written())) {
+    if (note.queue_entry != 0 &&
+        (note.outcome.refusal == gateway::Refusal::expired || stage == Stage::uncertain || note.outcome.is_written())) {
         queued_[note.queue_entry].may_be_gone = true;
     }
     if (note.queue_entry != 0 && note.outcome.is_setback() && note.outcome.refusal != gateway::Refusal::withdrawn) {

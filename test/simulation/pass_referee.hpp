@@ -71,7 +71,7 @@ private:
     std::optional<std::size_t> last_from_queue_;
 
     std::optional<Expected> alarm_;
-    bool is_alarm_exact_ = true;   ///< A kill loses the changes that were waiting to be merged.
+    bool is_alarm_exact_ = true;  ///< A kill loses the changes that were waiting to be merged.
     bool is_alarm_known_ = true;
 
     std::size_t episodes_ = 0;

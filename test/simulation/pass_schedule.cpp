@@ -160,7 +160,10 @@ private:
             const std::size_t index = referee_.note_arrival(command);
             const Instant due = now_ + std::chrono::milliseconds(below(800));
             const std::size_t fate = below(8);
-            note(fmt::format("the vehicle {} {}", fate == 0 ? "loses" : fate == 1 ? "will reject" : "will accept",
+            note(fmt::format("the vehicle {} {}",
+                             fate == 0   ? "loses"
+                             : fate == 1 ? "will reject"
+                                         : "will accept",
                              command.number));
             if (fate > 0) {
                 effects_.emplace(due, Effect{index, fate == 1 ? Stage::failed : Stage::accepted, command.number});

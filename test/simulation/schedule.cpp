@@ -15,9 +15,11 @@ using accessors::Value;
 class Schedule final : public SimulatedGateway {
 public:
     explicit Schedule(std::uint64_t seed) : SimulatedGateway(seed), pairs_queries_(chance(2)), has_gap_(chance(2)) {
-        events_ = {.on_taken = [this](const FakeConnection& own, std::size_t offset, std::size_t size) { referee_.on_taken(own, offset, size, current_lab().heat_gain); },
-                   .on_transmitted = std::bind_front(&Referee::on_transmitted, &referee_),
-                   .on_arrived = std::bind_front(&Schedule::on_arrived, this)};
+        events_ = {
+            .on_taken = [this](const FakeConnection& own, std::size_t offset,
+                               std::size_t size) { referee_.on_taken(own, offset, size, current_lab().heat_gain); },
+            .on_transmitted = std::bind_front(&Referee::on_transmitted, &referee_),
+            .on_arrived = std::bind_front(&Schedule::on_arrived, this)};
         for (const bool is_reloaded : {false, true}) {
             archive_.pin(lab(pairs_queries_, has_gap_, is_reloaded).definitions);
         }
@@ -52,20 +54,19 @@ private:
 
     void take_step() {
         using Step = void (Schedule::*)();
-        static const auto by_weight =
-            std::to_array<std::pair<std::size_t, Step>>({{30, &Schedule::send},
-                                                         {18, &Schedule::wait},
-                                                         {8, &Schedule::answer_query},
-                                                         {10, &Schedule::change_setting},
-                                                         {7, &Schedule::receive_telemetry},
-                                                         {9, &Schedule::change_path},
-                                                         {4, &Schedule::flap},
-                                                         {3, &Schedule::stall_awhile},
-                                                         {2, &Schedule::step_wall_clock},
-                                                         {2, &Schedule::reload},
-                                                         {1, &Schedule::change_rival},
-                                                         {2, &Schedule::change_disk},
-                                                         {4, &Schedule::restart_somehow}});
+        static const auto by_weight = std::to_array<std::pair<std::size_t, Step>>({{30, &Schedule::send},
+                                                                                   {18, &Schedule::wait},
+                                                                                   {8, &Schedule::answer_query},
+                                                                                   {10, &Schedule::change_setting},
+                                                                                   {7, &Schedule::receive_telemetry},
+                                                                                   {9, &Schedule::change_path},
+                                                                                   {4, &Schedule::flap},
+                                                                                   {3, &Schedule::stall_awhile},
+                                                                                   {2, &Schedule::step_wall_clock},
+                                                                                   {2, &Schedule::reload},
+                                                                                   {1, &Schedule::change_rival},
+                                                                                   {2, &Schedule::change_disk},
+                                                                                   {4, &Schedule::restart_somehow}});
         (this->*choose(by_weight))();
     }
 

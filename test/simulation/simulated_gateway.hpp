@@ -19,7 +19,8 @@ struct Crash {};
 /// One run of the gateway, from floor 2 to floor 5.
 struct Run {
     Run(FakeDisk& disk, gateway::DefinitionsArchive& archive, const Lab& own,
-        const gateway::Transmitter::ReadClock& read_clock, std::function<void()> wake_link, const gateway::WakeBy& wake_by);
+        const gateway::Transmitter::ReadClock& read_clock, std::function<void()> wake_link,
+        const gateway::WakeBy& wake_by);
 
     gateway::SharedDefinitions definitions;
     gateway::Log log{gateway::Log::Format::none};

@@ -77,7 +77,8 @@ TEST_F(Conditions, StatesAreComparedByNameIfBothSidesShareAnyAndOtherwiseByValue
 }
 
 TEST_F(Conditions, ValuesAreInEngineeringUnitsUnlessTheyAreRaw) {
-    EXPECT_TRUE(holds("LAB HK TEMP == <TEMP> and raw(LAB HK TEMP) == 20 and raw(<TEMP>) == 40", {"00 00 14"}, "TEMP 10"));
+    EXPECT_TRUE(
+        holds("LAB HK TEMP == <TEMP> and raw(LAB HK TEMP) == 20 and raw(<TEMP>) == 40", {"00 00 14"}, "TEMP 10"));
     EXPECT_TRUE(holds("LAB HK TEMP == <TEMP> within 0.5", {"00 00 15"}, "TEMP 10"));
     EXPECT_FALSE(holds("LAB HK TEMP == <TEMP> within 0.5", {"00 00 16"}, "TEMP 10"));
 }

@@ -97,8 +97,9 @@ void measure_quiet_interlock(const Run& run, Tripper& tripper, Table& table) {
             firsts += commanded_at < *read_at ? 1 : 0;
         }
     });
-    table.add("quiet", "the interlock's command is on the wire",
-              latency_readings(to_wire) + Readings{{"first_percent", 100 * firsts / static_cast<double>(trips.size())}});
+    table.add(
+        "quiet", "the interlock's command is on the wire",
+        latency_readings(to_wire) + Readings{{"first_percent", 100 * firsts / static_cast<double>(trips.size())}});
     table.add("quiet", "the packet reaches a reader of Redis", latency_readings(to_reader));
 }
 
@@ -125,7 +126,8 @@ void measure_interlock(const Run& run) {
 void measure_conditions(const Run& run) {
     constexpr std::size_t other_types = 2000;
     constexpr std::size_t turns = 5;
-    Table& table = run.results.table("conditions", "With 10,000 conditions on other packets, beside the same with none");
+    Table& table =
+        run.results.table("conditions", "With 10,000 conditions on other packets, beside the same with none");
     Workload traffic = ccsds_workload();
     std::string operations;
     for (std::size_t number = 0; number < other_types; ++number) {

@@ -11,11 +11,11 @@ namespace groundgate::bench {
 namespace {
 
 constexpr std::array suite_list{
-    Suite{"telemetry", measure_telemetry}, Suite{"latest", measure_latest},
-    Suite{"scale", measure_scale},         Suite{"commands", measure_commands},
-    Suite{"links", measure_links},         Suite{"sizes", measure_sizes},
-    Suite{"large", measure_large},         Suite{"replay", measure_replay},
-    Suite{"source", measure_source},       Suite{"cpu", measure_cpu},
+    Suite{"telemetry", measure_telemetry},   Suite{"latest", measure_latest},
+    Suite{"scale", measure_scale},           Suite{"commands", measure_commands},
+    Suite{"links", measure_links},           Suite{"sizes", measure_sizes},
+    Suite{"large", measure_large},           Suite{"replay", measure_replay},
+    Suite{"source", measure_source},         Suite{"cpu", measure_cpu},
     Suite{"operations", measure_operations}, Suite{"soak", measure_soak, true},
 };
 

@@ -23,12 +23,13 @@ Row alarm_row(const Value& alarm) {
     std::string seen = alarm["acknowledged_by"].is_null() ? "NO" : plain_text(alarm["acknowledged_by"]);
     seen += alarm["note"].text().empty() ? "" : ": " + plain_text(alarm["note"]);
     seen += alarm["shelved_by"].is_null() ? "" : "; shelved until " + time_cell(alarm["shelved_until"]);
-    return {time_cell(alarm["first_time"]),
-            fmt::format("{} {} {}", alarm["target_name"].text(), alarm["packet_name"].text(), alarm["item_name"].text()),
-            plain_text(alarm["worst_state"]),
-            plain_text(alarm["present_state"]) + (alarm["is_stale"].is_true() ? " (stale)" : ""),
-            seen,
-            worst_value_of(alarm)};
+    return {
+        time_cell(alarm["first_time"]),
+        fmt::format("{} {} {}", alarm["target_name"].text(), alarm["packet_name"].text(), alarm["item_name"].text()),
+        plain_text(alarm["worst_state"]),
+        plain_text(alarm["present_state"]) + (alarm["is_stale"].is_true() ? " (stale)" : ""),
+        seen,
+        worst_value_of(alarm)};
 }
 
 void list_alarms(const AlarmsOptions& options) {
@@ -50,11 +51,10 @@ int alarms(const AlarmsOptions& options) {
         throw UsageError("write alarms alone, or else with ack, shelve or unshelve, and TARGET PACKET ITEM or --all");
     }
     names.resize(3);
-    const Value question = accessors::Object{{"ask", "alarms"},         {"action", options.action},
-                                             {"target_name", names[0]}, {"packet_name", names[1]},
-                                             {"item_name", names[2]},   {"all", options.all},
-                                             {"note", options.note},    {"seconds", options.seconds},
-                                             {"user", user_name()}};
+    const Value question =
+        accessors::Object{{"ask", "alarms"},         {"action", options.action},   {"target_name", names[0]},
+                          {"packet_name", names[1]}, {"item_name", names[2]},      {"all", options.all},
+                          {"note", options.note},    {"seconds", options.seconds}, {"user", user_name()}};
     std::int64_t changed = 0;
     std::int64_t still_open = 0;
     std::string error;
@@ -70,9 +70,9 @@ int alarms(const AlarmsOptions& options) {
         print(accessors::to_json(accessors::Object{{"changed", changed}, {"still_open", still_open}}) + "\n");
     } else {
         const bool is_ack = options.action == "ack";
-        print(fmt::format("{}: {}{}\n", is_ack ? "acknowledged" : options.action + "d", changed,
-                          is_ack && still_open > 0 ? fmt::format(", of which {} not yet back to normal", still_open)
-                                                   : ""));
+        print(fmt::format(
+            "{}: {}{}\n", is_ack ? "acknowledged" : options.action + "d", changed,
+            is_ack && still_open > 0 ? fmt::format(", of which {} not yet back to normal", still_open) : ""));
     }
     return 0;
 }

@@ -6,14 +6,14 @@
 
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "gateway/commanding/preconditions.hpp"
+#include "gateway/commanding/verification.hpp"
 #include "targets/commands/command_builder.hpp"
 #include "targets/commands/command_text.hpp"
 #include "targets/language/text_file.hpp"
 #include "tools/cli/command_sender.hpp"
-#include "tools/cli/terminal.hpp"
 #include "tools/cli/stage_follower.hpp"
-#include "gateway/commanding/preconditions.hpp"
-#include "gateway/commanding/verification.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
 namespace {

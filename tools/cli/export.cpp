@@ -3,12 +3,12 @@
 #include <system_error>
 
 #include "accessors/json_document.hpp"
+#include "accessors/json_writer.hpp"
+#include "gateway/telemetry/alarm.hpp"
 #include "gateway/telemetry/type_decoder.hpp"
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/selection_options.hpp"
 #include "tools/recording/exporter.hpp"
-#include "gateway/telemetry/alarm.hpp"
-#include "accessors/json_writer.hpp"
 
 namespace groundgate::tools {
 namespace {

@@ -1,8 +1,9 @@
 #include "tools/cli/gateways.hpp"
 
+#include <algorithm>
+
 #include "gateway/api/control_socket.hpp"
 #include "tools/cli/redis_options.hpp"
-#include <algorithm>
 
 namespace groundgate::tools {
 

@@ -28,16 +28,19 @@ gateway::Endpoint parse_address(const std::string& text) {
 
 }  // namespace
 
-std::optional<gateway::api::ServiceOptions> http_options_of(const RunOptions& options, const std::filesystem::path& data_directory) {
+std::optional<gateway::api::ServiceOptions> http_options_of(const RunOptions& options,
+                                                            const std::filesystem::path& data_directory) {
     if (options.http == "off") {
         return std::nullopt;
     }
     const gateway::Endpoint local = parse_address(options.http.empty() ? "127.0.0.1:2901" : options.http);
     const gateway::AccessOptions access{from_environment("GROUNDGATE_PASSWORD"),
-                                        from_environment("GROUNDGATE_READ_ONLY_PASSWORD"), options.http_hosts, gateway::read_users(data_directory)};
+                                        from_environment("GROUNDGATE_READ_ONLY_PASSWORD"), options.http_hosts,
+                                        gateway::read_users(data_directory)};
     if (access.password.empty() && !access.users && (!gateway::is_loopback(local.host) || !access.host_names.empty())) {
-        throw UsageError("to be reached from other machines, the gateway needs a password: set GROUNDGATE_PASSWORD, "
-"or run `groundgate user add`");
+        throw UsageError(
+            "to be reached from other machines, the gateway needs a password: set GROUNDGATE_PASSWORD, "
+            "or run `groundgate user add`");
     }
     if (!access.read_only_password.empty() &&
         ((access.password.empty() && !access.users) || access.password == access.read_only_password)) {

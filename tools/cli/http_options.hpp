@@ -8,6 +8,7 @@
 namespace groundgate::tools {
 
 /// From the flags and the environment. Nothing for `--http off`. Throws UsageError.
-std::optional<gateway::api::ServiceOptions> http_options_of(const RunOptions& options, const std::filesystem::path& data_directory);
+std::optional<gateway::api::ServiceOptions> http_options_of(const RunOptions& options,
+                                                            const std::filesystem::path& data_directory);
 
 }  // namespace groundgate::tools

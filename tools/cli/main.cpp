@@ -200,9 +200,9 @@ private:
     }
 
     void add_alarms() {
-        auto sub = add<AlarmsOptions>("alarms", "List, acknowledge and shelve alarms",
-                                      "groundgate alarms ack INST HEALTH_STATUS DETECTOR_TEMP --note \"Heater cut\"",
-                                      alarms);
+        auto sub =
+            add<AlarmsOptions>("alarms", "List, acknowledge and shelve alarms",
+                               "groundgate alarms ack INST HEALTH_STATUS DETECTOR_TEMP --note \"Heater cut\"", alarms);
         AlarmsOptions& options = sub.options;
         sub.option("action", options.action, "ACTION", "")->check(CLI::IsMember({"list", "ack", "shelve", "unshelve"}));
         sub.option("item", options.words, "TEXT", "TARGET PACKET ITEM");
@@ -379,7 +379,7 @@ private:
         const std::array measuring{
             sub.option("suite", options.suites, "NAME",
                        "telemetry latest scale commands links sizes large replay source cpu operations (all of "
-"these), or soak"),
+                       "these), or soak"),
             sub.option("--runs", options.runs, "COUNT", "Of each figure (5)")->check(between(1, bench::most_runs)),
             sub.option("--seconds", options.seconds, "SECONDS", "Of each timed part (1)")->check(between(0.01, 600)),
             sub.option("--soak-minutes", options.soak_minutes, "MINUTES", "Of the soak (20)")

@@ -1,8 +1,8 @@
 #include "tools/cli/queue.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
@@ -50,11 +50,12 @@ public:
         if (const targets::CommandText command(text); !target_.empty() && command.target_name() != target_) {
             throw UsageError(fmt::format("the command is for {}, but --target is {}", command.target_name(), target_));
         }
-        Value question = accessors::Object{{"command", text},
-                                           {"raw", options_.raw},
-                                           {"no_range_check", options_.no_range_check},
-                                           {"confirmed", options_.confirm},
-                                           {"waive", accessors::Array(options_.waivers.begin(), options_.waivers.end())}};
+        Value question =
+            accessors::Object{{"command", text},
+                              {"raw", options_.raw},
+                              {"no_range_check", options_.no_range_check},
+                              {"confirmed", options_.confirm},
+                              {"waive", accessors::Array(options_.waivers.begin(), options_.waivers.end())}};
         for (const auto& [key, given] : {std::pair("not_before", options_.not_before), {"expires", options_.expires}}) {
             question.member(key) = given.empty() ? Value() : Value(seconds_in_option(given));
         }
@@ -85,7 +86,8 @@ public:
             throw UsageError("give the ID of one entry, as `groundgate queue list` shows it");
         }
         const auto has_it = [&id](const Value& queue) {
-            return std::ranges::any_of(queue["entries"].elements(), [&id](const Value& own) { return own["id"] == id; });
+            return std::ranges::any_of(queue["entries"].elements(),
+                                       [&id](const Value& own) { return own["id"] == id; });
         };
         const Value entry = change(accessors::Object{
             {"id", id}, {"target_name", only_target(has_it, "no queue has an entry " + plain_text(id))}});
@@ -115,7 +117,8 @@ public:
 private:
     accessors::Array queues() {
         accessors::Array all = gateways_.ask_for_lists("queue");
-        std::erase_if(all, [this](const Value& own) { return !target_.empty() && own["target_name"].text() != target_; });
+        std::erase_if(all,
+                      [this](const Value& own) { return !target_.empty() && own["target_name"].text() != target_; });
         return all;
     }
 
@@ -142,7 +145,8 @@ private:
         question.member("action") = options_.action;
         question.member("user") = user_name();
         if (gateways_.is_local() && (options_.action == "add" || options_.action == "release")) {
-            question.member("void_after") = gateway::seconds_of(gateway::wall_time()) + gateway::to_seconds(patience) / 2;
+            question.member("void_after") =
+                gateway::seconds_of(gateway::wall_time()) + gateway::to_seconds(patience) / 2;
         }
         return gateways_.ask_owner(question, patience);
     }
@@ -163,14 +167,15 @@ std::string describe_queue(const Value& queue) {
     const std::string_view why = queue["why_held"].text();
     return fmt::format("{} has {} command{}, and is {}{}{}{}{}", queue["target_name"].text(), count,
                        count == 1 ? "" : "s", queue["released"].is_true() ? "released" : "held",
-                       why.empty() ? "" : ": ", why, queue["under_way"].is_null() ? "" : "; under way: ",
-                       queue["under_way"].text());
+                       why.empty() ? "" : ": ", why,
+                       queue["under_way"].is_null() ? "" : "; under way: ", queue["under_way"].text());
 }
 
 int queue(const QueueOptions& options) {
     const std::string& action = options.action;
     const bool is_about_a_command = !options.not_before.empty() || !options.expires.empty() ||
-                                    !options.waivers.empty() || options.confirm || options.raw || options.no_range_check;
+                                    !options.waivers.empty() || options.confirm || options.raw ||
+                                    options.no_range_check;
     if (action != "add" && is_about_a_command) {
         throw UsageError("only `queue add` takes the options of a command");
     }

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <functional>
 
+#include "gateway/io/clock.hpp"
 #include "gateway/journal/journal_scan.hpp"
 #include "gateway/settings/settings.hpp"
 #include "tools/cli/subcommands.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/recording/selection.hpp"
-#include "gateway/io/clock.hpp"
 
 namespace groundgate::tools {
 

@@ -4,8 +4,8 @@
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
 #include "tools/cli/gateways.hpp"
-#include "tools/cli/terminal.hpp"
 #include "tools/cli/queue.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -155,8 +155,7 @@ private:
 std::string settings_table(const Value& settings) {
     std::vector<Row> rows{{"SET AT (UTC)", "BY", "DIFFERS FROM THE PLUGIN'S FILES"}};
     for (const Value& setting : settings.elements()) {
-        rows.push_back({time_cell(setting["time"]), plain_text(setting["user"]),
-                        plain_text(setting["text"])});
+        rows.push_back({time_cell(setting["time"]), plain_text(setting["user"]), plain_text(setting["text"])});
     }
     return rows.size() > 1 ? format_table(rows) + "\n" : "";
 }
@@ -212,7 +211,8 @@ std::string describe(const Value& gateway) {
         {"Backlog", fmt::format("{} waiting, {:.3f} s behind; {} published", redis["waiting"].integer(),
                                 number(redis["lag_s"]), redis["published"].integer())},
         {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
-                                 commands["refused"].integer(), commands["uncertain"].integer()) + describe_verified(gateway["verified"])}};
+                                 commands["refused"].integer(), commands["uncertain"].integer()) +
+                         describe_verified(gateway["verified"])}};
     if (const Value& alarms = gateway["alarms"]; alarms["open"].integer() > 0) {
         summary.push_back({"Alarms", fmt::format("{} open, {} not acknowledged; see `groundgate alarms`",
                                                  alarms["open"].integer(), alarms["unacknowledged"].integer())});

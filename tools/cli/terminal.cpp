@@ -12,10 +12,10 @@
 #include <fmt/core.h>
 
 #include "accessors/text.hpp"
-#include "targets/language/line_reader.hpp"
-#include "gateway/io/account.hpp"
 #include "accessors/value_text.hpp"
+#include "gateway/io/account.hpp"
 #include "gateway/io/clock.hpp"
+#include "targets/language/line_reader.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -158,8 +158,9 @@ bool Input::for_each_line(const std::function<void(std::string_view)>& handle) {
 
 std::string time_cell(const accessors::Value& seconds) {
     constexpr std::size_t to_the_second = 19;
-    return seconds.is_null() ? ""
-                             : time_text(gateway::time_in(seconds), accessors::TimeStyle::item).substr(0, to_the_second);
+    return seconds.is_null()
+               ? ""
+               : time_text(gateway::time_in(seconds), accessors::TimeStyle::item).substr(0, to_the_second);
 }
 
 std::string user_name() {

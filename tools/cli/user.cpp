@@ -1,8 +1,9 @@
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "accessors/json_writer.hpp"
 #include "gateway/api/control_socket.hpp"
@@ -26,7 +27,8 @@ void list_users(const std::vector<User>& users, bool as_json) {
     accessors::Array json;
     std::vector<Row> rows{{"NAME", "ROLE", "ADDED BY"}};
     for (const User& own : users) {
-        json.emplace_back(accessors::Object{{"name", own.name}, {"role", name_of(own.role)}, {"added_by", own.added_by}});
+        json.emplace_back(
+            accessors::Object{{"name", own.name}, {"role", name_of(own.role)}, {"added_by", own.added_by}});
         rows.push_back({own.name, std::string(name_of(own.role)), own.added_by});
     }
     print(as_json ? accessors::to_json(json) + "\n" : users.empty() ? "There are no users.\n" : format_table(rows));

@@ -60,7 +60,8 @@ public:
             fate.waived = note.waived;
             fate.verification = note.outcome.is_verification() ? note.outcome : fate.verification;
         }
-        if (note.id != 0 && !note.outcome.is_written() && !note.outcome.is_verification() && note.outcome.stage != gateway::Stage::refused) {
+        if (note.id != 0 && !note.outcome.is_written() && !note.outcome.is_verification() &&
+            note.outcome.stage != gateway::Stage::refused) {
             setbacks_[note.id] = note.outcome;
         }
     }

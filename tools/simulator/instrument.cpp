@@ -100,7 +100,8 @@ private:
         const std::string task(field.substr(0, field.find('\0')));
         const bool is_running = task == "FOCUS" && std::exchange(is_focusing_, false);
         tell(is_running ? Severity::info : Severity::error,
-             is_running ? "Stopped the task " + task : "Cannot stop " + task + ": no such task is running", stamp, send);
+             is_running ? "Stopped the task " + task : "Cannot stop " + task + ": no such task is running", stamp,
+             send);
         return is_running;
     }
 

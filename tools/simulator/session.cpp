@@ -77,7 +77,8 @@ void Session::on_packet(ByteView bytes, const protocols::Label& /*label*/) {
     } else if (command.is(reset_stats, 0)) {
         statistics_ = {.since = now_};
     } else {
-        instrument_.obey(bytes, now_, stamp(now_), [this](std::string_view name, ByteView packet) { send(name, packet); });
+        instrument_.obey(bytes, now_, stamp(now_),
+                         [this](std::string_view name, ByteView packet) { send(name, packet); });
     }
 }
 
