@@ -34,6 +34,23 @@ std::optional<ItemName> request_as_counter(const Command& command) {
     return ItemName{command.target, "request ID", fmt::format("{}/{}", id->apid, id->sequence_count)};
 }
 
+Verifier::RequestIdPlace place_of_request_id(const targets::Packet& command) {
+    return {command.pus->request_id_byte, command.pus->request_id_item};
+}
+
+/// An item's place can differ between packets, since the time before it may have any length.
+std::optional<PusReport> read_report(const ReceivedPacket& received, const Verifier::RequestIdPlace& place) {
+    const auto& [byte, item_name] = place;
+    if (item_name.empty()) {
+        return PusReport::read(received.record.bytes, byte);
+    }
+    const targets::Item* item = received.packet.resolve(item_name);
+    const auto field =
+        item != nullptr ? targets::PacketReader(received.packet, received.bytes).place_of(*item) : std::nullopt;
+    return field ? PusReport::read(received.record.bytes, static_cast<std::size_t>(field->bit_offset / 8))
+                 : std::nullopt;
+}
+
 void note_interrupted(JournalWriter& journal, const CommandNote& note, Now now) {
     journal.append_standing(fmt::format("{}{} {}", interrupted_prefix, note.target, note.verified_command), true,
                             now.wall);
@@ -125,7 +142,7 @@ std::shared_ptr<Verification> Verifier::begin(const Command& command, Now now) {
             claims_.claim(*own.request_claim).owner = id;
         }
         by_request_[*request].insert(id);
-        ++request_id_bytes_[verification->definition().pus->request_id_byte];
+        ++request_id_places_[place_of_request_id(verification->definition())];
     }
     return verification;
 }
@@ -135,10 +152,9 @@ void Verifier::claim_counter(const Verification::Counter& counter, Verification&
     const targets::Operand& operand = counter.operand();
     bool is_in_doubt = false;
     for (const ItemName& source : operand.sources) {
-        const std::string shared = fmt::format(
-            "an interlock's command did not wait for {}, so its steps could be "
-            "those of another command",
-            source.text());
+        const std::string shared =
+            fmt::format("an interlock's command did not wait for {}, so its steps could be those of another command",
+                        source.text());
         for (const CommandId reader : readers_.all()[telemetry_type(source.target, source.packet)]) {
             open_.at(reader).verification->give_up(source, shared);
         }
@@ -200,16 +216,16 @@ void Verifier::hand_out(const ReceivedPacket& received) {
     }
 }
 
-/// A report needs no definition, so it may be an unknown packet. It has to come by a link of the command's target.
+/// A report may need no definition, so it may be an unknown packet. It has to come by a link of the command's target.
 void Verifier::hand_out_report(const ReceivedPacket& received) {
     const std::string link(received.definitions.link(received.record));
-    for (const auto& [byte, count] : std::map(request_id_bytes_)) {
-        const auto report = PusReport::read(received.record.bytes, byte);
+    for (const auto& [place, count] : std::map(request_id_places_)) {
+        const auto report = read_report(received, place);
         const auto found = report ? by_request_.find(report->request) : by_request_.end();
         for (const CommandId id : found != by_request_.end() ? found->second : std::set<CommandId>()) {
             Verification& verification = *open_.at(id).verification;
             const targets::Packet& command = verification.definition();
-            if (command.pus->request_id_byte == byte && link_targets_.contains({link, command.target_name})) {
+            if (place_of_request_id(command) == place && link_targets_.contains({link, command.target_name})) {
                 verification.observe(*report, received.reception.time);
                 follow(id, received.now());
                 // Two have the same request ID only if an interlock's did not wait, and reports come in their order.
@@ -294,9 +310,9 @@ void Verifier::close(CommandId id) {
         if (std::set<CommandId>& ids = by_request_[*request]; ids.erase(id) > 0 && ids.empty()) {
             by_request_.erase(*request);
         }
-        if (const std::size_t byte = own.verification->definition().pus->request_id_byte;
-            --request_id_bytes_[byte] == 0) {
-            request_id_bytes_.erase(byte);
+        if (const RequestIdPlace place = place_of_request_id(own.verification->definition());
+            --request_id_places_[place] == 0) {
+            request_id_places_.erase(place);
         }
     }
     if (own.request_claim && claims_.claim(*own.request_claim).owner == id) {

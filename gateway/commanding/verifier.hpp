@@ -13,6 +13,9 @@ namespace groundgate::gateway {
 /// their stages. A packet that none reads costs one look-up.
 class Verifier {
 public:
+    /// Where PUS reports have the request ID: at a byte, or else at the item of this name.
+    using RequestIdPlace = std::pair<std::size_t, std::string>;
+
     /// Beyond this, commands that have verifiers wait.
     static constexpr std::size_t most_open = 10'000;
 
@@ -81,7 +84,7 @@ private:
     ByPacketType<std::set<CommandId>> readers_;
     std::map<RequestId, std::set<CommandId>> by_request_;
     std::set<std::pair<std::string, std::string>> link_targets_;  ///< Each link, with each target that it reads.
-    std::map<std::size_t, std::size_t> request_id_bytes_;         ///< How many that are open expect each.
+    std::map<RequestIdPlace, std::size_t> request_id_places_;     ///< How many that are open expect each.
     CounterClaims claims_;
 };
 

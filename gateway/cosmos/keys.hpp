@@ -83,7 +83,7 @@ public:
         return fmt::format("{}__groundgate__position__{{{}}}", scope_, target);
     }
 
-    std::string command_stages() const { return scope_ + "__groundgate__command_stages"; }
+    std::string command_stages() const { return scope_ + "__command_stages"; }
     std::string installed() const { return scope_ + "__groundgate__installed"; }
 
     /// The braces put it on the node of its hash, so that a cluster loses both or neither.

@@ -57,6 +57,8 @@ struct PusVerification {
     std::size_t request_id_byte = 0;  ///< Where a report's data starts. The length of its time is the mission's choice.
     double acceptance_seconds = 0;
     double completion_seconds = 0;
+    /// In place of that byte, where a report's definition says it: the item of the request ID's APID.
+    std::string request_id_item;
 };
 
 /// The definition of a telemetry packet or of a command.

@@ -307,7 +307,8 @@ Value definition_to_json(const Packet& packet) {
     if (packet.pus) {
         json.member("pus_verification") = Object{{"request_id_byte", packet.pus->request_id_byte},
                                                  {"acceptance", packet.pus->acceptance_seconds},
-                                                 {"completion", packet.pus->completion_seconds}};
+                                                 {"completion", packet.pus->completion_seconds},
+                                                 {"request_id_item", packet.pus->request_id_item}};
     }
     if (packet.response) {
         json.member("response") = Array{packet.response->target, packet.response->packet};
@@ -350,7 +351,8 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
     }
     if (const Value& pus = json["pus_verification"]; !pus.is_null()) {
         packet.pus = {static_cast<std::size_t>(pus["request_id_byte"].integer()),
-                      pus["acceptance"].to_double().value_or(0), pus["completion"].to_double().value_or(0)};
+                      pus["acceptance"].to_double().value_or(0), pus["completion"].to_double().value_or(0),
+                      std::string(pus["request_id_item"].text())};
     }
     if (const Array& names = json["response"].elements(); names.size() == 2) {
         packet.response = {std::string(names[0].text()), std::string(names[1].text())};

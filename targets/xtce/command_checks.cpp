@@ -46,7 +46,7 @@ void CheckReader::read(const Element& command, Packet& packet) {
         packet.constraints.push_back({.where = constraint.where(), .text = condition_in(constraint)});
     }
     const std::vector<Element> verifiers = command["VerifierSet"].children();
-    const std::optional<std::size_t> request_id_byte = find_request_id(verifiers);
+    const std::string request_id_item = find_request_id(verifiers);
     for (const Element& verifier : verifiers) {
         const Element window = verifier["CheckWindow"];
         const double seconds = seconds_in(window, "timeToStopChecking");
@@ -54,9 +54,9 @@ void CheckReader::read(const Element& command, Packet& packet) {
         if (!kind) {
             library_.reports.leave_out(Unsupported(verifier), "it is left out", LeftOut::Kind::other,
                                        fmt::format("the {} of {}", verifier.tag(), command.path()));
-        } else if (request_id_byte && algorithm_input(verifier, "rcvdSeq")) {
+        } else if (!request_id_item.empty() && algorithm_input(verifier, "rcvdSeq")) {
             PusVerification& pus = packet.pus ? *packet.pus : packet.pus.emplace();
-            pus.request_id_byte = *request_id_byte;
+            pus.request_id_item = request_id_item;
             double& latest = kind == CommandCheck::Kind::accepted ? pus.acceptance_seconds : pus.completion_seconds;
             latest = std::max(latest, seconds);
         } else {
@@ -72,8 +72,8 @@ void CheckReader::read(const Element& command, Packet& packet) {
 }
 
 /// Yamcs verifies by PUS service 1 with a class of its own. We do that without it, and need only the place of the
-/// request ID, whose APID is one of its inputs.
-std::optional<std::size_t> CheckReader::find_request_id(const std::vector<Element>& verifiers) {
+/// request ID, whose APID is one of its inputs. Empty if there is no such verifier.
+std::string CheckReader::find_request_id(const std::vector<Element>& verifiers) {
     constexpr std::int64_t bits_before_apid = 5;
     for (const Element& verifier : verifiers) {
         const Element apid = algorithm_input(verifier, "rcvdApid");
@@ -81,15 +81,15 @@ std::optional<std::size_t> CheckReader::find_request_id(const std::vector<Elemen
             continue;
         }
         const Element parameter = library_.find_parameter(apid, apid.required_attribute("parameterRef")).parameter;
-        const std::string path = parameter ? accessors::to_upper(parameter.path()) : "";
+        std::string path = parameter ? accessors::to_upper(parameter.path()) : "";
         for (const Packet& report : target_.telemetry) {
             const Item* item = report.resolve(path);
             if (item != nullptr && item->field.bit_offset % 8 == bits_before_apid) {
-                return item->field.bit_offset / 8;
+                return path;
             }
         }
     }
-    return std::nullopt;
+    return "";
 }
 
 std::string CheckReader::condition_in(const Element& holder) {

@@ -14,7 +14,7 @@ public:
     void read(const Element& command, Packet& packet);
 
 private:
-    std::optional<std::size_t> find_request_id(const std::vector<Element>& verifiers);
+    std::string find_request_id(const std::vector<Element>& verifiers);
     /// Empty if it cannot be put in those words.
     std::string condition_in(const Element& holder);
     std::string text_of(const Element& criterion);

@@ -50,6 +50,19 @@ def test_a_short_run_loses_nothing_and_can_be_shown_plotted_and_compared(tmp_pat
     assert verdicts and all(line.endswith("too few runs") for line in verdicts)
 
 
+def test_the_operations_suite_fires_interlocks_and_loses_nothing():
+    done = groundgate("bench", "operations", "--quick", "--seconds", 0.02, "--json")
+    assert done.returncode == 0, done.stderr
+    tables = {table["name"]: table["rows"] for table in strict_json(done.stdout)["tables"]}
+    assert [row["subject"] for row in tables["interlock"] if "p99_ms" in row["figures"]] == ["quiet"] * 2 + [
+        "saturated"
+    ] * 2
+    assert [row["figures"]["lost"]["runs"] for row in tables["conditions"] if "over_none" in row["figures"]] == [
+        [0],
+        [0],
+    ]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_its_children_end_with_it(bench, tmp_path, ending):
     process = bench.spawn(GROUNDGATE, "bench", "links", "--seconds", 600, TMPDIR=str(tmp_path))

@@ -1,10 +1,13 @@
 """The demo plugin against the simulator, whose clock the tests step."""
 
 import json
+import re
+import shutil
 import socket
 
 import pytest
 from harness import GROUNDGATE, HOST, PATIENCE, ROOT, groundgate, strict_json
+from offline import left_out
 
 
 @pytest.fixture
@@ -112,3 +115,12 @@ def test_the_demo_shows_live_values_that_a_command_changes(bench):
     demo.wait_for("MODE SCIENCE  COVER CLOSED")
     assert demo.stop() == 0
     assert not demo.matching("warning")
+
+
+def test_the_lines_in_the_manual_fit_the_demo(tmp_path):
+    blocks = re.findall(
+        r"```\n((?:SELECT_COMMAND|ON_LIMIT) INST .*?)```", (ROOT / "docs/operating.md").read_text(), re.S
+    )
+    plugin = shutil.copytree(ROOT / "tools/demo/plugin", tmp_path / "plugin")
+    (plugin / "operations.txt").write_text("".join(blocks))
+    assert len(blocks) == 2 and left_out(plugin) == {}

@@ -252,3 +252,16 @@ def test_a_journal_of_format_2_keeps_its_settings_and_its_command_ids(bench, red
         (2, "invalid"),
         (3, "disabled"),
     ]
+
+
+def test_a_journal_of_format_3_keeps_its_alarm_its_queue_its_event_and_its_stages(bench, redis):
+    shutil.copytree(Path(__file__).parent / "journals/format-3", bench.folder / "data/journal")
+    gateway, instrument = bench.connect(redis)
+    gateway.wait_for("ready")
+    [alarm] = strict_json(gateway.tool("alarms", "--json").stdout)
+    assert (alarm["item_name"], alarm["worst_state"], alarm["worst_value"]) == ("TEMP", "RED_HIGH", 60)
+    assert [event["message"] for event in gateway.exported("--events")] == ["Hot"]
+    stages = [line["stage"] for line in gateway.exported("--commands") if "stage" in line]
+    assert stages == ["written", "written", "accepted", "completed"]
+    assert gateway.tool("queue", "release").returncode == 0
+    assert instrument.receive(6) == lab.pings([4])

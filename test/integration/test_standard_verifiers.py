@@ -3,7 +3,22 @@
 import pytest
 from offline import left_out
 from operations import Station
-from xtce import command, commands, compare, container, labels, save, system, tag, telemetry, uint
+from xtce import (
+    at,
+    binary,
+    command,
+    commands,
+    compare,
+    container,
+    dynamic,
+    entry,
+    labels,
+    save,
+    system,
+    tag,
+    telemetry,
+    uint,
+)
 
 CCSDS = "LENGTH 32 16 7"
 # ECSS-E-ST-70-41C, 7.4.4: TC[17,1] to APID 0x123, with PUS version 2, all four acknowledgement flags and source 0.
@@ -130,3 +145,32 @@ def test_the_levels_of_xtce_keep_their_names_and_can_fire_an_interlock(bench, re
         assert (alarm["worst_state"], alarm["worst_limits_state"][:3]) == (name.upper(), "YEL" if number < 4 else "RED")
         assert len(station.history()) == (number >= 3)
     assert station.instrument.receive(2) == bytes([2, 5])
+
+
+def test_the_pus_verifier_of_yamcs_finds_the_request_id_behind_a_time_of_any_length(bench, redis):
+    inputs = [
+        tag("InputParameterInstanceRef", parameterRef=name, inputName=f"rcvd{name.title()}") for name in ("APID", "SEQ")
+    ]
+    text = tag("AlgorithmText", "org.yamcs.pus.Pus1Verifier({stage: 7})", language="Java")
+    more = tag("VerifierSet", verifier("Complete", tag("CustomAlgorithm", text, tag("InputSet", *inputs), name="A")))
+    entries = (
+        entry("SIZE", at(72)),
+        "TIME",
+        entry("APID", at(5, "previousEntry")),
+        entry("SEQ", at(2, "previousEntry")),
+    )
+    values = telemetry(
+        container("ACK", *entries), SIZE=uint(), TIME=binary(dynamic("SIZE", 8)), APID=uint(11), SEQ=uint(14)
+    )
+    folder = bench.plugin / "targets/LAB/cmd_tlm"
+    folder.mkdir(parents=True)
+    (folder / "lab.xtce").write_text(system(values, commands(command("Go", "HEADER", more=more), HEADER=uint(56))))
+    station = Station(bench, redis, "", "", protocol=CCSDS, more="PROTOCOL WRITE CCSDS_SEQUENCE")
+    for count, time in enumerate(("02 aabb", "05 aabbccddee")):
+        station.send("LAB GO with HEADER 0x1923c000000000")
+        data = bytes.fromhex(f"20 01 07 {time} 1923 c00{count}")
+        station.deliver(bytes.fromhex("0923 c000 00") + bytes([len(data) - 1]) + data)
+        assert station.next_stage() == (
+            "completed",
+            f"Completed: TM[1,7], successful completion, for APID 291 and count {count}",
+        )

@@ -8,7 +8,7 @@ import pytest
 from offline import left_out, plugin, refusal
 from operations import DEFINITIONS, VERIFIED, Station, heat, said, status
 
-STAGES = "DEFAULT__groundgate__command_stages"
+STAGES = "DEFAULT__command_stages"
 GUARDED = 'SELECT_COMMAND LAB HEAT\n  ONLY_IF "LAB STATUS VOLTS > 7.2" 900\n  ONLY_IF "LAB HK MODE == RUN" 900\n'
 
 
