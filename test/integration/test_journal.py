@@ -237,7 +237,9 @@ def test_a_journal_of_each_format_opens_whole(bench, redis, journal):
         ("NUMBERED", "LAB_INT"),
         ("UNKNOWN", "LAB_INT"),
     ]
-    assert [line["result"][:7] for line in gateway.exported("--commands") if "result" in line] == ["SUCCESS", "Command"]
+    results = [line["result"][:7] for line in gateway.exported("--commands") if "result" in line]
+    verified = ["SUCCESS", "SUCCESS", "Accepte", "Complet"] if journal.name >= "format-3" else []
+    assert results == ["SUCCESS", "Command", *verified]
     assert not gateway.matching("journal:")
 
 
@@ -254,14 +256,12 @@ def test_a_journal_of_format_2_keeps_its_settings_and_its_command_ids(bench, red
     ]
 
 
-def test_a_journal_of_format_3_keeps_its_alarm_its_queue_its_event_and_its_stages(bench, redis):
+def test_a_journal_of_format_3_keeps_its_alarm_its_event_and_its_queue(bench, redis):
     shutil.copytree(Path(__file__).parent / "journals/format-3", bench.folder / "data/journal")
     gateway, instrument = bench.connect(redis)
     gateway.wait_for("ready")
     [alarm] = strict_json(gateway.tool("alarms", "--json").stdout)
     assert (alarm["item_name"], alarm["worst_state"], alarm["worst_value"]) == ("TEMP", "RED_HIGH", 60)
     assert [event["message"] for event in gateway.exported("--events")] == ["Hot"]
-    stages = [line["stage"] for line in gateway.exported("--commands") if "stage" in line]
-    assert stages == ["written", "written", "accepted", "completed"]
     assert gateway.tool("queue", "release").returncode == 0
     assert instrument.receive(6) == lab.pings([4])

@@ -79,7 +79,7 @@ def test_the_record_names_the_account_behind_the_socket_whatever_it_claims(bench
 
 def test_a_list_of_format_1_is_read_and_a_damaged_one_stops_the_gateway(bench, redis):
     (bench.folder / "data").mkdir()
-    shutil.copy(Path(__file__).parent / "journals/users-format-1", bench.folder / "data/users")
+    shutil.copy(Path(__file__).parent / "users/format-1", bench.folder / "data/users")
     site = Site(bench, redis)
     assert site.api.log_in("0123456789abcdef0123456789abcdef")[0] == 200
     site.gateway.stop()
