@@ -187,6 +187,8 @@ void OperationsRequests::summarise(Value& status) const {
     }
     status.member("queues") = std::move(queues);
     status.member("events") = operations_.events.count();
+    status.member("interlocks") = operations_.interlocks.count();
+    status.member("interlocks_tripped") = operations_.interlocks.count_tripped();
     status.member("interlocks_fired") = operations_.interlocks.times_fired();
 }
 

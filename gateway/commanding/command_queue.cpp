@@ -147,6 +147,28 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
     const auto rank = [](const Queued& own) { return own.goes_first ? 2 : own.command.is_urgent ? 1 : 0; };
     const auto is_behind = [&](const std::shared_ptr<Queued>& other) { return rank(*other) < rank(*queued); };
     waiting_.insert(rank(*queued) > 0 ? std::ranges::find_if(waiting_, is_behind) : waiting_.end(), queued);
+    if (queued->command.is_urgent) {
+        refuse_overtaken(queued->command, now);
+    }
+}
+
+/// "On" and then an interlock's "off" must not reach the instrument as "off" and then "on".
+void CommandQueue::refuse_overtaken(const Command& urgent, Now now) {
+    const auto could_undo = [&urgent](const std::shared_ptr<Queued>& other) {
+        const Command& own = other->command;
+        return !own.is_urgent && !other->goes_first && own.target == urgent.target &&
+               own.built.definition->name == urgent.built.definition->name && own.built.bytes != urgent.built.bytes;
+    };
+    std::vector<std::shared_ptr<Queued>> overtaken;
+    std::ranges::copy_if(waiting_, std::back_inserter(overtaken), could_undo);
+    std::erase_if(waiting_, could_undo);
+    for (const std::shared_ptr<Queued>& queued : overtaken) {
+        waiting_bytes_ -= queued->command.built.bytes.size();
+        queued->reach(Outcome::refused(Refusal::overtaken,
+                                       fmt::format("Not sent: it could undo ON_LIMIT {}, which fired while it waited",
+                                                   urgent.note.interlock)),
+                      now);
+    }
 }
 
 Safeguards::Objection CommandQueue::check_room(const Command& command, Now now) {

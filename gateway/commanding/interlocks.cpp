@@ -1,6 +1,7 @@
 #include "gateway/commanding/interlocks.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "accessors/text.hpp"
 
@@ -9,6 +10,26 @@ namespace {
 
 constexpr std::string_view interlock_prefix = "interlock ";
 constexpr auto position_names = std::to_array<std::string_view>({"armed", "fired", "unknown"});
+
+/// A rule's name is its item, its states and its command.
+std::vector<std::string> without_states(const std::string& name) {
+    constexpr std::size_t place_of_states = 3;
+    std::vector<std::string> words = accessors::split_words(name);
+    words.resize(std::max(words.size(), place_of_states + 1));
+    words[place_of_states].clear();
+    return words;
+}
+
+bool is_not_a_number(const targets::ItemLimits& limits) {
+    const double* number = limits.value->get_if<double>();
+    return number != nullptr && std::isnan(*number);
+}
+
+/// Limits call NaN low, as COSMOS does, but it is on neither side. So it fires only an interlock that watches both.
+bool is_for_any_red(const targets::InterlockRule& rule) {
+    return std::ranges::count(rule.states, targets::LimitsState::red_low) > 0 &&
+           std::ranges::count(rule.states, targets::LimitsState::red_high) > 0;
+}
 
 }  // namespace
 
@@ -31,16 +52,26 @@ void Interlocks::use(std::span<const targets::InterlockRule> rules, Now now) {
         interlock.rule = nullptr;
     }
     by_packet_.reset();
+    std::vector<Interlock*> added;
     for (const targets::InterlockRule& rule : rules) {
-        Interlock& interlock = interlocks_[rule.name];
+        const auto [entry, is_new] = interlocks_.try_emplace(rule.name);
+        Interlock& interlock = entry->second;
+        if (is_new) {
+            added.push_back(&interlock);
+        }
         interlock.rule = &rule;
         auto& by_type = (by_packet_ ? *by_packet_ : by_packet_.emplace()).all();
         by_type[telemetry_type(rule.item.target, rule.item.packet)].push_back(&interlock);
     }
-    for (auto& [name, interlock] : interlocks_) {
-        if (is_start) {
+    if (is_start) {
+        for (auto& [name, interlock] : interlocks_) {
             take_up(name, interlock, now);
         }
+    }
+    for (Interlock* interlock : added) {
+        carry_over_edited(*interlock);
+    }
+    for (auto& [name, interlock] : interlocks_) {
         interlock.position = interlock.rule != nullptr ? interlock.position : Position::armed;
         save(name, interlock, now);
     }
@@ -57,10 +88,28 @@ void Interlocks::take_up(const std::string& name, Interlock& interlock, Now now)
     if (state.has_lost_records) {
         interlock.position = Position::unknown;
     }
-    interlock.fired_in_earlier_run = interlock.position == Position::fired;
+    interlock.was_found_tripped = interlock.position == Position::fired;
     if (json["is_under_way"].is_true()) {
         raise(name, "NOT_CONFIRMED", "the gateway stopped before the fate of its command was known", now);
     }
+}
+
+/// A line whose states were edited is the same interlock, and must not send its command again.
+void Interlocks::carry_over_edited(Interlock& interlock) const {
+    const std::string item = interlock.rule->item.text() + ' ';
+    for (auto other = interlocks_.lower_bound(item); other != interlocks_.end() && other->first.starts_with(item);
+         ++other) {
+        if (other->second.rule == nullptr && other->second.position == Position::fired &&
+            without_states(other->first) == without_states(interlock.rule->name)) {
+            interlock.position = Position::fired;
+            interlock.was_found_tripped = true;
+        }
+    }
+}
+
+std::size_t Interlocks::count_tripped() const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(interlocks_, [](const auto& entry) { return entry.second.position == Position::fired; }));
 }
 
 void Interlocks::observe(const ReceivedPacket& received) {
@@ -74,6 +123,11 @@ void Interlocks::observe(const ReceivedPacket& received) {
 void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
     const targets::InterlockRule& rule = *interlock.rule;
     const targets::ItemLimits limits = received.limits_of(rule.item.item);
+    if (limits.item == nullptr || limits.value->is_null() || (is_not_a_number(limits) && !is_for_any_red(rule))) {
+        note_blindness(interlock, limits, received.now());
+        return;
+    }
+    interlock.is_blind = false;
     if (!limits.is_judged()) {
         return;
     }
@@ -86,9 +140,11 @@ void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
     if (by_sample != by_state) {
         return;
     }
-    if (std::exchange(interlock.fired_in_earlier_run, false) && by_state) {
-        parts_.log.warn("ON_LIMIT {} fired before the restart, and its state still holds; it is not sent again",
-                        accessors::printable(rule.name, 1000));
+    if (std::exchange(interlock.was_found_tripped, false) && by_state) {
+        parts_.log.warn(
+            "ON_LIMIT {} was tripped before the restart or reload, so it is not sent until its item has left that "
+            "state",
+            accessors::printable(rule.name, 1000));
     }
     if (interlock.position == (by_state ? Position::fired : Position::armed)) {
         return;
@@ -102,6 +158,22 @@ void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
         fire(interlock, received.reception.time);
     } else {
         save(rule.name, interlock, received.now());
+    }
+}
+
+void Interlocks::note_blindness(Interlock& interlock, const targets::ItemLimits& limits, Now now) {
+    if (std::exchange(interlock.is_blind, true)) {
+        return;
+    }
+    if (limits.item == nullptr) {
+        parts_.log.warn("ON_LIMIT {} cannot fire while the limits of its item are disabled",
+                        accessors::printable(interlock.rule->name, 1000));
+        return;
+    }
+    // A value that comes and goes must not fill the journal, so it is told of again only after an acknowledgement.
+    const bool is_open = parts_.alarms.all().contains({interlock.rule->item, AlarmName::Kind::interlock});
+    if (!std::exchange(interlock.has_told_of_blindness, true) || !is_open) {
+        raise(interlock.rule->name, "UNREADABLE", "its item could not be read, so it could not fire", now);
     }
 }
 
@@ -125,6 +197,7 @@ void Interlocks::fire(Interlock& interlock, Instant reached_at) {
         // Only now, so that the command does not wait for the disk.
         parts_.journal.sync([](const std::string&) {});
     });
+    parts_.queues.hold_for(rule, now);
     if (interlock.is_sending && on_fired_) {
         on_fired_();
     }
@@ -132,6 +205,9 @@ void Interlocks::fire(Interlock& interlock, Instant reached_at) {
 
 void Interlocks::on_stage(const CommandNote& note, Now now) {
     const Stage stage = note.outcome.stage;
+    if (note.outcome.is_written()) {
+        parts_.log.warn("ON_LIMIT {} has fired", accessors::printable(note.interlock, 1000));
+    }
     if (note.outcome.is_setback()) {
         raise(note.interlock,
               stage == Stage::refused  ? "NOT_SENT"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gateway/commanding/dispatcher.hpp"
+#include "gateway/commanding/target_queues.hpp"
 #include "gateway/telemetry/alarms.hpp"
 #include "gateway/telemetry/received_packet.hpp"
 #include "targets/operations/rules.hpp"
@@ -18,6 +19,7 @@ public:
         JournalWriter& journal;
         CommandHistory& history;
         Dispatcher& dispatcher;
+        TargetQueues& queues;
         Alarms& alarms;
         Log& log;
         std::function<Now()> read_clock;
@@ -33,6 +35,9 @@ public:
     void observe(const ReceivedPacket& received);
 
     std::uint64_t times_fired() const { return times_fired_; }
+    std::size_t count() const { return interlocks_.size(); }
+    /// Those that will not fire until their items have left their states.
+    std::size_t count_tripped() const;
     /// It is called once a command is waiting for its link, so that other work can give way.
     void set_on_fired(std::function<void()> on_fired) { on_fired_ = std::move(on_fired); }
 
@@ -46,13 +51,17 @@ private:
     struct Interlock {
         const targets::InterlockRule* rule = nullptr;
         Position position = Position::armed;
-        bool fired_in_earlier_run = false;  ///< Until the first live packet of this one.
-        bool is_sending = false;            ///< Its command has no outcome yet.
-        std::set<CommandId> verifying;      ///< Its commands whose verification is open.
+        bool was_found_tripped = false;  ///< By a start or a reload, until the next live packet.
+        bool is_blind = false;           ///< The last live packet did not show whether its state holds.
+        bool has_told_of_blindness = false;
+        bool is_sending = false;        ///< Its command has no outcome yet.
+        std::set<CommandId> verifying;  ///< Its commands whose verification is open.
     };
 
     void take_up(const std::string& name, Interlock& interlock, Now now);
+    void carry_over_edited(Interlock& interlock) const;
     void check(Interlock& interlock, const ReceivedPacket& received);
+    void note_blindness(Interlock& interlock, const targets::ItemLimits& limits, Now now);
     void fire(Interlock& interlock, Instant reached_at);
     void on_stage(const CommandNote& note, Now now);
     void raise(const std::string& name, std::string state, std::string_view problem, Now now);

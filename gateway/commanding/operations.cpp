@@ -5,9 +5,9 @@ namespace groundgate::gateway {
 Operations::Operations(const Parts& parts)
     : alarms(parts.journal, parts.log, parts.wake_by, parts.read_clock()),
       events(parts.journal, parts.log),
-      interlocks({parts.journal, parts.history, parts.dispatcher, alarms, parts.log, parts.read_clock}),
       queues({parts.definitions, parts.journal, parts.history, parts.dispatcher, parts.log, parts.wake_by,
               parts.read_clock}),
+      interlocks({parts.journal, parts.history, parts.dispatcher, queues, alarms, parts.log, parts.read_clock}),
       recorder_(parts.recorder),
       history_(parts.history),
       verifier_(parts.verifier),

@@ -39,8 +39,8 @@ public:
 
     Alarms alarms;
     Events events;
-    Interlocks interlocks;
     TargetQueues queues;
+    Interlocks interlocks;
 
 private:
     void observe(const ReceivedPacket& received);

@@ -135,6 +135,9 @@ QueueEntry TargetQueues::remove(const std::string& target, std::uint64_t id, con
     const std::string maker = accessors::printable(user);
     drop(queue, id, "removed by " + maker, now);
     parts_.log.write({.message = fmt::format("removed from the queue by {}: {}", maker, entry.text), .user = maker});
+    if (queue.entries.empty() && !queue.is_released) {
+        hold(target, queue, "it is empty", false, now);
+    }
     parts_.wake_by(now.steady);
     return entry;
 }
@@ -178,6 +181,17 @@ void TargetQueues::hold(const std::string& target, Queue& queue, std::string why
     }
     if (queue.under_way != 0) {
         *queue.is_withdrawn = true;
+    }
+}
+
+void TargetQueues::hold_for(const targets::InterlockRule& interlock, Now now) {
+    const auto found = queues_.find(interlock.command.target_name);
+    const auto could_undo = [&interlock](const QueueEntry& entry) {
+        return entry.request.command_name == interlock.command.command_name;
+    };
+    if (found != queues_.end() && found->second.is_released && std::ranges::any_of(found->second.entries, could_undo)) {
+        hold(found->first, found->second, fmt::format("it could undo ON_LIMIT {}, which has fired", interlock.name),
+             true, now);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "gateway/commanding/dispatcher.hpp"
 #include "gateway/commanding/queue_entry.hpp"
+#include "targets/operations/rules.hpp"
 
 namespace groundgate::gateway {
 
@@ -58,6 +59,8 @@ public:
     void release(const std::string& target, const std::string& user, Now now);
     void hold(const std::string& target, const std::string& user, Now now);
 
+    /// Holds the target's queue if it would go on to send the command that this interlock has just sent.
+    void hold_for(const targets::InterlockRule& interlock, Now now);
     void advance(Now now);
     void stop(Now now);
 

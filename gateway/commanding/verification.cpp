@@ -14,6 +14,11 @@ Duration longest_window(const targets::Packet& command) {
     return from_seconds(seconds);
 }
 
+bool Verification::Watch::is_in_doubt() const {
+    const std::shared_ptr<const Verification> other = earlier.lock();
+    return other && !other->has_ended();
+}
+
 Verification::Verification(const Command& command)
     : definitions_(command.definitions), definition_(*command.built.definition) {
     for (const targets::CommandCheck& check : definition_.verifiers) {
@@ -108,7 +113,12 @@ void Verification::observe(const ReceivedPacket& received) {
         if (!has_news || !is_in_window(watch, time)) {
             continue;
         }
-        if (condition.holds(watch.readings)) {
+        const bool holds = condition.holds(watch.readings);
+        if (!holds) {
+            watch.earlier.reset();
+        }
+        watch.was_in_doubt = holds && watch.is_in_doubt();
+        if (holds && !watch.was_in_doubt) {
             watch.evidence =
                 watch.evidence.empty() || !condition.reads_event
                     ? fmt::format("{} (packet {})", condition.describe(watch.readings), received.record.count)
@@ -195,6 +205,9 @@ void Verification::expire() {
     };
     if (!doubt_.empty()) {
         end(Stage::unknown, doubt_);
+    } else if (lapsed != watches_.end() && lapsed->was_in_doubt) {
+        end(Stage::unknown, fmt::format("'{}' held all along, while an earlier command could still change that",
+                                        accessors::printable(lapsed->check->text, 500)));
     } else if (lapsed != watches_.end()) {
         end(Stage::timed_out, explain_lapse(*lapsed));
     } else if (!accepted_at_ && (lacked_baseline_ || std::ranges::any_of(watches_, is_deaf))) {
@@ -228,6 +241,16 @@ std::vector<Verification::Counter> Verification::counters() {
             if (const Counter counter{watch, index}; counter.operand().step) {
                 found.push_back(counter);
             }
+        }
+    }
+    return found;
+}
+
+std::vector<Verification::Watch*> Verification::comparisons() {
+    std::vector<Watch*> found;
+    for (Watch& watch : watches_) {
+        if (watch.kind == Kind::completed && watch.check != nullptr && !watch.check->condition->reads_event) {
+            found.push_back(&watch);
         }
     }
     return found;

@@ -24,6 +24,12 @@ public:
         std::vector<targets::Reading> readings;
         std::vector<bool> is_ignored;  ///< For each operand: another command may move it.
         std::string evidence;          ///< Once it has passed.
+        /// An earlier command that may yet move the same items. Until that has ended, or the condition has been seen
+        /// not to hold, its holding may only mean that neither command has had its effect.
+        std::weak_ptr<const Verification> earlier;
+        bool was_in_doubt = false;  ///< It held in the last packet, but did not count for that reason.
+
+        bool is_in_doubt() const;
     };
 
     /// An operand that has to increase or decrease.
@@ -59,6 +65,8 @@ public:
     std::vector<Outcome> take_stages() { return std::exchange(stages_, {}); }
 
     std::vector<Counter> counters();
+    /// Its verifiers of completion that compare values, and so can hold without its having done anything.
+    std::vector<Watch*> comparisons();
     /// Whether no other command may move that watch's counters.
     bool needs_counters_of(const Watch& watch) const;
     /// Of every item that it reads.

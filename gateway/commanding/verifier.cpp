@@ -104,8 +104,10 @@ std::string Verifier::obstacle_to(const Command& command, Instant now) {
     for (const ItemName& counter : counters) {
         const CounterClaims::Claim* claim = claims_.find(counter);
         if (claim != nullptr && (claim->owner != 0 || now < claim->wait_until)) {
-            obstacle = fmt::format("{} was kept for {}", counter.text(),
-                                   claim->owner != 0 ? fmt::format("command {}", claim->owner) : "an earlier command");
+            obstacle = !obstacle.empty() ? obstacle
+                                         : fmt::format("{} was kept for {}", counter.text(),
+                                                       claim->owner != 0 ? fmt::format("command {}", claim->owner)
+                                                                         : "an earlier command");
             retry_at = claim->owner != 0 ? retry_at : std::min(retry_at, claim->wait_until);
         }
     }
@@ -133,6 +135,9 @@ std::shared_ptr<Verification> Verifier::begin(const Command& command, Now now) {
             claims_.claim(source).owner = id;
         }
     }
+    for (Verification::Watch* watch : verification->comparisons()) {
+        note_earlier_mover(*watch, verification, now);
+    }
     for (const ItemName& source : verification->sources()) {
         readers_.all()[telemetry_type(source.target, source.packet)].insert(id);
     }
@@ -145,6 +150,33 @@ std::shared_ptr<Verification> Verifier::begin(const Command& command, Now now) {
         ++request_id_places_[place_of_request_id(verification->definition())];
     }
     return verification;
+}
+
+void Verifier::note_earlier_mover(Verification::Watch& watch, const std::shared_ptr<Verification>& own, Now now) {
+    const targets::Condition& condition = *watch.check->condition;
+    for (const targets::Operand& operand : condition.operands) {
+        for (const ItemName& source : operand.sources) {
+            const auto other = std::exchange(last_movers_[source], own).lock();
+            if (other && other != own && !other->has_ended()) {
+                watch.earlier = other;
+            }
+        }
+    }
+    if (!watch.is_in_doubt()) {
+        return;
+    }
+    std::vector<targets::Reading> readings = watch.readings;
+    bool is_known = true;
+    for (std::size_t index = 0; index < readings.size(); ++index) {
+        if (const targets::Operand& operand = condition.operands[index]; !operand.sources.empty()) {
+            LatestValues::Found found = values_.read(operand.sources, operand.is_raw, now);
+            is_known = is_known && found.is_live();
+            readings[index] = std::move(found.reading);
+        }
+    }
+    if (is_known && !condition.holds(readings)) {
+        watch.earlier.reset();
+    }
 }
 
 /// Gives the counter its starting point, and takes it from any command that still reads it.

@@ -59,6 +59,7 @@ private:
 
     void hand_out(const ReceivedPacket& received);
     void hand_out_report(const ReceivedPacket& received);
+    void note_earlier_mover(Verification::Watch& watch, const std::shared_ptr<Verification>& own, Now now);
     void claim_counter(const Verification::Counter& counter, Verification& verification, Now now);
     /// Acts on what has changed in one verification.
     void follow(CommandId id, Now now);
@@ -85,6 +86,8 @@ private:
     std::map<RequestId, std::set<CommandId>> by_request_;
     std::set<std::pair<std::string, std::string>> link_targets_;  ///< Each link, with each target that it reads.
     std::map<RequestIdPlace, std::size_t> request_id_places_;     ///< How many that are open expect each.
+    /// For each item, the last command whose completion it was to show.
+    std::map<targets::ItemName, std::weak_ptr<const Verification>> last_movers_;
     CounterClaims claims_;
 };
 

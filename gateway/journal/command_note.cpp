@@ -42,8 +42,9 @@ constexpr auto refusal_names = std::to_array<std::string_view>({"",
                                                                 "stopped",
                                                                 "precondition",
                                                                 "withdrawn",
-                                                                "expired"});
-static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::expired) + 1);
+                                                                "expired",
+                                                                "overtaken"});
+static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::overtaken) + 1);
 
 /// Format 1 has no stages, only the text of the ack, which is null until there is an outcome.
 Outcome outcome_of_format_1(const Value& result) {

@@ -62,6 +62,7 @@ enum class Refusal : std::uint8_t {
     precondition,
     withdrawn,  ///< Its queue was held.
     expired,
+    overtaken,  ///< An interlock sent the same command with other values.
 };
 
 std::string_view name_of(Stage stage);

@@ -1,6 +1,7 @@
 #include "gateway/telemetry/alarms.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
@@ -16,6 +17,9 @@ bool is_further_out(const AlarmSample& sample, const AlarmSample& worst) {
     const std::optional<double> value = sample.value.to_double();
     const std::optional<double> known = worst.value.to_double();
     const bool is_low = sample.limits_state == LimitsState::red_low || sample.limits_state == LimitsState::yellow_low;
+    if (value && known && std::isnan(*known)) {
+        return !std::isnan(*value);
+    }
     return sample.limits_state == worst.limits_state && value && known && (is_low ? *value < *known : *value > *known);
 }
 
@@ -44,13 +48,19 @@ void Alarms::report(const AlarmName& name, AlarmSample sample, Now now, std::str
 
 void Alarms::report_incident(const AlarmName& name, std::string state, const std::string& words, Now now) {
     constexpr std::size_t longest_words = 1000;
-    const AlarmSample sample{.state = std::move(state),
-                             .severity = AlarmLevel::critical,
-                             .value = accessors::printable(words, longest_words),
-                             .time = now.wall};
+    constexpr std::size_t longest_list = 4000;
     Alarm& alarm = alarms_.try_emplace(name, Alarm{.name = name, .first_time = now.wall, .times = 0}).first->second;
     ++alarm.times;
-    alarm.worst = sample;
+    // Nobody has acknowledged the earlier incidents of this item, so their words stay, behind the newest.
+    const std::string earlier(alarm.worst.value.text());
+    std::string list = accessors::printable(words, longest_words);
+    if (earlier.find(list) != std::string::npos) {
+        list = earlier;
+    } else if (!earlier.empty()) {
+        list += ". Before that: " + accessors::printable(earlier, longest_list);
+    }
+    alarm.worst = {
+        .state = std::move(state), .severity = AlarmLevel::critical, .value = std::move(list), .time = now.wall};
     alarm.present = {.time = now.wall};
     alarm.shelf.reset();
     announce(alarm, "ALARM", now);
@@ -70,7 +80,13 @@ void Alarms::open(const AlarmName& name, AlarmSample sample, std::string_view un
 
 void Alarms::update(Alarm& alarm, AlarmSample sample, Now now) {
     const bool is_graver = sample.severity > alarm.worst.severity;
-    const bool is_worse = is_graver || (sample.severity == alarm.worst.severity && is_further_out(sample, alarm.worst));
+    // An acknowledgement is of how things stood. A relapse, or a swing to the other side, is news.
+    const bool is_news = alarm.acknowledgement && sample.severity != AlarmLevel::none &&
+                         (sample.severity > alarm.present.severity ||
+                          (sample.severity == alarm.present.severity && sample.state != alarm.present.state));
+    const bool is_worse =
+        is_graver || (sample.severity == alarm.worst.severity &&
+                      (is_further_out(sample, alarm.worst) || (is_news && sample.state != alarm.worst.state)));
     const bool has_changed = is_worse || sample.state != alarm.present.state;
     alarm.times += alarm.is_normal() && sample.severity != AlarmLevel::none ? 1 : 0;
     if (is_worse) {
@@ -79,18 +95,24 @@ void Alarms::update(Alarm& alarm, AlarmSample sample, Now now) {
     alarm.present = std::move(sample);
     // Whoever has seen it yellow has not seen it red.
     if (is_graver) {
-        alarm.acknowledgement.reset();
         alarm.shelf.reset();
+    }
+    if (is_graver || is_news) {
+        alarm.acknowledgement.reset();
         announce(alarm, "ALARM, now worse", now);
     }
-    if (is_graver || (alarm.acknowledgement && alarm.is_normal())) {
+    if (is_graver || is_news || (alarm.acknowledgement && alarm.is_normal())) {
         save(alarm, now);
     } else if (has_changed) {
-        if (unsaved_.empty()) {
-            wake_by_(save_at_ = now.steady + std::chrono::seconds(1));
-        }
-        unsaved_.insert(alarm.name);
+        save_soon(alarm, now);
     }
+}
+
+void Alarms::save_soon(const Alarm& alarm, Now now) {
+    if (unsaved_.empty()) {
+        wake_by_(save_at_ = now.steady + std::chrono::seconds(1));
+    }
+    unsaved_.insert(alarm.name);
 }
 
 void Alarms::announce(const Alarm& alarm, std::string_view words, Now now) {

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -174,7 +175,7 @@ private:
 double seconds_arg(const Statement& statement, std::size_t index) {
     constexpr double longest = 7 * 86400;
     const double seconds = float_arg(statement, index, "seconds");
-    if (!(seconds > 0 && seconds <= longest)) {
+    if (std::isnan(seconds) || seconds <= 0 || seconds > longest) {
         throw ConfigError(statement.where, "the seconds must be above 0, and at most {}", longest);
     }
     return seconds;

@@ -89,7 +89,8 @@ std::size_t choice_arg(const Statement& statement, std::size_t index, std::strin
     const auto found = std::ranges::find(choices, accessors::to_upper(statement.arg(index)));
     if (found == choices.end()) {
         const std::vector<std::string> others(choices.begin(), choices.end() - 1);
-        refuse(statement, index, what, fmt::format("{} or {}", accessors::join(others, ", "), choices.back()),
+        refuse(statement, index, what,
+               fmt::format("{}{}{}", accessors::join(others, ", "), others.empty() ? "" : " or ", choices.back()),
                did_you_mean(statement.arg(index), {choices.begin(), choices.end()}));
     }
     return found - choices.begin();

@@ -45,6 +45,9 @@ bool can_have_state(const Item& item, LimitsState state) {
         return std::ranges::count(context.colors, state) > 0;
     };
     const bool is_of_bands = state == LimitsState::green || state > LimitsState::red;
+    if (state == LimitsState::blue && item.limits_contexts.empty() && item.states.empty()) {
+        return std::ranges::any_of(item.limits.sets, [](const LimitsBands& bands) { return bands.green.has_value(); });
+    }
     return (is_of_bands && (!item.limits.sets.empty() || std::ranges::any_of(item.limits_contexts, has_bands))) ||
            std::ranges::count(item.states, state, &State::color) > 0 ||
            std::ranges::any_of(item.limits_contexts, has_colour);
@@ -100,6 +103,9 @@ InterlockRule read_interlock(const Statement& line, std::span<Target> targets) {
         throw ConfigError(
             line.where, "{} {}, so the interlock would never fire", item.name,
             item.field.array_bits ? "is an array, whose limits are not checked" : "has no limits that are enabled");
+    }
+    if (line.arg(3).ends_with(',')) {
+        throw ConfigError(line.where, "join the states with commas and no spaces");
     }
     InterlockRule rule;
     rule.item = {packet.target_name, packet.name, item.name};

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import math
 
 import lab
 import pytest
+from harness import groundgate
 from lab import housekeeping
-from operations import VERIFIED, Station, heat, said, status
+from operations import DEFINITIONS, VERIFIED, Station, heat, said, status
 
 CUT = 'ON_LIMIT LAB HK TEMP RED_HIGH "LAB HEAT with WATTS 0"\n'
 TEMP = ("LAB", "HK", "TEMP")
@@ -54,6 +56,16 @@ def test_an_acknowledged_alarm_stays_until_it_is_normal_and_asks_again_if_it_get
     station.restart()
     station.deliver(housekeeping(20))
     assert states(station) == []
+
+
+@pytest.mark.parametrize("seen, later, worst", [(60, (45, 55), "RED_HIGH"), (-30, (90,), "RED_HIGH")])
+def test_a_relapse_or_a_swing_to_the_other_side_needs_a_new_acknowledgement(bench, redis, seen, later, worst):
+    station = Station(bench, redis, "")
+    station.deliver(housekeeping(seen))
+    station.run("alarms", "ack", *TEMP)
+    station.deliver(*map(housekeeping, (*later, 20)))
+    station.restart(kill=False)
+    assert states(station) == [(worst, "GREEN", False)]
 
 
 def test_an_alarm_is_shelved_for_a_time_and_through_a_restart(bench, redis):
@@ -119,7 +131,7 @@ def test_an_interlock_fires_once_for_each_time_that_the_state_is_entered(bench, 
     station.assert_nothing_was_sent()
     station.restart()
     station.deliver(housekeeping(85))
-    station.gateway.wait_for("fired before the restart")
+    station.gateway.wait_for("tripped before the restart")
     station.assert_nothing_was_sent()
     station.deliver(housekeeping(45), housekeeping(50))
     assert station.instrument.receive(4) == heat(0)
@@ -146,6 +158,52 @@ def test_an_interlock_goes_ahead_of_the_commands_that_wait(bench, redis):
     redis.wait_for_link(txsize=1, txcnt=1)
     station.deliver(housekeeping(60))
     assert station.instrument.receive(10) == heat(1) + lab.pings([9])
+
+
+def test_what_an_interlock_has_overtaken_cannot_undo_it(bench, redis):
+    station = Station(bench, redis, VERIFIED + CUT)
+    station.gateway.wait_for("ready")
+    station.deliver(status())
+    waiting = [redis.request("HEAT", {"WATTS": watts}) for watts in (1, 2)][1]
+    redis.request("PING", {"N": 3})
+    redis.wait_for_link(txsize=2, txcnt=1)
+    for text in ("LAB PING with N 4", "LAB HEAT with WATTS 5"):
+        station.run("queue", "add", text, "--not-before", "+1h")
+    station.run("queue", "release")
+    station.deliver(housekeeping(60))
+    assert station.instrument.receive(14) == heat(1) + heat(0) + lab.pings([3])
+    assert "it could undo ON_LIMIT LAB HK TEMP" in redis.result_of(waiting)
+    assert "it could undo ON_LIMIT LAB HK TEMP" in station.listed("queue", "list")[0]["why_held"]
+
+
+def test_an_interlock_whose_states_are_edited_does_not_fire_again(bench, redis):
+    station = Station(bench, redis, CUT)
+    station.deliver(housekeeping(60))
+    assert station.instrument.receive(4) == heat(0)
+    station.gateway.wait_for("ON_LIMIT LAB HK TEMP RED_HIGH LAB HEAT with WATTS 0 has fired")
+    (bench.plugin / "operations.txt").write_text(CUT.replace("RED_HIGH", "RED"))
+    station.run("reload")
+    station.deliver(housekeeping(60))
+    station.assert_nothing_was_sent()
+    assert "0 armed, 1 tripped; 1 fired" in station.run("status")
+    assert "ON_LIMIT LAB HK TEMP RED LAB HEAT with WATTS 0" in groundgate("check", bench.plugin).stdout
+    station.deliver(housekeeping(20), housekeeping(-30))
+    assert station.instrument.receive(4) == heat(0)
+
+
+@pytest.mark.parametrize("packet", [status(volts=math.nan), b"\x05" + status()[1:5]], ids=["NaN", "too short"])
+def test_a_value_that_cannot_be_read_is_an_alarm_and_neither_fires_nor_arms_an_interlock(bench, redis, packet):
+    definitions = DEFINITIONS.replace("VOLTS 32 FLOAT", "VOLTS 32 FLOAT\nLIMITS DEFAULT 1 ENABLED 1 2 10 11")
+    lines = (
+        'ON_LIMIT LAB STATUS VOLTS RED_HIGH "LAB PING with N 1"\nON_LIMIT LAB STATUS VOLTS RED_LOW "LAB PING with N 2"'
+    )
+    station = Station(bench, redis, lines, definitions)
+    station.deliver(status(volts=12))
+    assert station.instrument.receive(6) == lab.pings([1])
+    station.deliver(packet, status(volts=12))
+    station.assert_nothing_was_sent()
+    [alarm] = [alarm for alarm in station.listed("alarms") if alarm["kind"] == "interlock"]
+    assert alarm["worst_state"] == "UNREADABLE" and "N 1" in alarm["worst_value"] and "N 2" in alarm["worst_value"]
 
 
 def test_an_interlock_does_not_wait_for_a_counter_and_then_neither_command_is_credited(bench, redis):

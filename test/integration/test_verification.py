@@ -223,3 +223,23 @@ def test_what_is_said_of_one_command_replaces_what_is_said_of_all_wherever_it_st
     station = Station(bench, redis, operations)
     assert left_out(bench.plugin) == {}
     assert [station.send(text)["verifying"] for text in ("LAB PING with N 1", "LAB HEAT")] == [False, True]
+
+
+def test_a_value_that_already_held_does_not_complete_a_command_while_an_earlier_one_may_change_it(bench, redis):
+    station = Station(bench, redis, 'SELECT_COMMAND LAB HEAT\n  COMPLETED_IF "LAB STATUS WATTS == <WATTS>" 900')
+    station.deliver(status(watts=0))
+    for watts in (50, 0):
+        station.send(f"LAB HEAT with WATTS {watts}")
+    station.deliver(status(watts=0), status(watts=50))
+    assert station.history() == {1: ["written", "completed"], 2: ["written"]}
+    station.deliver(status(watts=0))
+    assert station.history()[2] == ["written", "completed"]
+
+
+def test_a_command_that_changes_a_value_is_completed_though_an_earlier_one_never_is(bench, redis):
+    station = Station(bench, redis, 'SELECT_COMMAND LAB HEAT\n  COMPLETED_IF "LAB STATUS WATTS == <WATTS>" 900')
+    station.deliver(status(watts=0))
+    for watts in (50, 7):
+        station.send(f"LAB HEAT with WATTS {watts}")
+    station.deliver(status(watts=7))
+    assert station.history() == {1: ["written"], 2: ["written", "completed"]}

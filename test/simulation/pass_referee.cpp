@@ -31,21 +31,22 @@ std::size_t PassReferee::note_arrival(const WireCommand& command) {
 
 void PassReferee::note_live(const Status& status) {
     read_journal();
-    if (status.temperature >= red && !(last_live_ && last_live_->first.temperature >= red)) {
+    if (status.temperature >= red && (!last_live_ || last_live_->first.temperature < red)) {
         unanswered_since_ = unanswered_episode_ != 0 ? unanswered_since_ : now_;
         ++episodes_;
         unanswered_episode_ = may_seem_red_ ? 0 : episodes_;
     }
     may_seem_red_ = may_seem_red_ && status.temperature >= red;
     last_live_ = {status, now_};
-    if (status.temperature >= yellow) {
-        Expected& alarm = alarm_ ? *alarm_ : alarm_.emplace();
-        alarm.is_acknowledged = alarm.is_acknowledged && (alarm.worst >= red || status.temperature < red);
-        alarm.worst = std::max(alarm.worst, status.temperature);
+    if (!alarm_ && status.temperature < yellow) {
+        return;
     }
-    if (alarm_ && (alarm_->is_normal = status.temperature < yellow) && alarm_->is_acknowledged) {
-        alarm_.reset();
-    }
+    Expected alarm = alarm_.value_or(Expected{});
+    alarm.is_acknowledged = alarm.is_acknowledged && (alarm.is_red || status.temperature < red);
+    alarm.worst = std::max(alarm.worst, status.temperature);
+    alarm.is_red = status.temperature >= red;
+    alarm.is_normal = status.temperature < yellow;
+    alarm_ = alarm.is_normal && alarm.is_acknowledged ? std::nullopt : std::optional(alarm);
 }
 
 void PassReferee::note_queued(std::uint64_t entry, bool is_stored) {
@@ -163,7 +164,7 @@ void PassReferee::check_alarm(const gateway::Alarms& alarms) {
     const gateway::Alarm* alarm = found != alarms.all().end() ? &found->second : nullptr;
     const auto as_found = [alarm] {
         return Expected{static_cast<std::uint8_t>(alarm->worst.value.integer()), alarm->is_normal(),
-                        alarm->acknowledgement.has_value()};
+                        alarm->acknowledgement.has_value(), is_red(alarm->present.limits_state)};
     };
     if (!std::exchange(is_alarm_known_, true)) {
         alarm_ = alarm != nullptr ? std::optional(as_found()) : std::nullopt;

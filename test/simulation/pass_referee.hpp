@@ -48,6 +48,7 @@ private:
         std::uint8_t worst = 0;
         bool is_normal = false;
         bool is_acknowledged = false;
+        bool is_red = false;
     };
 
     void read_journal();

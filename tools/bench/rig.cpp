@@ -15,9 +15,9 @@ constexpr std::size_t password_bytes = 16;
 
 }  // namespace
 
-Rig::Rig(Workload traffic, const RigOptions& choices)
+Rig::Rig(Workload traffic, RigOptions choices)
     : workload(std::move(traffic)),
-      options(choices),
+      options(std::move(choices)),
       server(scratch.path(), gateway::random_token(password_bytes)),
       url(gateway::RedisUrl::parse(server.url())),
       redis(url),

@@ -30,7 +30,7 @@ struct RigOptions {
 class Rig {
 public:
     /// Returns once each instrument has had one packet through to Redis.
-    explicit Rig(Workload traffic, const RigOptions& choices = {});
+    explicit Rig(Workload traffic, RigOptions choices = {});
 
     static std::string target(std::size_t link);
     std::string raw_stream(std::size_t link) const;

@@ -1,5 +1,6 @@
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
+#include "targets/operations/rules.hpp"
 #include "tools/cli/check_summary.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/terminal.hpp"
@@ -43,6 +44,30 @@ std::string names_of(const std::vector<targets::MappedTarget>& mapped) {
     return names.empty() ? "-" : accessors::join(names, " ");
 }
 
+/// So that one can see, before leaving a test, that its interlocks were read. Empty if there is nothing of the kind.
+std::string operations_report(const targets::Plugin& plugin) {
+    std::size_t verified = 0;
+    std::size_t guarded = 0;
+    for (const targets::Target& target : plugin.catalog->targets()) {
+        for (const targets::Packet& command : target.commands) {
+            verified += command.is_verified() ? 1 : 0;
+            guarded += command.constraints.empty() ? 0 : 1;
+        }
+    }
+    std::string text = verified + guarded == 0
+                           ? ""
+                           : fmt::format("Commands with verifiers: {}. With preconditions: {}.\n", verified, guarded);
+    const targets::Rules none;
+    const targets::Rules& rules = plugin.rules ? *plugin.rules : none;
+    for (const targets::InterlockRule& rule : rules.interlocks) {
+        text += fmt::format("ON_LIMIT {}\n", accessors::printable(rule.name, 1000));
+    }
+    for (const targets::SilenceRule& rule : rules.silences) {
+        text += fmt::format("ALARM_IF_SILENT {} {} {}\n", rule.packet.target, rule.packet.packet, rule.seconds);
+    }
+    return text.empty() ? "" : text + '\n';
+}
+
 std::string text_report(const LoadedPlugin& loaded) {
     std::vector<Row> target_rows{{"TARGET", "PACKETS", "COMMANDS"}};
     for (const targets::Target& target : loaded.plugin.catalog->targets()) {
@@ -58,9 +83,9 @@ std::string text_report(const LoadedPlugin& loaded) {
                              names_of(link.interface->telemetry_targets), names_of(link.interface->command_targets)});
     }
     const std::size_t warnings = loaded.plugin.warnings.messages.size();
-    return fmt::format("{}\n{}\nThe plugin loads, with {} warning{}.\n\n{}{}", format_table(target_rows),
-                       loaded.links.empty() ? "There is no INTERFACE.\n" : format_table(link_rows), warnings,
-                       warnings == 1 ? "" : "s", summarise(Survey(loaded)),
+    return fmt::format("{}\n{}\n{}The plugin loads, with {} warning{}.\n\n{}{}", format_table(target_rows),
+                       loaded.links.empty() ? "There is no INTERFACE.\n" : format_table(link_rows),
+                       operations_report(loaded.plugin), warnings, warnings == 1 ? "" : "s", summarise(Survey(loaded)),
                        loaded.plugin.interfaces.empty()
                            ? "To reach an instrument, add TARGET, INTERFACE and MAP_TARGET lines to plugin.txt.\n"
                            : "");

@@ -361,7 +361,12 @@ int cmd(const CmdOptions& options) {
         throw UsageError("--until has to wait, so it cannot go with --no-wait");
     }
     std::signal(SIGPIPE, SIG_IGN);
-    return CommandRun(options).run();
+    try {
+        return CommandRun(options).run();
+    } catch (const gateway::RedisError& error) {
+        throw std::runtime_error(
+            fmt::format("{}; nothing was sent. The console and `groundgate queue` need no Redis", error.what()));
+    }
 }
 
 }  // namespace groundgate::tools

@@ -143,7 +143,8 @@ void CommandSender::await_acks(std::size_t most_unanswered) {
         if (read_acks(std::clamp<gateway::Duration>(deadline - Clock::now(), 1ms, 1s))) {
             deadline = Clock::now() + timeout_;
         } else if (Clock::now() >= deadline) {
-            give_up(fmt::format("no ack came in {} s", gateway::to_seconds(timeout_)));
+            give_up(fmt::format("no ack came in {} s, and it may yet be sent until its --max-command-age is over",
+                                gateway::to_seconds(timeout_)));
         } else if (!gateway_is_connected()) {
             read_acks({});
             if (unanswered_.size() > most_unanswered) {

@@ -4,6 +4,7 @@
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
+#include "accessors/value_text.hpp"
 #include "gateway/telemetry/alarm.hpp"
 #include "gateway/telemetry/type_decoder.hpp"
 #include "tools/cli/redis_options.hpp"
@@ -105,7 +106,9 @@ int export_occurrences(const ExportOptions& options, SelectedRecords& records) {
         accessors::Array cells;
         for (const auto& [key, value] : row.members()) {
             heading.emplace_back(key);
-            cells.push_back(value);
+            const bool is_time = value.is_number() && (key.ends_with("time") || key.ends_with("_until"));
+            cells.push_back(is_time ? accessors::Value(time_text(gateway::time_in(value), accessors::TimeStyle::iso))
+                                    : value);
         }
         print(format != "csv" ? to_json(row) + "\n"
                               : (count == 0 ? recording::csv_line(heading) : "") + recording::csv_line(cells));

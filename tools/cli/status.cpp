@@ -217,6 +217,11 @@ std::string describe(const Value& gateway) {
         summary.push_back({"Alarms", fmt::format("{} open, {} not acknowledged; see `groundgate alarms`",
                                                  alarms["open"].integer(), alarms["unacknowledged"].integer())});
     }
+    if (const std::int64_t count = gateway["interlocks"].integer(); count > 0) {
+        const std::int64_t tripped = gateway["interlocks_tripped"].integer();
+        summary.push_back({"Interlocks", fmt::format("{} armed, {} tripped; {} fired in this run", count - tripped,
+                                                     tripped, gateway["interlocks_fired"].integer())});
+    }
     for (const Value& queue : gateway["queues"].elements()) {
         if (queue["commands"].integer() > 0 || queue["released"].is_true() || queue["has_failed"].is_true()) {
             summary.push_back({"Queue", describe_queue(queue)});

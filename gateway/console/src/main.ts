@@ -11,6 +11,7 @@ import { alarms } from "./alarms/view";
 import { Banner } from "./banner";
 import { commands } from "./commands/view";
 import { h } from "./dom";
+import { hasLoggedOut } from "./gateway/api";
 import { monitor } from "./gateway/monitor";
 import type { Catalog, Status } from "./gateway/types";
 import { askForPassword } from "./login";
@@ -76,11 +77,15 @@ void monitor({
     main.classList.add("lost");
     open?.view.update(undefined);
   },
-  logIn() {
+  async logIn() {
+    // A restart of the gateway ends every log-in, and whoever was watching must not be left with a silent page.
+    const wasWatching = catalog !== undefined && !hasLoggedOut();
+    const beeper = setInterval(() => beepIf(wasWatching), 1000);
     status = catalog = undefined;
     closeView();
     banner.loggedOut();
     main.classList.remove("lost");
-    return askForPassword(main);
+    await askForPassword(main);
+    clearInterval(beeper);
   },
 });

@@ -34,7 +34,7 @@ function presentMark({ present_state, present_severity, is_stale, kind }: Alarm)
 
 export class AlarmList {
   private readonly table = new Table(
-    [["Item", "mono"], ["Worst"], ["Worst value"], ["Now"], ["Acknowledged"], ["", "actions"]],
+    [["Item", "mono"], ["Worst"], ["Worst value", "wide"], ["Now"], ["Acknowledged"], ["", "actions"]],
     true,
   );
   private readonly state = h("span", { class: "muted grow" });

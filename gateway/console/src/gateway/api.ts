@@ -59,11 +59,20 @@ export function newNonce(): string {
 
 export async function logIn(password: string): Promise<void> {
   sessionStorage.setItem(tokenKey, (await post("/openc3-api/auth/verify", { password }, 15)).trim());
+  isLogOutWanted = false;
+}
+
+let isLogOutWanted = false;
+
+/** By the operator's own choice, since the last log-in. */
+export function hasLoggedOut(): boolean {
+  return isLogOutWanted;
 }
 
 /** Until the gateway has heard, the token would still work for anyone who has it. */
 async function endToken(): Promise<void> {
   const ended = token();
+  isLogOutWanted = true;
   forgetToken();
   while (ended !== undefined) {
     try {
