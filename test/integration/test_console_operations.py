@@ -2,6 +2,7 @@
 
 import pytest
 from console import SEND
+from harness import groundgate
 from lab import housekeeping
 from operations import VERIFIED, Station, heat, said, status
 from selenium.webdriver import Keys
@@ -85,3 +86,15 @@ def test_the_form_waives_a_precondition_for_one_press_and_follows_the_command(pa
     page.keep_sending(station.instrument, packet)
     page.see(f".outcome .mark{mark}")
     page.see(".history .aside", "Waived: precondition 1")
+
+
+def test_a_page_that_is_logged_out_against_its_will_sounds(page, bench, redis):
+    station = Station(bench, redis, "")
+    page.open(station.gateway, "alarms")
+    page.browser.execute_script("window.beeps = 0; OscillatorNode.prototype.start = () => window.beeps++")
+    page.browser.execute_script("OscillatorNode.prototype.stop = () => {}")
+    page.click("[name=sound]")
+    assert groundgate("user", "add", "night", "--role", "viewer", "--data-dir", bench.folder / "data").returncode == 0
+    page.see("#password")
+    page.until(lambda: page.browser.execute_script("return beeps") > 0, "sound")
+    page.browser.execute_script("localStorage.clear()")
