@@ -85,17 +85,8 @@ public:
     /// Calls `make` for a type that is new. The reference stays valid.
     template <typename Make>
     T& get(const Definitions& definitions, std::uint32_t packet_index, const Make& make) {
-        if (definitions.id != indexed_id_ || by_index_.empty()) {
-            indexed_id_ = definitions.id;
-            by_index_.assign(definitions.catalog->packets().size(), nullptr);
-        }
-        T*& slot = by_index_[packet_index];
-        if (slot == nullptr) {
-            const targets::Packet& packet = *definitions.catalog->packets()[packet_index];
-            const auto found = by_name_.find(type_name(packet));
-            slot = &(found != by_name_.end() ? found : by_name_.emplace(type_name(packet), make(packet)).first)->second;
-        }
-        return *slot;
+        T* known = definitions.id == indexed_id_ && !by_index_.empty() ? by_index_[packet_index] : nullptr;
+        return known != nullptr ? *known : index(definitions, packet_index, make);
     }
 
     /// By type_name(). Entries may be added, but not removed.
@@ -103,6 +94,20 @@ public:
     const std::map<std::string, T>& all() const { return by_name_; }
 
 private:
+    /// Kept apart from get(), which runs several times for each packet and has to stay small.
+    template <typename Make>
+    [[gnu::noinline]] T& index(const Definitions& definitions, std::uint32_t packet_index, const Make& make) {
+        if (definitions.id != indexed_id_ || by_index_.empty()) {
+            indexed_id_ = definitions.id;
+            by_index_.assign(definitions.catalog->packets().size(), nullptr);
+        }
+        const targets::Packet& packet = *definitions.catalog->packets()[packet_index];
+        const auto found = by_name_.find(type_name(packet));
+        T& entry = (found != by_name_.end() ? found : by_name_.emplace(type_name(packet), make(packet)).first)->second;
+        by_index_[packet_index] = &entry;
+        return entry;
+    }
+
     std::map<std::string, T> by_name_;
     std::uint64_t indexed_id_ = 0;
     std::vector<T*> by_index_;
