@@ -21,7 +21,7 @@ std::vector<std::string> without_states(const std::string& name) {
 }
 
 bool is_not_a_number(const targets::ItemLimits& limits) {
-    const double* number = limits.value->get_if<double>();
+    const auto* number = limits.value->get_if<double>();
     return number != nullptr && std::isnan(*number);
 }
 

@@ -122,7 +122,7 @@ TEST_F(Conditions, AMistakeIsExplained) {
              {"LAB HK NAME increases", "only a number"},
              {"<TEMP> > 1", "names no telemetry"},
              {std::string(40, '('), "over 32 deep"}}) {
-        EXPECT_THAT(error_of([&, &text = text] { parse(text); }), testing::HasSubstr(message)) << text;
+        EXPECT_THAT(error_of([&] { parse(text); }), testing::HasSubstr(message)) << text;
     }
 }
 
