@@ -114,16 +114,16 @@ void add_operations(Exposition& out, const Parts& parts, const Value& status) {
         out.sample(count, label("stage", stage));
     }
     out.start("alarms", "Open alarms, by the worst that each has been.");
+    std::map<std::pair<targets::AlarmLevel, std::string_view>, std::size_t> counts;
+    for (const auto& [name, alarm] : parts.operations.alarms.all()) {
+        ++counts[{alarm.worst.severity, alarm.shelf             ? "shelved"
+                                        : alarm.acknowledgement ? "acknowledged"
+                                                                : "unacknowledged"}];
+    }
     for (const auto level : {targets::AlarmLevel::watch, targets::AlarmLevel::warning, targets::AlarmLevel::distress,
                              targets::AlarmLevel::critical, targets::AlarmLevel::severe}) {
-        std::map<std::string_view, std::size_t> counts{{"acknowledged", 0}, {"shelved", 0}, {"unacknowledged", 0}};
-        for (const auto& [name, alarm] : parts.operations.alarms.all()) {
-            counts[alarm.shelf             ? "shelved"
-                   : alarm.acknowledgement ? "acknowledged"
-                                           : "unacknowledged"] += alarm.worst.severity == level ? 1 : 0;
-        }
-        for (const auto& [state, count] : counts) {
-            out.sample(count, label("severity", name_of(level)) + "," + label("state", state));
+        for (const std::string_view state : {"acknowledged", "shelved", "unacknowledged"}) {
+            out.sample(counts[{level, state}], label("severity", name_of(level)) + "," + label("state", state));
         }
     }
     out.single("alarms_unacknowledged", "Alarms that are neither acknowledged nor shelved.",

@@ -41,14 +41,6 @@ bool is_meant(const Alarm& alarm, const Value& request) {
 
 }  // namespace
 
-std::vector<std::string> waivers_in(const Value& list) {
-    std::vector<std::string> waivers;
-    for (const Value& waiver : list.elements()) {
-        waivers.emplace_back(waiver.text());
-    }
-    return waivers;
-}
-
 Array OperationsRequests::list_alarms(Now now) const {
     std::vector<const Alarm*> alarms;
     for (const auto& [name, alarm] : operations_.alarms.all()) {
@@ -76,12 +68,14 @@ Value OperationsRequests::change_alarms(const Value& request, const std::string&
     const std::string_view action = request["action"].text();
     std::vector<AlarmName> names;
     for (const auto& [name, alarm] : operations_.alarms.all()) {
+        if (!is_meant(alarm, request)) {
+            continue;
+        }
         // An acknowledgement is of what its maker saw.
-        if (is_meant(alarm, request) && !request["worst_state"].is_null() &&
-            request["worst_state"].text() != alarm.worst.state) {
+        if (!request["worst_state"].is_null() && request["worst_state"].text() != alarm.worst.state) {
             throw std::runtime_error(fmt::format("the alarm has become {} meanwhile", alarm.worst.state));
         }
-        if (is_meant(alarm, request) && !(request["all"].is_true() && alarm.acknowledgement)) {
+        if (!request["all"].is_true() || !alarm.acknowledgement) {
             names.push_back(name);
         }
     }

@@ -28,7 +28,7 @@ public:
     /// `done` gets nothing once the changes so far would survive a power cut, or else what to tell their maker.
     void when_stored(std::function<void(const std::string& problem)> done);
 
-    /// Adds `alarms`, `queues`, `events` and `interlocks_fired`.
+    /// Adds `alarms`, `queues`, `events` and the counts of interlocks.
     void summarise(accessors::Value& status) const;
 
 private:
@@ -39,8 +39,5 @@ private:
     Operations& operations_;
     const Qualities& qualities_;
 };
-
-/// The texts in a JSON list.
-std::vector<std::string> waivers_in(const accessors::Value& list);
 
 }  // namespace groundgate::gateway

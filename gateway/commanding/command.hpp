@@ -54,9 +54,11 @@ struct Command {
     bool is_raw_write = false;
     bool is_manual = false;
     bool hazardous_check = true;
-    bool is_urgent = false;            ///< It is an interlock's.
     std::vector<std::string> waivers;  ///< The texts of the preconditions that need not hold.
     std::shared_ptr<const bool> is_withdrawn;
+
+    /// It is an interlock's.
+    bool is_urgent() const { return !note.interlock.empty(); }
 };
 
 /// What an operator is told of an outcome. Empty for one that was written.

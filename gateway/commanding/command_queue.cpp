@@ -44,7 +44,7 @@ public:
         deadline = command.deadline;
         const targets::Packet& definition = *command.built.definition;
         // An interlock has just been fired by the newest packet, and must not wait.
-        rests_on_telemetry = !command.is_urgent && (definition.is_verified() || !definition.constraints.empty());
+        rests_on_telemetry = !command.is_urgent() && (definition.is_verified() || !definition.constraints.empty());
     }
 
     bool has_outdated_definitions() const { return command.definitions->id != queue_.parts_.definitions->id; }
@@ -144,10 +144,10 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
     queued->reach({.stage = Stage::admitted}, now);
     waiting_bytes_ += queued->command.built.bytes.size();
     // What sets up a new connection comes before even an interlock's command.
-    const auto rank = [](const Queued& own) { return own.goes_first ? 2 : own.command.is_urgent ? 1 : 0; };
+    const auto rank = [](const Queued& own) { return own.goes_first ? 2 : own.command.is_urgent() ? 1 : 0; };
     const auto is_behind = [&](const std::shared_ptr<Queued>& other) { return rank(*other) < rank(*queued); };
     waiting_.insert(rank(*queued) > 0 ? std::ranges::find_if(waiting_, is_behind) : waiting_.end(), queued);
-    if (queued->command.is_urgent) {
+    if (queued->command.is_urgent()) {
         refuse_overtaken(queued->command, now);
     }
 }
@@ -156,7 +156,7 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
 void CommandQueue::refuse_overtaken(const Command& urgent, Now now) {
     const auto could_undo = [&urgent](const std::shared_ptr<Queued>& other) {
         const Command& own = other->command;
-        return !own.is_urgent && !other->goes_first && own.target == urgent.target &&
+        return !own.is_urgent() && !other->goes_first && own.target == urgent.target &&
                own.built.definition->name == urgent.built.definition->name && own.built.bytes != urgent.built.bytes;
     };
     std::vector<std::shared_ptr<Queued>> overtaken;
@@ -176,7 +176,7 @@ Safeguards::Objection CommandQueue::check_room(const Command& command, Now now) 
         return Outcome::refused(Refusal::cannot_journal, "Not sent: " + obstacle);
     }
     // Each interlock has at most one command waiting.
-    if (command.is_urgent) {
+    if (command.is_urgent()) {
         return std::nullopt;
     }
     if (transmitter_.queued() >= Transmitter::most_frames ||

@@ -59,7 +59,6 @@ Command Dispatcher::command_for(const CommandOrder& order, Now now) const {
             .is_raw_write = order.is_raw_write,
             .is_manual = order.is_manual,
             .hazardous_check = order.hazardous_check,
-            .is_urgent = !order.interlock.empty(),
             .is_withdrawn = order.is_withdrawn};
 }
 

@@ -16,9 +16,8 @@ Operations::Operations(const Parts& parts)
 }
 
 void Operations::use(std::shared_ptr<const targets::Plugin> plugin, Now now) {
-    static const targets::Rules none;
     const auto earlier = std::exchange(plugin_, std::move(plugin));
-    const targets::Rules& rules = plugin_->rules ? *plugin_->rules : none;
+    const targets::Rules& rules = *plugin_->rules;
     verifier_.use(*plugin_, now);
     interlocks.use(rules.interlocks, now);
     events.use(rules.events);

@@ -78,6 +78,14 @@ std::vector<UnmetPrecondition> unmet_preconditions(const targets::BuiltCommand& 
     return unmet;
 }
 
+std::vector<std::string> waivers_in(const accessors::Value& list) {
+    std::vector<std::string> waivers;
+    for (const accessors::Value& waiver : list.elements()) {
+        waivers.emplace_back(waiver.text());
+    }
+    return waivers;
+}
+
 std::vector<std::string> waived_preconditions(const targets::Packet& command, std::span<const std::string> waivers) {
     std::vector<std::string> texts;
     for (const std::string& waiver : waivers) {

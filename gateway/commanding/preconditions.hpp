@@ -18,6 +18,9 @@ struct UnmetPrecondition {
 std::vector<UnmetPrecondition> unmet_preconditions(const targets::BuiltCommand& built, const targets::Catalog& catalog,
                                                    const LatestValues& values, Now now);
 
+/// The texts in a JSON list.
+std::vector<std::string> waivers_in(const accessors::Value& list);
+
 /// A waiver is a precondition's number, its text, or `all`. This gives the texts, which still mean the same after a
 /// reload. Throws CommandError for one that names none.
 std::vector<std::string> waived_preconditions(const targets::Packet& command, std::span<const std::string> waivers);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accessors/json_writer.hpp"
+#include "gateway/commanding/preconditions.hpp"
 #include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway {
@@ -75,9 +76,7 @@ QueueEntry QueueEntry::from_json(const accessors::Value& json) {
     entry.not_before = time("not_before");
     entry.expires = time("expires");
     entry.is_confirmed = json["hazardous"].is_true();
-    for (const accessors::Value& waiver : json["waivers"].elements()) {
-        entry.waivers.emplace_back(waiver.text());
-    }
+    entry.waivers = waivers_in(json["waivers"]);
     entry.definition_hash = json["definition_hash"].text();
     entry.bytes_hash = json["bytes_hash"].text();
     return entry;

@@ -92,7 +92,7 @@ void Verifier::hold_interrupted_counters(const targets::Catalog& catalog, Now no
 }
 
 std::string Verifier::obstacle_to(const Command& command, Instant now) {
-    if (!command.built.definition->is_verified() || command.is_urgent) {
+    if (!command.built.definition->is_verified() || command.is_urgent()) {
         return "";
     }
     std::string obstacle = open_.size() >= most_open ? "too many commands were being verified" : "";

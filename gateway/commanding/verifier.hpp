@@ -47,8 +47,6 @@ public:
     /// Ends those that are open as unknown.
     void stop(Now now);
 
-    std::size_t open() const { return open_.size(); }
-
 private:
     struct Open {
         std::shared_ptr<Verification> verification;

@@ -94,7 +94,6 @@ void append_request_entry(std::string& out, std::string_view stream, const Comma
     const auto flag = [](bool value) { return value ? "true" : "false"; };
     const targets::CommandRequest& request = order.request;
     const std::string parameters = accessors::to_json(request.parameters);
-    const std::string waivers = accessors::to_json(accessors::Array(order.waivers.begin(), order.waivers.end()));
     // clang-format off
     std::vector<std::string_view> words{"XADD", stream, "*",
                                         "target_name", request.target_name,
@@ -108,7 +107,9 @@ void append_request_entry(std::string& out, std::string_view stream, const Comma
                                         "manual", flag(order.is_manual),
                                         "log_message", flag(order.log_message)};
     // clang-format on
+    std::string waivers;
     if (!order.waivers.empty()) {
+        waivers = accessors::to_json(accessors::Array(order.waivers.begin(), order.waivers.end()));
         words.insert(words.end(), {"waive", waivers});
     }
     append_request(out, words);

@@ -98,7 +98,12 @@ const SharedDefinitions& DefinitionsArchive::find(const Record& record) {
 }
 
 std::string type_name(const targets::Packet& packet) {
-    return (packet.kind == targets::PacketKind::command ? "c " : "t ") + packet.full_name();
+    return packet.kind == targets::PacketKind::command ? "c " + packet.full_name()
+                                                       : telemetry_type(packet.target_name, packet.name);
+}
+
+std::string telemetry_type(std::string_view target, std::string_view packet) {
+    return fmt::format("t {} {}", target, packet);
 }
 
 }  // namespace groundgate::gateway

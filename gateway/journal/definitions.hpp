@@ -77,6 +77,8 @@ private:
 
 /// What is the same for a packet type in every version: `t TARGET PACKET`, or `c ...` for a command.
 std::string type_name(const targets::Packet& packet);
+/// The same for telemetry that is known only by its names.
+std::string telemetry_type(std::string_view target, std::string_view packet);
 
 /// Something for each packet type that outlasts changes of the definitions. A look-up by name is rare.
 template <typename T>

@@ -46,9 +46,8 @@ private:
     void open(const AlarmName& name, AlarmSample sample, std::string_view units, Now now);
     void update(Alarm& alarm, AlarmSample sample, Now now);
     void announce(const Alarm& alarm, std::string_view words, Now now);
-    /// If it has ended, it is gone after this.
-    /// Changes of little weight are merged, so that a value that flaps does not fill the journal.
     void save_soon(const Alarm& alarm, Now now);
+    /// If it has ended, it is gone after this.
     void save(const Alarm& alarm, Now now);
 
     JournalWriter& journal_;

@@ -30,11 +30,6 @@ struct ReceivedPacket {
     }
 };
 
-/// The key of a packet type in a ByPacketType.
-inline std::string telemetry_type(std::string_view target, std::string_view packet) {
-    return fmt::format("t {} {}", target, packet);
-}
-
 /// What is kept for the type of this packet. It starts empty.
 template <typename T>
 T& entry_for(ByPacketType<T>& entries, const ReceivedPacket& received) {

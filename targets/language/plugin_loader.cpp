@@ -107,7 +107,8 @@ Plugin load_xtce(const fs::path& file, const Variables& overrides) {
         throw ConfigError(SourceLocation::of_file(file.string()), "the target name UNKNOWN is reserved");
     }
     complete_targets(targets, plugin.warnings);
-    add_command_checks({}, targets, {}, plugin.warnings);
+    plugin.rules = std::make_shared<const Rules>();
+    add_command_checks({}, targets, *plugin.rules, plugin.warnings);
     plugin.catalog = std::make_shared<const Catalog>(std::move(targets));
     return plugin;
 }

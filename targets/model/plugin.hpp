@@ -57,7 +57,7 @@ struct Plugin {
     std::vector<Interface> interfaces;
     std::vector<Interface> routers;
     Warnings warnings;
-    std::shared_ptr<const Rules> rules;  ///< Those of `operations.txt`. Null for a lone XTCE file.
+    std::shared_ptr<const Rules> rules;  ///< Those of `operations.txt`. Never null once it is loaded.
 };
 
 }  // namespace groundgate::targets

@@ -8,6 +8,11 @@ from operations import VERIFIED, Station, heat, said, status
 from selenium.webdriver import Keys
 
 
+def count_beeps(page):
+    page.browser.execute_script("window.beeps = 0; OscillatorNode.prototype.start = () => window.beeps++")
+    page.browser.execute_script("OscillatorNode.prototype.stop = () => {}")
+
+
 def test_an_alarm_is_acknowledged_with_a_note_and_goes_once_it_is_normal(page, bench, redis):
     station = Station(bench, redis, "EVENT LAB SAID TEXT")
     page.open(station.gateway, "overview")
@@ -27,8 +32,7 @@ def test_an_alarm_is_acknowledged_with_a_note_and_goes_once_it_is_normal(page, b
 def test_an_alarm_sounds_only_if_that_is_wanted_and_can_be_shelved(page, bench, redis):
     station = Station(bench, redis, "")
     page.open(station.gateway, "alarms")
-    page.browser.execute_script("window.beeps = 0; OscillatorNode.prototype.start = () => window.beeps++")
-    page.browser.execute_script("OscillatorNode.prototype.stop = () => {}")
+    count_beeps(page)
     station.deliver(housekeeping(60))
     page.see(".health a", "1 new alarm")
     assert page.browser.execute_script("return beeps") == 0
@@ -91,8 +95,7 @@ def test_the_form_waives_a_precondition_for_one_press_and_follows_the_command(pa
 def test_a_page_that_is_logged_out_against_its_will_sounds(page, bench, redis):
     station = Station(bench, redis, "")
     page.open(station.gateway, "alarms")
-    page.browser.execute_script("window.beeps = 0; OscillatorNode.prototype.start = () => window.beeps++")
-    page.browser.execute_script("OscillatorNode.prototype.stop = () => {}")
+    count_beeps(page)
     page.click("[name=sound]")
     assert groundgate("user", "add", "night", "--role", "viewer", "--data-dir", bench.folder / "data").returncode == 0
     page.see("#password")

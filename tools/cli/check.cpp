@@ -57,8 +57,7 @@ std::string operations_report(const targets::Plugin& plugin) {
     std::string text = verified + guarded == 0
                            ? ""
                            : fmt::format("Commands with verifiers: {}. With preconditions: {}.\n", verified, guarded);
-    const targets::Rules none;
-    const targets::Rules& rules = plugin.rules ? *plugin.rules : none;
+    const targets::Rules& rules = *plugin.rules;
     for (const targets::InterlockRule& rule : rules.interlocks) {
         text += fmt::format("ON_LIMIT {}\n", accessors::printable(rule.name, 1000));
     }
