@@ -4,9 +4,9 @@ foreach(folder IN ITEMS
     http journal redis transports
     links settings
     telemetry
-    commanding
+    archive commanding
     interfaces
-    cosmos
+    cosmos sinks
     api
     service)
   add_subdirectory(${folder})

@@ -38,7 +38,7 @@ add_executable(unit_tests
   targets/packet_decoder_test.cpp
   targets/round_trip_test.cpp
   tools/bench_test.cpp
-  tools/selection_test.cpp
+  tools/time_words_test.cpp
   tools/session_test.cpp)
 groundgate_batch_by_folder(unit_tests)
 # The code under test stays optimised; optimising the tests would only lengthen the build.

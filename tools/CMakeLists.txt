@@ -6,12 +6,16 @@ groundgate_library(simulator
 target_link_libraries(groundgate_simulator PUBLIC groundgate::io groundgate::protocols)
 
 groundgate_library(recording
+  recording/coverage.cpp
   recording/csv_export.cpp
+  recording/item_table.cpp
   recording/line_export.cpp
   recording/mcap_export.cpp
   recording/mcap_writer.cpp
-  recording/selection.cpp)
-target_link_libraries(groundgate_recording PUBLIC groundgate::cosmos)
+  recording/report_contents.cpp
+  recording/report_html.cpp
+  recording/time_words.cpp)
+target_link_libraries(groundgate_recording PUBLIC groundgate::archive groundgate::cosmos)
 
 groundgate_library(importing
   importing/cosmos_import.cpp
@@ -47,6 +51,8 @@ add_executable(groundgate
   cli/hex_lines.cpp
   cli/http_options.cpp
   cli/import.cpp
+  cli/influx_options.cpp
+  cli/ingest.cpp
   cli/init.cpp
   cli/link.cpp
   cli/main.cpp
@@ -58,6 +64,7 @@ add_executable(groundgate
   cli/redis_options.cpp
   cli/reload.cpp
   cli/replay.cpp
+  cli/report.cpp
   cli/run.cpp
   cli/selection_options.cpp
   cli/shown_quality.cpp

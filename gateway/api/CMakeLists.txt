@@ -6,6 +6,7 @@ groundgate_library(api
   console_operations.cpp
   console_status.cpp
   control_socket.cpp
+  history_methods.cpp
   limits_methods.cpp
   link_methods.cpp
   live_feed.cpp
@@ -15,5 +16,6 @@ groundgate_library(api
   readings.cpp
   repeats.cpp
   service.cpp
+  subscription_methods.cpp
   telemetry_methods.cpp)
-target_link_libraries(groundgate_api PUBLIC groundgate::cosmos groundgate::http)
+target_link_libraries(groundgate_api PUBLIC groundgate::archive groundgate::cosmos groundgate::http)

@@ -110,27 +110,27 @@ void Answer::give_json(const Write& write) {
     }
 }
 
-void Answer::give_off_loop(Parts& parts, Write write) {
+void Answer::give_off_loop(AnswerWorker& worker, Write write) {
     constexpr std::size_t most_waiting = 16;
-    if (parts.answers_on_worker >= most_waiting) {
+    if (worker.waiting >= most_waiting) {
         throw Failure("Too many large answers are being made; ask again", -1, 503);
     }
     const auto body = std::make_shared<std::string>(envelope_.opening);
     const auto failure = std::make_shared<std::string>();
-    parts.worker->run(
+    worker.run(
         [write = std::move(write), body, failure, closing = envelope_.closing] {
             *failure = failure_from([&] {
                 write(*body);
                 *body += closing;
             });
         },
-        [self = weak_from_this(), &parts, body, failure] {
-            --parts.answers_on_worker;
+        [self = weak_from_this(), &worker, body, failure] {
+            --worker.waiting;
             if (const auto answer = self.lock()) {
                 failure->empty() ? answer->finish(std::move(*body), nullptr) : answer->fail(Failure(*failure));
             }
         });
-    ++parts.answers_on_worker;
+    ++worker.waiting;
     await(std::chrono::minutes(5), "The answer has taken too long to make");
 }
 
@@ -196,7 +196,7 @@ bool Call::keyword_flag(std::string_view name, bool fallback) const {
 }
 
 Value Call::write_answer(bool takes_long, Answer::Write write) {
-    takes_long ? answer->give_off_loop(parts, std::move(write)) : answer->give_json(write);
+    takes_long ? answer->give_off_loop(*parts.worker, std::move(write)) : answer->give_json(write);
     return {};
 }
 
@@ -287,6 +287,24 @@ Instant start_of_age(const Call& call, Now now) {
     constexpr double longest = 86400;
     const double waited = seconds_of(now.wall) - call["pressed_at"].to_double().value_or(seconds_of(now.wall));
     return std::min(call.reached_at, now.steady - from_seconds(waited > 0 ? std::min(waited, longest) : 0));
+}
+
+std::function<History(LossHandler)> history_opener(const Parts& parts) {
+    constexpr std::chrono::seconds patience(120);
+    parts.journal.flush();
+    return [folder = parts.journal.folder(), at_hand = parts.definitions, is_stopping = parts.is_stopping,
+            deadline = Clock::now() + patience, patience](LossHandler on_loss) {
+        const auto check = [=, calls = 0U](double) mutable {
+            constexpr unsigned calls_per_look = 16;
+            if (*is_stopping) {
+                throw Failure("The gateway is stopping");
+            }
+            if (calls++ % calls_per_look == 0 && Clock::now() > deadline) {
+                throw Failure(fmt::format("This has taken over {} s; ask for less", patience.count()));
+            }
+        };
+        return History(folder, {.at_hand = at_hand, .on_loss = std::move(on_loss), .on_progress = check});
+    };
 }
 
 std::size_t count_items(const targets::PacketList& packets) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <set>
@@ -7,6 +8,7 @@
 #include <unordered_map>
 
 #include "gateway/api/operations_requests.hpp"
+#include "gateway/archive/history.hpp"
 #include "gateway/cosmos/publisher.hpp"
 #include "gateway/cosmos/settings_mirror.hpp"
 #include "gateway/interfaces/qualities.hpp"
@@ -41,13 +43,20 @@ private:
     std::map<const targets::Target*, std::unordered_map<std::string_view, std::vector<const Packet*>>> targets_;
 };
 
+/// For answers that take long to write.
+struct AnswerWorker : Worker {
+    using Worker::Worker;
+
+    std::size_t waiting = 0;
+};
+
 /// What the API works on.
 struct Parts {
     EventLoop& loop;
     Log& log;
     ClientBudget& client_budget;
     const SharedDefinitions& definitions;  ///< Those in use.
-    const Journal& journal;
+    Journal& journal;
     CurrentSettings& settings;
     CurrentValues& current_values;
     PacketRecorder& recorder;
@@ -67,8 +76,10 @@ struct Parts {
     bool refuses_hazardous_rpc = false;
 
     // The API's own.
-    std::shared_ptr<Worker> worker = std::make_shared<Worker>(loop);  ///< For answers that take long to write.
-    std::size_t answers_on_worker = 0;
+    std::shared_ptr<AnswerWorker> worker = std::make_shared<AnswerWorker>(loop);
+    /// Questions about the past can take seconds, so they keep neither the other answers nor telemetry waiting.
+    std::shared_ptr<AnswerWorker> history_worker = std::make_shared<AnswerWorker>(loop, Worker::Priority::low);
+    std::shared_ptr<std::atomic<bool>> is_stopping = std::make_shared<std::atomic<bool>>(false);
     mutable LatestIndex latest;
 
     const targets::Catalog& catalog() const { return *definitions->catalog; }
@@ -108,8 +119,8 @@ public:
     void give(const Value& result);
     /// `write` appends the result.
     void give_json(const Write& write);
-    /// The same, on the worker. `write` must hold all that it uses.
-    void give_off_loop(Parts& parts, Write write);
+    /// The same, on a worker. `write` must hold all that it uses.
+    void give_off_loop(AnswerWorker& worker, Write write);
     void fail(const Failure& failure) { finish("", &failure); }
     /// Keeps the call open once its method has returned, and fails it with `message` if nothing else comes in time.
     void await(Duration patience, std::string message);
@@ -198,6 +209,9 @@ private:
 const targets::Target& find_target(const Parts& parts, std::string_view name);
 const Packet& find_packet(const Parts& parts, PacketKind kind, std::string_view target, std::string_view name);
 ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::string> names);
+/// Gives a function that opens the journal as it is by then, on the worker for history. A search there ends with a
+/// Failure if it takes too long, or the gateway stops.
+std::function<History(LossHandler)> history_opener(const Parts& parts);
 /// With those that every packet has.
 std::size_t count_items(const targets::PacketList& packets);
 /// With its limits as they now are, and whether it is disabled.
@@ -234,10 +248,12 @@ std::span<const Method> telemetry_methods();
 std::span<const Method> limits_methods();
 std::span<const Method> model_methods();
 std::span<const Method> link_methods();
+std::span<const Method> subscription_methods();
 // Our own.
 std::span<const Method> console_methods();
 std::span<const Method> console_command_methods();
 std::span<const Method> console_status_methods();
 std::span<const Method> console_operations_methods();
+std::span<const Method> history_methods();
 
 }  // namespace groundgate::gateway::api

@@ -140,6 +140,21 @@ void add_operations(Exposition& out, const Parts& parts, const Value& status) {
     }
 }
 
+void add_history(Exposition& out, const Value& archive, const Value& influx) {
+    out.single("archive_bytes", "What the compacted part of the journal takes.", archive["bytes"]);
+    out.single("archive_original_bytes", "What that took before.", archive["original_bytes"]);
+    out.single("archive_failures_total", "Compactions that failed.", archive["failures"]);
+    if (influx.is_null()) {
+        return;
+    }
+    out.single("influx_up", "Whether the database took the last write.", influx["problem"].text().empty());
+    out.single("influx_backlog_bytes", "How much of the journal the sink has yet to read.", influx["waiting_bytes"]);
+    out.start("influx_packets_total", "Packets for the database, by outcome.");
+    for (const char* outcome : {"written", "rejected", "missed"}) {
+        out.sample(influx[outcome], label("outcome", outcome));
+    }
+}
+
 }  // namespace
 
 std::string render_metrics(const Parts& parts) {
@@ -161,6 +176,7 @@ std::string render_metrics(const Parts& parts) {
     out.single("journal_limit_bytes", "What the journal may hold.", journal["limit_bytes"]);
     out.single("journal_faults_total", "Writes and syncs that failed.", journal["faults"]);
     out.single("journal_damaged_bytes_total", "Damaged bytes that were passed over.", journal["damaged_bytes"]);
+    add_history(out, status["archive"], status["influx"]);
     out.single("items_out_of_limits", "Items that are yellow or red.", out_of_limits(parts).size());
     out.start("losses_total", "What was lost after it was read.");
     for (const auto& [part, reason] : {std::pair("redis", "entries_refused"),

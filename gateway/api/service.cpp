@@ -60,10 +60,10 @@ bool is_page(std::string_view path) {
 Service::Service(Parts parts, const ServiceOptions& options)
     : parts_(std::move(parts)),
       access_(options.access),
-      rpc_methods_(
-          by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods()})),
-      console_methods_(by_name(
-          {console_methods(), console_command_methods(), console_status_methods(), console_operations_methods()})),
+      rpc_methods_(by_name({command_methods(), telemetry_methods(), limits_methods(), model_methods(), link_methods(),
+                            subscription_methods()})),
+      console_methods_(by_name({console_methods(), console_command_methods(), console_status_methods(),
+                                console_operations_methods(), history_methods()})),
       feed_(parts_, access_),
       server_(parts_.loop, parts_.client_budget, options.server,
               {.screen = std::bind_front(&Service::screen, this),

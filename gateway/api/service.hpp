@@ -18,9 +18,15 @@ class Service {
 public:
     /// Throws std::runtime_error.
     Service(Parts parts, const ServiceOptions& options);
+    Service(const Service&) = delete;
+    Service& operator=(const Service&) = delete;
+    ~Service() { *parts_.is_stopping = true; }
 
     std::string url() const { return url_; }
-    void stop() { server_.stop(); }
+    void stop() {
+        *parts_.is_stopping = true;
+        server_.stop();
+    }
     void set_users(std::vector<User> users);
     bool is_idle() const { return server_.is_idle(); }
 

@@ -143,7 +143,7 @@ bool Progress::finds(const std::string& type, const HeldEntry& newest, Position 
     }
     while (const std::optional<Entry> entry = journal_.segments().read(position)) {
         const Record& record = entry->record;
-        const SharedDefinitions own = record.kind == RecordKind::packet ? journal_.archive().find(record) : nullptr;
+        const SharedDefinitions own = record.kind == RecordKind::packet ? journal_.versions().find(record) : nullptr;
         if (own && record.count >= newest.received_count && type_name(own->packet(record)) == type) {
             return record.count == newest.received_count &&
                    record.received_time().nanoseconds == newest.received_time.nanoseconds;
@@ -172,7 +172,7 @@ bool Progress::is_held(TargetProgress& target, const targets::Packet& packet, co
 std::size_t Progress::add(const Pipeline* pipeline, const Entry& entry, const Settings& settings,
                           std::deque<Transaction>& transactions) {
     Record record = entry.record;
-    const SharedDefinitions own = journal_.archive().find(record);
+    const SharedDefinitions own = journal_.versions().find(record);
     const SharedDefinitions& definitions = own ? own : fallback_;
     if (!own) {
         record.packet_index = definitions->catalog->unknown(targets::PacketKind::telemetry).index;

@@ -9,7 +9,7 @@
 
 namespace groundgate::gateway {
 
-/// TCP with or without TLS, as one type, so that Beast is compiled once. It is for server.cpp alone.
+/// TCP with or without TLS, as one type, so that Beast is compiled once. It is for this folder alone.
 class HttpStream {
 public:
     using Tcp = boost::asio::ip::tcp::socket;

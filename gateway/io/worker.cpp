@@ -1,5 +1,9 @@
 #include "gateway/io/worker.hpp"
 
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <utility>
 
 namespace groundgate::gateway {
@@ -37,6 +41,15 @@ void Worker::run(Callback job, Callback then) {
 }
 
 void Worker::work() {
+    // On Linux, both calls apply to this thread alone.
+    if (priority_ == Priority::low) {
+        constexpr int niceness = 10;
+        const auto thread = static_cast<id_t>(::gettid());
+        ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + niceness);
+    } else if (priority_ == Priority::idle) {
+        const sched_param none{};
+        ::sched_setscheduler(0, SCHED_IDLE, &none);
+    }
     while (true) {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [this] { return ending_ || !jobs_.empty(); });

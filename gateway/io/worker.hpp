@@ -13,7 +13,13 @@ namespace groundgate::gateway {
 /// A thread for work that would hold up the event loop. It starts with its first job, and does jobs in order.
 class Worker {
 public:
-    explicit Worker(EventLoop& loop) : loop_(loop) {}
+    enum class Priority : std::uint8_t {
+        normal,
+        low,   ///< It gets about a tenth of a core that others want.
+        idle,  ///< It gets next to nothing of such a core.
+    };
+
+    explicit Worker(EventLoop& loop, Priority priority = Priority::normal) : loop_(loop), priority_(priority) {}
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
     /// Finishes the jobs that it has, but calls nothing after them.
@@ -27,6 +33,7 @@ private:
     void work();
 
     EventLoop& loop_;
+    Priority priority_;
     std::shared_ptr<bool> alive_ = std::make_shared<bool>(true);
     std::mutex mutex_;
     std::condition_variable changed_;

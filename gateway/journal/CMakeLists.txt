@@ -1,5 +1,9 @@
 groundgate_library(journal
+  archive_block.cpp
+  archive_file.cpp
+  archive_reader.cpp
   command_note.cpp
+  compaction.cpp
   decode_watch.cpp
   definitions.cpp
   journal.cpp
@@ -7,11 +11,13 @@ groundgate_library(journal
   journal_state.cpp
   journal_writer.cpp
   outcome_search.cpp
+  outliving_operations.cpp
   record.cpp
   recovery.cpp
   request_ledger.cpp
   segment_ages.cpp
   segment_reader.cpp
   segment_store.cpp
+  stored_segments.cpp
   syncer.cpp)
-target_link_libraries(groundgate_journal PUBLIC groundgate::io groundgate::targets PRIVATE PkgConfig::xxhash)
+target_link_libraries(groundgate_journal PUBLIC groundgate::io groundgate::targets PRIVATE PkgConfig::xxhash PkgConfig::zstd)

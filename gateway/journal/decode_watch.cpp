@@ -63,8 +63,14 @@ void DecodeWatch::start() {
     }
 }
 
-std::size_t DecodeWatch::count_set_aside() const {
-    return std::ranges::count_if(deaths_, [](const auto& entry) { return entry.second >= deaths_to_set_aside; });
+std::set<std::uint64_t> DecodeWatch::set_aside() const {
+    std::set<std::uint64_t> serials;
+    for (const auto& [id, count] : deaths_) {
+        if (count >= deaths_to_set_aside) {
+            serials.insert(id.serial);
+        }
+    }
+    return serials;
 }
 
 void DecodeWatch::write(Thread thread, JournalState::RecordId id) const noexcept {

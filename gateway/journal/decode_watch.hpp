@@ -25,7 +25,8 @@ public:
         const auto found = deaths_.find({record.serial, record.time.nanoseconds});
         return found != deaths_.end() && found->second >= deaths_to_set_aside;
     }
-    std::size_t count_set_aside() const;
+    /// The serial numbers of all those.
+    std::set<std::uint64_t> set_aside() const;
 
     /// Says what a thread is decoding, from now until it is told otherwise or this ends. That takes a system call.
     class Mark {

@@ -4,6 +4,7 @@
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
+#include "accessors/value_text.hpp"
 #include "gateway/io/file.hpp"
 #include "targets/stored/catalog_json.hpp"
 
@@ -77,7 +78,23 @@ std::filesystem::path definitions_path(const std::filesystem::path& folder, std:
     return folder / fmt::format("definitions-{:016x}.json", id);
 }
 
-const SharedDefinitions& DefinitionsArchive::find(std::uint64_t id) {
+std::vector<std::uint64_t> list_definitions(const std::filesystem::path& folder) {
+    std::vector<std::pair<std::filesystem::file_time_type, std::uint64_t>> files;
+    for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(folder)) {
+        const std::string stem = file.path().stem();
+        const auto id =
+            static_cast<std::uint64_t>(accessors::parse_integer("0x" + stem.substr(stem.find('-') + 1)).value_or(0));
+        if (std::error_code deleted; file.path() == definitions_path(folder, id)) {
+            files.emplace_back(file.last_write_time(deleted), id);
+        }
+    }
+    std::ranges::sort(files, std::greater());
+    std::vector<std::uint64_t> ids(files.size());
+    std::ranges::transform(files, ids.begin(), [](const auto& file) { return file.second; });
+    return ids;
+}
+
+const SharedDefinitions& DefinitionVersions::find(std::uint64_t id) {
     constexpr std::size_t most_loaded = 4;
     if (const auto found = pinned_.find(id); found != pinned_.end()) {
         return found->second;
@@ -91,7 +108,7 @@ const SharedDefinitions& DefinitionsArchive::find(std::uint64_t id) {
     return loaded_[id] = load(folder_, id);
 }
 
-const SharedDefinitions& DefinitionsArchive::find(const Record& record) {
+const SharedDefinitions& DefinitionVersions::find(const Record& record) {
     static const SharedDefinitions none;
     const SharedDefinitions& definitions = find(record.definitions);
     return definitions && record.packet_index < definitions->catalog->packets().size() ? definitions : none;

@@ -42,11 +42,13 @@ struct DefinitionsDraft {
 };
 
 std::filesystem::path definitions_path(const std::filesystem::path& folder, std::uint64_t id);
+/// The IDs of those that have a file there, the newest first.
+std::vector<std::uint64_t> list_definitions(const std::filesystem::path& folder);
 
 /// The versions of the definitions in a journal's folder. The last few that were used stay in memory.
-class DefinitionsArchive {
+class DefinitionVersions {
 public:
-    explicit DefinitionsArchive(std::filesystem::path folder, const SharedDefinitions& at_hand = nullptr)
+    explicit DefinitionVersions(std::filesystem::path folder, const SharedDefinitions& at_hand = nullptr)
         : folder_(std::move(folder)) {
         if (at_hand) {
             pin(at_hand);

@@ -19,7 +19,7 @@ fs::path created(const fs::path& folder) {
 Journal::Journal(EventLoop& loop, Log& log, Disk& disk, const fs::path& folder, JournalLimits limits,
                  const SharedDefinitions& at_hand)
     : folder_(created(folder)),
-      archive_(folder_, at_hand),
+      versions_(folder_, at_hand),
       recovered_(recover(log)),
       segments_(loop, log, disk, folder_, limits, state_.segment_ages, recovered_.base_segment),
       decode_watch_(folder_, state_.deaths, log),
@@ -35,7 +35,7 @@ Journal::Journal(EventLoop& loop, Log& log, Disk& disk, const fs::path& folder, 
 }
 
 Recovered Journal::recover(Log& log) {
-    Recovered recovered = recover_folder(folder_, archive_, log);
+    Recovered recovered = recover_folder(folder_, versions_, log);
     state_ = std::exchange(recovered.state, {});
     return recovered;
 }
@@ -43,7 +43,8 @@ Recovered Journal::recover(Log& log) {
 void Journal::keep(DefinitionsDraft draft) {
     const bool is_first = std::exchange(current_definitions_, draft.definitions->id) == 0;
     state_.last_segment_by_definitions[current_definitions_] = segments_.end().segment;
-    archive_.pin(draft.definitions);
+    versions_.pin(draft.definitions);
+    segments_.keep_at_hand(draft.definitions);
     if (draft.adopt_stored(folder_)) {
         segments_.sync_folder();
     } else {
@@ -63,9 +64,9 @@ void Journal::keep(DefinitionsDraft draft) {
 void Journal::unpin_published_definitions() {
     constexpr std::size_t most_pinned = 4;
     current_definitions_from_ = current_definitions_from_ == Position() ? segments_.end() : current_definitions_from_;
-    if (segments_.flush() && (segments_.released() >= current_definitions_from_ || archive_.pinned() > most_pinned)) {
+    if (segments_.flush() && (segments_.released() >= current_definitions_from_ || versions_.pinned() > most_pinned)) {
         // Freeing large definitions takes long too.
-        if (auto others = archive_.pin_only(current_definitions_); !others.empty()) {
+        if (auto others = versions_.pin_only(current_definitions_); !others.empty()) {
             segments_.worker().run([others = std::move(others)] {});
         }
     } else {
@@ -134,6 +135,7 @@ void Journal::close() {
 void Journal::write_checkpoint(bool starts_segment, bool is_last) {
     state_.published = std::max(state_.published, segments_.released());
     state_.segment_ages = segments_.ages_for_checkpoint(starts_segment);
+    state_.earlier_segment = starts_segment ? segments_.last_segment_times() : accessors::Value();
     const Checkpoint checkpoint = state_.checkpoint(boot_id(), is_last);
     const Record record = checkpoint.record(wall_time());
     if (starts_segment) {
@@ -153,13 +155,13 @@ void Journal::tidy() {
     std::erase_if(state_.last_segment_by_definitions, [this](const auto& use) {
         std::error_code ignored;
         const bool is_unused =
-            use.second < segments_.begin().segment && current_definitions_ != 0 && use.first != current_definitions_;
+            use.second < segments_.oldest_segment() && current_definitions_ != 0 && use.first != current_definitions_;
         if (is_unused) {
             fs::remove(definitions_path(folder_, use.first), ignored);
         }
         return is_unused;
     });
-    tidy_timer_.start(std::clamp<Duration>(segments_.limits().age / 8, 1s, 1h));
+    tidy_timer_.start(std::clamp<Duration>(segments_.limits().followed_age() / 8, 1s, 1h));
 }
 
 std::map<std::string, Position> Journal::last_by_target() const {

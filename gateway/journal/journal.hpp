@@ -40,7 +40,7 @@ public:
     SegmentStore& segments() { return segments_; }
     const SegmentStore& segments() const { return segments_; }
     const DecodeWatch& decode_watch() const { return decode_watch_; }
-    DefinitionsArchive& archive() { return archive_; }
+    DefinitionVersions& versions() { return versions_; }
     /// Where this run's records begin.
     Position run_start() const { return run_start_; }
     /// Where each target's last record is.
@@ -55,7 +55,7 @@ private:
     void unpin_published_definitions();
 
     std::filesystem::path folder_;
-    DefinitionsArchive archive_;
+    DefinitionVersions versions_;
     Recovered recovered_;  ///< What was found at the start, but for the state.
     SegmentStore segments_;
     DecodeWatch decode_watch_;

@@ -1,36 +1,49 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "gateway/journal/definitions.hpp"
-#include "gateway/journal/segment_reader.hpp"
+#include "gateway/journal/archive_reader.hpp"
 
 namespace groundgate::gateway {
 
-/// Reads a journal as it stood when this was made, and changes nothing, so a gateway may be running on it.
+/// Reads a journal, raw and archived alike, as it stood when this was made. It changes nothing, so any thread or
+/// process may do it beside a running gateway.
 class JournalScan {
 public:
+    /// The first three only spare work: records that they rule out may be visited all the same.
     struct Visitor {
-        std::function<void(const Record&)> on_record;
-        std::function<void(const std::string& message)> on_loss;
-        std::function<void(double share_done)> on_progress;
+        Position start;
+        /// Both may get narrower as the scan goes on. Null takes all.
+        std::function<bool(const RecordTimes&)> wants_segment;
+        ArchiveReader::BlockFilter wants_block;
+
+        /// False ends the scan.
+        std::function<bool(const Entry&)> on_record;
+        /// If this is set, it gets what is archived, in place of on_record.
+        std::function<void(Block&)> on_block;
+        LossHandler on_loss = [](const std::string&) {};
+        /// It is called often, and may throw to end the scan.
+        std::function<void(double share_done)> on_progress = [](double) {};
     };
 
     /// Throws std::runtime_error if there is no journal.
     explicit JournalScan(std::filesystem::path folder);
 
+    const std::filesystem::path& folder() const { return folder_; }
+    const std::vector<StoredSegment>& segments() const { return segments_; }
+    /// Throws std::runtime_error for a file of a later format.
     void run(const Visitor& visitor) const;
-    DefinitionsArchive& archive() { return archive_; }
+    /// The same for one of the segments. False if the visitor has ended it.
+    bool read(std::size_t index, const Visitor& visitor) const;
 
 private:
+    RecordTimes times_of(std::size_t index) const;
+    bool read_raw(std::size_t index, SegmentReader& reader, const Visitor& visitor) const;
+    bool read_archived(std::size_t index, ArchiveReader& reader, const Visitor& visitor) const;
+    void report_progress(std::size_t index, std::uint64_t offset, const Visitor& visitor) const;
+
     std::filesystem::path folder_;
-    DefinitionsArchive archive_;
-    std::vector<Position> ends_;
-    std::uint64_t total_bytes_ = 0;
+    std::vector<StoredSegment> segments_;
+    std::vector<std::uint64_t> sizes_;   ///< Before compaction.
+    std::vector<std::uint64_t> starts_;  ///< The sum of the sizes before each, and last of them all.
 };
 
 }  // namespace groundgate::gateway

@@ -149,6 +149,7 @@ Checkpoint JournalState::checkpoint(std::string_view boot, bool is_last) const {
                                {"published", published.text()},
                                {"definitions", std::move(uses)},
                                {"segment_ages", segment_ages},
+                               {"earlier_segment", earlier_segment},
                                {"fatal_records", std::move(fatal_records)},
                                {"last_command", last_command},
                                {"last_outcome", last_outcomes.any.text()},

@@ -68,6 +68,8 @@ struct JournalState {
     std::map<std::uint64_t, std::uint64_t> last_segment_by_definitions;
 
     accessors::Value segment_ages;  ///< For SegmentAges.
+    /// When the records of the segment before were received, so that a query need not read it to find out.
+    accessors::Value earlier_segment;
     Deaths deaths;
 
     CommandId last_command = 0;

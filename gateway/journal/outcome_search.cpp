@@ -4,14 +4,13 @@
 #include <deque>
 #include <limits>
 #include <ranges>
-#include <system_error>
 
 #include <fmt/core.h>
 
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
+#include "gateway/journal/journal_scan.hpp"
 #include "gateway/journal/journal_state.hpp"
-#include "gateway/journal/segment_reader.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -26,11 +25,11 @@ std::string_view words_for_search(const Outcome& outcome) {
 class OutcomeFinder {
 public:
     OutcomeFinder(const std::filesystem::path& folder, const OutcomeSearch& search)
-        : folder_(folder), search_(search), last_(search.last), result_{.newest_read = search.after} {}
+        : scan_(folder), search_(search), last_(search.last), result_{.newest_read = search.after} {}
 
     FoundOutcomes run() {
-        const std::vector<std::uint64_t> segments = list_segments(folder_);
-        for (const std::uint64_t segment : std::views::reverse(segments)) {
+        for (std::size_t index = scan_.segments().size(); index-- > 0;) {
+            const std::uint64_t segment = scan_.segments()[index].id;
             if (segment > last_.segment) {
                 continue;
             }
@@ -41,7 +40,8 @@ public:
                 result_.rest = last_;
                 break;
             }
-            if (!read(segment) || result_.rest) {
+            read(index);
+            if (result_.rest) {
                 break;
             }
         }
@@ -49,33 +49,37 @@ public:
     }
 
 private:
-    /// False if the segment has been deleted meanwhile, and so have all before it.
-    bool read(std::uint64_t segment) {
-        std::error_code deleted;
-        const std::uint64_t size = std::filesystem::file_size(segment_path(folder_, segment), deleted);
-        if (deleted) {
-            return false;
-        }
-        SegmentReader reader(folder_, segment);
+    void read(std::size_t index) {
+        const std::uint64_t segment = scan_.segments()[index].id;
         const std::size_t room = OutcomeSearch::most_found - result_.found.size();
         std::deque<FoundOutcomes::Found> newest;
-        const std::uint64_t start =
-            std::max<std::uint64_t>(segment_header_bytes, segment == search_.after.segment ? search_.after.offset : 0);
-        for (auto entry = reader.find(start, size); entry && entry->position <= last_;
-             entry = reader.find(entry->end().offset, size)) {
-            bytes_read_ += entry->record.size();
-            result_.newest_read = std::max(result_.newest_read, entry->position);
-            if (auto note = entry->position > search_.after ? wanted_in(entry->record) : std::nullopt) {
-                newest.push_back({entry->position, entry->record.time, std::move(*note)});
+        Position last_before{segment - 1, std::numeric_limits<std::int64_t>::max()};
+        const auto on_record = [&](const Entry& entry) {
+            if (entry.position > last_) {
+                return false;
+            }
+            bytes_read_ += entry.record.size();
+            result_.newest_read = std::max(result_.newest_read, entry.position);
+            if (entry.record.kind == RecordKind::checkpoint && entry.position.offset == segment_header_bytes) {
+                const auto facts = accessors::parse_json(entry.record.bytes).value_or(accessors::Value());
+                last_before = std::min(last_before,
+                                       LastOutcomes::in_checkpoint(facts, entry.position).of(search_.with_automatic));
+            } else if (auto note = entry.position > search_.after ? wanted_in(entry.record) : std::nullopt) {
+                newest.push_back({entry.position, entry.record.time, std::move(*note)});
             }
             if (newest.size() > room) {
                 result_.rest = newest.front().position;
                 newest.pop_front();
             }
-        }
+            return true;
+        };
+        const auto wants_block = [this](const BlockFacts& block) {
+            return block.type.kind == RecordKind::checkpoint ||
+                   (block.type.kind == RecordKind::request && (search_.with_automatic || block.type.is_automatic == 0));
+        };
+        scan_.read(index, {.start = search_.after, .wants_block = wants_block, .on_record = on_record});
         std::ranges::move(std::views::reverse(newest), std::back_inserter(result_.found));
-        last_ = last_outcome_before(reader, size);
-        return true;
+        last_ = last_before;
     }
 
     std::optional<CommandNote> wanted_in(const Record& record) const {
@@ -94,17 +98,7 @@ private:
         return std::ranges::all_of(search_.words, is_in_text) ? std::optional(std::move(note)) : std::nullopt;
     }
 
-    Position last_outcome_before(SegmentReader& reader, std::uint64_t size) const {
-        const Position end_of_earlier{reader.id() - 1, std::numeric_limits<std::int64_t>::max()};
-        const auto first = reader.find(segment_header_bytes, size);
-        if (!first || first->record.kind != RecordKind::checkpoint) {
-            return end_of_earlier;
-        }
-        const accessors::Value facts = accessors::parse_json(first->record.bytes).value_or(accessors::Value());
-        return std::min(end_of_earlier, LastOutcomes::in_checkpoint(facts, first->position).of(search_.with_automatic));
-    }
-
-    const std::filesystem::path& folder_;
+    JournalScan scan_;
     const OutcomeSearch& search_;
     Position last_;  ///< No outcome that has yet to be read lies after this.
     FoundOutcomes result_;

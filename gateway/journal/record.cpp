@@ -15,7 +15,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "headers are copied as they lie in memory");
 
-constexpr std::string_view signature{"groundgate\0", 11};
 constexpr std::uint8_t stored_flag = 1;
 constexpr std::uint8_t judged_flag = 2;
 // Each of these says that eight more bytes follow the header, in this order.
@@ -103,12 +102,6 @@ void append_unchecked_head(std::string& out, const Record& record) {
     }
 }
 
-std::string header_for(std::uint8_t format) {
-    std::string header(1, static_cast<char>(format));
-    const auto checksum = std::bit_cast<std::array<char, 8>>(content_hash(header += signature));
-    return header.append(checksum.data(), 4);
-}
-
 }  // namespace
 
 Position Position::parse(std::string_view text) {
@@ -124,12 +117,14 @@ std::uint64_t content_hash(std::string_view bytes, std::uint64_t seed) {
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-std::string segment_header() {
-    return header_for(journal_format);
+std::string file_header(std::uint8_t format, std::string_view signature) {
+    std::string header(1, static_cast<char>(format));
+    const auto checksum = std::bit_cast<std::array<char, 8>>(content_hash(header += signature));
+    return header.append(checksum.data(), 4);
 }
 
-std::optional<std::uint8_t> format_of(std::string_view header) {
-    const bool is_intact = !header.empty() && header.starts_with(header_for(accessors::byte_at(header, 0)));
+std::optional<std::uint8_t> format_of(std::string_view header, std::string_view signature) {
+    const bool is_intact = !header.empty() && header.starts_with(file_header(accessors::byte_at(header, 0), signature));
     return is_intact ? std::optional(accessors::byte_at(header, 0)) : std::nullopt;
 }
 

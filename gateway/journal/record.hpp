@@ -19,6 +19,7 @@ inline constexpr std::size_t segment_header_bytes = 16;
 inline constexpr std::size_t record_header_bytes = 60;
 inline constexpr std::size_t max_record_bytes = 4 * accessors::max_packet_bytes;
 inline constexpr std::string_view record_marker = "\xA7gg\x1E";
+inline constexpr std::string_view segment_signature{"groundgate\0", 11};
 
 struct Position {
     /// When the segment was begun, in microseconds. Unlike a serial number, that is not used again after a power cut or
@@ -29,6 +30,7 @@ struct Position {
     /// The very start for what is not a position.
     static Position parse(std::string_view text);
     std::string text() const;
+    accessors::Time segment_start() const { return {static_cast<std::int64_t>(segment * 1000)}; }
     auto operator<=>(const Position&) const = default;
 };
 
@@ -96,9 +98,13 @@ private:
 
 std::uint64_t content_hash(std::string_view bytes, std::uint64_t seed = 0);
 
-std::string segment_header();
-/// The format that a segment's first bytes declare. Nothing if they are damaged or missing.
-std::optional<std::uint8_t> format_of(std::string_view header);
+/// `signature` has 11 bytes, and tells the kind of file.
+std::string file_header(std::uint8_t format, std::string_view signature);
+inline std::string segment_header() {
+    return file_header(journal_format, segment_signature);
+}
+/// The format that a file's first bytes declare. Nothing if they are damaged or missing.
+std::optional<std::uint8_t> format_of(std::string_view header, std::string_view signature = segment_signature);
 
 /// The checksum covers `position`, so a record that is quoted inside a packet never passes for one.
 void append_record(std::string& out, const Record& record, Position position);

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "accessors/json_document.hpp"
+#include "gateway/journal/archive_reader.hpp"
 
 namespace groundgate::gateway {
 
@@ -14,36 +15,57 @@ using accessors::Value;
 
 class FolderReader {
 public:
-    FolderReader(const fs::path& folder, DefinitionsArchive& archive, Log& log)
-        : folder_(folder), log_(log), ids_(list_segments(folder)), recovery_(archive, boot_id()) {}
+    FolderReader(const fs::path& folder, DefinitionVersions& versions, Log& log)
+        : folder_(folder), log_(log), segments_(list_stored_segments(folder)), recovery_(versions, boot_id()) {}
 
     Recovered run() {
         Value checkpoint;
-        auto base = ids_.end();
-        while (base != ids_.begin() && checkpoint.is_null()) {
+        auto base = segments_.end();
+        while (base != segments_.begin() && checkpoint.is_null()) {
             checkpoint = first_checkpoint(*--base);
         }
-        for (auto id = ids_.begin(); id != base; ++id) {
-            if (std::ranges::count(checkpoint["segments_with_requests"].elements(), Value(*id)) > 0) {
-                read(*id, true);
+        for (auto segment = segments_.begin(); segment != base; ++segment) {
+            if (std::ranges::count(checkpoint["segments_with_requests"].elements(), Value(segment->id)) > 0) {
+                read(*segment, true);
             }
         }
-        for (auto id = base; id != ids_.end(); ++id) {
-            read(*id, false);
+        for (auto segment = base; segment != segments_.end(); ++segment) {
+            read(*segment, false);
         }
-        return {recovery_.finish(), std::move(damage_), checkpoint.is_null() ? 0 : *base};
+        return {recovery_.finish(), std::move(damage_), checkpoint.is_null() ? 0 : base->id};
     }
 
 private:
-    Value first_checkpoint(std::uint64_t id) const {
-        SegmentReader reader(folder_, id);
-        const auto entry = reader.find(segment_header_bytes, fs::file_size(segment_path(folder_, id)));
-        const bool is_there =
-            entry && entry->record.kind == RecordKind::checkpoint && entry->position.offset == segment_header_bytes;
-        return is_there ? accessors::parse_json(entry->record.bytes).value_or(Value()) : Value();
+    Value first_checkpoint(const StoredSegment& segment) const {
+        const auto facts_in = [](const std::optional<Entry>& entry) {
+            const bool is_there =
+                entry && entry->record.kind == RecordKind::checkpoint && entry->position.offset == segment_header_bytes;
+            return is_there ? accessors::parse_json(entry->record.bytes).value_or(Value()) : Value();
+        };
+        return segment.is_raw
+                   ? facts_in(SegmentReader(folder_, segment.id)
+                                  .find(segment_header_bytes, fs::file_size(segment_path(folder_, segment.id))))
+                   : facts_in(ArchiveReader(folder_, segment, [](const std::string&) {}).find(0));
     }
 
-    void read(std::uint64_t id, bool requests_only) {
+    void read(const StoredSegment& segment, bool requests_only) {
+        segment.is_raw ? read_raw(segment.id, requests_only) : read_archived(segment, requests_only);
+    }
+
+    void read_archived(const StoredSegment& segment, bool requests_only) {
+        const auto on_loss = [this](const std::string& message) {
+            log_.warn("journal: {}", message);
+            recovery_.note_damage();
+        };
+        ArchiveReader reader(folder_, segment, on_loss, [requests_only](const BlockFacts& block) {
+            return !requests_only || block.type.kind == RecordKind::request;
+        });
+        for (auto entry = reader.find(0); entry; entry = reader.find(entry->position.offset + 1)) {
+            recovery_.apply(*entry);
+        }
+    }
+
+    void read_raw(std::uint64_t id, bool requests_only) {
         const fs::path path = segment_path(folder_, id);
         const std::uint64_t size = fs::file_size(path);
         const auto visit = [&](const Entry& entry) {
@@ -57,7 +79,7 @@ private:
         };
         SegmentReader reader(folder_, id);
         const std::uint64_t intact = reader.for_each(size, visit, on_damage);
-        if (intact < size && id != ids_.back()) {
+        if (intact < size && id != segments_.back().id) {
             on_damage({id, intact}, size - intact);
         } else if (intact < size) {
             recovery_.note_torn_tail();
@@ -74,7 +96,7 @@ private:
 
     const fs::path& folder_;
     Log& log_;
-    std::vector<std::uint64_t> ids_;
+    std::vector<StoredSegment> segments_;
     Recovery recovery_;
     std::vector<std::pair<Position, std::uint64_t>> damage_;
 };
@@ -86,7 +108,7 @@ void Recovery::apply(const Entry& entry) {
     is_closed_ = false;
     if (record.kind == RecordKind::packet) {
         JournalState::Type undefined;
-        const SharedDefinitions& definitions = archive_.find(record);
+        const SharedDefinitions& definitions = versions_.find(record);
         state_.note_packet(definitions ? state_.type(*definitions, record.packet_index) : undefined, record,
                            entry.position);
         if (!definitions) {
@@ -152,8 +174,8 @@ const std::string& boot_id() {
     return id;
 }
 
-Recovered recover_folder(const fs::path& folder, DefinitionsArchive& archive, Log& log) {
-    return FolderReader(folder, archive, log).run();
+Recovered recover_folder(const fs::path& folder, DefinitionVersions& versions, Log& log) {
+    return FolderReader(folder, versions, log).run();
 }
 
 }  // namespace groundgate::gateway

@@ -16,7 +16,7 @@ namespace groundgate::gateway {
 class Recovery {
 public:
     /// `boot` names this boot of the machine.
-    Recovery(DefinitionsArchive& archive, std::string boot) : archive_(archive), boot_(std::move(boot)) {}
+    Recovery(DefinitionVersions& versions, std::string boot) : versions_(versions), boot_(std::move(boot)) {}
 
     /// In order. They must include a checkpoint and all that follows it.
     void apply(const Entry& entry);
@@ -27,7 +27,7 @@ public:
     JournalState finish();
 
 private:
-    DefinitionsArchive& archive_;
+    DefinitionVersions& versions_;
     std::string boot_;
     JournalState state_;
     std::map<CommandId, CommandNote> open_notes_;
@@ -46,6 +46,6 @@ struct Recovered {
 };
 
 /// Reads the state from the segments in `folder`, and cuts off a torn tail. Throws std::runtime_error.
-Recovered recover_folder(const std::filesystem::path& folder, DefinitionsArchive& archive, Log& log);
+Recovered recover_folder(const std::filesystem::path& folder, DefinitionVersions& versions, Log& log);
 
 }  // namespace groundgate::gateway

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "accessors/text_buffer.hpp"
+#include "gateway/io/failure.hpp"
 #include "gateway/journal/recovery.hpp"
 
 namespace groundgate::gateway {
@@ -16,6 +17,7 @@ using namespace std::chrono_literals;
 
 /// The caps hold to within one segment, so a segment is a small part of them.
 constexpr int segments_per_limit = 8;
+constexpr int operations_share_of_cap = 8;
 constexpr std::uint64_t largest_segment_bytes = std::uint64_t{16} << 20;
 /// Of what is on disk, this much is also kept for a publisher that is keeping up.
 constexpr std::size_t cached_bytes = std::size_t{1} << 20;
@@ -52,23 +54,84 @@ SegmentStore::SegmentStore(EventLoop& loop, Log& log, Disk& disk, fs::path folde
               {.on_failure = std::bind_front(&SegmentStore::raise_alarm, this),
                .on_repair = std::bind_front(&SegmentStore::check_repaired, this)}) {
     ages_.restore(ages, Clock::now(), boot_id());
-    for (const std::uint64_t id : list_segments(folder_)) {
-        struct stat facts{};
-        ::stat(segment_path(folder_, id).c_str(), &facts);
-        const auto size = static_cast<std::uint64_t>(facts.st_size);
-        // A file's time comes from a coarse clock, so it is rounded up.
-        segments_.push_back({.id = id,
-                             .base = end_total_,
-                             .last_append = {(facts.st_mtim.tv_sec + 2) * 1'000'000'000},
-                             .size = size,
-                             .written = size,
-                             .memory_start = size});
-        end_total_ += size;
+    remove_unfinished_compactions(folder_);
+    for (const StoredSegment& stored : list_stored_segments(folder_)) {
+        stored.is_whole() ? take_over(stored) : outliving_.add(*stored.operations);
     }
     // A run that was killed may have left its last second unsynced.
-    if (!segments_.empty()) {
+    if (!segments_.empty() && !segments_.back().archived) {
         syncer_.sync_later(std::make_shared<const File>(segment_path(folder_, segments_.back().id), O_RDONLY));
     }
+}
+
+void SegmentStore::take_over(const StoredSegment& stored) {
+    struct stat facts{};
+    ::stat((stored.is_raw ? segment_path(folder_, stored.id) : stored.telemetry->path_in(folder_)).c_str(), &facts);
+    const auto size = stored.is_raw ? static_cast<std::uint64_t>(facts.st_size) : stored.telemetry->segment_bytes;
+    // A file's time comes from a coarse clock, so it is rounded up.
+    segments_.push_back({.id = stored.id,
+                         .base = end_total_,
+                         .last_append = {(facts.st_mtim.tv_sec + 2) * 1'000'000'000},
+                         .size = size,
+                         .written = size,
+                         .memory_start = size});
+    end_total_ += size;
+    if (!stored.is_raw) {
+        struct stat more{};
+        if (stored.operations) {
+            ::stat(stored.operations->path_in(folder_).c_str(), &more);
+        }
+        note_archived(segments_.back(), stored, facts.st_size + more.st_size);
+    }
+}
+
+void SegmentStore::note_archived(Segment& segment, const StoredSegment& names, std::uint64_t bytes) {
+    segment.archived = names;
+    segment.archived_bytes = bytes;
+    ++archive_size_.segments;
+    archive_size_.bytes += bytes;
+    archive_size_.original_bytes += segment.size;
+}
+
+std::uint64_t SegmentStore::next_to_compact(std::uint64_t id) const {
+    for (auto segment = at_or_after(id + 1); segment != segments_.end() && is_finished(*segment); ++segment) {
+        if (!segment->archived && health_.problem.empty()) {
+            return segment->id;
+        }
+    }
+    return 0;
+}
+
+void SegmentStore::announce_compactable() const {
+    if (on_compactable_) {
+        on_compactable_();
+    }
+}
+
+void SegmentStore::adopt(const CompactedSegment& compacted) {
+    const auto segment = std::ranges::lower_bound(segments_, compacted.names.id, {}, &Segment::id);
+    if (segment == segments_.end() || segment->id != compacted.names.id) {
+        worker_.run([compacted, folder = folder_] { compacted.discard(folder); });
+        return;
+    }
+    compacted.commit(folder_);
+    note_archived(*segment, compacted.names, compacted.bytes);
+    forget_file(segment->id);
+    // The raw file may go only once the new names are on the disk. If that fails, the next run compacts it again.
+    worker_.run([&disk = disk_, folder = folder_, id = segment->id] {
+        failure_from([&] {
+            disk.sync(File(archive_folder(folder), O_RDONLY));
+            fs::remove(segment_path(folder, id));
+        });
+    });
+}
+
+accessors::Value SegmentStore::last_segment_times() const {
+    if (segments_.empty() || !segments_.back().received) {
+        return {};
+    }
+    const Segment& last = segments_.back();
+    return accessors::Object{{"segment", last.id}, {"first", last.received->first}, {"last", last.received->last}};
 }
 
 void SegmentStore::start_segment(const Record& checkpoint) {
@@ -77,7 +140,9 @@ void SegmentStore::start_segment(const Record& checkpoint) {
     segments_.push_back({.id = std::max(now, segments_.empty() ? 0 : segments_.back().id + 1),
                          .base = end_total_,
                          .size = header.size(),
-                         .memory = header});
+                         .memory = header,
+                         .may_have_operations = false,
+                         .received = TimeRange()});
     end_total_ += header.size();
     unwritten_bytes_ += header.size();
     append(checkpoint);
@@ -88,7 +153,7 @@ void SegmentStore::start_segment(const Record& checkpoint) {
 }
 
 bool SegmentStore::is_segment_old() const {
-    return payload_bytes() > 0 && Clock::now() - segment_started_at_ >= limits_.age / segments_per_limit;
+    return payload_bytes() > 0 && Clock::now() - segment_started_at_ >= limits_.followed_age() / segments_per_limit;
 }
 
 accessors::Value SegmentStore::ages_for_checkpoint(bool starts_segment) {
@@ -102,9 +167,9 @@ accessors::Value SegmentStore::ages_for_checkpoint(bool starts_segment) {
 void SegmentStore::fit_cap_to_disk() {
     constexpr std::uint64_t most_left_free = 256'000'000;
     constexpr std::uint64_t smallest_cap = 1'000'000;
-    std::uint64_t room = std::min(disk_.free_bytes(folder_), limits_.bytes + most_left_free);
+    std::uint64_t room = std::min(disk_.free_bytes(folder_), limits_.bytes + most_left_free) + outliving_.bytes();
     for (const Segment& segment : segments_) {
-        room += segment.written;
+        room += segment.archived ? segment.archived_bytes : segment.written;
     }
     const std::uint64_t cap =
         std::min(limits_.bytes, std::max(room - std::min(room / 10, most_left_free), smallest_cap));
@@ -129,6 +194,8 @@ Position SegmentStore::append(const Record& record) {
     }
     last.size += record.size();
     last.last_append.nanoseconds = std::max(last.last_append.nanoseconds, record.time.nanoseconds);
+    last.may_have_operations = last.may_have_operations || is_about_operations(record);
+    last.received->include(record.received_time());
     end_total_ += record.size();
     return position;
 }
@@ -195,6 +262,7 @@ bool SegmentStore::flush() {
     }
     if (last_checkpointed_ != checkpointed_before) {
         delete_expired();
+        announce_compactable();
     }
     // Others may free some of the disk while we wait for Redis.
     if (cap_ < limits_.bytes && is_full() && !room_timer_.is_running()) {
@@ -259,6 +327,7 @@ void SegmentStore::clear_alarm() {
         health_.problem.clear();
         fit_cap_to_disk();
         log_.info("journal: the disk is taking writes again");
+        announce_compactable();
     }
 }
 
@@ -341,6 +410,11 @@ std::optional<Entry> SegmentStore::read(Position& position) {
         std::optional<Entry> entry;
         if (large_record_ && position == large_position_) {
             entry = Entry{position, large_record_->get()};
+        } else if (segment->archived) {
+            entry = position.offset < segment->size ? read_archive(*segment, position.offset) : std::nullopt;
+            const std::uint64_t intact_from = entry ? entry->position.offset : segment->size;
+            count_damage(position, intact_from - std::min(position.offset, intact_from));
+            position.offset = intact_from;
         } else if (position.offset < segment->memory_start) {
             entry = read_disk(*segment, position.offset);
             const std::uint64_t intact_from = entry ? entry->position.offset : segment->memory_start;
@@ -372,17 +446,46 @@ std::optional<Entry> SegmentStore::read_disk(const Segment& segment, std::uint64
     return reader_->find(offset, segment.memory_start);
 }
 
-void SegmentStore::report_damage(Position start, std::uint64_t size) {
+std::optional<Entry> SegmentStore::read_archive(const Segment& segment, std::uint64_t offset) {
+    constexpr std::size_t most_readers = 4;
+    const auto known = std::ranges::find(archive_readers_, segment.id, &ArchiveReader::id);
+    if (known != archive_readers_.end()) {
+        archive_readers_.splice(archive_readers_.begin(), archive_readers_, known);
+        return known->find(offset);
+    }
+    const auto on_loss = [this](const std::string& message) { log_.warn(damage_messages_, "journal: {}", message); };
+    try {
+        archive_readers_.emplace_front(folder_, *segment.archived, on_loss);
+    } catch (const std::system_error& error) {
+        if (error.code().value() != ENOENT) {
+            throw;
+        }
+        on_loss(error.what());
+        return std::nullopt;
+    }
+    if (archive_readers_.size() > most_readers) {
+        archive_readers_.pop_back();
+    }
+    return archive_readers_.front().find(offset);
+}
+
+bool SegmentStore::count_damage(Position start, std::uint64_t size) {
     constexpr std::size_t most_remembered = 10'000;
     if (size == 0 || reported_damage_.contains(start)) {
-        return;
+        return false;
     }
     if (reported_damage_.size() < most_remembered) {
         reported_damage_.insert(start);
     }
     health_.damaged_bytes += size;
-    log_.warn(damage_messages_, "journal: {} damaged bytes at offset {} of {} are passed over", size, start.offset,
-              segment_path(folder_, start.segment).string());
+    return true;
+}
+
+void SegmentStore::report_damage(Position start, std::uint64_t size) {
+    if (count_damage(start, size)) {
+        log_.warn(damage_messages_, "journal: {} damaged bytes at offset {} of {} are passed over", size, start.offset,
+                  segment_path(folder_, start.segment).string());
+    }
 }
 
 void SegmentStore::release(Position position) {
@@ -393,6 +496,7 @@ void SegmentStore::release(Position position) {
         last.memory.clear();
         last.memory_start = last.size;
         reader_.reset();  // It may hold a large record.
+        archive_readers_.clear();
     }
     if (released_ > large_position_) {
         large_record_.reset();
@@ -402,43 +506,72 @@ void SegmentStore::release(Position position) {
     }
     if (leaves_segment) {
         delete_expired();
+        announce_compactable();
     }
 }
 
-bool SegmentStore::can_delete_oldest() const {
-    const Segment& oldest = segments_.front();
-    return oldest.id < last_checkpointed_ && Position{oldest.id, oldest.size} <= released_;
+bool SegmentStore::is_finished(const Segment& segment) const {
+    return segment.id < last_checkpointed_ && Position{segment.id, segment.size} <= released_;
+}
+
+void SegmentStore::forget_file(std::uint64_t id) {
+    if (reader_ && reader_->id() == id) {
+        reader_.reset();
+    }
+    archive_readers_.remove_if([id](const ArchiveReader& reader) { return reader.id() == id; });
+    syncer_.forget(segment_path(folder_, id));
 }
 
 void SegmentStore::delete_oldest(bool at_once) {
-    const fs::path path = segment_path(folder_, segments_.front().id);
-    if (reader_ && reader_->id() == segments_.front().id) {
-        reader_.reset();
+    const Segment oldest = std::move(segments_.front());
+    segments_.pop_front();
+    forget_file(oldest.id);
+    if (!oldest.archived && oldest.may_have_operations) {
+        outliving_.take_from_raw(oldest.id, at_hand_, at_once);
+        return;
     }
-    syncer_.forget(path);
-    const Callback remove = [path] {
-        std::error_code ignored;
-        fs::remove(path, ignored);
+    // An archived segment's raw file is still there if its removal has failed.
+    std::vector<fs::path> paths{segment_path(folder_, oldest.id)};
+    if (oldest.archived) {
+        --archive_size_.segments;
+        archive_size_.bytes -= oldest.archived_bytes;
+        archive_size_.original_bytes -= oldest.size;
+        paths.push_back(oldest.archived->telemetry->path_in(folder_));
+        if (oldest.archived->operations) {
+            outliving_.add(*oldest.archived->operations);
+        }
+    }
+    const Callback remove = [paths] {
+        for (std::error_code ignored; const fs::path& path : paths) {
+            fs::remove(path, ignored);
+        }
     };
     at_once ? remove() : worker_.run(remove);
-    segments_.pop_front();
+}
+
+std::uint64_t SegmentStore::disk_bytes_before_last() const {
+    return segments_.back().base - segments_.front().base - archive_size_.original_bytes + archive_size_.bytes +
+           outliving_.bytes();
 }
 
 void SegmentStore::delete_expired() {
+    const std::uint64_t expired = limits_.age ? ages_.newest_expired(Clock::now()) : 0;
     // The last segment has yet to grow to its full size.
-    while (can_delete_oldest() && segments_.back().base + segment_bytes_ - segments_.front().base > cap_) {
+    while (can_delete_oldest() && disk_bytes_before_last() + segment_bytes_ > cap_) {
         delete_oldest(cap_ < limits_.bytes);
+        outliving_.trim(cap_ / operations_share_of_cap, 0);
     }
-    std::uint64_t aged_bytes = 0;
-    for (const std::uint64_t newest = ages_.newest_expired(Clock::now());
-         can_delete_oldest() && segments_.front().id <= newest;) {
-        aged_bytes += segments_.front().size;
+    const std::uint64_t bytes_before = disk_bytes();
+    while (can_delete_oldest() && segments_.front().id <= expired) {
+        segments_.front().may_have_operations = false;
         delete_oldest(false);
     }
-    if (aged_bytes > 0) {
-        log_.info("journal: deleted {} bytes that were older than the {} s of --journal-age", aged_bytes,
-                  to_seconds(limits_.age));
+    outliving_.trim(std::numeric_limits<std::uint64_t>::max(), expired);
+    if (disk_bytes() < bytes_before) {
+        log_.info("journal: deleted {} bytes that were older than the {} s of --journal-age",
+                  bytes_before - disk_bytes(), to_seconds(limits_.followed_age()));
     }
+    outliving_.trim(cap_ / operations_share_of_cap, 0);
 }
 
 bool SegmentStore::holds(Position position) const {

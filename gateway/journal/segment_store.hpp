@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <list>
 #include <memory>
 #include <optional>
 #include <set>
@@ -13,7 +14,9 @@
 #include "gateway/io/log.hpp"
 #include "gateway/io/rate_meter.hpp"
 #include "gateway/io/worker.hpp"
+#include "gateway/journal/archive_reader.hpp"
 #include "gateway/journal/disk.hpp"
+#include "gateway/journal/outliving_operations.hpp"
 #include "gateway/journal/segment_ages.hpp"
 #include "gateway/journal/segment_reader.hpp"
 #include "gateway/journal/syncer.hpp"
@@ -22,10 +25,14 @@ namespace groundgate::gateway {
 
 struct JournalLimits {
     std::uint64_t bytes = 4'000'000'000;
-    Duration age = std::chrono::hours(7 * 24);
+    std::optional<Duration> age;
+
+    /// Ages are followed even with no limit, for a later run that has one.
+    Duration followed_age() const { return age.value_or(std::chrono::hours(7 * 24)); }
 };
 
-/// A journal's bytes: appends them, writes and syncs them, reads them back, and deletes the oldest.
+/// A journal's bytes: appends them, writes and syncs them, reads them back, raw or from the archive, and deletes the
+/// oldest.
 ///
 /// What the disk does not take stays in memory, where it can be read all the same, and is offered again each second.
 class SegmentStore {
@@ -35,6 +42,12 @@ public:
         std::uint64_t faults = 0;
         std::uint64_t unrecorded = 0;  ///< Records that never reached the disk.
         std::uint64_t damaged_bytes = 0;
+    };
+
+    struct ArchiveSize {
+        std::uint64_t segments = 0;
+        std::uint64_t bytes = 0;
+        std::uint64_t original_bytes = 0;
     };
 
     /// Takes over the segments that are in `folder`, with the `ages` of their last checkpoint. Follow with
@@ -74,9 +87,26 @@ public:
     void release(Position position);
     void delete_expired();
 
+    /// The oldest raw segment after `id` that is sealed, published and on the disk. 0 if there is none.
+    std::uint64_t next_to_compact(std::uint64_t id) const;
+    /// Called when there may be another.
+    void on_compactable(Callback callback) { on_compactable_ = std::move(callback); }
+    /// Puts these files in the place of their raw segment, unless that has been deleted meanwhile. Throws
+    /// std::runtime_error.
+    void adopt(const CompactedSegment& compacted);
+    /// It spares reading these definitions from their file.
+    void keep_at_hand(SharedDefinitions definitions) { at_hand_ = std::move(definitions); }
+    /// What the last segment's records were received within, for the checkpoint after it. Null if that is not known.
+    accessors::Value last_segment_times() const;
+
     Position begin() const { return {segments_.front().id, 0}; }
     Position end() const { return {segments_.back().id, segments_.back().size}; }
     Position released() const { return released_; }
+    /// The oldest of which anything is left.
+    std::uint64_t oldest_segment() const { return std::min(segments_.front().id, outliving_.oldest()); }
+    std::uint64_t disk_bytes() const { return disk_bytes_before_last() + segments_.back().size; }
+    const ArchiveSize& archive_size() const { return archive_size_; }
+    std::uint64_t outliving_bytes() const { return outliving_.bytes(); }
     /// Whether `position` is in a segment that is here, or is older than them all.
     bool holds(Position position) const;
     /// The start of the oldest segment that has anything since `time` and lies within `bytes` of the end.
@@ -88,7 +118,8 @@ public:
     /// Taking more would exceed the cap with records that are not yet published. While the disk fails, they wait in
     /// memory, so its room is of no account.
     bool is_full() const {
-        return unpublished_bytes() + segment_bytes_ >= (health_.problem.empty() ? cap_ : limits_.bytes) ||
+        return unpublished_bytes() + outliving_.bytes() + segment_bytes_ >=
+                   (health_.problem.empty() ? cap_ : limits_.bytes) ||
                unwritten_bytes_ >= most_unwritten_bytes;
     }
     double bytes_per_second() const { return rate_.per_second(end_total_, Clock::now()); }
@@ -111,10 +142,19 @@ private:
         std::uint64_t unwritten_records = 0;
         std::string memory;
         std::shared_ptr<const File> file;
+        std::optional<StoredSegment> archived;
+        std::uint64_t archived_bytes = 0;
+        bool may_have_operations = true;
+        std::optional<TimeRange> received;  ///< Known only for those of this run.
     };
 
     std::deque<Segment>::const_iterator at_or_after(std::uint64_t id) const;
     std::optional<Entry> read_disk(const Segment& segment, std::uint64_t offset);
+    std::optional<Entry> read_archive(const Segment& segment, std::uint64_t offset);
+    void take_over(const StoredSegment& stored);
+    void note_archived(Segment& segment, const StoredSegment& names, std::uint64_t bytes);
+    std::uint64_t disk_bytes_before_last() const;
+    void announce_compactable() const;
     bool write_in_place(const Record& record);
     void write_all();
     void write(Segment& segment);
@@ -124,7 +164,13 @@ private:
     void check_repaired(const Syncer::Files& files);
     std::uint64_t payload_bytes() const { return segments_.back().size - segments_.back().payload_start; }
     void fit_cap_to_disk();
-    bool can_delete_oldest() const;
+    /// No record will be added to it, and none is waiting for Redis.
+    bool is_finished(const Segment& segment) const;
+    bool can_delete_oldest() const { return is_finished(segments_.front()); }
+    /// The space of a file is not free while it is open.
+    void forget_file(std::uint64_t id);
+    /// False if it has been counted before.
+    bool count_damage(Position start, std::uint64_t size);
     void delete_oldest(bool at_once);
 
     Log& log_;
@@ -134,7 +180,7 @@ private:
     JournalLimits limits_;
     std::uint64_t cap_ = limits_.bytes;
     std::uint64_t segment_bytes_ = 0;
-    SegmentAges ages_{limits_.age};
+    SegmentAges ages_{limits_.followed_age()};
     Instant segment_started_at_;
     /// The newest segment whose checkpoint is on disk. The next run starts from that, so it is never deleted.
     std::uint64_t last_checkpointed_;
@@ -146,6 +192,11 @@ private:
     Position released_;
     std::uint64_t released_total_ = 0;
     std::optional<SegmentReader> reader_;
+    /// The last few that were used, the newest first. The nodes of a cluster may each be restored from another.
+    std::list<ArchiveReader> archive_readers_;
+    ArchiveSize archive_size_;
+    SharedDefinitions at_hand_;
+    Callback on_compactable_;
     /// The last that was written in place, until it is published. That spares reading it back.
     std::optional<OwnedRecord> large_record_;
     Position large_position_;
@@ -159,6 +210,7 @@ private:
     Timer retry_timer_;
     Timer room_timer_;
     Worker worker_;
+    OutlivingOperations outliving_{log_, disk_, worker_, folder_};
     Syncer syncer_;
 };
 

@@ -1,10 +1,11 @@
 groundgate_library(service
   command_authority.cpp
   gateway.cpp
+  ingest_requests.cpp
   lifecycle.cpp
   link_status.cpp
   redis_view.cpp
   reloader.cpp
   status_report.cpp
   tool_requests.cpp)
-target_link_libraries(groundgate_service PUBLIC groundgate::api)
+target_link_libraries(groundgate_service PUBLIC groundgate::api groundgate::sinks)

@@ -40,6 +40,7 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
                 [this] { lifecycle_.on_listening(); }),
       control_channel_(redis_.keys, redis_.streams_server, redis_.outbox,
                        std::bind_front(&ToolRequests::answer, &tool_requests_), [this] { lifecycle_.on_listening(); }),
+      compactor_(loop, log, disk_, journal_, definitions_, [this] { return is_flooded(); }),
       authority_({log, plugin_, redis_.cosmos, claims_, dispatcher_, requests_}, options.publish),
       reloader_({loop, log, claims_, authority_, requests_, DataDirectory::journal_in(directory.path()),
                  options.load_plugin, std::bind_front(&Gateway::use, this),
@@ -66,15 +67,23 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
                requests_,
                authority_,
                lifecycle_,
+               compactor_,
+               influx_,
                http_},
               options.scope, options.publish),
+      ingest_requests_({log, definitions_, journal_, recorder_, redis_.publisher, options.plugin_source}),
       tool_requests_({directory, definitions_, settings_, current_values_, history_, interfaces_, qualities_,
-                      operations_requests_, reloader_, lifecycle_, status_, http_}),
+                      operations_requests_, ingest_requests_, reloader_, lifecycle_, status_, http_}),
       control_socket_(loop, directory.path(), std::bind_front(&ToolRequests::answer, &tool_requests_)) {
     operations_.interlocks.set_on_fired([this] { redis_.publisher.give_way(); });
     settings_.complete(*setup.plugin, directory.read_inhibits(), wall_time());
     use(std::move(setup));
     current_values_.restore(journal_, *definitions_);
+    if (options.influx) {
+        influx_ = std::make_unique<InfluxSink>(
+            InfluxSink::Parts{loop, log, journal_, recorder_, definitions_, directory.path() / "influx-cursor"},
+            *options.influx);
+    }
     if (options.http) {
         serve_http(loop, log, *options.http);
     }
@@ -87,6 +96,12 @@ Interfaces::Changes Gateway::use(Setup setup) {
     redis_.use(plugin_, definitions_);
     operations_.use(plugin_, Now::read());
     return interfaces_.apply(setup.links);
+}
+
+/// Telemetry comes faster than Redis takes it. A backlog from an outage does not count, since that costs no CPU.
+bool Gateway::is_flooded() const {
+    constexpr std::uint64_t least_backlog = std::uint64_t{1} << 20;
+    return redis_.publisher.is_connected() && journal_.segments().unpublished_bytes() > least_backlog;
 }
 
 void Gateway::serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& options) {

@@ -20,6 +20,7 @@ public:
 
 private:
     Interfaces::Changes use(Setup setup);
+    bool is_flooded() const;
     void serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& options);
 
     std::shared_ptr<const targets::Plugin> plugin_;
@@ -52,11 +53,14 @@ private:
     Directives directives_;
     RequestReader requests_;
     ControlChannel control_channel_;
+    Compactor compactor_;
+    std::unique_ptr<InfluxSink> influx_;
 
     CommandAuthority authority_;
     Reloader reloader_;
     Lifecycle lifecycle_;
     StatusReport status_;
+    IngestRequests ingest_requests_;
     ToolRequests tool_requests_;
     ControlSocket control_socket_;
     std::unique_ptr<api::Service> http_;

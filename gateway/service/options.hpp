@@ -9,6 +9,7 @@
 #include "gateway/api/service.hpp"
 #include "gateway/cosmos/publish.hpp"
 #include "gateway/cosmos/retention.hpp"
+#include "gateway/sinks/influx_follower.hpp"
 
 namespace groundgate::gateway {
 
@@ -33,7 +34,10 @@ struct GatewayOptions {
     CommandPolicy policy;
     Publish publish = Publish::all;
     std::optional<api::ServiceOptions> http;
+    std::optional<InfluxOptions> influx;
 
+    /// Its `folder`, `variables` and `interfaces`, by which `groundgate ingest` loads the same plugin.
+    accessors::Value plugin_source;
     std::function<targets::Plugin()> load_plugin;  ///< For a reload, on another thread. Throws std::runtime_error.
     Callback on_ready;                             ///< Redis is there, and requests are being read.
     std::function<void(bool clean)> on_stopped;    ///< Not clean if it could not start, or has lost something.

@@ -47,10 +47,12 @@ Value StatusReport::everything() const {
     result.member("uptime_s") = to_seconds(parts_.lifecycle.uptime());
     result.member("redis") = describe_redis();
     result.member("journal") = describe_journal();
+    result.member("archive") = describe_archive();
+    result.member("influx") = parts_.influx ? parts_.influx->describe() : Value();
     result.member("decoding") =
         Object{{"items_too_large", parts_.decode_worker.counters().items_too_large},
                {"failures", parts_.decode_worker.counters().failures + parts_.recorder.failures()},
-               {"set_aside", parts_.journal.decode_watch().count_set_aside()}};
+               {"set_aside", parts_.journal.decode_watch().set_aside().size()}};
     Object verified;
     for (const Stage stage :
          {Stage::accepted, Stage::completed, Stage::failed, Stage::timed_out, Stage::no_failure, Stage::unknown}) {
@@ -111,11 +113,15 @@ Value StatusReport::describe_journal() const {
     const auto time_to_fill = [rate](std::uint64_t bytes) {
         return rate > 0 ? Value(static_cast<double>(bytes) / rate) : Value();
     };
-    return Object{{"bytes", segments.bytes_after(segments.begin())},
+    // The archive is taken to go on compressing as it has.
+    const SegmentStore::ArchiveSize& archive = segments.archive_size();
+    const double gain = static_cast<double>(archive.original_bytes + 1) / static_cast<double>(archive.bytes + 1);
+    return Object{{"bytes", segments.disk_bytes()},
                   {"limit_bytes", segments.cap()},
                   {"is_limited_by_disk", segments.cap() < segments.limits().bytes},
                   {"bytes_per_s", rate},
-                  {"holds_s", time_to_fill(segments.cap())},
+                  {"holds_s",
+                   time_to_fill(static_cast<std::uint64_t>(static_cast<double>(segments.cap()) * std::max(gain, 1.0)))},
                   {"outage_s", time_to_fill(segments.cap() - std::min(segments.cap(), segments.unpublished_bytes()))},
                   {"full", segments.is_full()},
                   {"problem", segments.health().problem},
@@ -123,6 +129,18 @@ Value StatusReport::describe_journal() const {
                   {"unrecorded", segments.health().unrecorded},
                   {"damaged_bytes", segments.health().damaged_bytes},
                   {"undefined", parts_.publisher.counters().undefined}};
+}
+
+Value StatusReport::describe_archive() const {
+    const SegmentStore& segments = parts_.journal.segments();
+    return Object{{"segments", segments.archive_size().segments},
+                  {"bytes", segments.archive_size().bytes},
+                  {"original_bytes", segments.archive_size().original_bytes},
+                  {"outliving_bytes", segments.outliving_bytes()},
+                  {"since", seconds_of(segments.begin().segment_start())},
+                  {"compacting", !parts_.compactor.is_idle()},
+                  {"failures", parts_.compactor.health().failures},
+                  {"problem", parts_.compactor.health().problem}};
 }
 
 }  // namespace groundgate::gateway

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "gateway/archive/compactor.hpp"
 #include "gateway/cosmos/log_stream.hpp"
 #include "gateway/cosmos/memory_watch.hpp"
 #include "gateway/cosmos/stage_stream.hpp"
 #include "gateway/service/lifecycle.hpp"
+#include "gateway/sinks/influx_sink.hpp"
 
 namespace groundgate::gateway {
 
@@ -31,6 +33,8 @@ public:
         const RequestReader& requests;
         const CommandAuthority& authority;
         const Lifecycle& lifecycle;
+        const Compactor& compactor;
+        const std::unique_ptr<InfluxSink>& influx;  ///< Null if there is none.
         const std::unique_ptr<api::Service>& http;  ///< Null if there is none.
     };
 
@@ -45,6 +49,7 @@ public:
 private:
     accessors::Value describe_redis() const;
     accessors::Value describe_journal() const;
+    accessors::Value describe_archive() const;
 
     Parts parts_;
     std::string scope_;

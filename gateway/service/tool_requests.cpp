@@ -20,6 +20,9 @@ void ToolRequests::answer(const Value& question, const Answer& reply) {
             control_link(question, reply);
         } else if (ask == "alarms" || ask == "queue") {
             operate(question, reply);
+        } else if (ask == "ingest") {
+            require_running();
+            parts_.ingest.answer(question, reply);
         } else if (ask == "users") {
             read_users_again();
             reply(Object{});
@@ -37,6 +40,12 @@ void ToolRequests::answer(const Value& question, const Answer& reply) {
         }
     } catch (const std::exception& error) {
         reply(Object{{"error", reason_of(error)}});
+    }
+}
+
+void ToolRequests::require_running() const {
+    if (parts_.lifecycle.is_stopping()) {
+        throw std::runtime_error("the gateway is stopping");
     }
 }
 
@@ -61,9 +70,7 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
         reply(interface.tap().watch(next.is_null() ? std::nullopt : std::optional<std::uint64_t>(next.integer())));
         return;
     }
-    if (parts_.lifecycle.is_stopping()) {
-        throw std::runtime_error("the gateway is stopping");
-    }
+    require_running();
     if (action == "connect") {
         parts_.interfaces.connect(interface, user);
     } else if (action == "disconnect") {
@@ -91,9 +98,7 @@ void ToolRequests::operate(const Value& question, const Answer& reply) {
         reply(Object{{"list", is_about_alarms ? operations.list_alarms(now) : operations.list_queues(now)}});
         return;
     }
-    if (parts_.lifecycle.is_stopping()) {
-        throw std::runtime_error("the gateway is stopping");
-    }
+    require_running();
     // A tool gives up after a while. If we were stalled until then, its user believes that nothing was released.
     if (const auto latest = question["void_after"].to_double(); latest && seconds_of(now.wall) > *latest) {
         throw std::runtime_error("the request came too late, by the gateway's clock");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gateway/service/ingest_requests.hpp"
 #include "gateway/service/status_report.hpp"
 
 namespace groundgate::gateway {
@@ -16,6 +17,7 @@ public:
         Interfaces& interfaces;
         const Qualities& qualities;
         OperationsRequests& operations;
+        IngestRequests& ingest;
         Reloader& reloader;
         const Lifecycle& lifecycle;
         const StatusReport& status;
@@ -29,6 +31,7 @@ public:
 
 private:
     // These throw std::runtime_error.
+    void require_running() const;
     void control_link(const accessors::Value& question, const Answer& reply);
     Interface& find_link(const std::string& name) const;
     void operate(const accessors::Value& question, const Answer& reply);

@@ -6,6 +6,7 @@ groundgate_library(telemetry
   decode_worker.cpp
   document_queue.cpp
   events.cpp
+  ingestion.cpp
   injection.cpp
   intake.cpp
   large_packet.cpp

@@ -49,14 +49,13 @@ void CurrentValues::announce(const Packet& packet, const LimitsChange& change, c
     if ((level == Level::info && !is_alarm(change.before)) || !alarms_.admit()) {
         return;
     }
-    const RecordReceipt receipt(record);
     log_.write({.level = level,
                 .message = fmt::format("{} {}{}{}", packet.full_name(), change.message(),
                                        record.stored ? ", in stored telemetry" : "", alarms_.note()),
                 .type = level == Level::error  ? "alert"
                         : level == Level::warn ? "notification"
                                                : "log",
-                .packet_time = targets::PacketReader(packet, bytes, &receipt.get()).packet_time()});
+                .packet_time = packet_time_of(packet, record, bytes)});
 }
 
 void CurrentValues::restore(Journal& journal, const Definitions& definitions) {
@@ -78,11 +77,11 @@ void CurrentValues::restore(Journal& journal, const Definitions& definitions) {
         const std::string failure = failure_from([&] {
             Position next = last;
             const auto entry = cursor.read(next);
-            if (entry && entry->position == last && journal.archive().find(entry->record) &&
+            if (entry && entry->position == last && journal.versions().find(entry->record) &&
                 !journal.decode_watch().is_set_aside(entry->record)) {
                 DecodeWatch::Mark mark(journal.decode_watch(), DecodeWatch::Thread::loop);
                 mark.set(entry->record);
-                const SharedDefinitions& own = journal.archive().find(entry->record);
+                const SharedDefinitions& own = journal.versions().find(entry->record);
                 bytes.assign(entry->record.bytes);
                 CurrentPacket& type = changing(*own, entry->record.packet_index);
                 type.take(own, entry->record, cursor.settings(), bytes);

@@ -15,7 +15,8 @@ constexpr std::size_t least_shared_bytes = std::size_t{1} << 20;
 constexpr std::size_t shown_bytes = 32;
 constexpr std::string_view set_aside_reason = "it is a reply that came late, or does not fit its query";
 
-/// What another gateway sent along with the packet, and what this link has to add.
+}  // namespace
+
 std::string extra_of(const protocols::Label& label) {
     if (label.extra.empty() && !label.has_bad_crc) {
         return "";
@@ -30,8 +31,6 @@ std::string extra_of(const protocols::Label& label) {
     const std::string text = to_json(extra);
     return text.size() <= accessors::max_packet_bytes ? text : R"({"unreadable":"too long"})";
 }
-
-}  // namespace
 
 Identification::Identification(SharedDefinitions version) : definitions(std::move(version)) {
     for (const targets::Packet* packet : definitions->catalog->packets()) {

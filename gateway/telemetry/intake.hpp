@@ -19,6 +19,9 @@
 
 namespace groundgate::gateway {
 
+/// What another gateway sent along with a packet, and what its framing has to add, as a record's `extra`.
+std::string extra_of(const protocols::Label& label);
+
 /// What the intakes of all links share, so that it is built once however many carry a target.
 struct Identification {
     explicit Identification(SharedDefinitions version);

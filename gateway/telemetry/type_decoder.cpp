@@ -133,9 +133,9 @@ std::span<const targets::LimitsChange> TypeDecoder::check_limits(const Record& r
     return checker->limits_changes();
 }
 
-accessors::Time TypeDecoder::packet_time(const Record& record, targets::PacketBytes& bytes) const {
+accessors::Time packet_time_of(const targets::Packet& packet, const Record& record, targets::PacketBytes& bytes) {
     const RecordReceipt receipt(record);
-    return targets::PacketReader(*packet_, bytes, &receipt.get()).packet_time();
+    return targets::PacketReader(packet, bytes, &receipt.get()).packet_time();
 }
 
 }  // namespace groundgate::gateway

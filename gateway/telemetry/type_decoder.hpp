@@ -29,6 +29,12 @@ private:
     targets::Receipt receipt_;
 };
 
+/// The item PACKET_TIME, or else the time of receipt. `bytes` already hold the record's.
+accessors::Time packet_time_of(const targets::Packet& packet, const Record& record, targets::PacketBytes& bytes);
+inline bool has_own_time(const targets::Packet& packet) {
+    return packet.find("PACKET_TIME") != nullptr;
+}
+
 /// A document of this size takes milliseconds to parse.
 inline constexpr std::size_t least_large_document = std::size_t{128} << 10;
 
@@ -73,7 +79,9 @@ public:
     // In these two, `bytes` already hold the record's.
     /// The same checks, reading only the items that have limits.
     std::span<const targets::LimitsChange> check_limits(const Record& record, targets::PacketBytes& bytes);
-    accessors::Time packet_time(const Record& record, targets::PacketBytes& bytes) const;
+    accessors::Time packet_time(const Record& record, targets::PacketBytes& bytes) const {
+        return packet_time_of(*packet_, record, bytes);
+    }
 
 private:
     void rebuild(const SharedDefinitions& definitions, const Record& record, const Settings& settings);

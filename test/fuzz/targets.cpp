@@ -315,7 +315,7 @@ void journal(std::string_view input) {
     }
     test::PluginFolder folder;
     folder.write(gateway::segment_path("", 1), input).write(gateway::segment_path("", 2), intact);
-    gateway::DefinitionsArchive archive(folder.path());
+    gateway::DefinitionVersions versions(folder.path());
     gateway::Log log;
     try {
         std::size_t records = 0;
@@ -324,7 +324,7 @@ void journal(std::string_view input) {
                 .for_each(
                     size, [&records](const gateway::Entry&) { ++records; }, [](gateway::Position, std::uint64_t) {});
         }
-        const gateway::Checkpoint checkpoint = recover_folder(folder.path(), archive, log).state.checkpoint("boot");
+        const gateway::Checkpoint checkpoint = recover_folder(folder.path(), versions, log).state.checkpoint("boot");
         require(records >= 4 && accessors::parse_json(checkpoint.facts));
         gateway::Settings::from_json(checkpoint.settings);
         targets::catalog_from_json(accessors::parse_json(input).value_or(accessors::Value()));

@@ -7,8 +7,8 @@ namespace groundgate::test {
 
 using namespace gateway;
 
-MemoryJournal::MemoryJournal(FakeDisk& disk, DefinitionsArchive& archive, accessors::Time time) : disk_(disk) {
-    Recovery recovery(archive, disk.boot());
+MemoryJournal::MemoryJournal(FakeDisk& disk, DefinitionVersions& versions, accessors::Time time) : disk_(disk) {
+    Recovery recovery(versions, disk.boot());
     if (!disk.records.empty()) {
         end_ = disk.records.back().position;
         const auto base = std::ranges::find(disk.records, Position{end_.segment, 0}, &FakeDisk::Stored::position);

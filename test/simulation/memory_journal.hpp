@@ -30,7 +30,7 @@ struct FakeDisk {
 class MemoryJournal final : public gateway::JournalWriter {
 public:
     /// Like the real one, it reads only from the last checkpoint that starts a segment, and the segments that it names.
-    MemoryJournal(FakeDisk& disk, gateway::DefinitionsArchive& archive, accessors::Time time);
+    MemoryJournal(FakeDisk& disk, gateway::DefinitionVersions& versions, accessors::Time time);
 
     bool flush() override;
     void sync(Synced done) override;

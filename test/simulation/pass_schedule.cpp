@@ -15,7 +15,7 @@ public:
     explicit PassSchedule(std::uint64_t seed) : SimulatedGateway(seed), processes_stored_(chance(2)) {
         const auto ignore = [](const FakeConnection&, std::size_t, std::size_t) {};
         events_ = {ignore, ignore, std::bind_front(&PassSchedule::on_arrived, this)};
-        archive_.pin(lab_with_operations(processes_stored_).definitions);
+        versions_.pin(lab_with_operations(processes_stored_).definitions);
         // Near their end, so that they often wrap.
         status_.accepted = static_cast<std::uint8_t>(255 - below(8));
         status_.rejected = static_cast<std::uint8_t>(255 - below(3));

@@ -218,7 +218,7 @@ void Referee::check(const Settings& settings) {
     }
 }
 
-void Referee::check_end(DefinitionsArchive& archive, std::size_t start) {
+void Referee::check_end(DefinitionVersions& versions, std::size_t start) {
     read_journal();
     for (std::size_t number = 0; number < sent_.size(); ++number) {
         const Sent& sent = sent_[number];
@@ -242,7 +242,7 @@ void Referee::check_end(DefinitionsArchive& archive, std::size_t start) {
         const Record record = disk_.records[index].entry().record;
         settings.follow(record);
         if (const auto live = live_states_.find(index); live != live_states_.end() && index >= start) {
-            decoder.prepare(archive.find(record), record, settings);
+            decoder.prepare(versions.find(record), record, settings);
             const targets::PacketDecoder& read = decoder.decode(record, bytes);
             require(read.limits_state("TEMP") == live->second.instant &&
                         read.limits_state("STEADY_TEMP") == live->second.steady,

@@ -58,7 +58,7 @@ public:
     /// After each step.
     void check(const gateway::Settings& settings);
     /// After an orderly stop, once nothing more can arrive. The journal is read from `start` on, as by an export.
-    void check_end(gateway::DefinitionsArchive& archive, std::size_t start);
+    void check_end(gateway::DefinitionVersions& versions, std::size_t start);
 
     /// How many commands ended in each way.
     void count_endings(std::map<std::string, int>& counts) const;

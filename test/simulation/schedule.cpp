@@ -21,7 +21,7 @@ public:
             .on_transmitted = std::bind_front(&Referee::on_transmitted, &referee_),
             .on_arrived = std::bind_front(&Schedule::on_arrived, this)};
         for (const bool is_reloaded : {false, true}) {
-            archive_.pin(lab(pairs_queries_, has_gap_, is_reloaded).definitions);
+            versions_.pin(lab(pairs_queries_, has_gap_, is_reloaded).definitions);
         }
     }
 
@@ -44,7 +44,7 @@ public:
         for (const Duration pause : {0s, 1s, 30s}) {
             stall(pause);
         }
-        referee_.check_end(archive_, below(disk_.records.size()));
+        referee_.check_end(versions_, below(disk_.records.size()));
     }
 
     const Referee& referee() const { return referee_; }

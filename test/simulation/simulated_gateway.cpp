@@ -5,10 +5,10 @@ namespace groundgate::test {
 using namespace gateway;
 using namespace std::chrono_literals;
 
-Run::Run(FakeDisk& disk, DefinitionsArchive& archive, const Lab& own, const Transmitter::ReadClock& read_clock,
+Run::Run(FakeDisk& disk, DefinitionVersions& versions, const Lab& own, const Transmitter::ReadClock& read_clock,
          std::function<void()> wake_link, const WakeBy& wake_by)
     : definitions(own.definitions),
-      journal(disk, archive, read_clock().wall),
+      journal(disk, versions, read_clock().wall),
       values(definitions, settings.get(), current_values,
              [this](const targets::Packet& packet, Now now) {
                  const CurrentPacket& current = *current_values.find(packet);
@@ -97,7 +97,7 @@ void SimulatedGateway::start() {
     run_.reset();
     operations_due_ = Instant::max();
     run_.emplace(
-        disk_, archive_, current_lab(), [this] { return now(); }, [this] { is_awake_ = true; },
+        disk_, versions_, current_lab(), [this] { return now(); }, [this] { is_awake_ = true; },
         [this](Instant due) { operations_due_ = std::min(operations_due_, due); });
     open_link();
 }

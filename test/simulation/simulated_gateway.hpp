@@ -18,7 +18,7 @@ struct Crash {};
 
 /// One run of the gateway, from floor 2 to floor 5.
 struct Run {
-    Run(FakeDisk& disk, gateway::DefinitionsArchive& archive, const Lab& own,
+    Run(FakeDisk& disk, gateway::DefinitionVersions& versions, const Lab& own,
         const gateway::Transmitter::ReadClock& read_clock, std::function<void()> wake_link,
         const gateway::WakeBy& wake_by);
 
@@ -89,7 +89,7 @@ protected:
 
     gateway::Instant now_{std::chrono::seconds(100)};
     FakeDisk disk_;
-    gateway::DefinitionsArchive archive_{""};
+    gateway::DefinitionVersions versions_{""};
     FakePath path_;
     FakeConnection::Events events_;
     FakeConnection* connection_ = nullptr;

@@ -3,10 +3,12 @@ groundgate_library(bench
   child.cpp
   command_suite.cpp
   cpu_suite.cpp
+  history_suite.cpp
   instrument.cpp
   large_suite.cpp
   operations_suite.cpp
   plot.cpp
+  recorded_day.cpp
   report.cpp
   results.cpp
   rig.cpp

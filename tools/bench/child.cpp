@@ -116,7 +116,7 @@ void Child::require_running() {
 double Child::finish() {
     // The subcommands have timeouts of their own.
     while (!has_ended()) {
-        sleep_for(0.002);
+        sleep_for(0.0002);
     }
     if (status_ != 0) {
         fail();

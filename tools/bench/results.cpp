@@ -52,6 +52,12 @@ constexpr std::array metrics{
     Metric{"kept_mb", "kept MB", less_is_better},
     Metric{"redis_mb", "Redis MB", less_is_better},
     Metric{"redis_data_mb", "Redis data MB", less_is_better},
+    Metric{"journal_mb", "journal MB", neutral},
+    Metric{"archive_mb", "archive MB", less_is_better},
+    Metric{"times_smaller", "times smaller", more_is_better},
+    Metric{"over_tenth", "over a tenth", less_is_better},
+    Metric{"of_alone", "of alone", more_is_better},
+    Metric{"queries", "queries", neutral},
     Metric{"gateway_growth", "gateway growth", less_is_better},
     Metric{"redis_growth", "Redis growth", less_is_better},
 };

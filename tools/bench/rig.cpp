@@ -54,7 +54,7 @@ void Rig::start_gateway(const std::vector<std::uint16_t>& ports) {
     scratch.write("plugin/operations.txt", options.operations);
     std::vector<std::string> arguments{"run",          scratch.write("plugin/plugin.txt", plugin).parent_path(),
                                        "--data-dir",   data_directory(),
-                                       "--http",       "off",
+                                       "--http",       options.serves_http ? "127.0.0.1:0" : "off",
                                        "--journal-mb", "1000"};
     if (!options.trims) {
         arguments.insert(arguments.end(), {"--retention-mb", "10000000", "--retention", "100000000"});
@@ -75,6 +75,12 @@ void Rig::await(std::string_view event, const std::function<bool()>& done) {
         throw std::runtime_error(
             fmt::format("the gateway did not {} in {} s. It said: {}", event, patience.count(), gateway->output()));
     }
+}
+
+std::uint16_t Rig::http_port() const {
+    constexpr std::string_view opening = "serving http://127.0.0.1:";
+    const std::string said = gateway->output();
+    return static_cast<std::uint16_t>(std::stoi(said.substr(said.find(opening) + opening.size())));
 }
 
 std::string Rig::target(std::size_t link) {

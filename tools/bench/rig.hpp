@@ -24,6 +24,7 @@ struct RigOptions {
     /// If set, there are no instruments, and the link waits to be connected to this port.
     std::uint16_t simulator_port = 0;
     std::string operations;  ///< What `operations.txt` holds.
+    bool serves_http = false;
 };
 
 /// A Redis, a gateway and its instruments, all new, on loopback. Failures throw std::runtime_error.
@@ -39,6 +40,8 @@ public:
     /// A field of Redis's INFO, or nothing.
     std::string redis_info(std::string_view name);
     pid_t redis_pid() const { return redis_pid_; }
+    /// If it serves HTTP.
+    std::uint16_t http_port() const;
 
     /// How many of a link's packets Redis has taken since the start. It costs Redis the same however many they are.
     std::uint64_t arrived(std::size_t link);

@@ -70,6 +70,7 @@ void measure_large(const Run& run);
 void measure_replay(const Run& run);
 void measure_commands(const Run& run);
 void measure_operations(const Run& run);
+void measure_history(const Run& run);
 void measure_source(const Run& run);
 void measure_cpu(const Run& run);
 void measure_soak(const Run& run);

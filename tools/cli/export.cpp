@@ -1,6 +1,5 @@
 #include <cstdio>
 #include <set>
-#include <system_error>
 
 #include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
@@ -10,22 +9,16 @@
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/selection_options.hpp"
 #include "tools/recording/exporter.hpp"
+#include "tools/recording/item_table.hpp"
 
 namespace groundgate::tools {
 namespace {
 
 using gateway::Record;
-using gateway::SharedDefinitions;
 
 std::string format_of(const ExportOptions& options) {
     const std::string ending = std::filesystem::path(options.output).extension().string();
     return !options.format.empty() ? options.format : ending == ".bin" ? "raw" : ending.substr(ending.empty() ? 0 : 1);
-}
-
-void open_output(const ExportOptions& options) {
-    if (options.output != "-" && std::freopen(options.output.c_str(), "wb", stdout) == nullptr) {
-        throw std::system_error(errno, std::generic_category(), "cannot write " + options.output);
-    }
 }
 
 std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options) {
@@ -33,13 +26,8 @@ std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options)
     if (options.output == "-" && output_is_terminal() && (format == "raw" || format == "mcap")) {
         throw UsageError(fmt::format("{} is not text; give --output", format));
     }
-    open_output(options);
-    const recording::Output output = [](std::string_view bytes) {
-        print(bytes);
-        if (std::ferror(stdout) != 0) {
-            flush_output();
-        }
-    };
+    redirect_output(options.output);
+    const recording::Output output = print_checked;
     return format == "raw"   ? recording::make_raw_exporter(output)
            : format == "hex" ? recording::make_raw_exporter(
                                    [output](std::string_view bytes) { output(accessors::to_hex(bytes) + "\n"); })
@@ -48,36 +36,37 @@ std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options)
                               : recording::make_json_lines_exporter(output);
 }
 
-/// The outcome that a record holds, if it holds one of a selected target's commands.
-std::optional<gateway::CommandNote> outcome_in(const Record& record, const recording::Selection& selection) {
-    if (selection.kind != targets::PacketKind::command || record.kind != gateway::RecordKind::request) {
-        return std::nullopt;
+/// A search that also finds the stages of commands, if those are what is selected.
+gateway::Search with_outcomes(const gateway::Selection& selection,
+                              std::function<void(const gateway::CommandNote&, accessors::Time)> visit) {
+    gateway::Search search;
+    if (selection.kind == targets::PacketKind::command) {
+        search.other_kinds = {gateway::RecordKind::request};
+        search.on_other = [&selection, visit = std::move(visit)](const Record& record) {
+            const auto note =
+                gateway::CommandNote::from_json(accessors::parse_json(record.bytes).value_or(accessors::Value()));
+            if (note.outcome.is_final() && (selection.target.empty() || selection.target == note.target)) {
+                visit(note, record.time);
+            }
+        };
     }
-    auto note = gateway::CommandNote::from_json(accessors::parse_json(record.bytes).value_or(accessors::Value()));
-    const bool is_wanted = note.outcome.is_final() && (selection.target.empty() || selection.target == note.target);
-    return is_wanted ? std::optional(std::move(note)) : std::nullopt;
+    return search;
 }
 
 void foresee(SelectedRecords& records, recording::Exporter& exporter) {
-    Progress progress("Finding the columns");
     std::set<std::pair<std::uint64_t, std::uint32_t>> seen;
-    const auto on_packet = [&](const SharedDefinitions& definitions, const Record& record) {
-        if (seen.emplace(record.definitions, record.packet_index).second) {
-            exporter.foresee(definitions->packet(record));
-        }
-    };
-    records.for_each(progress, on_packet, [&](const Record& record) {
-        if (const auto note = outcome_in(record, records.selection())) {
-            exporter.foresee_outcome(*note);
+    gateway::Search search = with_outcomes(
+        records.selection(), [&exporter](const gateway::CommandNote& note, auto) { exporter.foresee_outcome(note); });
+    search.sorting_bytes = 0;
+    records.for_each(search, [&](const gateway::FoundPacket& found) {
+        if (seen.emplace(found.record.definitions, found.record.packet_index).second) {
+            exporter.foresee(found.packet());
         }
     });
 }
 
 /// The version of an alarm or the event that a record holds, with the time of the record. Null for any other.
 accessors::Value occurrence_in(const Record& record, bool wants_alarms) {
-    if (record.kind != (wants_alarms ? gateway::RecordKind::standing : gateway::RecordKind::event)) {
-        return {};
-    }
     const accessors::Value json = accessors::parse_json(record.bytes).value_or(accessors::Value());
     if (!wants_alarms || !json["key"].text().starts_with(gateway::alarm_key_prefix)) {
         return wants_alarms ? accessors::Value() : json;
@@ -93,8 +82,8 @@ int export_occurrences(const ExportOptions& options, SelectedRecords& records) {
     if (format == "raw" || format == "hex" || format == "mcap") {
         throw UsageError("alarms and events are exported as jsonl or csv");
     }
-    open_output(options);
-    const recording::Selection& selection = records.selection();
+    redirect_output(options.output);
+    const gateway::Selection& selection = records.selection();
     std::size_t count = 0;
     const auto on_other = [&](const Record& record) {
         const accessors::Value row = occurrence_in(record, options.alarms);
@@ -114,18 +103,51 @@ int export_occurrences(const ExportOptions& options, SelectedRecords& records) {
                               : (count == 0 ? recording::csv_line(heading) : "") + recording::csv_line(cells));
         ++count;
     };
-    Progress progress("Exporting");
-    records.for_each(progress, [](const SharedDefinitions&, const Record&) {}, on_other);
+    records.for_each({.other_kinds = {options.alarms ? gateway::RecordKind::standing : gateway::RecordKind::event},
+                      .on_other = on_other},
+                     nullptr);
     flush_output();
     complain(fmt::format("{} exported: {}", options.alarms ? "Changes of alarms" : "Events", count));
-    return records.is_whole() ? 0 : 1;
+    return records.exit_status();
+}
+
+int export_items(const ExportOptions& options, SelectedRecords& records) {
+    const std::string format = format_of(options);
+    if (format == "raw" || format == "hex" || format == "mcap") {
+        throw UsageError("items are exported as csv or jsonl");
+    }
+    const gateway::ChosenItems items = records.choose_items(options.items, options.raw);
+    redirect_output(options.output);
+    recording::ItemTable table(print_checked, items, format != "jsonl");
+    if (options.buckets > 0) {
+        table.write_buckets(gateway::read_buckets(records.history(), items, records.selection(), options.buckets));
+    } else {
+        table.start_samples();
+        read_samples(records.history(), items, items.search_in(records.selection()),
+                     [&](const gateway::Sample& sample) {
+                         table.write_sample(sample);
+                         records.count_packet();
+                         return true;
+                     });
+    }
+    records.clear_progress();
+    flush_output();
+    complain(table.rows() > 0 ? fmt::format("Rows exported: {}", table.rows()) : "No packet in the journal matches.");
+    return records.exit_status();
 }
 
 }  // namespace
 
 int export_journal(const ExportOptions& options) {
     SelectedRecords records(data_directory_of({.data_directory = options.data_directory}), options.selection,
-                            options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry);
+                            options.commands ? targets::PacketKind::command : targets::PacketKind::telemetry,
+                            "Exporting");
+    if (records.selection().by == gateway::TimeAxis::packet && (options.commands || options.alarms || options.events)) {
+        throw UsageError("only telemetry has a packet time");
+    }
+    if (!options.items.empty()) {
+        return export_items(options, records);
+    }
     if (options.alarms || options.events) {
         return export_occurrences(options, records);
     }
@@ -138,12 +160,13 @@ int export_journal(const ExportOptions& options) {
     targets::PacketBytes bytes;
     std::string json;
     std::size_t items_left_out = 0;
-    const auto on_packet = [&](const SharedDefinitions& definitions, const Record& record) {
+    const auto on_packet = [&](const gateway::FoundPacket& found) {
+        const auto& [definitions, record, place, settings] = found;
         accessors::Time packet_time = record.received_time();
         if (exporter->needs_values()) {
             gateway::TypeDecoder& decoder = decoders.get(*definitions, record.packet_index,
                                                          [](const targets::Packet&) { return gateway::TypeDecoder(); });
-            decoder.prepare(definitions, record, records.settings());
+            decoder.prepare(definitions, record, settings);
             targets::PacketDecoder& values = decoder.decode(record, bytes, targets::unlimited_room);
             items_left_out += values.left_out().size();
             values.append_json(json = "");
@@ -151,13 +174,14 @@ int export_journal(const ExportOptions& options) {
         }
         exporter->write({*definitions, record, definitions->packet(record), packet_time, json});
     };
-    const auto on_other = [&](const Record& record) {
-        if (const auto note = outcome_in(record, records.selection()); note && records.selection().packet.empty()) {
-            exporter->write_outcome(*note, record.time);
-        }
-    };
-    Progress progress("Exporting");
-    records.for_each(progress, on_packet, on_other);
+    gateway::Search search =
+        with_outcomes(records.selection(), [&](const gateway::CommandNote& note, accessors::Time time) {
+            if (records.selection().packet.empty()) {
+                exporter->write_outcome(note, time);
+            }
+        });
+    search.needs_settings = exporter->needs_values();
+    records.for_each(search, on_packet);
     exporter->finish();
     flush_output();
     complain(records.packets() > 0 ? fmt::format("Packets exported: {}", records.packets())
@@ -165,7 +189,7 @@ int export_journal(const ExportOptions& options) {
     if (items_left_out > 0) {
         complain(fmt::format("Items that are null, being too large to decode: {}", items_left_out));
     }
-    return records.is_whole() && items_left_out == 0 ? 0 : 1;
+    return items_left_out == 0 ? records.exit_status() : 1;
 }
 
 }  // namespace groundgate::tools

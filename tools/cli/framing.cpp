@@ -93,7 +93,8 @@ const gateway::LinkConfig* chosen_link(const StreamOptions& options, const Loade
     return goes_by_target ? link_of(*loaded, loaded->target(options.target).name, direction) : nullptr;
 }
 
-/// Those whose packets the stream may hold.
+}  // namespace
+
 gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
                                           Direction direction) {
     if (const gateway::LinkConfig* link = chosen_link(options, loaded, direction)) {
@@ -109,8 +110,6 @@ gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const Lo
     }
     return targets;
 }
-
-}  // namespace
 
 std::vector<std::string> root_containers_for(const StreamOptions& options, const LoadedPlugin& loaded) {
     std::vector<std::string> roots;

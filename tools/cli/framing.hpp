@@ -33,6 +33,9 @@ private:
     bool has_lost_all_ = false;
 };
 
+/// Those whose packets the stream may hold. `loaded` may be null.
+gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
+                                          protocols::Direction direction);
 /// Those of --root, or else those of the target's first link. Throws std::runtime_error.
 std::vector<std::string> root_containers_for(const StreamOptions& options, const LoadedPlugin& loaded);
 

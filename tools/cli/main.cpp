@@ -117,9 +117,10 @@ private:
         sub.option("--retention-mb", sub.options.retention_megabytes, "MB", "The streams' memory budget in Redis (256)")
             ->check(between(1, 1e7));
         sub.option("--journal-age", sub.options.journal_seconds, "SECONDS",
-                   "How long the journal keeps what is published (7 days)")
+                   "Delete what is published once it is so old. Without it, only --journal-mb deletes")
             ->check(between(1, 1e9));
-        sub.option("--journal-mb", sub.options.journal_megabytes, "MB", "The most disk that the journal takes (4000)")
+        sub.option("--journal-mb", sub.options.journal_megabytes, "MB",
+                   "The most disk that the journal takes, with its archive (4000)")
             ->check(between(1, 1e9));
         sub.option("--max-command-age", sub.options.max_command_age, "SECONDS", "Older requests are not sent (10)")
             ->check(between(0.1, 86400));
@@ -140,6 +141,22 @@ private:
                          "Refuse hazardous commands from COSMOS scripts, even if confirmed");
         sub.option("--log-format", sub.options.log_format, "NAME", "text or json")
             ->check(CLI::IsMember({"text", "json"}));
+        add_influx(sub);
+    }
+
+    static void add_influx(Subcommand<RunOptions> sub) {
+        CLI::Option* url = sub.option("--influx", sub.options.influx, "URL",
+                                      "Also write telemetry there, in InfluxDB's line protocol. Any token goes in "
+                                      "GROUNDGATE_INFLUX_TOKEN");
+        sub.option("--influx-packet", sub.options.influx_packets, "NAME",
+                   "Only this TARGET, or \"TARGET PACKET\". Repeat it for more")
+            ->allow_extra_args(false)
+            ->needs(url);
+        sub.option("--influx-by", sub.options.influx_by, "NAME", "Which time the points get (packet-time)")
+            ->check(CLI::IsMember({"received", "packet-time"}))
+            ->needs(url);
+        sub.option("--influx-from", sub.options.influx_from, "TIME", "The first time, start there and not now")
+            ->needs(url);
     }
 
     void add_gateway_subcommands() {
@@ -223,8 +240,7 @@ private:
         sub.option("--role", sub.options.role, "NAME", "A viewer can change nothing")
             ->check(CLI::IsMember({"operator", "viewer"}));
         sub.app.add_flag("--json", sub.options.json, "As JSON");
-        sub.option("--data-dir", sub.options.data_directory, "DIR",
-                   "The gateway's folder ($XDG_STATE_HOME/groundgate)");
+        add_data_directory(sub);
     }
 
     void add_readers() {
@@ -258,30 +274,71 @@ private:
     template <typename Options>
     static void add_selection(Subcommand<Options> sub) {
         SelectionOptions& selection = sub.options.selection;
-        sub.option("--from", selection.from, "TIME",
-                   "Of receipt: 2031-04-09T17:05:09Z, seconds since 1970, or --from=-10m");
+        sub.option("--from", selection.from, "TIME", "2031-04-09T17:05:09Z, seconds since 1970, or --from=-10m");
         sub.option("--to", selection.to, "TIME", "The same, and not included");
         sub.option("--target", selection.target, "NAME", "Only this target");
         sub.option("--packet", selection.packet, "NAME", "Only this packet");
+    }
+
+    template <typename Options>
+    static void add_data_directory(Subcommand<Options> sub) {
+        sub.option("--data-dir", sub.options.data_directory, "DIR",
+                   "The gateway's folder ($XDG_STATE_HOME/groundgate)");
+    }
+
+    /// Gives `--item`.
+    template <typename Options>
+    static CLI::Option* add_history_options(Subcommand<Options> sub, const std::string& use_of_item) {
+        add_selection(sub);
+        add_plugin(sub.app, sub.options.selection.plugin, "--plugin")
+            ->description("Decode with these definitions, and not with those of the time");
+        sub.option("-o,--output", sub.options.output, "FILE", "Without it, standard output");
+        add_data_directory(sub);
+        return sub.option("--item", sub.options.items, "NAME",
+                          use_of_item + ": ITEM, ITEM[2] or \"TARGET PACKET ITEM\". Repeat it for more");
     }
 
     void add_journal_tools() {
         auto exporter =
             add<ExportOptions>("export", "Write what the journal holds to a file",
                                "groundgate export --from=-10m --target INST --output pass.mcap", export_journal);
-        add_selection(exporter);
+        CLI::Option* item = add_history_options(exporter, "A narrow table of this item");
         exporter
-            .option("--format", exporter.options.format, "NAME", "Without it, by the output's ending, or else jsonl")
+            .option("--buckets", exporter.options.buckets, "COUNT", "The minimum, mean and maximum in so many steps")
+            ->check(between(1, 1e6))
+            ->needs(item);
+        exporter.app.add_flag("--raw", exporter.options.raw, "The items' raw values")->needs(item);
+        exporter
+            .option("--by", exporter.options.selection.by, "NAME",
+                    "The time that --from, --to and the order go by (received)")
+            ->check(CLI::IsMember({"received", "packet-time"}));
+        exporter
+            .option("--format", exporter.options.format, "NAME",
+                    "Without it, by the output's ending, or else jsonl, or csv for items")
             ->check(CLI::IsMember({"raw", "hex", "jsonl", "csv", "mcap"}));
-        exporter.option("-o,--output", exporter.options.output, "FILE", "Without it, standard output");
         CLI::Option* commands = exporter.app.add_flag("--commands", exporter.options.commands,
                                                       "Commands and their stages, in place of telemetry");
         CLI::Option* changes =
             exporter.app.add_flag("--alarms", exporter.options.alarms, "Each change of an alarm, as jsonl or csv");
         exporter.app.add_flag("--events", exporter.options.events, "The vehicles' events, as jsonl or csv")
-            ->excludes(commands, changes->excludes(commands));
-        exporter.option("--data-dir", exporter.options.data_directory, "DIR",
-                        "The gateway's folder ($XDG_STATE_HOME/groundgate)");
+            ->excludes(commands, changes->excludes(commands), item->excludes(commands, changes));
+
+        auto reporter =
+            add<ReportOptions>("report", "Write the page that one sends after a pass or a test",
+                               "groundgate report --from=-1h --item DETECTOR_TEMP --output pass.html", report);
+        add_history_options(reporter, "Plot this item");
+        reporter.option("--title", reporter.options.title, "TEXT", "");
+        reporter
+            .option("--format", reporter.options.format, "NAME", "Without it, by the output's ending, or else text")
+            ->check(CLI::IsMember({"text", "html"}));
+
+        auto ingester = add<IngestOptions>("ingest", "Hand a recorded file to the gateway, as stored telemetry",
+                                           "groundgate ingest dump.bin --target INST", ingest);
+        add_stream_options({ingester.app, ingester.options.stream});
+        add_packet_options({ingester.app, ingester.options.stream});
+        ingester.app.add_flag("--dry-run", ingester.options.dry_run, "Count what is new, but add nothing");
+        ingester.app.add_flag("--json", ingester.options.json, "As JSON");
+        add_data_directory(ingester);
 
         auto player = add<ReplayOptions>("replay", "Publish telemetry from the journal into a scope of its own",
                                          "groundgate replay --from=-10m --speed 10 --scope REPLAY", replay);
@@ -322,21 +379,22 @@ private:
         sub.option("--target", sub.options.target, "NAME", "The target, whose interface's protocols are the default");
     }
 
+    static void add_packet_options(Subcommand<StreamOptions> sub) {
+        sub.option("--root", sub.options.roots, "CONTAINER", "Only the packets derived from this container of XTCE")
+            ->allow_extra_args(false);
+        sub.app.add_flag("--hex", sub.options.hex, "Read one packet a line, in hexadecimal")->excludes("--protocol");
+    }
+
     void add_stream_tools() {
         auto decoder = add<StreamOptions>("decode", "Decode captured bytes into one line of JSON a packet",
                                           "groundgate decode my-plugin capture.bin --target INST", decode);
         add_plugin(decoder.app, decoder.options.plugin)->required();
         add_stream_options(decoder);
         decoder.option("--packet", decoder.options.packet, "NAME", "Only this packet");
-        decoder
-            .option("--root", decoder.options.roots, "CONTAINER",
-                    "Only the packets derived from this container of XTCE")
-            ->allow_extra_args(false);
+        add_packet_options(decoder);
         decoder.option("--format", decoder.options.format, "NAME", "jsonl, or csv for one packet type")
             ->check(CLI::IsMember({"jsonl", "csv"}));
         decoder.app.add_flag("--commands", decoder.options.commands, "The packets are commands, not telemetry");
-        decoder.app.add_flag("--hex", decoder.options.hex, "Read one packet a line, in hexadecimal")
-            ->excludes("--protocol");
 
         for (auto sub : {add<StreamOptions>("deframe", "Cut bytes into packets: one a line, in hexadecimal",
                                             "groundgate deframe --protocol \"LENGTH 32 16 7\" capture.bin", deframe),
@@ -379,7 +437,7 @@ private:
         const std::array measuring{
             sub.option("suite", options.suites, "NAME",
                        "telemetry latest scale commands links sizes large replay source cpu operations (all of "
-                       "these), or soak"),
+                       "these), history or soak"),
             sub.option("--runs", options.runs, "COUNT", "Of each figure (5)")->check(between(1, bench::most_runs)),
             sub.option("--seconds", options.seconds, "SECONDS", "Of each timed part (1)")->check(between(0.01, 600)),
             sub.option("--soak-minutes", options.soak_minutes, "MINUTES", "Of the soak (20)")

@@ -30,8 +30,8 @@ void print_warnings(const targets::Plugin& plugin) {
     }
 }
 
-LoadedPlugin::LoadedPlugin(const PluginOptions& options)
-    : plugin(load_plugin(options)), links(gateway::read_link_configs(plugin)) {
+LoadedPlugin::LoadedPlugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces)
+    : plugin(load_plugin(options, only_interfaces)), links(gateway::read_link_configs(plugin)) {
     print_warnings(plugin);
 }
 

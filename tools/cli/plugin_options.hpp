@@ -18,7 +18,7 @@ void print_warnings(const targets::Plugin& plugin);
 
 /// The plugin that the command line names, with its interfaces checked. Its warnings go to standard error.
 struct LoadedPlugin {
-    explicit LoadedPlugin(const PluginOptions& options);
+    explicit LoadedPlugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces = {});
     LoadedPlugin(const LoadedPlugin&) = delete;
     LoadedPlugin& operator=(const LoadedPlugin&) = delete;
 

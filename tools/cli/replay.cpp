@@ -166,20 +166,20 @@ void refuse_live_scope(const RedisPlace& place) {
 }  // namespace
 
 int replay(const ReplayOptions& options) {
-    SelectedRecords records(data_directory_of(options.redis), options.selection, targets::PacketKind::telemetry);
+    SelectedRecords records(data_directory_of(options.redis), options.selection, targets::PacketKind::telemetry,
+                            "Replaying");
     RedisOptions destination = options.redis;
     destination.scope = destination.scope.empty() ? "REPLAY" : destination.scope;
     const RedisPlace place(destination);
     refuse_live_scope(place);
 
     Player player(place, options.speed);
-    Progress progress("Replaying");
-    records.for_each(progress, [&](const gateway::SharedDefinitions& definitions, const gateway::Record& record) {
-        player.play(definitions, record, records.settings());
+    records.for_each({.needs_settings = true}, [&player](const gateway::FoundPacket& found) {
+        player.play(found.definitions, found.record, found.settings);
     });
     player.finish();
     complain(fmt::format("Packets replayed into the scope {}: {}", place.keys.scope(), records.packets()));
-    return records.is_whole() ? 0 : 1;
+    return records.exit_status();
 }
 
 }  // namespace groundgate::tools

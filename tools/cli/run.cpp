@@ -14,6 +14,7 @@
 #include "gateway/redis/private_server.hpp"
 #include "gateway/service/gateway.hpp"
 #include "tools/cli/http_options.hpp"
+#include "tools/cli/influx_options.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/readiness.hpp"
 #include "tools/cli/redis_options.hpp"
@@ -35,6 +36,7 @@ void raise_descriptor_limit() {
 int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, const RunOptions& options,
           const std::function<void(const gateway::RedisUrl&, const std::string&)>& on_ready) {
     auto http = http_options_of(options, directory.path());
+    const auto influx = influx_options_of(options);
     std::string http_url;
     if (http) {
         http->on_listening = [&http_url](const std::string& url) { http_url = url; };
@@ -106,7 +108,9 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
             .retention = {.age = gateway::from_seconds(options.retention_seconds),
                           .bytes = options.retention_megabytes * 1'000'000},
             .journal = {.bytes = options.journal_megabytes * 1'000'000,
-                        .age = gateway::from_seconds(options.journal_seconds)},
+                        .age = options.journal_seconds > 0
+                                   ? std::optional(gateway::from_seconds(options.journal_seconds))
+                                   : std::nullopt},
             .policy = {.no_commands = options.no_commands,
                        .allow_raw = options.allow_raw,
                        .allow_restricted = options.allow_restricted,
@@ -114,6 +118,12 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
             .publish = static_cast<gateway::Publish>(std::ranges::find(gateway::publish_names, options.publish) -
                                                      gateway::publish_names.begin()),
             .http = http,
+            .influx = influx,
+            .plugin_source =
+                accessors::Object{
+                    {"folder", std::filesystem::absolute(plugin.folder).string()},
+                    {"variables", accessors::Array(plugin.variables.begin(), plugin.variables.end())},
+                    {"interfaces", accessors::Array(options.interfaces.begin(), options.interfaces.end())}},
             .load_plugin = load,
             .on_ready = [&] { on_ready(redis, http_url); },
             .on_stopped =

@@ -1,17 +1,19 @@
 #include "tools/cli/selection_options.hpp"
 
-#include <set>
-
 #include "accessors/text.hpp"
 #include "gateway/io/clock.hpp"
 #include "gateway/io/data_directory.hpp"
+#include "tools/cli/plugin_options.hpp"
+#include "tools/recording/time_words.hpp"
 
 namespace groundgate::tools {
 namespace {
 
-recording::Selection parse_selection(const SelectionOptions& options, targets::PacketKind kind) {
-    recording::Selection selection{
-        .target = accessors::to_upper(options.target), .packet = accessors::to_upper(options.packet), .kind = kind};
+gateway::Selection parse_selection(const SelectionOptions& options, targets::PacketKind kind) {
+    gateway::Selection selection{.target = accessors::to_upper(options.target),
+                                 .packet = accessors::to_upper(options.packet),
+                                 .kind = kind,
+                                 .by = axis_option(options.by)};
     const accessors::Time now = gateway::wall_time();
     selection.from = options.from.empty() ? selection.from : time_option(options.from, now);
     selection.to = options.to.empty() ? selection.to : time_option(options.to, now);
@@ -19,6 +21,15 @@ recording::Selection parse_selection(const SelectionOptions& options, targets::P
         throw UsageError("--from is after --to");
     }
     return selection;
+}
+
+std::shared_ptr<const targets::Plugin> corrected_plugin(const PluginOptions& options) {
+    if (options.folder.empty()) {
+        return nullptr;
+    }
+    auto plugin = std::make_shared<const targets::Plugin>(load_plugin(options));
+    print_warnings(*plugin);
+    return plugin;
 }
 
 }  // namespace
@@ -33,47 +44,46 @@ accessors::Time time_option(const std::string& text, accessors::Time now) {
 }
 
 SelectedRecords::SelectedRecords(const std::filesystem::path& data_directory, const SelectionOptions& options,
-                                 targets::PacketKind kind)
-    : selection_(parse_selection(options, kind)), scan_(gateway::DataDirectory::journal_in(data_directory)) {}
+                                 targets::PacketKind kind, std::string activity)
+    : selection_(parse_selection(options, kind)),
+      progress_(std::move(activity)),
+      history_(gateway::DataDirectory::journal_in(data_directory),
+               {.corrected = corrected_plugin(options.plugin),
+                .on_loss =
+                    [this](const std::string& message) {
+                        progress_.clear();
+                        complain(losses_.emplace_back(message));
+                    },
+                .on_progress = [this](double share_done) { progress_.show(share_done, packets_); }}) {}
 
-void SelectedRecords::for_each(Progress& progress, const PacketVisitor& on_packet,
-                               const std::function<void(const gateway::Record&)>& on_other) {
-    const bool reports = passes_++ == 0;
-    const auto on_loss = [&](const std::string& message) {
-        is_whole_ = false;
-        if (reports) {
-            progress.clear();
-            complain(message);
-        }
-    };
-    std::set<std::uint64_t> lost_definitions;
-    double share = 0;
-    packets_ = 0;
-    settings_ = {};
-    const auto on_record = [&](const gateway::Record& record) {
-        settings_.follow(record);
-        if (!selection_.has_time(record.received_time())) {
-            return;
-        }
-        if (record.kind != gateway::RecordKind::packet) {
-            if (on_other) {
-                on_other(record);
+gateway::ChosenItems SelectedRecords::choose_items(const std::vector<std::string>& names, bool is_raw) {
+    try {
+        std::vector<targets::ItemName> parsed;
+        for (const std::string& name : names) {
+            if (const targets::ItemName item = gateway::parse_item_name(name); std::ranges::count(parsed, item) == 0) {
+                parsed.push_back(item);
             }
-            return;
         }
-        const gateway::SharedDefinitions& definitions = scan_.archive().find(record);
-        if (!definitions && lost_definitions.insert(record.definitions).second) {
-            on_loss(fmt::format("the definitions {:016x} are missing or damaged, so their packets are passed over",
-                                record.definitions));
-        } else if (definitions && selection_.has_packet(definitions->packet(record))) {
-            on_packet(definitions, record);
-            progress.show(share, ++packets_);
-        }
-    };
-    scan_.run({.on_record = on_record, .on_loss = on_loss, .on_progress = [&](double share_done) {
-                   progress.show(share = share_done, packets_);
-               }});
-    progress.clear();
+        gateway::ChosenItems items(std::move(parsed), is_raw);
+        items.check_names(history_, selection_);
+        return items;
+    } catch (const std::runtime_error& error) {
+        throw UsageError(fmt::format("--item: {}", error.what()));
+    }
+}
+
+void SelectedRecords::for_each(gateway::Search search, const PacketVisitor& on_packet) {
+    packets_ = 0;
+    search.selection = selection_;
+    if (on_packet) {
+        search.on_packet = [&](const gateway::FoundPacket& found) {
+            on_packet(found);
+            count_packet();
+            return true;
+        };
+    }
+    history_.run(search);
+    progress_.clear();
 }
 
 }  // namespace groundgate::tools

@@ -3,46 +3,50 @@
 #include <cstdint>
 #include <functional>
 
+#include "gateway/archive/chosen_items.hpp"
 #include "gateway/io/clock.hpp"
-#include "gateway/journal/journal_scan.hpp"
-#include "gateway/settings/settings.hpp"
 #include "tools/cli/subcommands.hpp"
 #include "tools/cli/terminal.hpp"
-#include "tools/recording/selection.hpp"
 
 namespace groundgate::tools {
 
 /// Throws UsageError.
 accessors::Time time_option(const std::string& text, accessors::Time now = gateway::wall_time());
+inline gateway::TimeAxis axis_option(std::string_view by) {
+    return by == "packet-time" ? gateway::TimeAxis::packet : gateway::TimeAxis::received;
+}
 
-/// The part of a journal that the command line picks.
+/// The part of a journal that the command line picks. Progress and damage are shown on standard error.
 class SelectedRecords {
 public:
-    using PacketVisitor = std::function<void(const gateway::SharedDefinitions&, const gateway::Record&)>;
+    using PacketVisitor = std::function<void(const gateway::FoundPacket&)>;
 
     /// Throws UsageError, or std::runtime_error if there is no journal.
     SelectedRecords(const std::filesystem::path& data_directory, const SelectionOptions& options,
-                    targets::PacketKind kind);
+                    targets::PacketKind kind, std::string activity);
 
-    /// Reports damage on standard error, the first time. `on_other` gets the records in the time range that are no
-    /// packet.
-    void for_each(Progress& progress, const PacketVisitor& on_packet,
-                  const std::function<void(const gateway::Record&)>& on_other = nullptr);
+    const gateway::Selection& selection() const { return selection_; }
+    gateway::History& history() { return history_; }
+    /// Throws UsageError for a name that no selected packet has.
+    gateway::ChosenItems choose_items(const std::vector<std::string>& names, bool is_raw = false);
+    /// Runs `search` on the selection, with `on_packet` if that is set.
+    void for_each(gateway::Search search, const PacketVisitor& on_packet);
 
-    const recording::Selection& selection() const { return selection_; }
-    /// Of the last pass.
+    void count_packet() { ++packets_; }
+    /// Of the last search.
     std::uint64_t packets() const { return packets_; }
-    bool is_whole() const { return is_whole_; }
-    /// Those under which the record that is being visited was written.
-    const gateway::Settings& settings() const { return settings_; }
+    /// Before writing anything else on standard error.
+    void clear_progress() { progress_.clear(); }
+    /// What could not be read.
+    const std::vector<std::string>& losses() const { return losses_; }
+    int exit_status() const { return losses_.empty() ? 0 : 1; }
 
 private:
-    gateway::Settings settings_;
-    recording::Selection selection_;
-    gateway::JournalScan scan_;
+    gateway::Selection selection_;
+    Progress progress_;
     std::uint64_t packets_ = 0;
-    int passes_ = 0;
-    bool is_whole_ = true;
+    std::vector<std::string> losses_;
+    gateway::History history_;
 };
 
 }  // namespace groundgate::tools

@@ -118,6 +118,21 @@ public:
         count(journal["undefined"], "packets whose definitions were lost");
     }
 
+    void add_history(const Value& archive, const Value& influx) {
+        source_ = "Archive";
+        const std::string_view problem = archive["problem"].text();
+        count(archive["failures"], fmt::format("compactions that failed{}{}", problem.empty() ? "" : ": ", problem));
+        source_ = "Influx";
+        if (!influx["problem"].text().empty()) {
+            add(fmt::format("not writing: {}", influx["problem"].text()));
+        }
+        count(influx["rejected"], "packets rejected, wholly or in part");
+        count(influx["missed"], "packets that left the journal before they were written");
+        if (!influx["last_remark"].text().empty()) {
+            add(fmt::format("lately: {}", influx["last_remark"].text()));
+        }
+    }
+
     void add_decoding(const Value& decoding) {
         source_ = "Decoding";
         if (const std::int64_t packets = decoding["set_aside"].integer(); packets > 0) {
@@ -198,6 +213,7 @@ std::string describe(const Value& gateway) {
     }
     troubles.add_redis(redis);
     troubles.add_journal(gateway["journal"]);
+    troubles.add_history(gateway["archive"], gateway["influx"]);
     troubles.add_decoding(gateway["decoding"]);
     troubles.add_commands(commands, gateway["rival"]);
     std::vector<Row> summary{
@@ -213,6 +229,16 @@ std::string describe(const Value& gateway) {
         {"Commands", fmt::format("{} written, {} refused, {} uncertain", commands["written"].integer(),
                                  commands["refused"].integer(), commands["uncertain"].integer()) +
                          describe_verified(gateway["verified"])}};
+    if (const Value& archive = gateway["archive"]; archive["segments"].integer() > 0) {
+        summary.push_back(
+            {"Archive",
+             fmt::format("{:.1f} MB, compacted from {:.1f} MB; it goes back to {}", number(archive["bytes"]) / 1e6,
+                         number(archive["original_bytes"]) / 1e6, time_cell(archive["since"]))});
+    }
+    if (const Value& influx = gateway["influx"]; !influx.is_null()) {
+        summary.push_back({"Influx", fmt::format("{}: {} waiting; {} written", influx["url"].text(),
+                                                 influx["waiting"].integer(), influx["written"].integer())});
+    }
     if (const Value& alarms = gateway["alarms"]; alarms["open"].integer() > 0) {
         summary.push_back({"Alarms", fmt::format("{} open, {} not acknowledged; see `groundgate alarms`",
                                                  alarms["open"].integer(), alarms["unacknowledged"].integer())});

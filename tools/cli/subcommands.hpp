@@ -34,7 +34,7 @@ struct RunOptions {
     std::string publish = "all";
     double retention_seconds = 600;
     std::uint64_t retention_megabytes = 256;
-    double journal_seconds = 7 * 86400;
+    double journal_seconds = 0;  ///< 0 for no limit.
     std::uint64_t journal_megabytes = 4000;
     double max_command_age = 10;
     bool no_commands = false;
@@ -46,6 +46,10 @@ struct RunOptions {
     std::string http_key;
     bool no_hazardous_rpc = false;
     std::string log_format = "text";
+    std::string influx;
+    std::vector<std::string> influx_packets;
+    std::string influx_by = "packet-time";
+    std::string influx_from;
 };
 int run(const RunOptions& options);
 int demo(RunOptions options);
@@ -131,6 +135,8 @@ struct SelectionOptions {
     std::string to;
     std::string target;
     std::string packet;
+    std::string by = "received";
+    PluginOptions plugin;  ///< With no folder, packets are decoded as they were when they came.
 };
 
 struct ExportOptions {
@@ -141,8 +147,21 @@ struct ExportOptions {
     bool commands = false;
     bool alarms = false;
     bool events = false;
+    std::vector<std::string> items;
+    std::size_t buckets = 0;  ///< 0 for samples.
+    bool raw = false;
 };
 int export_journal(const ExportOptions& options);
+
+struct ReportOptions {
+    std::string data_directory;
+    SelectionOptions selection;
+    std::vector<std::string> items;
+    std::string title = "Report";
+    std::string format;  ///< Empty to go by the output's name.
+    std::string output = "-";
+};
+int report(const ReportOptions& options);
 
 struct ReplayOptions {
     RedisOptions redis;  ///< Its scope is the one to publish into.
@@ -181,6 +200,14 @@ struct StreamOptions {
 int decode(const StreamOptions& options);
 int deframe(const StreamOptions& options);
 int frame(const StreamOptions& options);
+
+struct IngestOptions {
+    std::string data_directory;
+    StreamOptions stream;  ///< Its plugin is the gateway's.
+    bool dry_run = false;
+    bool json = false;
+};
+int ingest(const IngestOptions& options);
 
 struct EncodeOptions {
     PluginOptions plugin;

@@ -32,6 +32,19 @@ void print(std::string_view text) {
     }
 }
 
+void print_checked(std::string_view text) {
+    print(text);
+    if (std::ferror(stdout) != 0) {
+        flush_output();
+    }
+}
+
+void redirect_output(const std::string& path) {
+    if (path != "-" && std::freopen(path.c_str(), "wb", stdout) == nullptr) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+    }
+}
+
 void flush_output() {
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         throw std::system_error(errno, std::generic_category(), "cannot write the output");

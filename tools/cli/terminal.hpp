@@ -17,6 +17,10 @@
 namespace groundgate::tools {
 
 void print(std::string_view text);
+/// The same, but it throws as soon as the output has failed.
+void print_checked(std::string_view text);
+/// From now on, the output goes to this file, unless that is `-`. Throws std::system_error.
+void redirect_output(const std::string& path);
 /// Throws if the output could not be written.
 void flush_output();
 /// One line on standard error, with control codes made harmless.

@@ -73,6 +73,10 @@ export function dateAndTime(seconds: number): string {
   return new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
 }
 
+export function exactTime(seconds: number): string {
+  return new Date(Math.round(seconds * 1000)).toISOString().slice(0, 23).replace("T", " ");
+}
+
 export function timeOfDay(seconds: number): string {
   return dateAndTime(seconds).slice(11);
 }

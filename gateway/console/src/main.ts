@@ -5,6 +5,7 @@ import "./styles/layout.css";
 import "./styles/views.css";
 import "./styles/commands.css";
 import "./styles/operations.css";
+import "./styles/plots.css";
 
 import { beepIf, wakeSound } from "./alarms/sound";
 import { alarms } from "./alarms/view";
@@ -17,13 +18,22 @@ import type { Catalog, Status } from "./gateway/types";
 import { askForPassword } from "./login";
 import { overview } from "./overview/view";
 import { packets } from "./packets/view";
+import { plots } from "./plots/view";
 import { queues } from "./queues";
 import { currentRoute, handleLinkClick, sections, type Section } from "./route";
 import { handleShortcut } from "./shortcuts";
 import { unknown } from "./unknown";
 import type { View } from "./view";
 
-const views: Record<Section, (catalog: Catalog) => View> = { overview, packets, commands, unknown, alarms, queues };
+const views: Record<Section, (catalog: Catalog) => View> = {
+  overview,
+  packets,
+  commands,
+  unknown,
+  alarms,
+  queues,
+  plots,
+};
 const banner = new Banner();
 const main = h("main");
 

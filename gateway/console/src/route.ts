@@ -1,4 +1,4 @@
-export type Section = "overview" | "packets" | "commands" | "unknown" | "alarms" | "queues";
+export type Section = "overview" | "packets" | "commands" | "unknown" | "alarms" | "queues" | "plots";
 
 export const sections: [Section, string][] = [
   ["overview", "Overview"],
@@ -7,6 +7,7 @@ export const sections: [Section, string][] = [
   ["unknown", "Unknown packets"],
   ["alarms", "Alarms"],
   ["queues", "Queues"],
+  ["plots", "Plots"],
 ];
 
 /** The address holds the whole view: `#/SECTION/TARGET/PACKET/ITEM?OPTIONS`. */
@@ -62,6 +63,12 @@ export function setOption(name: string, value: string): void {
   if (value) route.options.set(name, value);
   else route.options.delete(name);
   history.replaceState(null, "", addressOf(route));
+}
+
+/** The same for the whole address. */
+export function replaceAddress(address: string): void {
+  history.replaceState(null, "", address);
+  currentRoute();
 }
 
 /** Follows a link of the page. It keeps the options of its view, and a link to a bare view goes to where that was left. */

@@ -1,6 +1,6 @@
 import { follow, linkTo, sections } from "./route";
 
-/** 1 to 6 choose a view, and / goes to its search. */
+/** 1 to 7 choose a view, and / goes to its search. */
 export function handleShortcut(event: KeyboardEvent): void {
   const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog, .command");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;

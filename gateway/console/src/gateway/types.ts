@@ -83,6 +83,8 @@ export interface Status {
     retained_bytes: number;
     retention_bytes: number;
   };
+  archive: { failures: number; problem: string; since: number };
+  influx: { problem: string; rejected: number; missed: number } | null;
   journal: {
     bytes: number;
     limit_bytes: number;
@@ -320,6 +322,36 @@ export type AlarmChange =
   { action: "ack"; note: string } | { action: "shelve"; seconds: number } | { action: "unshelve" };
 
 /** What each call takes, and what it gives. */
+/** Times are seconds since 1970. The numbers are there only if `count` is above 0. */
+export interface Bucket {
+  start: number;
+  first: number;
+  last: number;
+  count: number;
+  unreadable: number;
+  follows_gap: boolean;
+  minimum?: number;
+  mean?: number;
+  maximum?: number;
+  minimum_time?: number;
+  maximum_time?: number;
+}
+
+export interface Series extends ItemName {
+  /** Among those that were asked for. */
+  item: number;
+  units: string;
+  states: Record<string, number | bigint>;
+  buckets: Bucket[];
+}
+
+export interface Marks {
+  commands: { time: number; user: string; text: string; outcome: string }[];
+  alarms: (ItemName & { time: number; state: string; severity: Severity })[];
+  left_out: number;
+  losses: string[];
+}
+
 export interface Calls {
   status: [object, Status];
   catalog: [object, Catalog];
@@ -328,6 +360,11 @@ export interface Calls {
     ItemName & { before?: string; elements?: number },
     { points: Point[]; older: string | null; too_large?: boolean },
   ];
+  buckets: [
+    { items: string[]; from?: number; to?: number; by: "received" | "packet-time"; buckets: number },
+    { from: number; to: number; bucket_s: number; series: Series[]; losses: string[] },
+  ];
+  marks: [{ from: number; to: number }, Marks];
   form: [PacketName, Form];
   /** A fault that is of no one field has an empty name. */
   preview: [FilledForm, { faults: Record<string, string> } & (Preview | object)];

@@ -44,7 +44,7 @@ function linkLosses(link: Link): Loss[] {
   return lossesOf(link.name, [link.problem, link.paused && "not reading until Redis catches up"], counts);
 }
 
-export function losses({ links, routers, redis, journal, commands }: Status): Loss[] {
+export function losses({ links, routers, redis, journal, archive, influx, commands }: Status): Loss[] {
   return [
     ...[...links, ...routers].flatMap(linkLosses),
     ...lossesOf(
@@ -65,6 +65,19 @@ export function losses({ links, routers, redis, journal, commands }: Status): Lo
         [journal.unrecorded, "records that never reached the disk"],
         [journal.damaged_bytes, "damaged bytes passed over"],
         [journal.undefined, "packets whose definitions were lost"],
+      ],
+    ),
+    ...lossesOf(
+      "Archive",
+      [],
+      [[archive.failures, `compactions that failed${archive.problem && `: ${archive.problem}`}`]],
+    ),
+    ...lossesOf(
+      "Influx",
+      [!!influx?.problem && `not writing: ${influx.problem}`],
+      [
+        [influx?.rejected, "packets rejected, wholly or in part"],
+        [influx?.missed, "packets that left the journal before they were written"],
       ],
     ),
     ...lossesOf("Commands", [], [[commands.trimmed, "requests trimmed by a sender's MAXLEN before they were read"]]),

@@ -1,11 +1,9 @@
 import uPlot from "uplot";
 
 import { roundedText, timeOfDay } from "../format";
+import { axis, colour, inUtc, lonePoints, mostLabels, multiples, padded, typeface } from "../widgets/drawing";
 import type { Threshold } from "./limits";
 import type { Lines } from "./trace";
-
-const typeface = getComputedStyle(document.body).fontFamily;
-const mostLabels = 13;
 
 export interface Frame {
   from: number;
@@ -13,11 +11,6 @@ export interface Frame {
   limits: Threshold[];
   /** Whether the scale reaches every limit, or fits the values alone. */
   spansLimits: boolean;
-}
-
-/** Read at each drawing, so the chart follows a change between light and dark. */
-function colour(name: string): string {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
 function drawLimits(plot: uPlot, limits: Threshold[]): void {
@@ -44,28 +37,6 @@ function drawLimits(plot: uPlot, limits: Threshold[]): void {
   ctx.restore();
 }
 
-function padded(heights: number[]): uPlot.Range.MinMax {
-  if (heights.length === 0) return [0, 1];
-  const [low, high] = [Math.min(...heights), Math.max(...heights)];
-  // Ticks cannot be placed in a range that is tiny beside its values.
-  const margin = Math.max((high - low) * 0.08 || 1, Math.abs(high) * 1e-9);
-  return [low - margin, high + margin];
-}
-
-/** A point with a break on each side has no line to show it. */
-function lonePoints({ data }: uPlot, series: number, showsAll: boolean): number[] | null {
-  const line = [...(data[series] ?? [])];
-  const isThere = (index: number) => typeof line[index] === "number";
-  return showsAll
-    ? null
-    : [...line.keys()].filter((index) => isThere(index) && !isThere(index - 1) && !isThere(index + 1));
-}
-
-function multiples(low: number, high: number, step: number): number[] {
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
-}
-
 export class Chart {
   private readonly plot: uPlot;
   private readonly resizes: ResizeObserver;
@@ -76,15 +47,13 @@ export class Chart {
     const label = (height: number) => this.labels.get(height) ?? roundedText(height);
     const isNamed = () => this.labels.size > 0 && this.labels.size <= mostLabels;
     const [straight, stepped] = [uPlot.paths.linear?.(), uPlot.paths.stepped?.({ align: 1 })];
-    const rule = { stroke: () => colour("grid"), width: 1 };
-    const axis = { font: `11px ${typeface}`, stroke: () => colour("muted"), grid: rule, ticks: rule };
     const options: uPlot.Options = {
       width: place.clientWidth,
       height: place.clientHeight,
       padding: [12, () => (this.frame.limits.length > 0 ? 128 : 32), 0, 4],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false } },
-      tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
+      tzDate: inUtc,
       scales: {
         x: { range: () => [this.frame.from, this.frame.to] },
         y: {

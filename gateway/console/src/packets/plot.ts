@@ -52,8 +52,9 @@ export class Plot {
     this.past = new Past({ ...this.name, item_name: item.name }, isArray(item), this.trace, () => this.draw());
     this.span.append(...[...spans].map(([seconds, label]) => new Option(label, seconds)));
     const close = h("a", { href: linkTo("packets", target_name, packet_name) }, "Close");
+    const past = h("a", { href: linkTo("plots", target_name, packet_name, item.name) }, "Add to Plots");
     const title = h("span", { class: "title" }, h("h2", { class: "mono" }, item.name), this.latest, this.quality);
-    const header = h("header", {}, title, this.limitsChoice, this.span, close);
+    const header = h("header", {}, title, this.limitsChoice, this.span, past, close);
     header.addEventListener("change", () => {
       setOption("span", this.span.value === usualSpan ? "" : this.span.value);
       setOption("limits", this.spansLimits.checked ? "" : "off");

@@ -1,4 +1,4 @@
-#include "tools/recording/selection.hpp"
+#include "tools/recording/time_words.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,45 @@
+// The commands and alarms of a range of time, each put together from its records.
+#pragma once
+
+#include "gateway/archive/history.hpp"
+#include "gateway/journal/command_note.hpp"
+#include "gateway/telemetry/alarm.hpp"
+
+namespace groundgate::gateway {
+
+struct PastCommand {
+    accessors::Time time;  ///< Of its release, or else of its first stage.
+    CommandNote note;      ///< Its last stage before any verification.
+    std::optional<Outcome> verification;
+
+    /// That no verifier saw anything does not make an uncertain command any more certain.
+    const Outcome& fate() const {
+        return verification && (note.outcome.is_written() || verification->is_evidence()) ? *verification
+                                                                                          : note.outcome;
+    }
+};
+
+struct PastAlarm {
+    Alarm alarm;  ///< As it last was.
+    std::optional<accessors::Time> ended;
+    std::vector<Alarm::Acknowledgement> acknowledgements;  ///< A relapse asks for another.
+    std::vector<AlarmSample> onsets;                       ///< Within the range, when it left normal or got graver.
+};
+
+struct Occurrences {
+    struct Limits {
+        std::size_t most;  ///< Of commands, of alarms, and of one alarm's onsets.
+        /// How far before and after the range to read, for alarms that were open already, and for what became of each.
+        Duration margin = Duration::max();
+    };
+
+    std::vector<PastCommand> commands;  ///< Without CONNECT_CMD and PERIODIC_CMD.
+    std::vector<PastAlarm> alarms;
+    std::uint64_t commands_left_out = 0;
+    std::uint64_t alarms_left_out = 0;
+};
+
+/// Of the selection, only the times of receipt and the target count.
+Occurrences find_occurrences(History& history, const Selection& selection, const Occurrences::Limits& limits);
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/recording/report_page.hpp"
+
+namespace groundgate::recording {
+
+/// Reads what a report says from the journal. The selection is by time of receipt. Throws std::runtime_error.
+ReportPage gather_report(gateway::History& history, const gateway::Selection& selection,
+                         const gateway::ChosenItems& plotted, std::size_t buckets);
+
+}  // namespace groundgate::recording
