@@ -17,9 +17,11 @@ add_executable(unit_tests
   accessors/json_test.cpp
   accessors/text_test.cpp
   fuzz/seeds_test.cpp
+  gateway/archive_test.cpp
   gateway/arrival_test.cpp
   gateway/client_budget_test.cpp
   gateway/definition_cache_test.cpp
+  gateway/history_test.cpp
   gateway/journal_test.cpp
   gateway/quality_test.cpp
   gateway/query_session_test.cpp
@@ -64,7 +66,7 @@ add_executable(simulation
   simulation/schedule.cpp
   simulation/simulated_gateway.cpp
   simulation/simulation_test.cpp)
-set(without_redis journal links settings telemetry commanding interfaces)
+set(without_redis journal links settings telemetry archive commanding interfaces)
 list(TRANSFORM without_redis PREPEND groundgate_)
 target_link_libraries(simulation PRIVATE ${without_redis} plugin_folder GTest::gtest_main)
 foreach(library IN LISTS without_redis)
@@ -89,6 +91,6 @@ function(label_suites label)
   list(TRANSFORM ARGN REPLACE "(.+)" "integration/test_\\1.py")
   set_tests_properties(${ARGN} PROPERTIES LABELS ${label})
 endfunction()
-label_suites(network access console_calls json_rpc links live_data queries routers transports)
-label_suites(fault alarms queues verification claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
+label_suites(network access console_calls history influx ingest json_rpc links live_data queries routers transports)
+label_suites(fault alarms archive queues verification claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
              redis_upkeep reload sentinel settings settings_shared size)

@@ -1,5 +1,7 @@
 #include "gateway/http/client.hpp"
 
+#include <openssl/evp.h>
+
 #include <algorithm>
 
 #include <boost/asio/connect.hpp>
@@ -13,6 +15,21 @@
 #include "gateway/http/stream.hpp"
 
 namespace groundgate::gateway {
+
+namespace {
+
+std::string authorization_for(std::string_view secret) {
+    if (secret.find(':') == std::string_view::npos) {
+        return secret.empty() ? "" : fmt::format("Bearer {}", secret);
+    }
+    std::string encoded(secret.size() * 4 / 3 + 5, '\0');
+    encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                                   reinterpret_cast<const unsigned char*>(secret.data()),
+                                   static_cast<int>(secret.size())));
+    return "Basic " + encoded;
+}
+
+}  // namespace
 
 std::optional<HttpUrl> HttpUrl::parse(const std::string& text) {
     HttpUrl url{.is_tls = text.starts_with("https://")};
@@ -113,9 +130,9 @@ struct HttpClient::State {
     }
 };
 
-HttpClient::HttpClient(HttpUrl url, std::string authorization, const std::atomic<bool>& is_cancelled)
+HttpClient::HttpClient(HttpUrl url, std::string_view secret, const std::atomic<bool>& is_cancelled)
     : state_(
-          new State{.url = std::move(url), .authorization = std::move(authorization), .is_cancelled = is_cancelled}) {}
+          new State{.url = std::move(url), .authorization = authorization_for(secret), .is_cancelled = is_cancelled}) {}
 
 HttpClient::~HttpClient() = default;
 

@@ -28,8 +28,9 @@ public:
         std::string body;
     };
 
-    /// A call ends soon after `is_cancelled` is set. With TLS, the system's certificates are trusted.
-    HttpClient(HttpUrl url, std::string authorization, const std::atomic<bool>& is_cancelled);
+    /// `secret` is empty, a bearer token, or `USER:PASSWORD`. A call ends soon after `is_cancelled` is set. With TLS,
+    /// the system's certificates are trusted.
+    HttpClient(HttpUrl url, std::string_view secret, const std::atomic<bool>& is_cancelled);
     HttpClient(const HttpClient&) = delete;
     HttpClient& operator=(const HttpClient&) = delete;
     ~HttpClient();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -30,6 +31,7 @@ constexpr int judged_bit = 2;
 constexpr int sender_time_bit = 4;
 
 constexpr std::size_t least_rows_for_columns = 16;
+constexpr char most_differences = 2;
 constexpr std::size_t most_columns_in_block = 4096;
 constexpr std::size_t most_part_bytes = max_record_bytes + 2 * usual_block_bytes;
 
@@ -123,6 +125,49 @@ std::string compress_part(std::string_view bytes, std::size_t piece) {
     return frame;
 }
 
+/// How often two bytes of a column are the same. The higher it is, the better the column compresses.
+std::uint64_t sameness_of(std::span<const char> column) {
+    std::array<std::uint32_t, 256> counts{};
+    for (const char byte : column) {
+        ++counts[static_cast<std::uint8_t>(byte)];
+    }
+    return std::inner_product(counts.begin(), counts.end(), counts.begin(), std::uint64_t{0});
+}
+
+void take_differences(std::span<char> column) {
+    char previous = 0;
+    for (char& byte : column) {
+        byte = static_cast<char>(byte - std::exchange(previous, byte));
+    }
+}
+
+void add_up(std::span<char> column) {
+    char sum = 0;
+    for (char& byte : column) {
+        byte = sum = static_cast<char>(sum + byte);
+    }
+}
+
+/// A counter or a slow sensor compresses far better as its steps, and an orbit as the steps of those. This replaces a
+/// column by whichever looks best on a sample, and returns how many times it took differences.
+char simplify_column(std::span<char> column) {
+    constexpr std::size_t most_sampled = 1024;
+    std::string sample(column.data(), std::min(column.size(), most_sampled));
+    char best = 0;
+    std::uint64_t best_sameness = sameness_of(sample);
+    for (char order = 1; order <= most_differences; ++order) {
+        take_differences(sample);
+        if (const std::uint64_t sameness = sameness_of(sample); sameness > best_sameness + best_sameness / 8) {
+            best = order;
+            best_sameness = sameness;
+        }
+    }
+    for (char order = 0; order < best; ++order) {
+        take_differences(column);
+    }
+    return best;
+}
+
 std::size_t width_for(std::span<const Entry> entries, bool is_binary) {
     std::size_t width = is_binary && entries.size() >= least_rows_for_columns ? most_columns_in_block : 0;
     for (const Entry& entry : entries) {
@@ -157,12 +202,15 @@ std::string encode_block(std::span<const Entry> entries, bool is_binary) {
     std::string stripe;
     for (std::size_t first = 0; first < width; first += stripe_width) {
         const std::size_t columns = std::min(stripe_width, width - first);
-        stripe.resize(columns * rows);
+        stripe.resize(columns * (rows + 1));
         for (std::size_t row = 0; row < rows; ++row) {
             const std::string_view bytes = entries[row].record.bytes.substr(first, columns);
             for (std::size_t column = 0; column < columns; ++column) {
                 stripe[column * rows + row] = bytes[column];
             }
+        }
+        for (std::size_t column = 0; column < columns; ++column) {
+            stripe[columns * rows + column] = simplify_column(std::span(stripe).subspan(column * rows, rows));
         }
         parts.push_back(compress_part(stripe, rows));
     }
@@ -237,7 +285,16 @@ std::span<const std::int64_t> Block::offsets() {
 const std::string& Block::stripe(std::size_t index) {
     if (stripes_[index].empty()) {
         std::string content = decompress(first_stripe_part + index);
-        require_shape(content.size() == std::min(stripe_width_, width_ - index * stripe_width_) * records_);
+        const std::size_t columns = std::min(stripe_width_, width_ - index * stripe_width_);
+        require_shape(content.size() == columns * (records_ + 1));
+        for (std::size_t column = 0; column < columns; ++column) {
+            const std::uint8_t differences = accessors::byte_at(content, columns * records_ + column);
+            require_shape(differences <= most_differences);
+            for (int order = 0; order < differences; ++order) {
+                add_up(std::span(content).subspan(column * records_, records_));
+            }
+        }
+        content.resize(columns * records_);
         stripes_[index] = std::move(content);
     }
     return stripes_[index];

@@ -133,11 +133,13 @@ std::unique_ptr<Block> ArchiveFile::read(std::size_t number) const {
 
 void ArchiveFile::report_lost(std::size_t number) const {
     const BlockFacts& facts = index_[number];
-    on_loss_(
-        fmt::format("{}: the block at offset {} is damaged, so {} records, received from {} to {}, are passed over",
-                    file_.path().string(), places_[number], facts.records,
-                    time_text({facts.times.received.first}, accessors::TimeStyle::iso),
-                    time_text({facts.times.received.last}, accessors::TimeStyle::iso)));
+    const TimeRange& times = facts.times.received;
+    const auto text_of = [](std::int64_t time) { return time_text({time}, accessors::TimeStyle::iso); };
+    on_loss_(fmt::format("{}: the block at offset {} is damaged, so {} passed over", file_.path().string(),
+                         places_[number],
+                         times.is_empty() ? "the settings that its packets came under are"
+                                          : fmt::format("{} records, received from {} to {}, are", facts.records,
+                                                        text_of(times.first), text_of(times.last))));
 }
 
 }  // namespace groundgate::gateway

@@ -72,7 +72,7 @@ public:
 
     bool is_damaged() const { return is_damaged_; }
 
-    /// `find_packet_time` may be null. `before_block` may throw.
+    /// For operations, `find_packet_time` may be null. `before_block` may throw.
     ArchiveFileBuilder build(bool is_operations, const PacketTimeFinder& find_packet_time,
                              const std::function<void()>& before_block) {
         ArchiveFileBuilder file;
@@ -136,16 +136,16 @@ private:
         return entries;
     }
 
+    /// Only telemetry is found by packet time, and a checkpoint by neither. Their times would only widen the ranges.
     static RecordTimes times_of(std::span<const Entry> entries, const targets::Packet* packet,
                                 const PacketTimeFinder& find_packet_time) {
         RecordTimes times;
         for (const auto& [position, record] : entries) {
-            times.received.include(record.received_time());
-            if (record.kind != RecordKind::packet) {
-                times.packet.include(record.received_time());
-            } else {
-                times.packet.include(packet != nullptr && find_packet_time ? find_packet_time(*packet, record)
-                                                                           : TimeRange::all());
+            if (record.kind != RecordKind::checkpoint) {
+                times.received.include(record.received_time());
+            }
+            if (record.kind == RecordKind::packet && !belongs_to_operations(record, packet)) {
+                times.packet.include(packet != nullptr ? find_packet_time(*packet, record) : TimeRange::all());
             }
         }
         return times;
@@ -160,14 +160,14 @@ private:
 
 }  // namespace
 
-void CompactedSegment::commit(const fs::path& folder) const {
+void CompactedSegment::commit(Disk& disk, const fs::path& folder) const {
     try {
         for (const std::optional<ArchiveName>& name : {names.operations, names.telemetry}) {
             if (name) {
-                fs::rename(draft_path(folder, *name), name->path_in(folder));
+                disk.rename(draft_path(folder, *name), name->path_in(folder));
             }
         }
-    } catch (const fs::filesystem_error&) {
+    } catch (const std::system_error&) {
         discard(folder);
         if (names.operations) {
             remove_quietly(names.operations->path_in(folder));
@@ -229,7 +229,7 @@ std::optional<ArchiveName> keep_only_operations(Disk& disk, const fs::path& fold
         const fs::path draft = draft_path(folder, *name, kept_draft_ending);
         try {
             write_draft(disk, folder, draft, bytes);
-            fs::rename(draft, name->path_in(folder));
+            disk.rename(draft, name->path_in(folder));
             disk.sync(File(archive_folder(folder), O_RDONLY));
         } catch (const std::system_error&) {
             remove_quietly(draft);

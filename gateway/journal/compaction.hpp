@@ -18,8 +18,8 @@ struct CompactedSegment {
     StoredSegment names;
     std::uint64_t bytes = 0;
 
-    /// Gives the files their names. Throws std::filesystem::filesystem_error.
-    void commit(const std::filesystem::path& folder) const;
+    /// Gives the files their names. Throws std::system_error.
+    void commit(Disk& disk, const std::filesystem::path& folder) const;
     void discard(const std::filesystem::path& folder) const;
 };
 

@@ -114,14 +114,14 @@ void SegmentStore::adopt(const CompactedSegment& compacted) {
         worker_.run([compacted, folder = folder_] { compacted.discard(folder); });
         return;
     }
-    compacted.commit(folder_);
+    compacted.commit(disk_, folder_);
     note_archived(*segment, compacted.names, compacted.bytes);
     forget_file(segment->id);
     // The raw file may go only once the new names are on the disk. If that fails, the next run compacts it again.
     worker_.run([&disk = disk_, folder = folder_, id = segment->id] {
         failure_from([&] {
             disk.sync(File(archive_folder(folder), O_RDONLY));
-            fs::remove(segment_path(folder, id));
+            disk.remove(segment_path(folder, id));
         });
     });
 }
@@ -195,7 +195,9 @@ Position SegmentStore::append(const Record& record) {
     last.size += record.size();
     last.last_append.nanoseconds = std::max(last.last_append.nanoseconds, record.time.nanoseconds);
     last.may_have_operations = last.may_have_operations || is_about_operations(record);
-    last.received->include(record.received_time());
+    if (record.kind != RecordKind::checkpoint) {
+        last.received->include(record.received_time());
+    }
     end_total_ += record.size();
     return position;
 }

@@ -30,13 +30,10 @@ struct TimeRange {
 /// Where some records lie, by both of the times that they can be found by.
 struct RecordTimes {
     TimeRange received;
-    TimeRange packet;  ///< For a record with no time of its own, this is its time of receipt too.
+    TimeRange packet;  ///< Of telemetry alone. A packet with no time of its own has that of its receipt.
 
     static constexpr RecordTimes all() { return {TimeRange::all(), TimeRange::all()}; }
 
-    bool overlaps(const RecordTimes& other) const {
-        return received.overlaps(other.received) && packet.overlaps(other.packet);
-    }
     void include(const RecordTimes& other) {
         received.include(other.received);
         packet.include(other.packet);

@@ -29,7 +29,7 @@ InfluxFollower::InfluxFollower(InfluxOptions options, std::filesystem::path jour
       journal_(std::move(journal)),
       cursor_file_(std::move(cursor_file)),
       is_cancelled_(is_cancelled),
-      client_(options_.url, options_.token.empty() ? "" : "Token " + options_.token, is_cancelled),
+      client_(options_.url, options_.token, is_cancelled),
       cursor_(std::move(cursor)),
       furthest_(cursor_.position) {}
 

@@ -10,7 +10,7 @@ namespace groundgate::gateway {
 
 struct InfluxOptions {
     HttpUrl url;
-    std::string token;
+    std::string token;  ///< Or `USER:PASSWORD`.
     /// Empty for all. An empty packet is every one of its target.
     std::vector<targets::PacketName> packets;
     TimeAxis by = TimeAxis::packet;

@@ -10,6 +10,7 @@
 #include "accessors/text.hpp"
 #include "accessors/text_template.hpp"
 #include "gateway/commanding/pus_report.hpp"
+#include "gateway/journal/archive_reader.hpp"
 #include "gateway/journal/recovery.hpp"
 #include "gateway/links/link_config.hpp"
 #include "gateway/settings/settings.hpp"
@@ -328,6 +329,37 @@ void journal(std::string_view input) {
         require(records >= 4 && accessors::parse_json(checkpoint.facts));
         gateway::Settings::from_json(checkpoint.settings);
         targets::catalog_from_json(accessors::parse_json(input).value_or(accessors::Value()));
+    } catch (const std::runtime_error&) {
+        return;
+    }
+}
+
+void archive(std::string_view input) {
+    gateway::ArchiveName::parse(input);
+    try {
+        gateway::Block block(std::string(input.substr(input.empty() ? 0 : 1)),
+                             {.records = input.empty() ? 0U : accessors::byte_at(input, 0)}, 1);
+        for (std::size_t row = 0; row < block.size(); ++row) {
+            require(block.entry(row).record.bytes.size() >= block.width());
+        }
+    } catch (const gateway::MalformedBlock&) {  // NOLINT(bugprone-empty-catch): that is the right answer.
+    }
+
+    std::vector<gateway::Entry> entries;
+    for (std::size_t start = 0; start < input.size() && entries.size() < gateway::most_block_records; start += 5) {
+        entries.push_back({{1, start}, {.bytes = input.substr(start, 3 + accessors::byte_at(input, start) % 4)}});
+    }
+    if (!entries.empty()) {
+        gateway::Block block(encode_block(entries, true), {.records = static_cast<std::uint32_t>(entries.size())}, 1);
+        for (std::size_t row = 0; row < block.size(); ++row) {
+            require(block.entry(row).record.bytes == entries[row].record.bytes);
+        }
+    }
+
+    test::PluginFolder folder;
+    const std::array paths{folder.write("file", input).path() / "file"};
+    try {
+        gateway::ArchiveReader(paths, 1, [](const std::string&) {}).find(0);
     } catch (const std::runtime_error&) {
         return;
     }

@@ -22,20 +22,23 @@ void documents(std::string_view input);
 void code(std::string_view input);
 /// A segment file; and the same bytes as the content of intact records.
 void journal(std::string_view input);
+/// A file of the archive; and the same bytes as a block whose checksum holds, and as packets to make one of.
+void archive(std::string_view input);
 
 struct Target {
     std::string_view name;  ///< Also of its folder of seeds.
     void (*run)(std::string_view);
 };
 
-inline constexpr std::array<Target, 9> all_targets{{{"code", code},
-                                                    {"documents", documents},
-                                                    {"definitions", definitions},
-                                                    {"operations", operations},
-                                                    {"xtce", xtce},
-                                                    {"json_path", json_path},
-                                                    {"command_text", command_text},
-                                                    {"protocols", protocols},
-                                                    {"journal", journal}}};
+inline constexpr std::array<Target, 10> all_targets{{{"code", code},
+                                                     {"documents", documents},
+                                                     {"definitions", definitions},
+                                                     {"operations", operations},
+                                                     {"xtce", xtce},
+                                                     {"json_path", json_path},
+                                                     {"command_text", command_text},
+                                                     {"protocols", protocols},
+                                                     {"journal", journal},
+                                                     {"archive", archive}}};
 
 }  // namespace groundgate::fuzz

@@ -313,12 +313,28 @@ TEST(Journal, DeletesOnlyWhatIsPublishedAndKeepsCountsAndOutcomesBeyondIt) {
     Opened again(folder.path());
     EXPECT_EQ(again.add("next"), added + 1);
     const RequestLedger& ledger = again.journal->state().requests;
-    EXPECT_EQ(ledger.find(early), nullptr);
-    EXPECT_TRUE(ledger.may_have_forgotten(early));
+    EXPECT_NE(ledger.find(early), nullptr);
     EXPECT_EQ(ledger.find({"stream", {2, 0}})->outcome.reason, "No");
     EXPECT_EQ(ledger.find({"stream", {3, 0}})->outcome.stage, Stage::released);
     EXPECT_FALSE(ledger.may_have_forgotten({"stream", {4, 0}}));
     EXPECT_THAT(again.messages, IsEmpty());
+}
+
+TEST(Journal, KnowsThatItMayHaveForgottenARequestWhoseRecordIsGone) {
+    const test::PluginFolder folder;
+    const RequestName early{"stream", {1, 0}};
+    {
+        Opened opened(folder.path(), {.bytes = 80'000});
+        opened.journal->append_command({.id = 1, .request = early}, wall_time());
+        for (int added = 0; added < 1000; ++added) {
+            opened.journal->segments().release(opened.journal->segments().end());
+            opened.add(std::string(100, 'x'));
+        }
+    }
+    ASSERT_GT(fs::remove_all(archive_folder(folder.path())), 0U);
+    const Opened again(folder.path());
+    EXPECT_EQ(again.journal->state().requests.find(early), nullptr);
+    EXPECT_TRUE(again.journal->state().requests.may_have_forgotten(early));
 }
 
 TEST(Journal, OfALaterFormatIsRefusedAndLeftAlone) {

@@ -13,6 +13,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 import tty
 from pathlib import Path
 
@@ -328,3 +329,21 @@ class Gateway(Process):
 
     def link(self):
         return self.status()["links"][0]
+
+    def wait_for_status(self, condition):
+        """For what the gateway does in the background, and announces nowhere else."""
+        deadline = time.monotonic() + PATIENCE
+        while not condition(status := self.status()):
+            assert time.monotonic() < deadline, status
+        return status
+
+    def compacted(self):
+        """Waits until all that is sealed is in the archive, and describes that."""
+        return self.wait_for_status(lambda it: it["redis"]["waiting_bytes"] == 0 and not it["archive"]["compacting"])[
+            "archive"
+        ]
+
+    def journal_bytes(self):
+        return sum(
+            file.stat().st_size for file in self.data.glob("journal/**/*") if file.suffix in (".seg", ".tlm", ".ops")
+        )

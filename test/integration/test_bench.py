@@ -92,3 +92,11 @@ def test_its_children_end_with_it(bench, tmp_path, ending):
 def test_a_wrong_call_is_refused_before_any_work(call, status, message):
     done = groundgate("bench", *call)
     assert (done.returncode, done.stdout) == (status, "") and message in done.stderr, done.stderr
+
+
+def test_the_history_suite_finds_every_sample():
+    done = groundgate("bench", "history", "--quick", "--seconds", 0.02, "--json")
+    assert done.returncode == 0, done.stderr
+    tables = {table["name"]: table["rows"] for table in strict_json(done.stdout)["tables"]}
+    assert tables["archive"][0]["figures"]["times_smaller"]["median"] > 5
+    assert [row["figures"]["lost"]["runs"] for row in tables["history"] + tables["querying"]] == [[0]] * 5

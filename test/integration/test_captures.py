@@ -2,12 +2,14 @@
 
 import collections
 import json
+import random
 import shutil
 import struct
 
 import lab
 import pytest
 from harness import ROOT, groundgate, strict_json
+from past import relayed
 
 CAPTURES = ROOT.parent / "shared/corpus/captures"
 CCSDS = "LENGTH 32 16 7"
@@ -75,3 +77,24 @@ def test_all_of_jpss1_arrives_in_redis_as_a_fixed_layout_reads_it(bench, redis):
     names = list(lines_of("jpss1", "values.jsonl")[0]["values"])[7:]
     unpacked = struct.iter_unpack(">6xHIHBHIH6fHIH4f", (CAPTURES / "jpss1/packets.bin").read_bytes())
     assert [tuple(values[name] for name in names) for values in decoded] == list(unpacked)
+
+
+def test_jpss1_takes_a_fifth_of_its_journal_in_the_archive_and_comes_back_byte_for_byte(bench, redis):
+    packets = (CAPTURES / "jpss1/packets.bin").read_bytes()
+    instrument = bench.new_instrument()
+    bench.write_plugin(lab.interface(instrument.port, protocol="PREIDENTIFIED"), "")
+    shutil.copy(CAPTURES / "jpss1/definition.xml", bench.plugin / "targets/LAB/cmd_tlm")
+    gateway = bench.run(redis.url)
+    # Times that are all alike would flatter the archive, so each packet comes about a second after the last.
+    jitter = random.Random(1)
+    instrument.accept()
+    for number in range(7200):
+        packet = packets[71 * number :][:71]
+        instrument.send(relayed(1_700_000_000 + number + jitter.random() / 10, packet, "JPSS_ATT_EPHEM"))
+    redis.read("DEFAULT__TELEMETRY__{LAB}__JPSS_ATT_EPHEM", 7200)
+    gateway.stop()
+
+    gateway = bench.run(redis.url)
+    gateway.wait_for("ready")
+    assert gateway.compacted()["bytes"] <= 7200 * (60 + 71) / 5
+    assert gateway.export("--format", "raw") == packets

@@ -170,14 +170,6 @@ def test_links_read_again_when_the_disk_recovers_before_redis_does(bench, redis)
     assert len(redis.values("NUMBERED", 50)) == 50
 
 
-def test_disk_use_is_capped_by_size(bench, redis):
-    gateway, instrument = bench.connect(redis, "--journal-mb", "1")
-    instrument.send(lab.numbered(range(30_000), padding=100))
-    assert_published_once(gateway, redis, range(30_000))
-    assert 500_000 < sum(file.stat().st_size for file in (bench.folder / "data/journal").glob("*.seg")) < 1_100_000
-    assert gateway.exported()[-1]["values"]["N"] == 29_999
-
-
 def test_disk_use_is_capped_by_age_but_never_at_the_cost_of_what_is_unpublished(bench, redis):
     redis.process.kill()
     gateway, instrument = bench.connect(redis)
@@ -193,7 +185,7 @@ def test_disk_use_is_capped_by_age_but_never_at_the_cost_of_what_is_unpublished(
     redis.start()
     gateway.wait_for("older than the 1 s of --journal-age")
     assert_published_once(gateway, redis, [1])
-    assert not segment.exists()
+    assert not list((bench.folder / "data/journal").glob(f"**/{segment.stem}*"))
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])

@@ -95,6 +95,7 @@ def test_the_largest_packet_of_each_shape_fits_in_a_gigabyte_and_gives_it_back(
     assert [line["packet_name"] for line in gateway.exported("--packet", "NUMBERED")] == ["NUMBERED"] * 2
     assert gateway.status()["decoding"] == {"items_too_large": 0 if elements else 1, "failures": 0, "set_aside": 0}
     assert bool(gateway.matching("LAB BIG: DATA is null")) == (not elements)
+    gateway.compacted()
     assert megabytes(gateway) - before < 50
 
 

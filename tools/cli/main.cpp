@@ -327,7 +327,7 @@ private:
             add<ReportOptions>("report", "Write the page that one sends after a pass or a test",
                                "groundgate report --from=-1h --item DETECTOR_TEMP --output pass.html", report);
         add_history_options(reporter, "Plot this item");
-        reporter.option("--title", reporter.options.title, "TEXT", "");
+        reporter.option("--title", reporter.options.title, "TEXT", "Its heading");
         reporter
             .option("--format", reporter.options.format, "NAME", "Without it, by the output's ending, or else text")
             ->check(CLI::IsMember({"text", "html"}));
