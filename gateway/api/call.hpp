@@ -79,6 +79,8 @@ struct Parts {
     std::shared_ptr<AnswerWorker> worker = std::make_shared<AnswerWorker>(loop);
     /// Questions about the past can take seconds, so they keep neither the other answers nor telemetry waiting.
     std::shared_ptr<AnswerWorker> history_worker = std::make_shared<AnswerWorker>(loop, Worker::Priority::low);
+    /// Nor must a script's packets wait behind those.
+    std::shared_ptr<AnswerWorker> subscription_worker = std::make_shared<AnswerWorker>(loop);
     std::shared_ptr<std::atomic<bool>> is_stopping = std::make_shared<std::atomic<bool>>(false);
     mutable LatestIndex latest;
 
@@ -209,7 +211,7 @@ private:
 const targets::Target& find_target(const Parts& parts, std::string_view name);
 const Packet& find_packet(const Parts& parts, PacketKind kind, std::string_view target, std::string_view name);
 ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::string> names);
-/// Gives a function that opens the journal as it is by then, on the worker for history. A search there ends with a
+/// Gives a function that opens the journal as it is by then, on a worker. A search there ends with a
 /// Failure if it takes too long, or the gateway stops.
 std::function<History(LossHandler)> history_opener(const Parts& parts);
 /// With those that every packet has.

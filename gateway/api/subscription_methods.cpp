@@ -112,7 +112,7 @@ struct PacketFetch {
         if (subscription.position > parts.journal.state().last_settings_change) {
             search.settings = parts.settings.get();
         }
-        answer.give_off_loop(*parts.history_worker,
+        answer.give_off_loop(*parts.subscription_worker,
                              [open = history_opener(parts), own = subscription, search, most = count,
                               end = parts.journal.segments().end()](std::string& out) {
                                  History history = open([](const std::string& loss) { throw Failure(loss); });

@@ -29,13 +29,11 @@ PacketTimeFinder packet_time_finder(targets::PacketBytes& bytes, const std::set<
 
 }  // namespace
 
-Compactor::Compactor(EventLoop& loop, Log& log, Disk& disk, Journal& journal, const SharedDefinitions& definitions,
-                     std::function<bool()> is_flooded)
+Compactor::Compactor(EventLoop& loop, Log& log, Disk& disk, Journal& journal, const SharedDefinitions& definitions)
     : log_(log),
       disk_(disk),
       journal_(journal),
       definitions_(definitions),
-      is_flooded_(std::move(is_flooded)),
       timer_(loop, [this] { start_next(); }),
       worker_(loop, Worker::Priority::idle) {
     journal_.segments().on_compactable([this] {
@@ -56,7 +54,7 @@ void Compactor::start_next() {
     if (id == 0) {
         return;
     }
-    if (is_flooded_()) {
+    if (journal_.flood_sign().is_set()) {
         timer_.start(250ms);
         return;
     }

@@ -7,7 +7,7 @@
 namespace groundgate::gateway {
 
 /// Moves a journal's sealed segments into its archive, oldest first and one at a time, on a thread that gets only the
-/// CPU that nothing else wants.
+/// CPU that nothing else wants. None starts during a flood.
 class Compactor {
 public:
     struct Health {
@@ -15,9 +15,7 @@ public:
         std::string problem;  ///< Of the last compaction, if that failed.
     };
 
-    /// No compaction starts while `is_flooded`.
-    Compactor(EventLoop& loop, Log& log, Disk& disk, Journal& journal, const SharedDefinitions& definitions,
-              std::function<bool()> is_flooded);
+    Compactor(EventLoop& loop, Log& log, Disk& disk, Journal& journal, const SharedDefinitions& definitions);
     Compactor(const Compactor&) = delete;
     Compactor& operator=(const Compactor&) = delete;
     ~Compactor();
@@ -39,7 +37,6 @@ private:
     Disk& disk_;
     Journal& journal_;
     const SharedDefinitions& definitions_;
-    std::function<bool()> is_flooded_;
     std::uint64_t done_ = 0;  ///< Each segment up to this one is archived, or cannot be.
     bool is_working_ = false;
     Duration pause_{};  ///< After the last failure of the disk.

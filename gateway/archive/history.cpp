@@ -1,6 +1,7 @@
 #include "gateway/archive/history.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "gateway/archive/packet_sorter.hpp"
 #include "gateway/telemetry/type_decoder.hpp"
@@ -30,7 +31,7 @@ public:
         JournalScan::Visitor visitor{.wants_block = [this](const BlockFacts& block) { return wants(block); },
                                      .on_record = [this](const Entry& entry) { return take(entry); },
                                      .on_loss = [this](const std::string& message) { history_.report_loss(message); },
-                                     .on_progress = history_.options_.on_progress};
+                                     .on_progress = [this](double share) { history_.report_progress(share); }};
         if (start_ && !is_by_packet_time_) {
             const bool must_find_settings = search_.needs_settings && !search_.settings;
             visitor.start = {start_->position.segment, must_find_settings ? 0 : start_->position.offset};
@@ -227,6 +228,16 @@ void History::for_each_catalog(const std::function<bool(const targets::Catalog&)
 std::optional<accessors::Time> History::telemetry_since() const {
     const auto oldest = std::ranges::find_if(scan_.segments(), &StoredSegment::is_whole);
     return oldest != scan_.segments().end() ? std::optional(Position{oldest->id}.segment_start()) : std::nullopt;
+}
+
+void History::report_progress(double share_done) {
+    // With more than this, a reader has a core to itself.
+    constexpr unsigned most_shared_threads = 4;
+    static const bool shares_a_core = std::thread::hardware_concurrency() <= most_shared_threads;
+    options_.on_progress(share_done);
+    if (shares_a_core) {
+        std::this_thread::sleep_for(pacer_.pause_at(Clock::now()));
+    }
 }
 
 void History::report_loss(const std::string& message) {

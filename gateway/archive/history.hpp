@@ -5,6 +5,7 @@
 #include "gateway/archive/corrected_definitions.hpp"
 #include "gateway/archive/found_packet.hpp"
 #include "gateway/archive/selection.hpp"
+#include "gateway/journal/flood_sign.hpp"
 #include "gateway/journal/journal_scan.hpp"
 
 namespace groundgate::gateway {
@@ -66,9 +67,11 @@ private:
     class Pass;
 
     void report_loss(const std::string& message);
+    void report_progress(double share_done);
 
     Options options_;
     JournalScan scan_;
+    FloodPacer pacer_{scan_.folder()};
     DefinitionVersions versions_;
     std::optional<CorrectedDefinitions> corrected_;
     std::set<std::uint64_t> losses_;  ///< The hashes of their messages.

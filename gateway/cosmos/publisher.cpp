@@ -132,7 +132,10 @@ void Publisher::pump() {
 }
 
 void Publisher::release() {
+    constexpr std::uint64_t least_flood_bytes = std::uint64_t{1} << 20;
     journal_.segments().release(first_unconfirmed());
+    // A backlog costs no CPU while Redis is away.
+    journal_.flood_sign().set(journal_.segments().unpublished_bytes() > least_flood_bytes && is_connected());
     if (journal_.has_room_again()) {
         on_room_();
     }

@@ -2,10 +2,12 @@ groundgate_library(journal
   archive_block.cpp
   archive_file.cpp
   archive_reader.cpp
+  archived_segments.cpp
   command_note.cpp
   compaction.cpp
   decode_watch.cpp
   definitions.cpp
+  flood_sign.cpp
   journal.cpp
   journal_scan.cpp
   journal_state.cpp

@@ -7,6 +7,7 @@
 
 #include "gateway/journal/decode_watch.hpp"
 #include "gateway/journal/definitions.hpp"
+#include "gateway/journal/flood_sign.hpp"
 #include "gateway/journal/journal_writer.hpp"
 #include "gateway/journal/recovery.hpp"
 #include "gateway/journal/segment_store.hpp"
@@ -41,6 +42,7 @@ public:
     const SegmentStore& segments() const { return segments_; }
     const DecodeWatch& decode_watch() const { return decode_watch_; }
     DefinitionVersions& versions() { return versions_; }
+    FloodSign& flood_sign() { return flood_sign_; }
     /// Where this run's records begin.
     Position run_start() const { return run_start_; }
     /// Where each target's last record is.
@@ -55,6 +57,7 @@ private:
     void unpin_published_definitions();
 
     std::filesystem::path folder_;
+    FloodSign flood_sign_{folder_};
     DefinitionVersions versions_;
     Recovered recovered_;  ///< What was found at the start, but for the state.
     SegmentStore segments_;

@@ -33,9 +33,7 @@ JournalScan::JournalScan(fs::path folder) : folder_(std::move(folder)), starts_{
         std::error_code gone;
         std::uint64_t size = segment.is_raw ? fs::file_size(segment_path(folder_, segment.id), gone) : 0;
         segment = gone ? list_again(folder_, segment.id) : segment;
-        if (const auto& name = segment.telemetry ? segment.telemetry : segment.operations; gone || !segment.is_raw) {
-            size = name ? name->segment_bytes : 0;
-        }
+        size = gone || !segment.is_raw ? segment.original_bytes() : size;
         sizes_.push_back(size);
         starts_.push_back(starts_.back() + size);
     }

@@ -6,7 +6,6 @@
 #include <system_error>
 
 #include "accessors/text_buffer.hpp"
-#include "gateway/io/failure.hpp"
 #include "gateway/journal/recovery.hpp"
 
 namespace groundgate::gateway {
@@ -59,7 +58,7 @@ SegmentStore::SegmentStore(EventLoop& loop, Log& log, Disk& disk, fs::path folde
         stored.is_whole() ? take_over(stored) : outliving_.add(*stored.operations);
     }
     // A run that was killed may have left its last second unsynced.
-    if (!segments_.empty() && !segments_.back().archived) {
+    if (!segments_.empty() && !segments_.back().is_archived) {
         syncer_.sync_later(std::make_shared<const File>(segment_path(folder_, segments_.back().id), O_RDONLY));
     }
 }
@@ -67,35 +66,24 @@ SegmentStore::SegmentStore(EventLoop& loop, Log& log, Disk& disk, fs::path folde
 void SegmentStore::take_over(const StoredSegment& stored) {
     struct stat facts{};
     ::stat((stored.is_raw ? segment_path(folder_, stored.id) : stored.telemetry->path_in(folder_)).c_str(), &facts);
-    const auto size = stored.is_raw ? static_cast<std::uint64_t>(facts.st_size) : stored.telemetry->segment_bytes;
+    const auto size = stored.is_raw ? static_cast<std::uint64_t>(facts.st_size) : stored.original_bytes();
     // A file's time comes from a coarse clock, so it is rounded up.
     segments_.push_back({.id = stored.id,
                          .base = end_total_,
                          .last_append = {(facts.st_mtim.tv_sec + 2) * 1'000'000'000},
                          .size = size,
                          .written = size,
-                         .memory_start = size});
+                         .memory_start = size,
+                         .is_archived = !stored.is_raw});
     end_total_ += size;
     if (!stored.is_raw) {
-        struct stat more{};
-        if (stored.operations) {
-            ::stat(stored.operations->path_in(folder_).c_str(), &more);
-        }
-        note_archived(segments_.back(), stored, facts.st_size + more.st_size);
+        archived_.add(stored);
     }
-}
-
-void SegmentStore::note_archived(Segment& segment, const StoredSegment& names, std::uint64_t bytes) {
-    segment.archived = names;
-    segment.archived_bytes = bytes;
-    ++archive_size_.segments;
-    archive_size_.bytes += bytes;
-    archive_size_.original_bytes += segment.size;
 }
 
 std::uint64_t SegmentStore::next_to_compact(std::uint64_t id) const {
     for (auto segment = at_or_after(id + 1); segment != segments_.end() && is_finished(*segment); ++segment) {
-        if (!segment->archived && health_.problem.empty()) {
+        if (!segment->is_archived && health_.problem.empty()) {
             return segment->id;
         }
     }
@@ -114,16 +102,9 @@ void SegmentStore::adopt(const CompactedSegment& compacted) {
         worker_.run([compacted, folder = folder_] { compacted.discard(folder); });
         return;
     }
-    compacted.commit(disk_, folder_);
-    note_archived(*segment, compacted.names, compacted.bytes);
+    archived_.adopt(compacted);
+    segment->is_archived = true;
     forget_file(segment->id);
-    // The raw file may go only once the new names are on the disk. If that fails, the next run compacts it again.
-    worker_.run([&disk = disk_, folder = folder_, id = segment->id] {
-        failure_from([&] {
-            disk.sync(File(archive_folder(folder), O_RDONLY));
-            disk.remove(segment_path(folder, id));
-        });
-    });
 }
 
 accessors::Value SegmentStore::last_segment_times() const {
@@ -167,9 +148,10 @@ accessors::Value SegmentStore::ages_for_checkpoint(bool starts_segment) {
 void SegmentStore::fit_cap_to_disk() {
     constexpr std::uint64_t most_left_free = 256'000'000;
     constexpr std::uint64_t smallest_cap = 1'000'000;
-    std::uint64_t room = std::min(disk_.free_bytes(folder_), limits_.bytes + most_left_free) + outliving_.bytes();
+    std::uint64_t room = std::min(disk_.free_bytes(folder_), limits_.bytes + most_left_free) + archived_.size().bytes +
+                         outliving_.bytes();
     for (const Segment& segment : segments_) {
-        room += segment.archived ? segment.archived_bytes : segment.written;
+        room += segment.is_archived ? 0 : segment.written;
     }
     const std::uint64_t cap =
         std::min(limits_.bytes, std::max(room - std::min(room / 10, most_left_free), smallest_cap));
@@ -412,8 +394,8 @@ std::optional<Entry> SegmentStore::read(Position& position) {
         std::optional<Entry> entry;
         if (large_record_ && position == large_position_) {
             entry = Entry{position, large_record_->get()};
-        } else if (segment->archived) {
-            entry = position.offset < segment->size ? read_archive(*segment, position.offset) : std::nullopt;
+        } else if (segment->is_archived) {
+            entry = position.offset < segment->size ? archived_.read(position) : std::nullopt;
             const std::uint64_t intact_from = entry ? entry->position.offset : segment->size;
             count_damage(position, intact_from - std::min(position.offset, intact_from));
             position.offset = intact_from;
@@ -448,29 +430,6 @@ std::optional<Entry> SegmentStore::read_disk(const Segment& segment, std::uint64
     return reader_->find(offset, segment.memory_start);
 }
 
-std::optional<Entry> SegmentStore::read_archive(const Segment& segment, std::uint64_t offset) {
-    constexpr std::size_t most_readers = 4;
-    const auto known = std::ranges::find(archive_readers_, segment.id, &ArchiveReader::id);
-    if (known != archive_readers_.end()) {
-        archive_readers_.splice(archive_readers_.begin(), archive_readers_, known);
-        return known->find(offset);
-    }
-    const auto on_loss = [this](const std::string& message) { log_.warn(damage_messages_, "journal: {}", message); };
-    try {
-        archive_readers_.emplace_front(folder_, *segment.archived, on_loss);
-    } catch (const std::system_error& error) {
-        if (error.code().value() != ENOENT) {
-            throw;
-        }
-        on_loss(error.what());
-        return std::nullopt;
-    }
-    if (archive_readers_.size() > most_readers) {
-        archive_readers_.pop_back();
-    }
-    return archive_readers_.front().find(offset);
-}
-
 bool SegmentStore::count_damage(Position start, std::uint64_t size) {
     constexpr std::size_t most_remembered = 10'000;
     if (size == 0 || reported_damage_.contains(start)) {
@@ -498,7 +457,7 @@ void SegmentStore::release(Position position) {
         last.memory.clear();
         last.memory_start = last.size;
         reader_.reset();  // It may hold a large record.
-        archive_readers_.clear();
+        archived_.close_readers();
     }
     if (released_ > large_position_) {
         large_record_.reset();
@@ -520,7 +479,6 @@ void SegmentStore::forget_file(std::uint64_t id) {
     if (reader_ && reader_->id() == id) {
         reader_.reset();
     }
-    archive_readers_.remove_if([id](const ArchiveReader& reader) { return reader.id() == id; });
     syncer_.forget(segment_path(folder_, id));
 }
 
@@ -528,19 +486,16 @@ void SegmentStore::delete_oldest(bool at_once) {
     const Segment oldest = std::move(segments_.front());
     segments_.pop_front();
     forget_file(oldest.id);
-    if (!oldest.archived && oldest.may_have_operations) {
+    if (!oldest.is_archived && oldest.may_have_operations) {
         outliving_.take_from_raw(oldest.id, at_hand_, at_once);
         return;
     }
     // An archived segment's raw file is still there if its removal has failed.
     std::vector<fs::path> paths{segment_path(folder_, oldest.id)};
-    if (oldest.archived) {
-        --archive_size_.segments;
-        archive_size_.bytes -= oldest.archived_bytes;
-        archive_size_.original_bytes -= oldest.size;
-        paths.push_back(oldest.archived->telemetry->path_in(folder_));
-        if (oldest.archived->operations) {
-            outliving_.add(*oldest.archived->operations);
+    if (const std::optional<StoredSegment> archived = archived_.take(oldest.id)) {
+        paths.push_back(archived->telemetry->path_in(folder_));
+        if (archived->operations) {
+            outliving_.add(*archived->operations);
         }
     }
     const Callback remove = [paths] {
@@ -552,7 +507,7 @@ void SegmentStore::delete_oldest(bool at_once) {
 }
 
 std::uint64_t SegmentStore::disk_bytes_before_last() const {
-    return segments_.back().base - segments_.front().base - archive_size_.original_bytes + archive_size_.bytes +
+    return segments_.back().base - segments_.front().base - archived_.size().original_bytes + archived_.size().bytes +
            outliving_.bytes();
 }
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
-#include <list>
 #include <memory>
 #include <optional>
 #include <set>
@@ -14,7 +13,7 @@
 #include "gateway/io/log.hpp"
 #include "gateway/io/rate_meter.hpp"
 #include "gateway/io/worker.hpp"
-#include "gateway/journal/archive_reader.hpp"
+#include "gateway/journal/archived_segments.hpp"
 #include "gateway/journal/disk.hpp"
 #include "gateway/journal/outliving_operations.hpp"
 #include "gateway/journal/segment_ages.hpp"
@@ -42,12 +41,6 @@ public:
         std::uint64_t faults = 0;
         std::uint64_t unrecorded = 0;  ///< Records that never reached the disk.
         std::uint64_t damaged_bytes = 0;
-    };
-
-    struct ArchiveSize {
-        std::uint64_t segments = 0;
-        std::uint64_t bytes = 0;
-        std::uint64_t original_bytes = 0;
     };
 
     /// Takes over the segments that are in `folder`, with the `ages` of their last checkpoint. Follow with
@@ -105,7 +98,7 @@ public:
     /// The oldest of which anything is left.
     std::uint64_t oldest_segment() const { return std::min(segments_.front().id, outliving_.oldest()); }
     std::uint64_t disk_bytes() const { return disk_bytes_before_last() + segments_.back().size; }
-    const ArchiveSize& archive_size() const { return archive_size_; }
+    const ArchivedSegments::Size& archive_size() const { return archived_.size(); }
     std::uint64_t outliving_bytes() const { return outliving_.bytes(); }
     /// Whether `position` is in a segment that is here, or is older than them all.
     bool holds(Position position) const;
@@ -142,17 +135,14 @@ private:
         std::uint64_t unwritten_records = 0;
         std::string memory;
         std::shared_ptr<const File> file;
-        std::optional<StoredSegment> archived;
-        std::uint64_t archived_bytes = 0;
+        bool is_archived = false;
         bool may_have_operations = true;
         std::optional<TimeRange> received;  ///< Known only for those of this run.
     };
 
     std::deque<Segment>::const_iterator at_or_after(std::uint64_t id) const;
     std::optional<Entry> read_disk(const Segment& segment, std::uint64_t offset);
-    std::optional<Entry> read_archive(const Segment& segment, std::uint64_t offset);
     void take_over(const StoredSegment& stored);
-    void note_archived(Segment& segment, const StoredSegment& names, std::uint64_t bytes);
     std::uint64_t disk_bytes_before_last() const;
     void announce_compactable() const;
     bool write_in_place(const Record& record);
@@ -192,9 +182,6 @@ private:
     Position released_;
     std::uint64_t released_total_ = 0;
     std::optional<SegmentReader> reader_;
-    /// The last few that were used, the newest first. The nodes of a cluster may each be restored from another.
-    std::list<ArchiveReader> archive_readers_;
-    ArchiveSize archive_size_;
     SharedDefinitions at_hand_;
     Callback on_compactable_;
     /// The last that was written in place, until it is published. That spares reading it back.
@@ -210,6 +197,7 @@ private:
     Timer retry_timer_;
     Timer room_timer_;
     Worker worker_;
+    ArchivedSegments archived_{log_, disk_, worker_, folder_};
     OutlivingOperations outliving_{log_, disk_, worker_, folder_};
     Syncer syncer_;
 };

@@ -30,6 +30,10 @@ struct StoredSegment {
     std::optional<ArchiveName> operations;
 
     bool is_whole() const { return is_raw || telemetry; }
+    /// The size that it had when it was compacted, or 0.
+    std::uint64_t original_bytes() const {
+        return telemetry.value_or(operations.value_or(ArchiveName())).segment_bytes;
+    }
     /// Of its files in the archive.
     RecordTimes times() const;
 };

@@ -40,7 +40,7 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
                 [this] { lifecycle_.on_listening(); }),
       control_channel_(redis_.keys, redis_.streams_server, redis_.outbox,
                        std::bind_front(&ToolRequests::answer, &tool_requests_), [this] { lifecycle_.on_listening(); }),
-      compactor_(loop, log, disk_, journal_, definitions_, [this] { return is_flooded(); }),
+      compactor_(loop, log, disk_, journal_, definitions_),
       authority_({log, plugin_, redis_.cosmos, claims_, dispatcher_, requests_}, options.publish),
       reloader_({loop, log, claims_, authority_, requests_, DataDirectory::journal_in(directory.path()),
                  options.load_plugin, std::bind_front(&Gateway::use, this),
@@ -96,12 +96,6 @@ Interfaces::Changes Gateway::use(Setup setup) {
     redis_.use(plugin_, definitions_);
     operations_.use(plugin_, Now::read());
     return interfaces_.apply(setup.links);
-}
-
-/// Telemetry comes faster than Redis takes it. A backlog from an outage does not count, since that costs no CPU.
-bool Gateway::is_flooded() const {
-    constexpr std::uint64_t least_backlog = std::uint64_t{1} << 20;
-    return redis_.publisher.is_connected() && journal_.segments().unpublished_bytes() > least_backlog;
 }
 
 void Gateway::serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& options) {

@@ -20,7 +20,6 @@ public:
 
 private:
     Interfaces::Changes use(Setup setup);
-    bool is_flooded() const;
     void serve_http(EventLoop& loop, Log& log, const api::ServiceOptions& options);
 
     std::shared_ptr<const targets::Plugin> plugin_;

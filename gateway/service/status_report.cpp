@@ -114,7 +114,7 @@ Value StatusReport::describe_journal() const {
         return rate > 0 ? Value(static_cast<double>(bytes) / rate) : Value();
     };
     // The archive is taken to go on compressing as it has.
-    const SegmentStore::ArchiveSize& archive = segments.archive_size();
+    const ArchivedSegments::Size& archive = segments.archive_size();
     const double gain = static_cast<double>(archive.original_bytes + 1) / static_cast<double>(archive.bytes + 1);
     return Object{{"bytes", segments.disk_bytes()},
                   {"limit_bytes", segments.cap()},

@@ -111,15 +111,18 @@ void InfluxSink::conclude(const InfluxFollower::Round& round) {
 }
 
 accessors::Value InfluxSink::describe() const {
-    const std::uint64_t serial = parts_.journal.state().serial;
-    return accessors::Object{{"url", url_},
-                             {"problem", problem_},
-                             {"written", written_},
-                             {"waiting", serial - std::min(serial, cursor_.serial.value_or(serial))},
-                             {"waiting_bytes", parts_.journal.segments().bytes_after(cursor_.position)},
-                             {"rejected", rejected_},
-                             {"missed", missed_},
-                             {"last_remark", last_remark_}};
+    // Only telemetry wakes the sink, so whatever has come while it sleeps is of no concern to it.
+    const bool is_behind = is_working_ || timer_.is_running();
+    const std::uint64_t serial = is_behind ? parts_.journal.state().serial : 0;
+    return accessors::Object{
+        {"url", url_},
+        {"problem", problem_},
+        {"written", written_},
+        {"waiting", serial - std::min(serial, cursor_.serial.value_or(serial))},
+        {"waiting_bytes", !is_behind ? 0 : parts_.journal.segments().bytes_after(cursor_.position)},
+        {"rejected", rejected_},
+        {"missed", missed_},
+        {"last_remark", last_remark_}};
 }
 
 }  // namespace groundgate::gateway

@@ -274,18 +274,17 @@ TEST(Archive, WaitsWhileTelemetryFloodsOrIsUnpublished) {
     const SealedSegment sealed(60);
     Disk disk;
     JournalRun run(sealed.folder.path(), three_types, disk, {.bytes = 80'000});
-    int times_asked = 0;
-    const Compactor compactor(run.loop, run.log, disk, run.journal, run.definitions, [&] {
-        EXPECT_EQ(run.journal.segments().archive_size().segments, 0U);
-        return ++times_asked < 3;
-    });
+    run.journal.flood_sign().set(true);
+    const Compactor compactor(run.loop, run.log, disk, run.journal, run.definitions);
+    const auto archived = [&run] { return run.journal.segments().archive_size().segments; };
+    EXPECT_FALSE(run.loop.run_until([&] { return archived() > 0; }, std::chrono::milliseconds(300)));
+    run.journal.flood_sign().set(false);
     for (int added = 0; added < 300; ++added) {
         run.add({.time = wall_time(), .bytes = "unpublished"});
     }
     run.journal.flush();
     ASSERT_TRUE(run.loop.run_until([&] { return compactor.is_idle(); }, std::chrono::minutes(1)) && run.settle());
-    EXPECT_EQ(times_asked, 3);
-    EXPECT_EQ(run.journal.segments().archive_size().segments, 1U);
+    EXPECT_EQ(archived(), 1U);
     EXPECT_GT(list_segments(sealed.folder.path()).size(), 1U);
 }
 

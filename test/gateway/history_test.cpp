@@ -146,6 +146,22 @@ TEST(History, OpensNoFileThatIsOutsideTheRange) {
     }
 }
 
+TEST(FloodPacer, RestsFiveTimesAsLongAsItWorkedButOnlyWhileAGatewayShowsAFlood) {
+    using namespace std::chrono_literals;
+    test::PluginFolder folder;
+    folder.write("anything", "");
+    FloodPacer pacer(folder.path());
+    std::optional<FloodSign> gateway(folder.path());
+    const auto pause_at = [&pacer](Duration time) { return pacer.pause_at(Instant(time)); };
+    EXPECT_EQ(pause_at(0ms) + pause_at(3ms), 0ms);
+    gateway->set(true);
+    EXPECT_EQ(pause_at(4ms), 0ms);
+    EXPECT_EQ(pause_at(6ms), 15ms);
+    EXPECT_EQ(pause_at(23ms), 10ms);
+    gateway.reset();
+    EXPECT_EQ(pause_at(40ms), 0ms);
+}
+
 /// The seconds of the samples that follow a gap.
 std::vector<std::int64_t> gaps_among(const std::vector<std::array<int, 3>>& runs_from_to_step, int bucket_seconds) {
     std::vector<Bucket> buckets(10'000 / bucket_seconds);

@@ -37,7 +37,7 @@ struct JournalRun {
 
     /// Until all that is sealed is archived, or a compaction has failed.
     bool compact() {
-        const gateway::Compactor compactor(loop, log, disk, journal, definitions, [] { return false; });
+        const gateway::Compactor compactor(loop, log, disk, journal, definitions);
         loop.run_until([&] { return compactor.is_idle() || compactor.health().failures > 0; }, std::chrono::minutes(1));
         return settle() && compactor.is_idle() && compactor.health().failures == 0;
     }

@@ -71,7 +71,7 @@ RecordedDay::RecordedDay(double hours) : seconds(hours * 3600) {
     gateway::DefinitionsDraft draft(recorded_plugin(scratch));
     const gateway::SharedDefinitions definitions = draft.definitions;
     journal.keep(std::move(draft));
-    const gateway::Compactor compactor(loop, log, disk, journal, definitions, [] { return false; });
+    const gateway::Compactor compactor(loop, log, disk, journal, definitions);
 
     std::mt19937_64 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run gets the same packets.
     std::string bytes;

@@ -17,7 +17,7 @@ public:
     const Scratch scratch;
     double seconds;
     std::uint64_t packets = 0;
-    gateway::SegmentStore::ArchiveSize archive;
+    gateway::ArchivedSegments::Size archive;
     double compaction_seconds = 0;
 };
 
