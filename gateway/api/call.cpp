@@ -291,9 +291,11 @@ Instant start_of_age(const Call& call, Now now) {
 
 std::function<History(LossHandler)> history_opener(const Parts& parts) {
     constexpr std::chrono::seconds patience(120);
-    parts.journal.flush();
-    return [folder = parts.journal.folder(), at_hand = parts.definitions, is_stopping = parts.is_stopping,
-            deadline = Clock::now() + patience, patience](LossHandler on_loss) {
+    const std::string unwritten =
+        parts.journal.flush() ? "" : "the newest records are not on the disk: " + parts.journal.problem();
+    return [folder = parts.journal.folder(), at_hand = parts.definitions, is_stopping = parts.is_stopping, unwritten,
+            set_aside = parts.journal.decode_watch().set_aside(), deadline = Clock::now() + patience,
+            patience](LossHandler on_loss) {
         const auto check = [=, calls = 0U](double) mutable {
             constexpr unsigned calls_per_look = 16;
             if (*is_stopping) {
@@ -303,7 +305,11 @@ std::function<History(LossHandler)> history_opener(const Parts& parts) {
                 throw Failure(fmt::format("This has taken over {} s; ask for less", patience.count()));
             }
         };
-        return History(folder, {.at_hand = at_hand, .on_loss = std::move(on_loss), .on_progress = check});
+        if (!unwritten.empty()) {
+            on_loss({unwritten, Loss::Kind::unopened});
+        }
+        return History(
+            folder, {.at_hand = at_hand, .set_aside = set_aside, .on_loss = std::move(on_loss), .on_progress = check});
     };
 }
 

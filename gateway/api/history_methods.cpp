@@ -23,9 +23,9 @@ Value ask_history(Call& call, std::function<Value(History&)> ask) {
                                [open = history_opener(call.parts), ask = std::move(ask)](std::string& out) {
                                    constexpr std::size_t most_losses = 10;
                                    Array losses;
-                                   History history = open([&losses](const std::string& message) {
+                                   History history = open([&losses](const Loss& loss) {
                                        if (losses.size() < most_losses) {
-                                           losses.emplace_back(message);
+                                           losses.emplace_back(loss.message);
                                        }
                                    });
                                    Value result = ask(history);
@@ -112,10 +112,7 @@ Value give_buckets(Call& call) {
     return ask_history(call, [items = items_in(call), selection = selection_in(call),
                               count = count_in(call, "buckets", 1000, 10'000)](History& history) {
         items.check_names(history, selection);
-        const Buckets found = read_buckets(history, items, selection, count);
-        if (found.series.size() * count > most_in_answer) {
-            throw Failure(fmt::format("There would be over {} buckets in all; ask for fewer", most_in_answer));
-        }
+        const Buckets found = read_buckets(history, items, selection, count, most_in_answer);
         Array series;
         for (const Series& one : found.series) {
             series.push_back(describe_series(found, one));

@@ -14,11 +14,13 @@ namespace {
 
 struct PacketSubscription {
     Position position;
-    std::set<std::string> packets;  ///< Each is `TARGET PACKET`.
+    std::set<std::string> packets;    ///< Each is `TARGET PACKET`.
+    bool passes_over_damage = false;  ///< Its caller has been told of it. The ID then starts with `~`.
 
     static PacketSubscription parse(const Value& id) {
-        const std::vector<std::string> words = accessors::split_words(id.text());
-        PacketSubscription subscription{Position::parse(words.empty() ? "" : words.front())};
+        const bool passes_over = id.text().starts_with('~');
+        const std::vector<std::string> words = accessors::split_words(id.text().substr(passes_over ? 1 : 0));
+        PacketSubscription subscription{Position::parse(words.empty() ? "" : words.front()), {}, passes_over};
         if (subscription.position == Position() || words.size() % 2 == 0) {
             throw Failure("The ID must be one that subscribe_packets or get_packets gave");
         }
@@ -29,7 +31,7 @@ struct PacketSubscription {
     }
 
     std::string id_at(Position place) const {
-        std::string id = place.text();
+        std::string id = (passes_over_damage ? "~" : "") + place.text();
         for (const std::string& packet : packets) {
             (id += ' ') += packet;
         }
@@ -102,27 +104,34 @@ struct PacketFetch {
     }
 
     void read(Answer& answer) const {
-        if (subscription.position < parts.journal.segments().begin()) {
-            throw Failure("The journal no longer goes back to this ID, so packets may be missing; subscribe again");
-        }
-        if (!parts.journal.flush()) {
-            throw Failure("The journal's disk is failing: " + parts.journal.problem(), -1, 503);
-        }
         Search search{.start = AnswerPlace{.position = subscription.position}, .needs_settings = true};
         if (subscription.position > parts.journal.state().last_settings_change) {
             search.settings = parts.settings.get();
         }
-        answer.give_off_loop(*parts.subscription_worker,
-                             [open = history_opener(parts), own = subscription, search, most = count,
-                              end = parts.journal.segments().end()](std::string& out) {
-                                 History history = open([](const std::string& loss) { throw Failure(loss); });
-                                 write(out, history, own, search, most, end);
-                             });
+        answer.give_off_loop(
+            *parts.subscription_worker,
+            [open = history_opener(parts), own = subscription, search, most = count,
+             end = parts.journal.segments().end()](std::string& out) { write(out, open, own, search, most, end); });
     }
 
-    static void write(std::string& out, History& history, const PacketSubscription& own, Search search,
-                      std::size_t most, Position end) {
+    static void write(std::string& out, const std::function<History(LossHandler)>& open, PacketSubscription own,
+                      Search search, std::size_t most, Position end) {
         constexpr std::size_t most_bytes = std::size_t{16} << 20;
+        const bool was_told = std::exchange(own.passes_over_damage, false);
+        History history = open([&](const Loss& loss) {
+            if (loss.kind == Loss::Kind::unopened) {
+                throw Failure(loss.message);
+            }
+            own.passes_over_damage = own.passes_over_damage || loss.kind == Loss::Kind::records;
+            if (own.passes_over_damage && !was_told) {
+                throw Failure(
+                    fmt::format("{}. To go on without them, use the ID '{}'", loss.message, own.id_at(own.position)));
+            }
+        });
+        if (own.position.segment_start().nanoseconds <
+            history.telemetry_since().value_or(accessors::Time()).nanoseconds) {
+            throw Failure("The journal no longer goes back to this ID, so packets may be missing; subscribe again");
+        }
         ByPacketType<TypeDecoder> decoders;
         targets::PacketBytes bytes;
         std::string packets;

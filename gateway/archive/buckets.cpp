@@ -78,8 +78,8 @@ private:
 
 class BucketFiller {
 public:
-    BucketFiller(const ChosenItems& items, const Selection& selection, std::size_t count)
-        : items_(items), selection_(selection), range_(selection.range()) {
+    BucketFiller(const ChosenItems& items, const Selection& selection, std::size_t count, std::size_t most_in_all)
+        : items_(items), selection_(selection), range_(selection.range()), most_in_all_(most_in_all) {
         const std::uint64_t span = std::max<std::uint64_t>(
             range_.is_empty() ? 0 : distance_between(selection.from.nanoseconds, selection.to.nanoseconds), 1);
         result_ = {.from = selection.from, .to = selection.to, .width_ns = (span - 1) / count + 1};
@@ -134,9 +134,9 @@ private:
             return known.choice == source.choice && known.name.is_of(packet) && known.units == source.units;
         });
         if (series == all.end()) {
-            if ((all.size() + 1) * count_ > Buckets::most_in_all) {
+            if ((all.size() + 1) * count_ > most_in_all_) {
                 throw std::runtime_error(
-                    fmt::format("there would be over {} buckets in all; ask for fewer", Buckets::most_in_all));
+                    fmt::format("there would be over {} buckets in all; ask for fewer", most_in_all_));
             }
             series = all.insert(series, {.choice = source.choice, .units = source.units});
             series->name = {packet.target_name, packet.name, items_.names()[source.choice].item};
@@ -210,6 +210,7 @@ private:
     const ChosenItems& items_;
     const Selection& selection_;
     TimeRange range_;
+    std::size_t most_in_all_;
     std::size_t count_;
     std::size_t last_bucket_ = 0;
     Buckets result_;
@@ -324,7 +325,8 @@ void mark_gaps(std::span<Bucket> buckets) {
     }
 }
 
-Buckets read_buckets(History& history, const ChosenItems& items, Selection selection, std::size_t count) {
+Buckets read_buckets(History& history, const ChosenItems& items, Selection selection, std::size_t count,
+                     std::size_t most_in_all) {
     if (!selection.has_from() || !selection.has_to()) {
         const TimeRange extent = extent_of(history, items, selection);
         if (extent.is_empty()) {
@@ -333,7 +335,7 @@ Buckets read_buckets(History& history, const ChosenItems& items, Selection selec
         selection.from = selection.has_from() ? selection.from : Time{extent.first};
         selection.to = selection.has_to() ? selection.to : Time{extent.last + 1};
     }
-    return BucketFiller(items, selection, count).fill(history);
+    return BucketFiller(items, selection, count, most_in_all).fill(history);
 }
 
 }  // namespace groundgate::gateway

@@ -35,8 +35,6 @@ struct Series {
 };
 
 struct Buckets {
-    static constexpr std::size_t most_in_all = 1'000'000;
-
     accessors::Time from;
     accessors::Time to;
     std::uint64_t width_ns = 1;
@@ -46,7 +44,8 @@ struct Buckets {
 };
 
 /// An end that the selection leaves open is that of the data. Throws std::runtime_error.
-Buckets read_buckets(History& history, const ChosenItems& items, Selection selection, std::size_t count);
+Buckets read_buckets(History& history, const ChosenItems& items, Selection selection, std::size_t count,
+                     std::size_t most_in_all = 1'000'000);
 
 /// Sets Bucket::follows_gap.
 void mark_gaps(std::span<Bucket> buckets);

@@ -81,11 +81,11 @@ void Compactor::start_next() {
 }
 
 void Compactor::conclude(std::uint64_t id, Attempt& attempt) {
-    constexpr int most_tries_at_disk = 8;
+    constexpr Duration longest_pause = 4min;
     is_working_ = false;
     if (attempt.failure.empty()) {
         attempt.failure = failure_from([&] { journal_.segments().adopt(attempt.result); });
-        attempt.may_work_later = true;
+        attempt.may_work_later = true;  // Only the disk can make that fail.
     }
     const bool has_failed = !attempt.failure.empty() && id >= journal_.segments().begin().segment;
     health_.problem = has_failed ? fmt::format("{} is not compacted: {}", segment_path(journal_.folder(), id).string(),
@@ -96,7 +96,7 @@ void Compactor::conclude(std::uint64_t id, Attempt& attempt) {
         log_.warn(messages_, "journal: {}", health_.problem);
     }
     // One file that cannot be read must not keep all the later ones out of the archive.
-    const bool tries_again = has_failed && attempt.may_work_later && pause_ < 1s * (1 << most_tries_at_disk);
+    const bool tries_again = has_failed && attempt.may_work_later && pause_ < longest_pause;
     pause_ = tries_again ? std::max<Duration>(2 * pause_, 1s) : 0s;
     done_ = tries_again ? done_ : id;
     timer_.start(pause_);

@@ -1,7 +1,5 @@
 #include "gateway/archive/corrected_definitions.hpp"
 
-#include "accessors/json_writer.hpp"
-
 namespace groundgate::gateway {
 
 SharedDefinitions CorrectedDefinitions::in_place_of(const Definitions& recorded) const {
@@ -40,12 +38,8 @@ void CorrectedDefinitions::work_out_again(const Definitions& definitions, Record
     record.is_judged = false;
     record.annex = {};
     if (!packet.processors.empty()) {
-        targets::ProcessorMemory& memory = processors_.get(
-            definitions, packet.index, [](const targets::Packet&) { return targets::ProcessorMemory(); });
         bytes_.assign(record.bytes);
-        accessors::append_json(annex_ = "",
-                               memory.update(packet, bytes_, {.time = record.received_time(), .count = record.count}));
-        record.annex = annex_;
+        record.annex = processors_.update(definitions, record, bytes_);
     }
 }
 

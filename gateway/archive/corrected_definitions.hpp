@@ -4,7 +4,7 @@
 
 #include "gateway/journal/definitions.hpp"
 #include "gateway/links/packet_lookup.hpp"
-#include "targets/packets/processors.hpp"
+#include "gateway/telemetry/processors.hpp"
 
 namespace groundgate::gateway {
 
@@ -27,9 +27,8 @@ public:
 private:
     std::shared_ptr<const targets::Plugin> plugin_;
     std::map<std::string, PacketLookup, std::less<>> lookups_;  ///< By link.
-    ByPacketType<targets::ProcessorMemory> processors_;
+    Processors processors_;
     targets::PacketBytes bytes_;
-    std::string annex_;
 };
 
 }  // namespace groundgate::gateway

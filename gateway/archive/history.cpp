@@ -30,7 +30,7 @@ public:
     std::optional<AnswerPlace> run() {
         JournalScan::Visitor visitor{.wants_block = [this](const BlockFacts& block) { return wants(block); },
                                      .on_record = [this](const Entry& entry) { return take(entry); },
-                                     .on_loss = [this](const std::string& message) { history_.report_loss(message); },
+                                     .on_loss = [this](const Loss& loss) { history_.report_loss(loss); },
                                      .on_progress = [this](double share) { history_.report_progress(share); }};
         if (start_ && !is_by_packet_time_) {
             const bool must_find_settings = search_.needs_settings && !search_.settings;
@@ -100,8 +100,8 @@ private:
             load_version(definitions);
         }
         if (packet_index >= version_.treatments.size()) {
-            history_.report_loss(fmt::format(
-                "the definitions {:016x} are missing or damaged, so their packets are passed over", definitions));
+            history_.report_loss({fmt::format(
+                "the definitions {:016x} are missing or damaged, so their packets are passed over", definitions)});
             return {};
         }
         std::optional<Treatment>& known = version_.treatments[packet_index];
@@ -118,7 +118,8 @@ private:
     void take(Block& block) {
         if (block.type().kind == RecordKind::packet) {
             const Treatment treatment = treatment_of(block.type().definitions, block.type().packet_index);
-            if (treatment.packet != nullptr && search_.on_block(version_.used, *treatment.packet, block)) {
+            if (treatment.packet != nullptr && history_.options_.set_aside.empty() &&
+                search_.on_block(version_.used, *treatment.packet, block)) {
                 return;
             }
         }
@@ -142,6 +143,11 @@ private:
             return true;
         }
         const Treatment treatment = treatment_of(record.definitions, record.packet_index);
+        if (treatment.is_wanted && history_.options_.set_aside.contains(record.serial)) {
+            history_.report_loss(
+                {fmt::format("the packet {} is set aside, since runs ended while decoding it", record.serial)});
+            return true;
+        }
         if (!treatment.is_wanted || !history_.corrected_) {
             return !treatment.is_wanted || take_packet(entry.position, record, treatment.has_own_time);
         }
@@ -240,10 +246,10 @@ void History::report_progress(double share_done) {
     }
 }
 
-void History::report_loss(const std::string& message) {
+void History::report_loss(const Loss& loss) {
     constexpr std::size_t most_told = 10'000;
-    if (losses_.size() < most_told && losses_.insert(content_hash(message)).second && options_.on_loss) {
-        options_.on_loss(message);
+    if (losses_.size() < most_told && losses_.insert(content_hash(loss.message)).second && options_.on_loss) {
+        options_.on_loss(loss);
     }
 }
 

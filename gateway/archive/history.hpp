@@ -45,6 +45,8 @@ class History {
 public:
     struct Options {
         SharedDefinitions at_hand;  ///< Spares reading these from their file.
+        /// The serial numbers of packets that must not be decoded. They count as lost.
+        std::set<std::uint64_t> set_aside;
         /// Its definitions are used in place of the recorded ones.
         std::shared_ptr<const targets::Plugin> corrected;
         /// It is told of each loss once.
@@ -66,7 +68,7 @@ public:
 private:
     class Pass;
 
-    void report_loss(const std::string& message);
+    void report_loss(const Loss& loss);
     void report_progress(double share_done);
 
     Options options_;

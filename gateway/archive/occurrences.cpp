@@ -44,15 +44,14 @@ private:
     void take_stage(CommandNote note, Time time) {
         auto known = commands_.find(note.id);
         if (known == commands_.end()) {
-            // A journal of format 1 has no IDs, so there only an outcome counts. Elsewhere the first stage does.
-            const bool is_first =
-                note.id == 0 ? note.outcome.is_final() : note.id > last_command_ && !note.outcome.is_verification();
-            last_command_ = std::max(last_command_, note.id);
-            if (!is_first || note.is_automatic || !range_.has(time) || !is_of_target(note.target)) {
+            // A journal of format 1 has no IDs, so there only an outcome counts.
+            const bool counts = note.id == 0 ? note.outcome.is_final() : !note.outcome.is_verification();
+            if (!counts || note.is_automatic || !range_.has(time) || !is_of_target(note.target)) {
                 return;
             }
             if (result_.commands.size() >= most_) {
-                ++result_.commands_left_out;
+                result_.commands_left_out += note.id == 0 || note.id > last_left_out_ ? 1 : 0;
+                last_left_out_ = std::max(last_left_out_, note.id);
                 return;
             }
             result_.commands.push_back({time, note});
@@ -118,7 +117,7 @@ private:
     std::size_t most_;
     Occurrences result_;
     std::map<CommandId, std::size_t> commands_;  ///< Where each is in the result.
-    CommandId last_command_ = 0;
+    CommandId last_left_out_ = 0;
     std::map<std::string, PastAlarm> open_alarms_;
 };
 

@@ -76,12 +76,13 @@ ArchiveFile::ArchiveFile(const std::filesystem::path& path, std::uint64_t segmen
     auto first = read_index(false);
     auto second = read_index(true);
     if (!first && !second) {
-        on_loss_(fmt::format("{}: both copies of its index are damaged, so all of it is passed over", path.string()));
+        on_loss_({fmt::format("{}: both copies of its index are damaged, so all of it is passed over", path.string())});
         return;
     }
     if (!format || !first || !second) {
-        on_loss_(fmt::format("{}: {} is damaged, which by itself loses no record", path.string(),
-                             format ? "one copy of its index" : "its header"));
+        on_loss_({fmt::format("{}: {} is damaged, which by itself loses no record", path.string(),
+                              format ? "one copy of its index" : "its header"),
+                  Loss::Kind::spare});
     }
     index_ = std::move(first ? *first : *second);
     std::uint64_t place = segment_header_bytes + sizeof(IndexLabel) + index_.size() * sizeof(BlockFacts);
@@ -135,11 +136,11 @@ void ArchiveFile::report_lost(std::size_t number) const {
     const BlockFacts& facts = index_[number];
     const TimeRange& times = facts.times.received;
     const auto text_of = [](std::int64_t time) { return time_text({time}, accessors::TimeStyle::iso); };
-    on_loss_(fmt::format("{}: the block at offset {} is damaged, so {} passed over", file_.path().string(),
-                         places_[number],
-                         times.is_empty() ? "the settings that its packets came under are"
-                                          : fmt::format("{} records, received from {} to {}, are", facts.records,
-                                                        text_of(times.first), text_of(times.last))));
+    on_loss_(
+        {fmt::format("{}: the block at offset {} is damaged, so {} passed over", file_.path().string(), places_[number],
+                     times.is_empty() ? "the settings that its packets came under are"
+                                      : fmt::format("{} records, received from {} to {}, are", facts.records,
+                                                    text_of(times.first), text_of(times.last)))});
 }
 
 }  // namespace groundgate::gateway

@@ -9,8 +9,18 @@ namespace groundgate::gateway {
 
 inline constexpr std::uint8_t archive_format = 1;
 
-/// Told, in words, of what cannot be read.
-using LossHandler = std::function<void(const std::string& message)>;
+/// Something of a journal that cannot be read.
+struct Loss {
+    enum class Kind : std::uint8_t {
+        records,   ///< They are damaged or deleted.
+        spare,     ///< It is a part of a file that no record depends on.
+        unopened,  ///< The file is there, and another try may succeed.
+    };
+
+    std::string message;
+    Kind kind = Kind::records;
+};
+using LossHandler = std::function<void(const Loss&)>;
 
 /// Makes a file's bytes in memory.
 class ArchiveFileBuilder {

@@ -8,11 +8,8 @@ namespace {
 
 std::vector<std::filesystem::path> archive_paths(const std::filesystem::path& folder, const StoredSegment& segment) {
     std::vector<std::filesystem::path> paths;
-    for (const std::optional<ArchiveName>& name : {segment.telemetry, segment.operations}) {
-        if (name) {
-            paths.push_back(name->path_in(folder));
-        }
-    }
+    std::ranges::transform(segment.files(), std::back_inserter(paths),
+                           [&folder](const ArchiveName& name) { return name.path_in(folder); });
     return paths;
 }
 
@@ -33,6 +30,7 @@ ArchiveReader::ArchiveReader(std::span<const std::filesystem::path> files, std::
             }
         }
     }
+    std::ranges::sort(slots_, {}, [](const Slot& slot) { return slot.facts().first_offset; });
     rewind();
 }
 

@@ -9,9 +9,9 @@ namespace groundgate::gateway {
 
 void ArchivedSegments::add(const StoredSegment& stored) {
     CompactedSegment found{.names = stored};
-    for (const std::optional<ArchiveName>& name : {stored.telemetry, stored.operations}) {
+    for (const ArchiveName& name : stored.files()) {
         std::error_code missing;
-        const std::uint64_t bytes = name ? std::filesystem::file_size(name->path_in(folder_), missing) : 0;
+        const std::uint64_t bytes = std::filesystem::file_size(name.path_in(folder_), missing);
         found.bytes += missing ? 0 : bytes;
     }
     keep(found);
@@ -54,14 +54,14 @@ std::optional<Entry> ArchivedSegments::read(Position position) {
         readers_.splice(readers_.begin(), readers_, known);
         return known->find(position.offset);
     }
-    const auto on_loss = [this](const std::string& message) { log_.warn(messages_, "journal: {}", message); };
+    const auto on_loss = [this](const Loss& loss) { log_.warn(messages_, "journal: {}", loss.message); };
     try {
         readers_.emplace_front(folder_, segments_.at(position.segment).names, on_loss);
     } catch (const std::system_error& error) {
         if (error.code().value() != ENOENT) {
             throw;
         }
-        on_loss(error.what());
+        on_loss({error.what()});
         return std::nullopt;
     }
     if (readers_.size() > most_readers) {

@@ -98,7 +98,7 @@ public:
 
     void verify(std::span<const fs::path> files, const std::function<void()>& now_and_then) const {
         constexpr std::size_t records_per_look = 4096;
-        ArchiveReader reader(files, id_, [](const std::string& message) { throw std::runtime_error(message); });
+        ArchiveReader reader(files, id_, [](const Loss& loss) { throw std::runtime_error(loss.message); });
         std::string again;
         std::size_t records = 0;
         std::uint64_t offset = std::min(segment_header_bytes, bytes_.size());
@@ -162,10 +162,8 @@ private:
 
 void CompactedSegment::commit(Disk& disk, const fs::path& folder) const {
     try {
-        for (const std::optional<ArchiveName>& name : {names.operations, names.telemetry}) {
-            if (name) {
-                disk.rename(draft_path(folder, *name), name->path_in(folder));
-            }
+        for (const ArchiveName& name : names.files()) {
+            disk.rename(draft_path(folder, name), name.path_in(folder));
         }
     } catch (const std::system_error&) {
         discard(folder);
@@ -177,10 +175,8 @@ void CompactedSegment::commit(Disk& disk, const fs::path& folder) const {
 }
 
 void CompactedSegment::discard(const fs::path& folder) const {
-    for (const std::optional<ArchiveName>& name : {names.operations, names.telemetry}) {
-        if (name) {
-            remove_quietly(draft_path(folder, *name));
-        }
+    for (const ArchiveName& name : names.files()) {
+        remove_quietly(draft_path(folder, name));
     }
 }
 

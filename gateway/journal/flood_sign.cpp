@@ -24,7 +24,7 @@ Duration FloodPacer::pause_at(Instant now) {
     constexpr Duration shortest_stretch = std::chrono::milliseconds(2);
     // Anything longer was mostly a wait, as for a slow pipe.
     constexpr Duration longest_stretch = std::chrono::milliseconds(10);
-    constexpr int rest_over_work = 5;
+    constexpr int rest_over_work = 9;
     const Duration stretch = now - working_since_.value_or(now);
     if (working_since_ && stretch < shortest_stretch) {
         return {};

@@ -24,7 +24,7 @@ private:
     bool is_set_ = false;
 };
 
-/// Keeps a reader of the journal to a sixth of the time during a flood. A low priority is not enough for that, since
+/// Keeps a reader of the journal to a tenth of the time during a flood. A low priority is not enough for that, since
 /// two busy threads of one core slow each other.
 class FloodPacer {
 public:

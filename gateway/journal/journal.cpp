@@ -28,6 +28,7 @@ Journal::Journal(EventLoop& loop, Log& log, Disk& disk, const fs::path& folder, 
     for (const auto& [start, size] : std::exchange(recovered_.damage, {})) {
         segments_.report_damage(start, size);
     }
+    segments_.keep_at_hand(at_hand);
     write_checkpoint(true);
     run_start_ = {segments_.end().segment, 0};
     segments_.release(std::min(state_.published, run_start_));

@@ -87,14 +87,14 @@ bool JournalScan::read(std::size_t index, const Visitor& visitor) const {
             }
         } catch (const std::system_error& error) {
             if (error.code().value() != ENOENT || attempts_left == 0) {
-                visitor.on_loss(error.what());
+                visitor.on_loss({error.what(), Loss::Kind::unopened});
                 return true;
             }
             segment = list_again(folder_, segment.id);
         }
     }
     if (was_whole && !segment.is_whole()) {
-        visitor.on_loss(fmt::format("the segment {} was deleted before it could be read", segment.id));
+        visitor.on_loss({fmt::format("the segment {} was deleted before it could be read", segment.id)});
     }
     return raw ? read_raw(index, *raw, visitor) : read_archived(index, *archived, visitor);
 }
@@ -109,7 +109,7 @@ bool JournalScan::read_raw(std::size_t index, SegmentReader& reader, const Visit
     const auto report_damage = [&](std::uint64_t from, std::uint64_t to) {
         if (to > from) {
             visitor.on_loss(
-                fmt::format("{}: {} damaged bytes at offset {} are passed over", path.string(), to - from, from));
+                {fmt::format("{}: {} damaged bytes at offset {} are passed over", path.string(), to - from, from)});
         }
     };
     std::uint64_t offset = std::min<std::uint64_t>(segment_header_bytes, end);

@@ -19,7 +19,7 @@ public:
         std::function<bool(const Entry&)> on_record;
         /// If this is set, it gets what is archived, in place of on_record.
         std::function<void(Block&)> on_block;
-        LossHandler on_loss = [](const std::string&) {};
+        LossHandler on_loss = [](const Loss&) {};
         /// It is called often, and may throw to end the scan.
         std::function<void(double share_done)> on_progress = [](double) {};
     };

@@ -12,14 +12,16 @@ void OutlivingOperations::add(const ArchiveName& name) {
     }
 }
 
-void OutlivingOperations::take_from_raw(std::uint64_t id, const SharedDefinitions& at_hand, bool at_once) {
+void OutlivingOperations::take_from_raw(std::uint64_t id, std::uint64_t size, const SharedDefinitions& at_hand,
+                                        bool at_once) {
     const auto name = std::make_shared<std::optional<ArchiveName>>();
     const auto failure = std::make_shared<std::string>();
     const Callback job = [&disk = disk_, folder = folder_, id, at_hand, name, failure] {
         DefinitionVersions versions(folder, at_hand);
         *failure = failure_from([&] { *name = keep_only_operations(disk, folder, id, versions); });
     };
-    const Callback then = [this, id, name, failure] {
+    const Callback then = [this, id, size, name, failure] {
+        leaving_bytes_ -= size;
         by_segment_.erase(id);
         if (*name) {
             add(**name);
@@ -28,6 +30,7 @@ void OutlivingOperations::take_from_raw(std::uint64_t id, const SharedDefinition
                       segment_path(folder_, id).string(), *failure);
         }
     };
+    leaving_bytes_ += size;
     if (at_once) {
         job();
         then();

@@ -12,18 +12,20 @@ namespace groundgate::gateway {
 /// a flood of telemetry cannot push them out.
 class OutlivingOperations {
 public:
-    /// `worker` does the deletions.
-    OutlivingOperations(Log& log, Disk& disk, Worker& worker, std::filesystem::path folder)
-        : log_(log), disk_(disk), worker_(worker), folder_(std::move(folder)) {}
+    OutlivingOperations(EventLoop& loop, Log& log, Disk& disk, std::filesystem::path folder)
+        : log_(log), disk_(disk), folder_(std::move(folder)), worker_(loop) {}
 
     /// Takes over a file of the archive.
     void add(const ArchiveName& name);
     /// Deletes a raw segment's file, and takes over what it has of these. `at_hand` spares reading those definitions.
-    void take_from_raw(std::uint64_t id, const SharedDefinitions& at_hand, bool at_once);
+    /// `at_once` holds up the loop, so it is only for a disk that is full.
+    void take_from_raw(std::uint64_t id, std::uint64_t size, const SharedDefinitions& at_hand, bool at_once);
     /// Deletes the oldest, until the rest fit in `budget` and are all of segments after `expired`.
     void trim(std::uint64_t budget, std::uint64_t expired);
 
     std::uint64_t bytes() const { return bytes_; }
+    /// Of the raw segments that have yet to be deleted.
+    std::uint64_t leaving_bytes() const { return leaving_bytes_; }
     /// The oldest segment that may still have any. The most that there is if none does.
     std::uint64_t oldest() const;
 
@@ -35,11 +37,12 @@ private:
 
     Log& log_;
     Disk& disk_;
-    Worker& worker_;
     std::filesystem::path folder_;
     std::map<std::uint64_t, Kept> by_segment_;
     std::uint64_t bytes_ = 0;
+    std::uint64_t leaving_bytes_ = 0;
     Throttle messages_;
+    Worker worker_;  ///< Not the journal's, whose syncs must not wait for this.
 };
 
 }  // namespace groundgate::gateway

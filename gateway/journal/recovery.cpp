@@ -45,7 +45,7 @@ private:
         return segment.is_raw
                    ? facts_in(SegmentReader(folder_, segment.id)
                                   .find(segment_header_bytes, fs::file_size(segment_path(folder_, segment.id))))
-                   : facts_in(ArchiveReader(folder_, segment, [](const std::string&) {}).find(0));
+                   : facts_in(ArchiveReader(folder_, segment, [](const Loss&) {}).find(0));
     }
 
     void read(const StoredSegment& segment, bool requests_only) {
@@ -53,9 +53,11 @@ private:
     }
 
     void read_archived(const StoredSegment& segment, bool requests_only) {
-        const auto on_loss = [this](const std::string& message) {
-            log_.warn("journal: {}", message);
-            recovery_.note_damage();
+        const auto on_loss = [this](const Loss& loss) {
+            log_.warn("journal: {}", loss.message);
+            if (loss.kind != Loss::Kind::spare) {
+                recovery_.note_damage();
+            }
         };
         ArchiveReader reader(folder_, segment, on_loss, [requests_only](const BlockFacts& block) {
             return !requests_only || block.type.kind == RecordKind::request;

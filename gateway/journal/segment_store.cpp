@@ -49,6 +49,7 @@ SegmentStore::SegmentStore(EventLoop& loop, Log& log, Disk& disk, fs::path folde
                       }
                   }),
       worker_(loop),
+      outliving_(loop, log, disk, folder_),
       syncer_(loop, disk, worker_,
               {.on_failure = std::bind_front(&SegmentStore::raise_alarm, this),
                .on_repair = std::bind_front(&SegmentStore::check_repaired, this)}) {
@@ -104,7 +105,7 @@ void SegmentStore::adopt(const CompactedSegment& compacted) {
     }
     archived_.adopt(compacted);
     segment->is_archived = true;
-    forget_file(segment->id);
+    close_reader(segment->id);
 }
 
 accessors::Value SegmentStore::last_segment_times() const {
@@ -149,7 +150,7 @@ void SegmentStore::fit_cap_to_disk() {
     constexpr std::uint64_t most_left_free = 256'000'000;
     constexpr std::uint64_t smallest_cap = 1'000'000;
     std::uint64_t room = std::min(disk_.free_bytes(folder_), limits_.bytes + most_left_free) + archived_.size().bytes +
-                         outliving_.bytes();
+                         outliving_.bytes() + outliving_.leaving_bytes();
     for (const Segment& segment : segments_) {
         room += segment.is_archived ? 0 : segment.written;
     }
@@ -160,6 +161,7 @@ void SegmentStore::fit_cap_to_disk() {
                   cap / 1'000'000, limits_.bytes / 1'000'000);
     }
     segment_bytes_ = std::min(largest_segment_bytes, cap_ / segments_per_limit);
+    outliving_.trim(cap_ / operations_share_of_cap, 0);
     if (cap_ < limits_.bytes && is_full()) {
         room_timer_.start(1s);
     }
@@ -475,19 +477,19 @@ bool SegmentStore::is_finished(const Segment& segment) const {
     return segment.id < last_checkpointed_ && Position{segment.id, segment.size} <= released_;
 }
 
-void SegmentStore::forget_file(std::uint64_t id) {
+void SegmentStore::close_reader(std::uint64_t id) {
     if (reader_ && reader_->id() == id) {
         reader_.reset();
     }
-    syncer_.forget(segment_path(folder_, id));
 }
 
-void SegmentStore::delete_oldest(bool at_once) {
+void SegmentStore::delete_oldest(bool is_disk_full) {
     const Segment oldest = std::move(segments_.front());
     segments_.pop_front();
-    forget_file(oldest.id);
+    close_reader(oldest.id);
+    syncer_.forget(segment_path(folder_, oldest.id));
     if (!oldest.is_archived && oldest.may_have_operations) {
-        outliving_.take_from_raw(oldest.id, at_hand_, at_once);
+        outliving_.take_from_raw(oldest.id, oldest.written, at_hand_, is_disk_full);
         return;
     }
     // An archived segment's raw file is still there if its removal has failed.
@@ -503,7 +505,8 @@ void SegmentStore::delete_oldest(bool at_once) {
             fs::remove(path, ignored);
         }
     };
-    at_once ? remove() : worker_.run(remove);
+    // While the disk is the cap, its free space has to be right when it is next looked at.
+    is_disk_full || cap_ < limits_.bytes ? remove() : worker_.run(remove);
 }
 
 std::uint64_t SegmentStore::disk_bytes_before_last() const {
@@ -515,7 +518,7 @@ void SegmentStore::delete_expired() {
     const std::uint64_t expired = limits_.age ? ages_.newest_expired(Clock::now()) : 0;
     // The last segment has yet to grow to its full size.
     while (can_delete_oldest() && disk_bytes_before_last() + segment_bytes_ > cap_) {
-        delete_oldest(cap_ < limits_.bytes);
+        delete_oldest(false);
         outliving_.trim(cap_ / operations_share_of_cap, 0);
     }
     const std::uint64_t bytes_before = disk_bytes();

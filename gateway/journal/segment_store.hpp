@@ -99,7 +99,7 @@ public:
     std::uint64_t oldest_segment() const { return std::min(segments_.front().id, outliving_.oldest()); }
     std::uint64_t disk_bytes() const { return disk_bytes_before_last() + segments_.back().size; }
     const ArchivedSegments::Size& archive_size() const { return archived_.size(); }
-    std::uint64_t outliving_bytes() const { return outliving_.bytes(); }
+    const OutlivingOperations& outliving() const { return outliving_; }
     /// Whether `position` is in a segment that is here, or is older than them all.
     bool holds(Position position) const;
     /// The start of the oldest segment that has anything since `time` and lies within `bytes` of the end.
@@ -158,10 +158,10 @@ private:
     bool is_finished(const Segment& segment) const;
     bool can_delete_oldest() const { return is_finished(segments_.front()); }
     /// The space of a file is not free while it is open.
-    void forget_file(std::uint64_t id);
+    void close_reader(std::uint64_t id);
     /// False if it has been counted before.
     bool count_damage(Position start, std::uint64_t size);
-    void delete_oldest(bool at_once);
+    void delete_oldest(bool is_disk_full);
 
     Log& log_;
     Disk& disk_;
@@ -198,7 +198,7 @@ private:
     Timer room_timer_;
     Worker worker_;
     ArchivedSegments archived_{log_, disk_, worker_, folder_};
-    OutlivingOperations outliving_{log_, disk_, worker_, folder_};
+    OutlivingOperations outliving_;
     Syncer syncer_;
 };
 

@@ -57,6 +57,16 @@ std::filesystem::path ArchiveName::path_in(const std::filesystem::path& folder) 
                                                 is_operations ? operations_ending : telemetry_ending);
 }
 
+std::vector<ArchiveName> StoredSegment::files() const {
+    std::vector<ArchiveName> names;
+    for (const std::optional<ArchiveName>& name : {operations, telemetry}) {
+        if (name) {
+            names.push_back(*name);
+        }
+    }
+    return names;
+}
+
 RecordTimes StoredSegment::times() const {
     RecordTimes both = telemetry ? telemetry->times : RecordTimes();
     both.include(operations ? operations->times : RecordTimes());

@@ -30,6 +30,8 @@ struct StoredSegment {
     std::optional<ArchiveName> operations;
 
     bool is_whole() const { return is_raw || telemetry; }
+    /// Those that it has in the archive.
+    std::vector<ArchiveName> files() const;
     /// The size that it had when it was compacted, or 0.
     std::uint64_t original_bytes() const {
         return telemetry.value_or(operations.value_or(ArchiveName())).segment_bytes;

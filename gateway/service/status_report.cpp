@@ -136,7 +136,7 @@ Value StatusReport::describe_archive() const {
     return Object{{"segments", segments.archive_size().segments},
                   {"bytes", segments.archive_size().bytes},
                   {"original_bytes", segments.archive_size().original_bytes},
-                  {"outliving_bytes", segments.outliving_bytes()},
+                  {"outliving_bytes", segments.outliving().bytes()},
                   {"since", seconds_of(segments.begin().segment_start())},
                   {"compacting", !parts_.compactor.is_idle()},
                   {"failures", parts_.compactor.health().failures},

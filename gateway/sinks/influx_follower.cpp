@@ -6,7 +6,6 @@
 #include "accessors/value_text.hpp"
 #include "gateway/archive/chosen_items.hpp"
 #include "gateway/io/failure.hpp"
-#include "gateway/sinks/line_protocol.hpp"
 #include "gateway/telemetry/type_decoder.hpp"
 
 namespace groundgate::gateway {
@@ -17,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t influx_batch_bytes = std::size_t{512} << 10;
 constexpr Duration round_length = 1s;
 constexpr Duration post_timeout = 30s;
-/// VictoriaMetrics and QuestDB confirm a write some seconds before it is on their disk. So after losing a database, we
+/// VictoriaMetrics and QuestDB confirm a write some seconds before it is on their disk. So after any failure, we
 /// send again what it had confirmed within this time.
 constexpr Duration doubtful_time = 15s;
 
@@ -33,11 +32,11 @@ InfluxFollower::InfluxFollower(InfluxOptions options, std::filesystem::path jour
       cursor_(std::move(cursor)),
       furthest_(cursor_.position) {}
 
-InfluxFollower::Round InfluxFollower::catch_up(const SharedDefinitions& at_hand, Position end) {
+InfluxFollower::Round InfluxFollower::catch_up(History::Options reading, Position end) {
     round_ = {};
     const Position start = cursor_.position;
-    round_.problem = failure_from([&] { follow(at_hand, end); });
-    if (!round_.problem.empty() && !is_cancelled_ && !client_.is_connected() && !recent_.empty()) {
+    round_.problem = failure_from([&] { follow(std::move(reading), end); });
+    if (!round_.problem.empty() && !is_cancelled_ && !recent_.empty()) {
         cursor_ = std::move(recent_.front().second);
         recent_.clear();
     }
@@ -48,16 +47,17 @@ InfluxFollower::Round InfluxFollower::catch_up(const SharedDefinitions& at_hand,
     return std::move(round_);
 }
 
-void InfluxFollower::follow(const SharedDefinitions& at_hand, Position end) {
+void InfluxFollower::follow(History::Options reading, Position end) {
     const Instant deadline = Clock::now() + round_length;
-    const auto check_cancelled = [this](double) {
+    reading.on_progress = [this](double) {
         if (is_cancelled_) {
             throw std::runtime_error("the gateway is stopping");
         }
     };
-    History history(journal_, {.at_hand = at_hand,
-                               .on_loss = [this](const std::string& message) { remark(message); },
-                               .on_progress = check_cancelled});
+    reading.on_loss = [this](const Loss& loss) {
+        loss.kind == Loss::Kind::unopened ? throw std::runtime_error(loss.message) : remark(loss.message);
+    };
+    History history(journal_, std::move(reading));
     Batch batch{.cursor = cursor_};
     history.run({.start = AnswerPlace{.position = cursor_.position},
                  .has_both_kinds = true,
@@ -109,7 +109,10 @@ void InfluxFollower::add(Batch& batch, const FoundPacket& found) {
     const targets::PacketReader reader(packet, bytes_, &receipt.get());
     std::string& text = type.lines->text;
     const std::size_t size_before = text.size();
-    append_measurement(text, packet, record.stored, reader);
+    if (!type.writer || !type.writer->is_for(*found.definitions)) {
+        type.writer.emplace(found.definitions, packet);
+    }
+    type.writer->append(text, record.stored, reader);
     const accessors::Time time = options_.by == TimeAxis::packet ? reader.packet_time() : record.received_time();
     accessors::append_integer(
         text, SinkCursor::next_stamp(record.stored ? *type.stored_stamp : *type.live_stamp, time.nanoseconds));
@@ -138,7 +141,7 @@ void InfluxFollower::deliver(Batch& batch) {
         }
     }
     if (batch.missed > 0) {
-        remark(fmt::format("{} packets had left the journal before they could be written", batch.missed));
+        remark(fmt::format("{} packets were deleted or unreadable before they could be written", batch.missed));
     }
     round_.written += count - rejected;
     round_.rejected += rejected;

@@ -4,6 +4,7 @@
 
 #include "gateway/archive/history.hpp"
 #include "gateway/http/client.hpp"
+#include "gateway/sinks/line_protocol.hpp"
 #include "gateway/sinks/sink_cursor.hpp"
 
 namespace groundgate::gateway {
@@ -36,7 +37,7 @@ public:
                    SinkCursor cursor, const std::atomic<bool>& is_cancelled);
 
     /// Writes what follows the cursor, for about a second at most. The journal's files are whole up to `end`.
-    Round catch_up(const SharedDefinitions& at_hand, Position end);
+    Round catch_up(History::Options reading, Position end);
 
 private:
     struct Lines {
@@ -48,6 +49,7 @@ private:
         Lines* lines = nullptr;
         SinkCursor::Stamp* live_stamp = nullptr;
         SinkCursor::Stamp* stored_stamp = nullptr;
+        std::optional<LineWriter> writer;
     };
     /// What a pass over the journal has made, and the database has yet to confirm.
     struct Batch {
@@ -58,7 +60,7 @@ private:
         std::uint64_t missed = 0;
     };
 
-    void follow(const SharedDefinitions& at_hand, Position end);
+    void follow(History::Options reading, Position end);
     void add(Batch& batch, const FoundPacket& found);
     bool is_chosen(const targets::Packet& packet) const;
     void deliver(Batch& batch);

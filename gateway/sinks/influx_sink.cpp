@@ -77,8 +77,9 @@ void InfluxSink::start_round() {
     }
     const auto round = std::make_shared<InfluxFollower::Round>();
     const std::string failure = failure_from([&] {
-        worker_.run([round, &follower = follower_, at_hand = parts_.definitions,
-                     end = parts_.journal.segments().end()] { *round = follower.catch_up(at_hand, end); },
+        worker_.run([round, &follower = follower_,
+                     reading = History::Options{parts_.definitions, parts_.journal.decode_watch().set_aside()},
+                     end = parts_.journal.segments().end()] { *round = follower.catch_up(reading, end); },
                     [this, round] { conclude(*round); });
         is_working_ = true;
     });

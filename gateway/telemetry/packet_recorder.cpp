@@ -34,11 +34,7 @@ CurrentValues::Judgement PacketRecorder::judge(const SharedDefinitions& definiti
                                                targets::PacketBytes& bytes, const Reception& reception) {
     const targets::Packet& packet = definitions->packet(record);
     if (is_new && !packet.processors.empty()) {
-        targets::ProcessorMemory& memory = processors_.get(
-            *definitions, packet.index, [](const targets::Packet&) { return targets::ProcessorMemory(); });
-        accessors::append_json(annex_ = "",
-                               memory.update(packet, bytes, {.time = record.received_time(), .count = record.count}));
-        record.annex = annex_;
+        record.annex = processors_.update(*definitions, record, bytes);
     }
 
     CurrentValues::Judgement judgement = current_values_.observe(definitions, record, settings_, bytes, reception);

@@ -6,8 +6,8 @@
 
 #include "gateway/journal/journal_writer.hpp"
 #include "gateway/telemetry/current_values.hpp"
+#include "gateway/telemetry/processors.hpp"
 #include "gateway/telemetry/received_packet.hpp"
-#include "targets/packets/processors.hpp"
 
 namespace groundgate::gateway {
 
@@ -53,7 +53,7 @@ private:
     Log& log_;
     std::uint64_t failures_ = 0;
     Throttle messages_;
-    ByPacketType<targets::ProcessorMemory> processors_;
+    Processors processors_;
     std::string annex_;
     std::function<void(const ReceivedPacket&)> monitor_;
     std::map<const void*, Listener> listeners_;

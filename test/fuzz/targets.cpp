@@ -359,7 +359,7 @@ void archive(std::string_view input) {
     test::PluginFolder folder;
     const std::array paths{folder.write("file", input).path() / "file"};
     try {
-        gateway::ArchiveReader(paths, 1, [](const std::string&) {}).find(0);
+        gateway::ArchiveReader(paths, 1, [](const gateway::Loss&) {}).find(0);
     } catch (const std::runtime_error&) {
         return;
     }

@@ -333,7 +333,7 @@ TEST(Archive, KeepsCommandsThroughAFloodWithinTheirOwnBudgetWhetherOrNotThereIsT
 
         flood(30, 5000);
         EXPECT_THAT(oldest_command(), testing::Not(testing::StartsWith(R"({"command":1,)")));
-        EXPECT_THAT(run.journal.segments().outliving_bytes(),
+        EXPECT_THAT(run.journal.segments().outliving().bytes(),
                     testing::AllOf(testing::Gt(cap / 16), testing::Le(cap / 8 + 4000)));
     }
 }

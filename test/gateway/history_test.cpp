@@ -136,7 +136,7 @@ TEST(History, OpensNoFileThatIsOutsideTheRange) {
                                      20);
         const auto losses_from = [&past](std::int64_t second) {
             int losses = 0;
-            History(past.folder.path(), {.on_loss = [&losses](const std::string&) { ++losses; }})
+            History(past.folder.path(), {.on_loss = [&losses](const Loss&) { ++losses; }})
                 .run({.selection = {.from = {second * one_second}},
                       .on_packet = [](const FoundPacket&) { return true; }});
             return losses;
@@ -146,7 +146,7 @@ TEST(History, OpensNoFileThatIsOutsideTheRange) {
     }
 }
 
-TEST(FloodPacer, RestsFiveTimesAsLongAsItWorkedButOnlyWhileAGatewayShowsAFlood) {
+TEST(FloodPacer, RestsNineTimesAsLongAsItWorkedButOnlyWhileAGatewayShowsAFlood) {
     using namespace std::chrono_literals;
     test::PluginFolder folder;
     folder.write("anything", "");
@@ -156,10 +156,10 @@ TEST(FloodPacer, RestsFiveTimesAsLongAsItWorkedButOnlyWhileAGatewayShowsAFlood) 
     EXPECT_EQ(pause_at(0ms) + pause_at(3ms), 0ms);
     gateway->set(true);
     EXPECT_EQ(pause_at(4ms), 0ms);
-    EXPECT_EQ(pause_at(6ms), 15ms);
-    EXPECT_EQ(pause_at(23ms), 10ms);
+    EXPECT_EQ(pause_at(6ms), 27ms);
+    EXPECT_EQ(pause_at(35ms), 18ms);
     gateway.reset();
-    EXPECT_EQ(pause_at(40ms), 0ms);
+    EXPECT_EQ(pause_at(60ms), 0ms);
 }
 
 /// The seconds of the samples that follow a gap.

@@ -32,7 +32,8 @@ struct JournalRun {
     bool settle() {
         bool is_done = false;
         journal.segments().worker().run([] {}, [&is_done] { is_done = true; });
-        return loop.run_until([&is_done] { return is_done; }, std::chrono::minutes(1));
+        return loop.run_until([&] { return is_done && journal.segments().outliving().leaving_bytes() == 0; },
+                              std::chrono::minutes(1));
     }
 
     /// Until all that is sealed is archived, or a compaction has failed.
@@ -55,12 +56,13 @@ using RecordBytes = std::map<gateway::Position, std::string>;
 
 inline RecordBytes read_all(const std::filesystem::path& folder, std::vector<std::string>& losses) {
     RecordBytes records;
-    gateway::JournalScan(folder).run({.on_record =
-                                          [&records](const gateway::Entry& entry) {
-                                              append_record(records[entry.position], entry.record, entry.position);
-                                              return true;
-                                          },
-                                      .on_loss = [&losses](const std::string& loss) { losses.push_back(loss); }});
+    gateway::JournalScan(folder).run(
+        {.on_record =
+             [&records](const gateway::Entry& entry) {
+                 append_record(records[entry.position], entry.record, entry.position);
+                 return true;
+             },
+         .on_loss = [&losses](const gateway::Loss& loss) { losses.push_back(loss.message); }});
     return records;
 }
 

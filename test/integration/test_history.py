@@ -214,3 +214,22 @@ def test_a_subscription_that_is_wrong_or_has_been_overtaken_says_so(bench, redis
     assert "The ID must be" in str(site.api.refusal("get_packets", "nonsense"))
     site.deliver(MILD)
     assert "no longer goes back" in str(site.api.refusal("get_packets", "1-16 LAB HK"))
+
+
+def test_a_subscription_is_told_of_damage_once_and_can_go_on_past_it(bench, redis):
+    site = Site(bench, redis)
+    start = site.api.call("subscribe_packets", [["LAB", "NUMBERED"], ["LAB", "HK"]])
+    site.deliver(bytes.fromhex(MILD) + lab.numbered([1]), 2)
+    site.gateway.stop()
+    site = Site(bench, redis)
+    site.gateway.compacted()
+    [file] = site.gateway.data.glob("journal/archive/*.tlm")
+    content = bytearray(file.read_bytes())
+    content[-1] ^= 1
+    file.write_bytes(content)
+    assert len(site.api.call("get_packets", start)[1]) == 2
+
+    content[-16 - 3 * 80 - 1] ^= 1
+    file.write_bytes(content)
+    onward = str(site.api.refusal("get_packets", start)).split("use the ID '")[1][:-1]
+    assert [packet["packet_name"] for packet in site.api.call("get_packets", onward)[1]] == ["HK"]

@@ -1,10 +1,14 @@
 """The sink, against a real InfluxDB."""
 
 import contextlib
+import http.server
 import json
+import queue
 import random
 import shutil
+import ssl
 import struct
+import threading
 import urllib.parse
 import urllib.request
 
@@ -13,6 +17,7 @@ import pytest
 from api_client import HOT, Site
 from harness import HOST, PATIENCE, ROOT, groundgate
 from past import DEFINITIONS, START, timed
+from test_access import make_certificate
 
 INFLUXD = shutil.which("influxd") or ROOT / "build/influxdb/usr/bin/influxd"
 TOKEN = {"GROUNDGATE_INFLUX_TOKEN": "writer:s3cret"}
@@ -154,7 +159,7 @@ def test_a_database_that_hangs_slows_no_link_and_what_the_cap_overtakes_is_count
 
     counts, numbers = caught_up(site), influx.numbers()
     assert counts["missed"] > 0 and counts["missed"] + len(numbers) == 30_000 == numbers[-1] + 1
-    site.gateway.wait_for("had left the journal before they could be written")
+    site.gateway.wait_for("were deleted or unreadable before they could be written")
     influx.process.freeze()
     site.deliver(lab.numbered([1]))
     assert site.gateway.stop() == 0
@@ -173,6 +178,57 @@ def test_a_new_sink_starts_now_unless_it_is_told_to_go_back(bench, redis, influx
         site.deliver(lab.numbered([3]))
         caught_up(site)
         assert influx.numbers() == expected
+
+
+def test_a_file_that_cannot_be_opened_for_a_while_is_waited_for(bench, redis, influx):
+    site = start(bench, redis, influx, "--journal-mb", 1)
+    influx.process.kill()
+    site.deliver(lab.numbered(range(5000)), 5000)
+    site.gateway.compacted()
+    file = min(site.gateway.data.glob("journal/archive/*.tlm"))
+    kept = file.rename(bench.folder / "kept")
+    file.symlink_to(file)
+    influx.start()
+    site.gateway.wait_for_status(lambda it: "cannot open" in it["influx"]["problem"])
+    kept.rename(file)
+    assert (caught_up(site)["missed"], influx.numbers()) == (0, list(range(5000)))
+
+
+def test_names_that_differ_only_in_punctuation_stay_apart(bench, redis, influx):
+    items = "".join(f"APPEND_ITEM {name} 8 UINT\n" for name in ("LEN", "V.A", "V_A", "W.B"))
+    site = start(bench, redis, influx, definitions=f"TELEMETRY LAB ODD BIG_ENDIAN\n{items}")
+    site.deliver(bytes([4, 1, 2, 3]))
+    caught_up(site)
+    [row] = influx.query("SELECT * FROM LAB__ODD")
+    assert (row["V_A"], row["W_B"], [value for name, value in row.items() if name.startswith("V_A_")]) == (2, 3, [1])
+
+
+def test_tls_needs_a_trusted_certificate_and_carries_a_bearer_token(bench, redis):
+    heard = queue.Queue()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.put((self.headers["Authorization"], self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    certificate, key = make_certificate(bench.folder, "database")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    server = bench.enter_context(http.server.HTTPServer((HOST, 0), Handler))
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    bench.callback(server.shutdown)
+    flags, token = ("--influx", f"https://{HOST}:{server.server_port}/write"), {"GROUNDGATE_INFLUX_TOKEN": "abc"}
+
+    site = Site(bench, redis, *flags, variables=token)
+    site.deliver(lab.numbered([7]))
+    site.gateway.wait_for("certificate verify failed")
+    site.gateway.stop()
+    assert heard.empty()
+    Site(bench, redis, *flags, variables=token | {"SSL_CERT_FILE": str(certificate)})
+    authorization, body = heard.get(timeout=PATIENCE)
+    assert authorization == "Bearer abc" and b",N=7.0," in body
 
 
 def test_a_cursor_of_format_1_is_taken_up(bench, redis, influx):

@@ -76,3 +76,13 @@ def test_a_file_that_is_misread_or_has_no_gateway_adds_nothing(bench, redis):
     site.gateway.stop()
     assert "no gateway is running" in ingest(site, lab.numbered([1])).stderr
     assert site.gateway.exported() == []
+
+
+def test_a_dump_does_not_show_in_a_live_watermark(bench, redis):
+    watermark = "PROCESSOR MARKS watermark_processor.rb N\nITEM HIGH 0 0 DERIVED\n"
+    watermark += "READ_CONVERSION processor_conversion.rb MARKS HIGH_WATER\n"
+    site = Site(bench, redis, definitions=lab.DEFINITIONS.replace("COMMAND", watermark + "COMMAND", 1))
+    site.deliver(lab.numbered([5]))
+    assert counts(site, lab.numbered([900, 1])) == (2, 0)
+    site.deliver(lab.numbered([4]))
+    assert [line["values"]["HIGH"] for line in site.gateway.exported()] == [5, 900, 900, 5]

@@ -44,6 +44,9 @@ def test_contacts_and_gaps_are_told_apart_and_items_are_summed_up(bench, redis):
     [item] = rows(text, "Items")
     assert item[:3] + item[5:7] == ["LAB TIMED VOLTS (V)", "900", "8", "99", "2023-11-14 22:14:37.000"]
     assert "99 |*\n" in text
+    until = report(site.gateway, "--to", START + 6400)
+    assert "!  Longest silence     1 h 30 min on LAB_INT, from 2023-11-14 22:23:19.500\n" in until
+    assert "from 2023-11-14 23:58:19.500 to the end" in text
     assert len(rows(report(site.gateway, "--from", START + 1000), "Contacts")) == 1
 
 

@@ -150,9 +150,12 @@ private:
     bool search(gateway::HeldPackets& held) {
         Progress progress("Looking for those that are held");
         bool is_whole = true;
-        const auto on_loss = [&](const std::string& message) {
+        const auto on_loss = [&](const gateway::Loss& loss) {
+            if (loss.kind == gateway::Loss::Kind::unopened) {
+                throw std::runtime_error(loss.message + ", so nothing is ingested");
+            }
             progress.clear();
-            complain(message);
+            complain(loss.message);
             is_whole = false;
         };
         gateway::History history(gateway::DataDirectory::journal_in(folder_),

@@ -70,7 +70,7 @@ int report(const ReportOptions& options) {
                             targets::PacketKind::telemetry, "Reading");
     ReportPage page =
         recording::gather_report(records.history(), records.selection(), records.choose_items(options.items),
-                                 is_html ? html_plot_columns : text_plot_columns);
+                                 is_html ? html_plot_columns : text_plot_columns, gateway::wall_time());
     records.clear_progress();
     page.title = options.title;
     if (!options.selection.plugin.folder.empty()) {

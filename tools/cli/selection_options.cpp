@@ -50,9 +50,9 @@ SelectedRecords::SelectedRecords(const std::filesystem::path& data_directory, co
       history_(gateway::DataDirectory::journal_in(data_directory),
                {.corrected = corrected_plugin(options.plugin),
                 .on_loss =
-                    [this](const std::string& message) {
+                    [this](const gateway::Loss& loss) {
                         progress_.clear();
-                        complain(losses_.emplace_back(message));
+                        complain(losses_.emplace_back(loss.message));
                     },
                 .on_progress = [this](double share_done) { progress_.show(share_done, packets_); }}) {}
 

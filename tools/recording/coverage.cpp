@@ -6,8 +6,6 @@ namespace groundgate::recording {
 
 void Coverage::add(const gateway::FoundPacket& found) {
     using gateway::Duration;
-    // A shorter silence is a gap in a contact, however fast its packets usually come.
-    constexpr Duration least_break = std::chrono::seconds(30);
     const gateway::Record& record = found.record;
     Type& type = types_.get(*found.definitions, record.packet_index,
                             [](const targets::Packet& packet) { return Type{.name = packet.full_name()}; });

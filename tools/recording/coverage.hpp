@@ -13,6 +13,8 @@ namespace groundgate::recording {
 class Coverage {
 public:
     static constexpr std::size_t most_listed = 1000;
+    /// A shorter silence is a gap in a contact, however fast its packets usually come.
+    static constexpr gateway::Duration least_break = std::chrono::seconds(30);
 
     /// A link's packets, with no long silence between them.
     struct Contact {

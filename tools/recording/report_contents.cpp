@@ -1,6 +1,8 @@
 #include "tools/recording/report_contents.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include "accessors/json_document.hpp"
 #include "accessors/value_text.hpp"
@@ -17,8 +19,12 @@ using std::to_string;
 
 constexpr std::size_t most_report_rows = 5000;
 
+double seconds_in(const TimeRange& times) {
+    return (static_cast<double>(times.last) - static_cast<double>(times.first)) / 1e9;
+}
+
 std::string length_of(const TimeRange& times) {
-    const double seconds = (static_cast<double>(times.last) - static_cast<double>(times.first)) / 1e9;
+    const double seconds = seconds_in(times);
     const auto whole = static_cast<std::int64_t>(std::llround(seconds));
     return whole < 60     ? fmt::format("{:.1f} s", seconds)
            : whole < 3600 ? fmt::format("{} min {} s", whole / 60, whole % 60)
@@ -46,8 +52,8 @@ std::string list_counts(const std::map<std::string, std::uint64_t>& counts) {
 
 class ReportGatherer {
 public:
-    ReportGatherer(gateway::History& history, const gateway::Selection& selection)
-        : history_(history), selection_(selection) {}
+    ReportGatherer(gateway::History& history, const gateway::Selection& selection, accessors::Time now)
+        : history_(history), selection_(selection), now_(now) {}
 
     ReportPage gather(const gateway::ChosenItems& plotted, std::size_t buckets) {
         Coverage coverage;
@@ -120,11 +126,32 @@ private:
         }
         const std::uint64_t all_gaps = gaps.rows.size() + gaps.left_out;
         page_.summary.push_back({{"Contacts", to_string(contacts.rows.size() + contacts.left_out)}});
+        add_longest_silence(coverage);
         page_.summary.push_back({{"Packets", list_counts(counts)}});
-        page_.summary.push_back({{"Missing", list_counts({{all_gaps == 1 ? "gap" : "gaps", all_gaps},
-                                                          {"skipped by sequence count", skipped}})},
+        page_.summary.push_back({{"Missing in contact", list_counts({{all_gaps == 1 ? "gap" : "gaps", all_gaps},
+                                                                     {"skipped by sequence count", skipped}})},
                                  all_gaps + skipped > 0});
         page_.sections = {std::move(contacts), std::move(packets), std::move(gaps)};
+    }
+
+    /// After a contact. A link that died in the night must not pass for one that missed nothing.
+    void add_longest_silence(const Coverage& coverage) {
+        std::map<std::string, std::int64_t> next_starts;
+        const std::int64_t end = std::min(selection_.to.nanoseconds, now_.nanoseconds);
+        Coverage::Contact longest{.times = {0, Coverage::least_break.count()}};
+        for (const Coverage::Contact& contact : std::views::reverse(coverage.contacts)) {
+            std::int64_t& next_start = next_starts.try_emplace(contact.link, end).first->second;
+            const TimeRange silence{contact.times.last, std::exchange(next_start, contact.times.first)};
+            if (seconds_in(silence) > seconds_in(longest.times)) {
+                longest = {contact.link, silence};
+            }
+        }
+        if (!longest.link.empty() && coverage.contacts_left_out == 0) {
+            page_.summary.push_back({{"Longest silence", fmt::format("{} on {}, from {}{}", length_of(longest.times),
+                                                                     longest.link, report_time({longest.times.first}),
+                                                                     longest.times.last == end ? " to the end" : "")},
+                                     true});
+        }
     }
 
     void add_commands(const gateway::Occurrences& found) {
@@ -222,6 +249,7 @@ private:
 
     gateway::History& history_;
     const gateway::Selection& selection_;
+    accessors::Time now_;
     ReportPage page_;
     TimeRange extent_;
     Section events_{"Events", {"Time", "Source", "Severity", "Message"}};
@@ -231,8 +259,8 @@ private:
 }  // namespace
 
 ReportPage gather_report(gateway::History& history, const gateway::Selection& selection,
-                         const gateway::ChosenItems& plotted, std::size_t buckets) {
-    return ReportGatherer(history, selection).gather(plotted, buckets);
+                         const gateway::ChosenItems& plotted, std::size_t buckets, accessors::Time now) {
+    return ReportGatherer(history, selection, now).gather(plotted, buckets);
 }
 
 }  // namespace groundgate::recording

@@ -67,7 +67,6 @@ public:
         out += fmt::format(R"(<figure><figcaption>{}</figcaption><svg viewBox="0 0 {} {}" role="img">)",
                            html_text(plot_title(series_)), right + 10, bottom + 24);
         append_axes(out);
-        append_values(out);
         for (const ReportPage::Mark& mark : page_.marks) {
             if (const double x = x_of(mark.time.nanoseconds); x >= left && x <= right) {
                 out += fmt::format(R"(<path class="{}" d="M{:.1f} {}V{}"><title>{} {}</title></path>)",
@@ -75,6 +74,7 @@ public:
                                    html_text(mark.text));
             }
         }
+        append_values(out);
         out += "</svg></figure>\n";
     }
 
