@@ -45,6 +45,7 @@ add_executable(groundgate
   cli/demo.cpp
   cli/encode.cpp
   cli/export.cpp
+  cli/file_survey.cpp
   cli/framing.cpp
   cli/gateways.cpp
   cli/generate.cpp

@@ -109,19 +109,24 @@ Value describe_series(const Buckets& all, const Series& series) {
 }
 
 Value give_buckets(Call& call) {
-    return ask_history(call, [items = items_in(call), selection = selection_in(call),
-                              count = count_in(call, "buckets", 1000, 10'000)](History& history) {
-        items.check_names(history, selection);
-        const Buckets found = read_buckets(history, items, selection, count, most_in_answer);
-        Array series;
-        for (const Series& one : found.series) {
-            series.push_back(describe_series(found, one));
-        }
-        return Value(Object{{"from", seconds_of(found.from)},
-                            {"to", seconds_of(found.to)},
-                            {"bucket_s", static_cast<double>(found.width_ns) / 1e9},
-                            {"series", std::move(series)}});
-    });
+    return ask_history(
+        call, [items = items_in(call), selection = selection_in(call), count = count_in(call, "buckets", 1000, 10'000),
+               skips_unknown = call["skip_unknown"].is_true()](History& history) {
+            const std::vector<std::string> unknown = items.unknown_names(history, selection);
+            if (!unknown.empty() && !skips_unknown) {
+                throw Failure(unknown.front());
+            }
+            const Buckets found = read_buckets(history, items, selection, count, most_in_answer);
+            Array series;
+            for (const Series& one : found.series) {
+                series.push_back(describe_series(found, one));
+            }
+            return Value(Object{{"from", seconds_of(found.from)},
+                                {"to", seconds_of(found.to)},
+                                {"bucket_s", static_cast<double>(found.width_ns) / 1e9},
+                                {"series", std::move(series)},
+                                {"unknown", Array(unknown.begin(), unknown.end())}});
+        });
 }
 
 /// `POSITION TIME`

@@ -129,7 +129,7 @@ struct PacketFetch {
             }
         });
         if (own.position.segment_start().nanoseconds <
-            history.telemetry_since().value_or(accessors::Time()).nanoseconds) {
+            history.deleted_before().value_or(accessors::Time()).nanoseconds) {
             throw Failure("The journal no longer goes back to this ID, so packets may be missing; subscribe again");
         }
         ByPacketType<TypeDecoder> decoders;

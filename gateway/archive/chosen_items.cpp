@@ -19,6 +19,15 @@ bool may_be_in(const ItemName& name, const Packet& packet) {
            (name.packet.empty() || name.packet == packet.name);
 }
 
+std::int64_t most_elements_of(const targets::Item& item) {
+    const accessors::Field& field = item.field;
+    const bool is_fixed = item.accessor == targets::Accessor::binary && !item.variable_size && !item.record &&
+                          field.array_bits > 0 && field.bit_size > 0;
+    return is_fixed                                 ? *field.array_bits / field.bit_size
+           : field.array_bits || !field.is_number() ? std::int64_t{accessors::max_packet_bytes} * 8
+                                                    : 0;
+}
+
 std::optional<ChosenItems::Source> find_source(const Packet& packet, std::string_view name) {
     const auto source_of = [&packet](const targets::Item* item, std::optional<std::size_t> element) {
         return ChosenItems::Source{.item = item,
@@ -39,8 +48,7 @@ std::optional<ChosenItems::Source> find_source(const Packet& packet, std::string
     }
     const targets::Item* array = packet.resolve(name.substr(0, bracket));
     const auto element = accessors::parse_integer(name.substr(bracket + 1, name.size() - bracket - 2));
-    const bool is_element = array != nullptr && (array->field.array_bits || !array->field.is_number()) && element &&
-                            *element >= 0 && *element <= accessors::max_packet_bytes * 8;
+    const bool is_element = array != nullptr && element && *element >= 0 && *element < most_elements_of(*array);
     return is_element ? std::optional(source_of(array, static_cast<std::size_t>(*element))) : std::nullopt;
 }
 
@@ -63,6 +71,13 @@ ChosenItems::ChosenItems(std::vector<ItemName> names, bool is_raw) : names_(std:
 }
 
 void ChosenItems::check_names(History& history, const Selection& selection) const {
+    if (const std::vector<std::string> messages = unknown_names(history, selection); !messages.empty()) {
+        throw std::runtime_error(messages.front());
+    }
+}
+
+std::vector<std::string> ChosenItems::unknown_names(History& history, const Selection& selection) const {
+    std::vector<std::string> messages;
     for (const ItemName& name : names_) {
         bool is_found = false;
         std::string hint;
@@ -76,11 +91,12 @@ void ChosenItems::check_names(History& history, const Selection& selection) cons
             return !is_found;
         });
         if (!is_found) {
-            throw std::runtime_error(fmt::format("no {}packet has the item '{}'{}",
-                                                 selection.target.empty() && selection.packet.empty() ? "" : "chosen ",
-                                                 accessors::printable(accessors::trim(name.text())), hint));
+            messages.push_back(fmt::format("no {}packet has the item '{}'{}",
+                                           selection.target.empty() && selection.packet.empty() ? "" : "chosen ",
+                                           accessors::printable(accessors::trim(name.text())), hint));
         }
     }
+    return messages;
 }
 
 Search ChosenItems::search_in(const Selection& selection) const {

@@ -31,7 +31,9 @@ public:
     bool is_raw() const { return is_raw_; }
     /// A name as it was given.
     std::string label(std::size_t choice) const { return std::string(accessors::trim(names_[choice].text())); }
-    /// Throws std::runtime_error for a name that no selected packet has ever had.
+    /// A message for each name that no selected packet has ever had.
+    std::vector<std::string> unknown_names(History& history, const Selection& selection) const;
+    /// Throws the first of those as std::runtime_error.
     void check_names(History& history, const Selection& selection) const;
     /// A search for the packets that have any of them. It refers to this.
     Search search_in(const Selection& selection) const;

@@ -231,9 +231,20 @@ void History::for_each_catalog(const std::function<bool(const targets::Catalog&)
     }
 }
 
-std::optional<accessors::Time> History::telemetry_since() const {
+std::optional<accessors::Time> History::deleted_before() const {
     const auto oldest = std::ranges::find_if(scan_.segments(), &StoredSegment::is_whole);
-    return oldest != scan_.segments().end() ? std::optional(Position{oldest->id}.segment_start()) : std::nullopt;
+    if (oldest == scan_.segments().end()) {
+        return std::nullopt;
+    }
+    std::uint64_t packets_before = 0;
+    scan_.read(oldest - scan_.segments().begin(),
+               {.wants_block = [](const BlockFacts& block) { return block.type.kind == RecordKind::checkpoint; },
+                .on_record =
+                    [&packets_before](const Entry& first) {
+                        packets_before = first.record.serial;
+                        return false;
+                    }});
+    return packets_before > 0 ? std::optional(Position{oldest->id}.segment_start()) : std::nullopt;
 }
 
 void History::report_progress(double share_done) {

@@ -62,8 +62,8 @@ public:
     void run(const Search& search);
     /// Visits the definitions that packets may be found with, the newest first, until `visit` gives false.
     void for_each_catalog(const std::function<bool(const targets::Catalog&)>& visit);
-    /// When the oldest segment that still has its telemetry was begun.
-    std::optional<accessors::Time> telemetry_since() const;
+    /// If any packets have been deleted for room or for age, when the oldest segment that is still whole was begun.
+    std::optional<accessors::Time> deleted_before() const;
 
 private:
     class Pass;

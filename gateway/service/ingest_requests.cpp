@@ -9,7 +9,10 @@ void IngestRequests::answer(const accessors::Value& question, const Answer& repl
     const std::string_view action = question["action"].text();
     if (action == "begin") {
         parts_.journal.flush();
-        reply(Object{{"plugin", parts_.plugin_source}, {"definitions", parts_.definitions->id}});
+        reply(Object{{"plugin", parts_.plugin_source},
+                     {"definitions", parts_.definitions->id},
+                     {"journal_bytes", parts_.journal.segments().disk_bytes()},
+                     {"limit_bytes", parts_.journal.segments().cap()}});
     } else if (action == "end") {
         parts_.log.write({.message = fmt::format("{} packets were ingested from {}", question["packets"].integer(),
                                                  accessors::printable(question["file"].text())),

@@ -114,6 +114,10 @@ void InfluxFollower::add(Batch& batch, const FoundPacket& found) {
     }
     type.writer->append(text, record.stored, reader);
     const accessors::Time time = options_.by == TimeAxis::packet ? reader.packet_time() : record.received_time();
+    if (is_new && !record.stored && time.nanoseconds < type.live_stamp->own) {
+        ++batch.backsteps;
+        remark(fmt::format("the time of {} has gone back, so its points may replace earlier ones", packet.full_name()));
+    }
     accessors::append_integer(
         text, SinkCursor::next_stamp(record.stored ? *type.stored_stamp : *type.live_stamp, time.nanoseconds));
     text += '\n';
@@ -145,6 +149,7 @@ void InfluxFollower::deliver(Batch& batch) {
     }
     round_.written += count - rejected;
     round_.rejected += rejected;
+    round_.backsteps += std::exchange(batch.backsteps, 0);
     round_.missed += std::exchange(batch.missed, 0);
 
     const Instant now = Clock::now();

@@ -28,6 +28,7 @@ public:
         std::uint64_t written = 0;   ///< Packets, as are the next two.
         std::uint64_t rejected = 0;  ///< The database may have taken some of these.
         std::uint64_t missed = 0;
+        std::uint64_t backsteps = 0;  ///< How often the time of a live packet type went back.
         std::vector<std::string> remarks;
         std::string problem;  ///< Why it could not go on, if so.
         bool has_more = false;
@@ -57,6 +58,7 @@ private:
         std::map<std::string, Lines> by_type;
         ByPacketType<Type> types;
         std::size_t bytes = 0;
+        std::uint64_t backsteps = 0;
         std::uint64_t missed = 0;
     };
 

@@ -94,6 +94,7 @@ void InfluxSink::conclude(const InfluxFollower::Round& round) {
     written_ += round.written;
     rejected_ += round.rejected;
     missed_ += round.missed;
+    backsteps_ += round.backsteps;
     for (const std::string& remark : round.remarks) {
         parts_.log.warn(remark_messages_, "{}: {}", url_, last_remark_ = remark);
     }
@@ -123,6 +124,7 @@ accessors::Value InfluxSink::describe() const {
         {"waiting_bytes", !is_behind ? 0 : parts_.journal.segments().bytes_after(cursor_.position)},
         {"rejected", rejected_},
         {"missed", missed_},
+        {"backsteps", backsteps_},
         {"last_remark", last_remark_}};
 }
 

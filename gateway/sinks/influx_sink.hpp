@@ -39,6 +39,7 @@ private:
     std::uint64_t written_ = 0;
     std::uint64_t rejected_ = 0;
     std::uint64_t missed_ = 0;
+    std::uint64_t backsteps_ = 0;
     std::string problem_;
     std::string last_remark_;
     Duration pause_{};  ///< After the last failure.

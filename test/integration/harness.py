@@ -344,6 +344,9 @@ class Gateway(Process):
         ]
 
     def journal_bytes(self):
-        return sum(
-            file.stat().st_size for file in self.data.glob("journal/**/*") if file.suffix in (".seg", ".tlm", ".ops")
-        )
+        """While the gateway runs, a file may go between the listing and the look at it."""
+        sizes = []
+        for file in self.data.glob("journal/**/*"):
+            with contextlib.suppress(FileNotFoundError):
+                sizes += [file.stat().st_size] if file.suffix in (".seg", ".tlm", ".ops") else []
+        return sum(sizes)

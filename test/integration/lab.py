@@ -1,5 +1,6 @@
 """The target that most tests use. Each of its packets starts with its own size, in one byte."""
 
+import random
 import struct
 
 PROTOCOL = "LENGTH 0 8 0 1 BIG_ENDIAN 0 nil nil TRUE"
@@ -51,6 +52,12 @@ def housekeeping(celsius):
 
 def numbered(numbers, padding=0):
     return b"".join(struct.pack(">BBI", 6 + padding, 2, number) + b"x" * padding for number in numbers)
+
+
+def noisy(numbers, padding=100):
+    """As `numbered`, but they hardly compress."""
+    noise = random.Random(1)
+    return b"".join(struct.pack(">BBI", 6 + padding, 2, number) + noise.randbytes(padding) for number in numbers)
 
 
 def frame(packet):

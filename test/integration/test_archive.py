@@ -1,8 +1,6 @@
 """Sealed segments become an archive, which every reader takes for the journal."""
 
-import random
 import shutil
-import struct
 from pathlib import Path
 
 import lab
@@ -11,12 +9,6 @@ from api_client import HOT, MILD, Site
 from harness import groundgate, strict_json
 
 JOURNALS = Path(__file__).parent / "journals"
-
-
-def noisy(numbers):
-    """Packets that hardly compress."""
-    noise = random.Random(1)
-    return b"".join(struct.pack(">BBI", 106, 2, number) + noise.randbytes(100) for number in numbers)
 
 
 def restart(bench, redis, gateway, *flags):
@@ -42,7 +34,7 @@ def test_a_flood_is_capped_by_size_and_commands_and_alarms_outlive_it(bench, red
     site.api.call("cmd", "LAB HEAT with WATTS 7")
     site.deliver(HOT + MILD, 2)
     site.api.call("disable_cmd", "LAB PING")
-    site.deliver(noisy(range(30_000)), 30_000)
+    site.deliver(lab.noisy(range(30_000)), 30_000)
     site.gateway.compacted()
     gateway = restart(bench, redis, site.gateway, "--journal-mb", 1)
     gateway.compacted()
@@ -80,7 +72,7 @@ def test_a_restore_a_replay_and_the_current_values_come_from_the_archive_with_th
 
 def test_damage_costs_one_block_and_is_told_by_export_and_by_a_restore(bench, redis):
     site = Site(bench, redis)
-    site.deliver(bytes.fromhex(MILD) + noisy(range(100)), 101)
+    site.deliver(bytes.fromhex(MILD) + lab.noisy(range(100)), 101)
     gateway = restart(bench, redis, site.gateway)
     gateway.compacted()
     gateway.stop()

@@ -71,6 +71,10 @@ def test_three_items_are_plotted_and_a_spike_of_one_sample_is_found_an_hour_befo
     page.browser.refresh()
     page.see(f"{VOLTS} .peak", "max 99")
     assert page.texts(".strip h2, .strip .summary") == shown
+    for _ in range(2):
+        page.browser.back()
+    page.see("button[aria-pressed=true]", "Live")
+    page.see(f"{VOLTS} .peak", "max 99")
 
 
 def test_all_of_the_history_shows_its_gap_by_either_time_and_is_saved_as_csv(site, page, tmp_path):
@@ -113,5 +117,6 @@ def test_commands_and_alarms_are_marked_and_an_item_comes_from_its_packet(bench,
     page.see(".marks td", "WATTS 3")
     page.click("[aria-label='Remove LAB HK TEMP']")
     page.see(".note", "Search for an item")
-    page.open(site.gateway, "plots?item=LAB+HK+%3Cb%3EGONE")
+    page.open(site.gateway, "plots?item=LAB+HK+%3Cb%3EGONE&item=LAB+HK+TEMP")
+    page.see(".peak", "max 60")
     page.see(".caution", "no packet has the item 'LAB HK <B>GONE'")

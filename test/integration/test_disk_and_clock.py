@@ -1,15 +1,12 @@
 """A small or full disk, a flood of refusals and a wrong clock cost the journal no more than they must."""
 
 import concurrent.futures
+import struct
 
 import lab
 import pytest
 
 MARK = b"\x02\x7f"
-
-
-def journal_bytes(gateway):
-    return sum(file.stat().st_size for file in (gateway.data / "journal").iterdir())
 
 
 def wait_for_count(redis, count):
@@ -25,14 +22,15 @@ def test_on_a_disk_smaller_than_the_cap_published_records_make_room(bench, redis
     small_disk(bench, 20)
     gateway, instrument = bench.connect(redis, "--publish", "latest")
     gateway.wait_for("the disk has room for 18 MB")
-    instrument.send(lab.numbered(range(200_000), padding=240))
+    instrument.send(lab.noisy(range(200_000), padding=240))
     wait_for_count(redis, 200_000)
     assert redis.command("PING", {"N": 1}) == "SUCCESS"
 
     journal = gateway.status()["journal"]
     assert (journal["faults"], journal["unrecorded"], journal["is_limited_by_disk"]) == (0, 0, True)
-    assert 14_000_000 < journal["bytes"] <= journal["limit_bytes"] < 20_000_000
-    numbers = [line["values"]["N"] for line in gateway.exported()]
+    assert 11_000_000 < journal["bytes"] <= journal["limit_bytes"] < 20_000_000
+    gateway.stop()
+    numbers = [number for (number,) in struct.iter_unpack(">2xI240x", gateway.export("--format", "raw"))]
     assert numbers == list(range(200_000 - len(numbers), 200_000))
 
 
@@ -118,7 +116,7 @@ def test_refusals_take_only_a_share_of_the_journal_while_redis_is_away(bench, re
     bench.new_client(port).send(lab.pings(range(20_000)))
     while (commands := gateway.status()["commands"])["refused"] < 20_000:
         pass
-    assert journal_bytes(gateway) < 500_000
+    assert gateway.journal_bytes() < 500_000
     recorded = gateway.exported("--commands")
     assert len(recorded) + commands["unrecorded_refusals"] == 20_000
     assert len(gateway.lines) < len(recorded) + 50

@@ -54,6 +54,12 @@ def test_pandas_reads_items_of_several_packets_with_their_units(past):
     )
 
 
+def test_text_that_is_not_utf_8_is_given_in_hexadecimal(bench, redis):
+    site = Site(bench, redis)
+    site.deliver(b"\x08\2\0\0\0\1\xff=" + b"\x08\2\0\0\0\1=1", 2)
+    assert list(table(site.gateway, "--item", "PADDING").PADDING) == ["0xff3d", "'=1"]
+
+
 def test_buckets_keep_a_peak_of_one_sample(past):
     rows = table(past.gateway, "--item", "VOLTS", "--buckets", 36, "--from", START, "--to", START + 3600)
     assert list(rows["count"]) == [100] * 36 and set(rows.units) == {"V"}
@@ -123,13 +129,14 @@ def test_a_value_from_a_packet_whose_crc_failed_is_unreadable(bench, redis):
         (("--item", "TEMPP"), "no packet has the item 'TEMPP'; did you mean TEMP?"),
         (("--item", "TEMP", "--packet", "NUMBERED"), "no chosen packet has the item 'TEMP'"),
         (("--item", "TEMP[0]"), "no packet has the item"),
+        (("--item", "CELLS[2]"), "no packet has the item"),
         (("--item", "A B C D"), "is not an item"),
         (("--item", "TEMP", "--format", "mcap"), "items are exported as csv or jsonl"),
         (("--commands", "--by", "packet-time"), "only telemetry has a packet time"),
     ],
 )
 def test_a_question_that_cannot_be_meant_is_refused(bench, redis, flags, words):
-    done = groundgate("export", "--data-dir", Site(bench, redis).gateway.data, *flags)
+    done = groundgate("export", "--data-dir", Past(bench, redis).gateway.data, *flags)
     assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
 
 
@@ -212,8 +219,14 @@ def test_a_subscription_that_is_wrong_or_has_been_overtaken_says_so(bench, redis
     assert "does not exist" in str(site.api.refusal("subscribe_packets", [["LAB", "NONE"]]))
     assert "list of lists" in str(site.api.refusal("subscribe_packets", ["LAB", "HK"]))
     assert "The ID must be" in str(site.api.refusal("get_packets", "nonsense"))
+    start = site.api.call("subscribe_packets", [["LAB", "HK"]])
     site.deliver(MILD)
-    assert "no longer goes back" in str(site.api.refusal("get_packets", "1-16 LAB HK"))
+    site.gateway.stop()
+    site = Site(bench, redis, "--journal-age", 1)
+    site.gateway.wait_for("older than the 1 s")
+    site.gateway.wait_for_status(lambda _: not site.gateway.exported())
+    assert "no longer goes back" in str(site.api.refusal("get_packets", start))
+    assert "has deleted its telemetry" in groundgate("export", "--data-dir", site.gateway.data, "--from=-1h").stderr
 
 
 def test_a_subscription_is_told_of_damage_once_and_can_go_on_past_it(bench, redis):

@@ -4,7 +4,6 @@ import contextlib
 import http.server
 import json
 import queue
-import random
 import shutil
 import ssl
 import struct
@@ -117,6 +116,13 @@ def test_chosen_packets_have_their_converted_values_states_and_own_times(bench, 
     assert influx.numbers() == []
 
 
+def test_a_clock_that_goes_back_is_told(bench, redis, influx):
+    site = start(bench, redis, influx, definitions=DEFINITIONS)
+    site.deliver(b"".join(timed(START + second) for second in (0, 1, 1, 0, 1)), 5)
+    assert caught_up(site)["backsteps"] == 1
+    site.gateway.wait_for("the time of LAB TIMED has gone back")
+
+
 def test_text_from_an_instrument_stays_text(bench, redis, influx):
     site = start(bench, redis, influx)
     text = b'a"\\ b,c=1 1\nLAB__FORGED N=1 1\xff\\'
@@ -151,9 +157,7 @@ def test_a_wrong_token_loses_nothing_and_is_never_shown(bench, redis, influx):
 def test_a_database_that_hangs_slows_no_link_and_what_the_cap_overtakes_is_counted(bench, redis, influx):
     site = start(bench, redis, influx, "--journal-mb", 1)
     influx.process.freeze()
-    noise = random.Random(1)
-    packets = (struct.pack(">BBI", 106, 2, number) + noise.randbytes(100) for number in range(30_000))
-    site.deliver(b"".join(packets), 30_000)
+    site.deliver(lab.noisy(range(30_000)), 30_000)
     site.gateway.compacted()
     influx.process.thaw()
 

@@ -19,7 +19,7 @@ def counts(site, packets, *flags):
 
 
 def test_a_dump_that_overlaps_the_pass_adds_only_what_is_new_and_nothing_the_second_time(bench, redis):
-    site = Site(bench, redis, "--journal-mb", 2)
+    site = Site(bench, redis, "--journal-mb", 1)
     site.deliver(lab.numbered(range(4000, 9000)), 5000)
     assert site.gateway.compacted()["segments"] > 0
     dump = lab.numbered(range(10_000))
@@ -69,7 +69,9 @@ def test_large_packets_come_from_a_pipe_in_hexadecimal(bench, redis):
 def test_a_file_that_is_misread_or_has_no_gateway_adds_nothing(bench, redis):
     site = Site(bench, redis)
     done = ingest(site, lab.numbered(range(100)), "--protocol", "LENGTH 0 8 0 1 BIG_ENDIAN 2")
-    assert done.returncode == 1 and "none of its packets is known, so nothing is ingested" in done.stderr
+    assert done.returncode == 1 and "of 100 packets, 100 are unknown" in done.stderr
+    done = ingest(site, bytes.fromhex(MILD) * 100, "--protocol", "LENGTH 0 8 5")
+    assert done.returncode == 1 and "0 are unknown and 50 do not fit their definitions" in done.stderr
 
     (bench.plugin / "targets/LAB/cmd_tlm/lab.txt").write_text(lab.DEFINITIONS)
     assert "run `groundgate reload` first" in ingest(site, lab.numbered([1])).stderr
@@ -86,3 +88,19 @@ def test_a_dump_does_not_show_in_a_live_watermark(bench, redis):
     assert counts(site, lab.numbered([900, 1])) == (2, 0)
     site.deliver(lab.numbered([4]))
     assert [line["values"]["HIGH"] for line in site.gateway.exported()] == [5, 900, 900, 5]
+
+
+def test_a_file_that_is_cut_short_or_large_beside_the_journal_says_so(bench, redis):
+    site = Site(bench, redis, "--journal-mb", 1)
+    done = ingest(site, lab.numbered(range(100))[:-2], "--json")
+    assert (done.returncode, strict_json(done.stdout)["added"], strict_json(done.stdout)["discarded_bytes"]) == (
+        1,
+        99,
+        4,
+    )
+    assert "with no PACKET_TIME, these get the time of this ingest as their own: LAB NUMBERED" in done.stderr
+
+    large = lab.numbered(range(20_000))
+    assert "take 1.3 MB of a journal of 1.0 MB" in ingest(site, large, "--dry-run").stderr
+    assert len(site.gateway.exported()) == 99
+    assert "its oldest telemetry makes room" in ingest(site, large, "--force").stderr

@@ -88,3 +88,13 @@ def test_commands_have_their_fates_and_alarms_who_saw_them_and_all_stays_text(be
     page.see("td", note)
     assert page.texts("figcaption") == ["LAB HK TEMP (C)", "LAB HK MODE"]
     assert [len(page.all(f"figure:first-of-type .{kind}")) for kind in ("command", "alarm", "mean")] == [2, 2, 1]
+
+
+def test_stored_telemetry_is_plotted_by_packet_time_or_is_said_not_to_be(bench, redis):
+    site = Past(bench, redis)
+    site.receive([(START, timed(START))])
+    done = groundgate("ingest", "--hex", "--data-dir", site.gateway.data, stdin=timed(START - 60, 65).hex())
+    assert done.returncode == 0, done.stderr
+    assert "--by packet-time puts it in place" in report(site.gateway, "--item", "VOLTS")
+    [item] = rows(report(site.gateway, "--item", "VOLTS", "--by", "packet-time"), "Items")
+    assert item[5:7] == ["65", "2023-11-14 22:12:20.000"]

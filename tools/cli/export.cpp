@@ -21,6 +21,12 @@ std::string format_of(const ExportOptions& options) {
     return !options.format.empty() ? options.format : ending == ".bin" ? "raw" : ending.substr(ending.empty() ? 0 : 1);
 }
 
+std::string nothing_matches(const ExportOptions& options) {
+    return options.selection.plugin.folder.empty()
+               ? "No packet in the journal matches."
+               : "No packet in the journal matches. Those that --plugin does not know are of the target UNKNOWN.";
+}
+
 std::unique_ptr<recording::Exporter> make_exporter(const ExportOptions& options) {
     const std::string format = format_of(options);
     if (options.output == "-" && output_is_terminal() && (format == "raw" || format == "mcap")) {
@@ -132,7 +138,7 @@ int export_items(const ExportOptions& options, SelectedRecords& records) {
     }
     records.clear_progress();
     flush_output();
-    complain(table.rows() > 0 ? fmt::format("Rows exported: {}", table.rows()) : "No packet in the journal matches.");
+    complain(table.rows() > 0 ? fmt::format("Rows exported: {}", table.rows()) : nothing_matches(options));
     return records.exit_status();
 }
 
@@ -144,6 +150,9 @@ int export_journal(const ExportOptions& options) {
                             "Exporting");
     if (records.selection().by == gateway::TimeAxis::packet && (options.commands || options.alarms || options.events)) {
         throw UsageError("only telemetry has a packet time");
+    }
+    if (const std::string remark = options.alarms ? "" : records.remark_on_deletion(); !remark.empty()) {
+        complain("warning: " + remark);
     }
     if (!options.items.empty()) {
         return export_items(options, records);
@@ -184,8 +193,7 @@ int export_journal(const ExportOptions& options) {
     records.for_each(search, on_packet);
     exporter->finish();
     flush_output();
-    complain(records.packets() > 0 ? fmt::format("Packets exported: {}", records.packets())
-                                   : "No packet in the journal matches.");
+    complain(records.packets() > 0 ? fmt::format("Packets exported: {}", records.packets()) : nothing_matches(options));
     if (items_left_out > 0) {
         complain(fmt::format("Items that are null, being too large to decode: {}", items_left_out));
     }

@@ -60,6 +60,7 @@ public:
     }
 
     bool has_lost_all() const { return packets_ == 0 && drops_ > 0; }
+    std::uint64_t discarded() const { return discarded_; }
 
     void summarise() const {
         if (bad_crcs_ > most_reported) {
@@ -170,6 +171,7 @@ bool Framing::read(Input& input, const Handler& handle) {
     stack_.reset(sink);
     sink.summarise();
     has_lost_all_ = sink.has_lost_all();
+    discarded_bytes_ = sink.discarded();
     return true;
 }
 

@@ -25,12 +25,15 @@ public:
     accessors::Bytes write(accessors::Bytes command);
     /// Whether read() had bytes, and found no packet in them.
     bool has_lost_all() const { return has_lost_all_; }
+    /// The bytes that read() found to be in no packet.
+    std::uint64_t discarded_bytes() const { return discarded_bytes_; }
 
 private:
     gateway::PacketLookup lookup_;
     protocols::ProtocolStack stack_;
     bool has_definitions_;
     bool has_lost_all_ = false;
+    std::uint64_t discarded_bytes_ = 0;
 };
 
 /// Those whose packets the stream may hold. `loaded` may be null.

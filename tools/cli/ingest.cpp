@@ -7,61 +7,20 @@
 #include <thread>
 
 #include "accessors/json_writer.hpp"
+#include "accessors/text.hpp"
 #include "gateway/archive/held_packets.hpp"
 #include "gateway/io/data_directory.hpp"
 #include "gateway/telemetry/ingestion.hpp"
 #include "gateway/telemetry/intake.hpp"
+#include "tools/cli/file_survey.hpp"
 #include "tools/cli/framing.hpp"
 #include "tools/cli/gateways.hpp"
 #include "tools/cli/hex_lines.hpp"
 #include "tools/cli/redis_options.hpp"
+#include "tools/cli/spool.hpp"
 
 namespace groundgate::tools {
 namespace {
-
-/// The file's packets as records, in a temporary file, since they are gone through twice and may come from a pipe.
-class Spool {
-public:
-    void add(const gateway::Record& record) {
-        append_record(bytes_ = "", record, gateway::Ingestion::record_position);
-        require(file_ && std::fwrite(bytes_.data(), 1, bytes_.size(), file_.get()) == bytes_.size());
-        ++count_;
-    }
-
-    std::uint64_t count() const { return count_; }
-
-    /// `visit` gets each record, and its bytes.
-    void for_each(const std::function<void(const gateway::Record&, std::string_view)>& visit) {
-        require(count_ == 0 || std::fseek(file_.get(), 0, SEEK_SET) == 0);
-        for (std::uint64_t done = 0; done < count_; ++done) {
-            bytes_.clear();
-            read_up_to(gateway::record_header_bytes);
-            read_up_to(gateway::claimed_size(bytes_));
-            const auto record = gateway::parse_record(bytes_, gateway::Ingestion::record_position);
-            if (!record) {
-                throw std::runtime_error("a temporary file is damaged");
-            }
-            visit(*record, bytes_);
-        }
-    }
-
-private:
-    static void require(bool has_worked) {
-        if (!has_worked) {
-            throw std::system_error(errno, std::generic_category(), "cannot keep the packets in a temporary file");
-        }
-    }
-
-    void read_up_to(std::size_t size) {
-        const std::size_t start = std::min(bytes_.size(), size);
-        bytes_.resize(size);
-        require(std::fread(&bytes_[start], 1, size - start, file_.get()) == size - start);
-    }
-
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{std::tmpfile(), std::fclose};
-    std::string bytes_;
-    std::uint64_t count_ = 0;
-};
 
 class FileIngester {
 public:
@@ -88,8 +47,19 @@ public:
         }
         gateway::HeldPackets held(definitions_);
         const bool is_all_read = read_file(loaded, held);
+        check_reading();
         const bool is_all_searched = search(held);
-        send_new(held);
+        std::vector<bool> is_new;
+        std::uint64_t new_bytes = 0;
+        spool_.for_each([&](const gateway::Record& record, std::string_view) {
+            is_new.push_back(!held.take_if_held(record));
+            added_ += is_new.back() ? 1 : 0;
+            new_bytes += is_new.back() ? record.size() : 0;
+        });
+        check_room(facts, new_bytes);
+        if (!options_.dry_run) {
+            send_new(is_new);
+        }
         print_outcome();
         return is_all_read && is_all_searched ? 0 : 1;
     }
@@ -121,7 +91,8 @@ private:
         const auto take = [&](accessors::ByteView bytes, const protocols::Label& label) {
             const targets::Packet* packet = gateway::labelled_packet(catalog, label, targets::PacketKind::telemetry);
             packet = packet != nullptr ? packet : lookup.find(bytes, targets::PacketKind::telemetry);
-            unknown_ += packet == nullptr ? 1 : 0;
+            survey_.add(packet, bytes);
+            survey_.has_receipt_times = survey_.has_receipt_times || label.time;
             const std::string extra = gateway::extra_of(label);
             const gateway::Record record{
                 .definitions = definitions_->id,
@@ -135,16 +106,42 @@ private:
                 progress.show(input_.share_read(), spool_.count());
             }
         };
-        const bool is_all_read =
-            stream.hex ? input_.for_each_line([&take](std::string_view line) { take(parse_hex_line(line), {}); })
-                       : Framing(stream, &loaded, protocols::Direction::read).read(input_, take);
-        if (unknown_ == spool_.count()) {
-            throw std::runtime_error(fmt::format(
-                "{}: {}, so nothing is ingested. Give --target for the framing of its link, or --protocol, or --hex; "
-                "`groundgate decode` shows how a file is read",
-                input_.name(), unknown_ == 0 ? "no packet was found" : "none of its packets is known"));
+        if (stream.hex) {
+            return input_.for_each_line([&take](std::string_view line) { take(parse_hex_line(line), {}); });
         }
-        return is_all_read;
+        Framing framing(stream, &loaded, protocols::Direction::read);
+        const bool is_all_read = framing.read(input_, take);
+        survey_.discarded_bytes = framing.discarded_bytes();
+        return is_all_read && survey_.discarded_bytes == 0;
+    }
+
+    void check_reading() const {
+        if (const std::string doubt = survey_.doubt(); survey_.packets == 0 || (!doubt.empty() && !options_.force)) {
+            throw std::runtime_error(fmt::format(
+                "{}: {}, so nothing is ingested. Give --target for the framing of its link, or --protocol, or --hex{}",
+                input_.name(), survey_.packets == 0 ? "no packet was found" : doubt,
+                survey_.packets == 0 ? "" : ". If `groundgate decode` reads it as it should be, give --force"));
+        }
+        if (const std::vector<std::string> names = survey_.timeless_types(); !names.empty()) {
+            complain(fmt::format("warning: with no PACKET_TIME, these get the time of this ingest as their own: {}",
+                                 accessors::printable(accessors::join(names, ", "))));
+        }
+    }
+
+    /// It goes by their size before compaction, which is all that is known.
+    void check_room(const accessors::Value& facts, std::uint64_t new_bytes) const {
+        const double needed = static_cast<double>(new_bytes) / 1e6;
+        const double cap = facts["limit_bytes"].to_double().value_or(0) / 1e6;
+        if (needed > cap / 2 && !options_.force) {
+            throw std::runtime_error(fmt::format(
+                "its new packets take {:.1f} MB of a journal of {:.1f} MB, and could push out most of the history, so "
+                "nothing is ingested. Raise --journal-mb, or give --force",
+                needed, cap));
+        }
+        if (new_bytes > 0 && needed + facts["journal_bytes"].to_double().value_or(0) / 1e6 > cap * 7 / 8) {
+            complain(fmt::format(
+                "warning: the journal is near its cap, so up to {:.1f} MB of its oldest telemetry makes room", needed));
+        }
     }
 
     bool search(gateway::HeldPackets& held) {
@@ -166,7 +163,7 @@ private:
         return is_whole;
     }
 
-    void send_new(gateway::HeldPackets& held) {
+    void send_new(const std::vector<bool>& is_new) {
         // In hexadecimal, this fits in a line of the control socket.
         constexpr std::size_t piece_bytes = std::size_t{48} << 10;
         Progress progress("Ingesting");
@@ -179,19 +176,16 @@ private:
             pending.erase(0, pending.size() - rest.size());
         };
         try {
-            spool_.for_each([&](const gateway::Record& record, std::string_view bytes) {
-                const bool is_held = held.take_if_held(record);
-                ++(is_held ? held_ : added_);
-                pending += is_held || options_.dry_run ? "" : bytes;
+            std::size_t number = 0;
+            spool_.for_each([&](const gateway::Record&, std::string_view bytes) {
+                pending += is_new[number] ? bytes : "";
                 send_pieces(piece_bytes);
-                if ((held_ + added_) % packets_per_look == 0) {
-                    progress.show(static_cast<double>(held_ + added_) / static_cast<double>(spool_.count()), added_);
+                if (++number % packets_per_look == 0) {
+                    progress.show(static_cast<double>(number) / static_cast<double>(is_new.size()), number);
                 }
             });
             send_pieces(1);
-            if (!options_.dry_run) {
-                ask("end", {{"packets", added_}, {"file", input_.name()}});
-            }
+            ask("end", {{"packets", added_}, {"file", input_.name()}});
         } catch (const std::runtime_error& error) {
             throw std::runtime_error(
                 fmt::format("{}. Ingest it again: what has gone in is then left out", error.what()));
@@ -216,14 +210,24 @@ private:
     }
 
     void print_outcome() const {
-        print(
-            options_.json
-                ? accessors::to_json(accessors::Object{
-                      {"packets", spool_.count()}, {"added", added_}, {"already_held", held_}, {"unknown", unknown_}}) +
-                      "\n"
-                : fmt::format("{} packets: {} {}, {} already held{}\n", spool_.count(), added_,
-                              options_.dry_run ? "would be added" : "added as stored telemetry", held_,
-                              unknown_ > 0 ? fmt::format("; {} of them all are unknown", unknown_) : ""));
+        const std::uint64_t held = survey_.packets - added_;
+        if (options_.json) {
+            print(accessors::to_json(accessors::Object{{"packets", survey_.packets},
+                                                       {"added", added_},
+                                                       {"already_held", held},
+                                                       {"unknown", survey_.unknown},
+                                                       {"malformed", survey_.malformed},
+                                                       {"discarded_bytes", survey_.discarded_bytes}}) +
+                  "\n");
+            return;
+        }
+        print(fmt::format("{} packets: {} {}, {} already held\n", survey_.packets, added_,
+                          options_.dry_run ? "would be added" : "added as stored telemetry", held));
+        if (survey_.unknown + survey_.malformed + survey_.discarded_bytes > 0) {
+            print(fmt::format(
+                "In the file, {} packets are unknown, {} do not fit their definitions, and {} bytes are in no packet\n",
+                survey_.unknown, survey_.malformed, survey_.discarded_bytes));
+        }
     }
 
     static constexpr std::uint64_t packets_per_look = 256;
@@ -234,8 +238,7 @@ private:
     Input input_;
     gateway::SharedDefinitions definitions_;
     Spool spool_;
-    std::uint64_t unknown_ = 0;
-    std::uint64_t held_ = 0;
+    FileSurvey survey_;
     std::uint64_t added_ = 0;
     std::uint64_t sent_bytes_ = 0;
 };

@@ -327,6 +327,8 @@ private:
             add<ReportOptions>("report", "Write the page that one sends after a pass or a test",
                                "groundgate report --from=-1h --item DETECTOR_TEMP --output pass.html", report);
         add_history_options(reporter, "Plot this item");
+        reporter.option("--by", reporter.options.selection.by, "NAME", "The time that the plots go by (received)")
+            ->check(CLI::IsMember({"received", "packet-time"}));
         reporter.option("--title", reporter.options.title, "TEXT", "Its heading");
         reporter
             .option("--format", reporter.options.format, "NAME", "Without it, by the output's ending, or else text")
@@ -337,6 +339,8 @@ private:
         add_stream_options({ingester.app, ingester.options.stream});
         add_packet_options({ingester.app, ingester.options.stream});
         ingester.app.add_flag("--dry-run", ingester.options.dry_run, "Count what is new, but add nothing");
+        ingester.app.add_flag("--force", ingester.options.force,
+                              "Even if it seems misread, or is large beside the journal");
         ingester.app.add_flag("--json", ingester.options.json, "As JSON");
         add_data_directory(ingester);
 

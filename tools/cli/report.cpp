@@ -77,9 +77,8 @@ int report(const ReportOptions& options) {
         page.summary.push_back(
             {{"Definitions", "those of " + options.selection.plugin.folder + ", but for the alarms"}});
     }
-    if (const auto since = records.history().telemetry_since();
-        since && records.selection().has_from() && records.selection().from.nanoseconds < since->nanoseconds) {
-        page.summary.push_back({{"Journal", "its telemetry goes back only to " + recording::report_time(*since)}});
+    if (const std::string remark = records.remark_on_deletion(); !remark.empty()) {
+        page.summary.push_back({{"Not read", remark}, true});
     }
     constexpr std::size_t most_losses = 20;
     for (const std::string& loss : std::span(records.losses()).first(std::min(records.losses().size(), most_losses))) {

@@ -1,6 +1,7 @@
 #include "tools/cli/selection_options.hpp"
 
 #include "accessors/text.hpp"
+#include "accessors/value_text.hpp"
 #include "gateway/io/clock.hpp"
 #include "gateway/io/data_directory.hpp"
 #include "tools/cli/plugin_options.hpp"
@@ -70,6 +71,15 @@ gateway::ChosenItems SelectedRecords::choose_items(const std::vector<std::string
     } catch (const std::runtime_error& error) {
         throw UsageError(fmt::format("--item: {}", error.what()));
     }
+}
+
+std::string SelectedRecords::remark_on_deletion() const {
+    const bool asks = selection_.has_from() && selection_.kind == targets::PacketKind::telemetry &&
+                      selection_.by == gateway::TimeAxis::received;
+    const auto since = asks ? history_.deleted_before() : std::nullopt;
+    return since && selection_.from.nanoseconds < since->nanoseconds
+               ? "the journal has deleted its telemetry from before " + time_text(*since, accessors::TimeStyle::iso)
+               : "";
 }
 
 void SelectedRecords::for_each(gateway::Search search, const PacketVisitor& on_packet) {

@@ -37,6 +37,8 @@ public:
     std::uint64_t packets() const { return packets_; }
     /// Before writing anything else on standard error.
     void clear_progress() { progress_.clear(); }
+    /// Empty unless `--from` asks for telemetry from before what the journal still has.
+    std::string remark_on_deletion() const;
     /// What could not be read.
     const std::vector<std::string>& losses() const { return losses_; }
     int exit_status() const { return losses_.empty() ? 0 : 1; }

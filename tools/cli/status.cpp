@@ -128,6 +128,7 @@ public:
         }
         count(influx["rejected"], "packets rejected, wholly or in part");
         count(influx["missed"], "packets that left the journal before they were written");
+        count(influx["backsteps"], "steps back in a packet's time, after which points may be replaced");
         if (!influx["last_remark"].text().empty()) {
             add(fmt::format("lately: {}", influx["last_remark"].text()));
         }

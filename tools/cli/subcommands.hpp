@@ -205,6 +205,7 @@ struct IngestOptions {
     std::string data_directory;
     StreamOptions stream;  ///< Its plugin is the gateway's.
     bool dry_run = false;
+    bool force = false;
     bool json = false;
 };
 int ingest(const IngestOptions& options);

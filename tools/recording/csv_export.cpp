@@ -30,6 +30,8 @@ void append_text(std::string& out, std::string_view text) {
 void append_cell(std::string& out, const Value& value) {
     if (const auto* blob = value.get_if<accessors::Blob>()) {
         out.append("0x").append(accessors::to_hex(blob->bytes));
+    } else if (!accessors::is_utf8(value.text())) {
+        out.append("0x").append(accessors::to_hex(value.text()));
     } else if (value.is_number()) {
         append_plain_text(out, value);
     } else if (!value.is_null()) {

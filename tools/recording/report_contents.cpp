@@ -31,6 +31,11 @@ std::string length_of(const TimeRange& times) {
                           : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
+std::string value_text(const gateway::Series& series, double value) {
+    const auto state = std::ranges::find(series.states, accessors::Value(value), &targets::State::value);
+    return state != series.states.end() ? state->name : report_number(value);
+}
+
 void add_row(Section& section, ReportPage::Row row) {
     if (section.rows.size() < most_report_rows) {
         section.rows.push_back(std::move(row));
@@ -53,7 +58,9 @@ std::string list_counts(const std::map<std::string, std::uint64_t>& counts) {
 class ReportGatherer {
 public:
     ReportGatherer(gateway::History& history, const gateway::Selection& selection, accessors::Time now)
-        : history_(history), selection_(selection), now_(now) {}
+        : history_(history), selection_(selection), plotted_(selection), now_(now) {
+        selection_.by = gateway::TimeAxis::received;
+    }
 
     ReportPage gather(const gateway::ChosenItems& plotted, std::size_t buckets) {
         Coverage coverage;
@@ -119,6 +126,7 @@ private:
             counts["stored"] += type.stored;
             counts["injected"] += type.injected;
             skipped += type.skipped;
+            has_stored_ = has_stored_ || type.stored > 0;
         }
         Section gaps{"Gaps within contacts", {"Packet", "From", "To", "Length"}, {}, coverage.gaps_left_out};
         for (const auto& [packet, times] : coverage.gaps) {
@@ -127,7 +135,7 @@ private:
         const std::uint64_t all_gaps = gaps.rows.size() + gaps.left_out;
         page_.summary.push_back({{"Contacts", to_string(contacts.rows.size() + contacts.left_out)}});
         add_longest_silence(coverage);
-        page_.summary.push_back({{"Packets", list_counts(counts)}});
+        page_.summary.push_back({{"Packets", list_counts(counts)}, coverage.types().empty()});
         page_.summary.push_back({{"Missing in contact", list_counts({{all_gaps == 1 ? "gap" : "gaps", all_gaps},
                                                                      {"skipped by sequence count", skipped}})},
                                  all_gaps + skipped > 0});
@@ -228,8 +236,16 @@ private:
         if (plotted.names().empty()) {
             return;
         }
-        page_.plots = read_buckets(history_, plotted, range, buckets);
-        Section items{"Items", {"Item", "Samples", "Minimum", "At", "Mean", "Maximum", "At", "Unreadable"}};
+        const bool is_by_packet_time = plotted_.by == gateway::TimeAxis::packet;
+        if (is_by_packet_time) {
+            page_.marks.clear();
+            page_.summary.push_back({{"Items", "by packet time, whenever they were received"}});
+        } else if (has_stored_) {
+            page_.summary.push_back(
+                {{"Items", "stored telemetry is at its time of receipt; --by packet-time puts it in place"}, true});
+        }
+        page_.plots = read_buckets(history_, plotted, is_by_packet_time ? plotted_ : range, buckets);
+        Section items{"Items", {"Item", "Samples", "Minimum", "At", "Mean", "Maximum", "At", "Not numbers"}};
         for (std::size_t choice = 0; choice < plotted.names().size(); ++choice) {
             if (std::ranges::count(page_.plots.series, choice, &gateway::Series::choice) == 0) {
                 add_row(items, {{plotted.label(choice), "0"}, true});
@@ -237,18 +253,23 @@ private:
         }
         for (const gateway::Series& series : page_.plots.series) {
             const gateway::Bucket total = series.total();
-            const auto if_any = [&total](const std::string& cell) { return total.count > 0 ? cell : ""; };
-            add_row(items, {{plot_title(series), to_string(total.count), if_any(report_number(total.minimum)),
-                             if_any(report_time(total.minimum_time)),
-                             total.count > 0 ? report_number(total.mean()) : "", if_any(report_number(total.maximum)),
-                             if_any(report_time(total.maximum_time)), to_string(total.unreadable)},
-                            total.unreadable > 0});
+            if (total.count == 0) {
+                add_row(items, {{plot_title(series), "0", "", "", "", "", "", to_string(total.unreadable)}, true});
+                continue;
+            }
+            add_row(items,
+                    {{plot_title(series), to_string(total.count), value_text(series, total.minimum),
+                      report_time(total.minimum_time), series.states.empty() ? report_number(total.mean()) : "",
+                      value_text(series, total.maximum), report_time(total.maximum_time), to_string(total.unreadable)},
+                     total.unreadable > 0});
         }
         page_.sections.insert(page_.sections.begin(), std::move(items));
     }
 
     gateway::History& history_;
-    const gateway::Selection& selection_;
+    gateway::Selection selection_;
+    gateway::Selection plotted_;
+    bool has_stored_ = false;
     accessors::Time now_;
     ReportPage page_;
     TimeRange extent_;

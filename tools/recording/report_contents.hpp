@@ -4,7 +4,7 @@
 
 namespace groundgate::recording {
 
-/// Reads what a report says from the journal. The selection is by time of receipt. Throws std::runtime_error.
+/// Reads what a report says from the journal. Only the plots can go by packet time. Throws std::runtime_error.
 ReportPage gather_report(gateway::History& history, const gateway::Selection& selection,
                          const gateway::ChosenItems& plotted, std::size_t buckets, accessors::Time now);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "accessors/value_text.hpp"
 #include "tools/recording/report_page.hpp"
@@ -14,9 +15,9 @@ th, td { text-align: left; vertical-align: top; padding: 4px 12px 4px 6px; borde
 td { overflow-wrap: anywhere } td.short { white-space: nowrap } tr.attention { background: #fdeceb }
 figure { margin: 1em 0; break-inside: avoid } figcaption { font-weight: 600 }
 svg { width: 100%; font-size: 11px } svg text { fill: #586474 } .grid { stroke: #dde2e8 }
-.range { stroke: #8db5ee; stroke-width: 1.5; stroke-linecap: round }
+.range { stroke: #6b9fe8; stroke-width: 1.5; stroke-linecap: round }
 .mean { stroke: #1d5fc4; stroke-width: 1.5; fill: none; stroke-linecap: round; stroke-linejoin: round }
-.command { stroke: #6b7686; stroke-dasharray: 3 3 } .alarm { stroke: #c62828 }
+.command { stroke: #6b7686; stroke-dasharray: 3 3 } .alarm { stroke: #c62828; opacity: .6 }
 )";
 
 std::string html_text(std::string_view text) {
@@ -99,6 +100,24 @@ private:
                         left, y_of(value), right, left - 6, y_of(value) + 4, html_text(label.substr(0, 14)));
     }
 
+    /// A few multiples of 1, 2 or 5 times a power of ten.
+    std::vector<long double> round_levels() const {
+        const long double rough = (high_ - low_) / 5;
+        if (rough <= std::abs(high_) * 1e-15L) {
+            return {low_};
+        }
+        const long double power = std::pow(10.0L, std::floor(std::log10(rough)));
+        const long double step = power * (rough < 1.5 * power   ? 1
+                                          : rough < 3.5 * power ? 2
+                                          : rough < 7.5 * power ? 5
+                                                                : 10);
+        std::vector<long double> levels;
+        for (auto multiple = static_cast<std::int64_t>(std::ceil(low_ / step)); multiple * step <= high_; ++multiple) {
+            levels.push_back(multiple * step);
+        }
+        return levels;
+    }
+
     void append_axes(std::string& out) const {
         constexpr int steps = 4;
         constexpr std::size_t most_states = 12;
@@ -108,11 +127,10 @@ private:
                 append_level(out, *value, state.name);
             }
         }
+        for (const long double value : is_named ? std::vector<long double>() : round_levels()) {
+            append_level(out, value, report_number(static_cast<double>(value)));
+        }
         for (int step = 0; step <= steps; ++step) {
-            if (const long double value = low_ + (high_ - low_) * step / steps;
-                !is_named && (high_ > low_ || step == 0)) {
-                append_level(out, value, report_number(static_cast<double>(value)));
-            }
             const long double from = page_.plots.from.nanoseconds;
             const auto time = static_cast<std::int64_t>(from + (page_.plots.to.nanoseconds - from) * step / steps);
             out += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="{}">{}</text>)", x_of(time), bottom + 18,

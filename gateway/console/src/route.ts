@@ -65,9 +65,10 @@ export function setOption(name: string, value: string): void {
   history.replaceState(null, "", addressOf(route));
 }
 
-/** The same for the whole address. */
-export function replaceAddress(address: string): void {
-  history.replaceState(null, "", address);
+/** Changes the whole address, and tells no view. If it `isStep`, Back undoes it. */
+export function setAddress(address: string, isStep: boolean): void {
+  if (isStep && address !== location.hash) history.pushState(null, "", address);
+  else history.replaceState(null, "", address);
   currentRoute();
 }
 

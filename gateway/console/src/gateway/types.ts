@@ -84,7 +84,7 @@ export interface Status {
     retention_bytes: number;
   };
   archive: { failures: number; problem: string; since: number };
-  influx: { problem: string; rejected: number; missed: number } | null;
+  influx: { problem: string; rejected: number; missed: number; backsteps: number } | null;
   journal: {
     bytes: number;
     limit_bytes: number;
@@ -361,8 +361,15 @@ export interface Calls {
     { points: Point[]; older: string | null; too_large?: boolean },
   ];
   buckets: [
-    { items: string[]; from?: number; to?: number; by: "received" | "packet-time"; buckets: number },
-    { from: number; to: number; bucket_s: number; series: Series[]; losses: string[] },
+    {
+      items: string[];
+      from?: number;
+      to?: number;
+      by: "received" | "packet-time";
+      buckets: number;
+      skip_unknown: true;
+    },
+    { from: number; to: number; bucket_s: number; series: Series[]; losses: string[]; unknown: string[] },
   ];
   marks: [{ from: number; to: number }, Marks];
   form: [PacketName, Form];

@@ -78,6 +78,7 @@ export function losses({ links, routers, redis, journal, archive, influx, comman
       [
         [influx?.rejected, "packets rejected, wholly or in part"],
         [influx?.missed, "packets that left the journal before they were written"],
+        [influx?.backsteps, "steps back in a packet's time, after which points may be replaced"],
       ],
     ),
     ...lossesOf("Commands", [], [[commands.trimmed, "requests trimmed by a sender's MAXLEN before they were read"]]),

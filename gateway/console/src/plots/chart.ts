@@ -22,6 +22,10 @@ export function numberText(number: number): string {
   return String(Number.isInteger(number) ? number : Number(number.toPrecision(10)));
 }
 
+function axisText(number: number): string {
+  return numberText(number).length <= longestLabel + 1 ? numberText(number) : number.toExponential(5);
+}
+
 /** The date is given wherever it changes. */
 function timeLabels(times: number[], step: number): string[] {
   const dateOf = (time = 0) => dateAndTime(time).slice(0, 10);
@@ -79,7 +83,7 @@ export class BucketChart {
           space: 24,
           splits: (_plot, _axis, low, high, step) =>
             this.labels.size > 0 ? [...this.labels.keys()] : multiples(low, high, step),
-          values: (_, heights) => heights.map((height) => this.labels.get(height) ?? numberText(height)),
+          values: (_, heights) => heights.map((height) => this.labels.get(height) ?? axisText(height)),
         },
       ],
       series: [{}, edge, { ...edge }, { stroke: () => colour(line), width: 1.5, paths, points }],

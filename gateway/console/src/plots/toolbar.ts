@@ -12,6 +12,15 @@ const spans = new Map([
   [604800, "7 days"],
 ]);
 
+/** A date, a time of day on `usualDate`, or both, with any offset. NaN for anything else. */
+function typedTime(text: string, usualDate: string): number {
+  const pattern = /^(\d{4}-\d\d-\d\d)?[ T]?(\d\d:[\d:.]+)? ?(?:Z|UTC|([+-]\d\d:\d\d))?$/;
+  const [whole, date = usualDate, time = "00:00", offset = "Z"] = pattern.exec(text.trim()) ?? [];
+  // Browsers take the 30th of February for a day in March.
+  const isDate = new Date(Date.parse(date) || 0).toISOString().startsWith(date);
+  return whole && isDate ? Date.parse(`${date}T${time}${offset}`) / 1000 : NaN;
+}
+
 export interface ToolbarActions {
   change(next: (layout: Layout) => Layout): void;
   showAll(): void;
@@ -23,9 +32,15 @@ export class Toolbar {
   readonly parts: HTMLElement[];
   private readonly span = h("select", { "aria-label": "Time shown" });
   private readonly otherSpan = h("option", { value: "", hidden: "" });
-  private readonly until = h("input", { class: "mono until", "aria-label": "Until, in UTC", spellcheck: "false" });
+  private readonly until = h("input", {
+    class: "mono until",
+    "aria-label": "Until, in UTC",
+    title: "As in 2031-04-09 17:05:09, or 17:05",
+    spellcheck: "false",
+  });
   private readonly by = h("select", { "aria-label": "Time axis" });
   private readonly live: HTMLButtonElement;
+  private shownDate = "";
 
   constructor(actions: ToolbarActions) {
     const step = (text: string, label: string, next: (layout: Layout) => Layout) =>
@@ -39,9 +54,7 @@ export class Toolbar {
       actions.change((layout) => ({ ...layout, by: this.by.value as Layout["by"] })),
     );
     this.until.addEventListener("change", () => {
-      const [, date, time = "00:00"] =
-        /^(\d{4}-\d\d-\d\d)(?:[ T]([\d:.]+))? ?(?:Z|UTC)?$/.exec(this.until.value.trim()) ?? [];
-      const to = Date.parse(`${date}T${time}Z`) / 1000;
+      const to = typedTime(this.until.value, this.shownDate);
       this.until.setAttribute("aria-invalid", String(!(to > 0)));
       if (to > 0) actions.change((layout) => showing(layout, { from: to - layout.span, to }));
     });
@@ -77,6 +90,7 @@ export class Toolbar {
     this.live.setAttribute("aria-pressed", String(layout.to === undefined));
     if (document.activeElement === this.until) return;
     this.until.value = dateAndTime(rangeOf(layout).to);
+    this.shownDate = this.until.value.slice(0, 10);
     this.until.removeAttribute("aria-invalid");
   }
 }

@@ -3,7 +3,7 @@ import { dateAndTime, fullName, reasonOf } from "../format";
 import { call } from "../gateway/api";
 import { now } from "../gateway/clock";
 import type { Catalog, Series, Status } from "../gateway/types";
-import { replaceAddress, type Route } from "../route";
+import { setAddress, type Route } from "../route";
 import type { View } from "../view";
 import { Poller } from "../widgets/poller";
 import { saveCsv } from "./csv";
@@ -22,7 +22,7 @@ interface Loaded {
   series: Series[];
   marks?: TimeMark[];
   marksLeftOut: number;
-  losses: string[];
+  cautions: string[];
 }
 
 /** Items of any packets on one time axis, from all that the journal holds. */
@@ -68,7 +68,7 @@ class Plots implements View {
     const added = item && `${target} ${packet} ${item}`;
     const isNew = added && !layout.items.includes(added);
     const hasRoom = layout.items.length < mostItems;
-    this.change(isNew && hasRoom ? { ...layout, items: [...layout.items, added] } : layout);
+    this.change(isNew && hasRoom ? { ...layout, items: [...layout.items, added] } : layout, false);
     if (isNew && !hasRoom) this.remark = `There is room for ${mostItems} items. Remove one first.`;
     if (added) this.search.clear();
   }
@@ -89,10 +89,10 @@ class Plots implements View {
     for (const strip of this.strips) strip.close();
   }
 
-  private change(layout: Layout): void {
+  private change(layout: Layout, isStep = true): void {
     this.layout = layout;
     this.remark = "";
-    replaceAddress(addressOfLayout(layout));
+    setAddress(addressOfLayout(layout), isStep);
     this.draw();
     void this.poller.refresh();
   }
@@ -106,7 +106,11 @@ class Plots implements View {
     const { items, by } = this.layout;
     if (items.length === 0) return;
     try {
-      const { from, to, series } = await call("buckets", { items, by, buckets: 1 }, patienceSeconds);
+      const { from, to, series } = await call(
+        "buckets",
+        { items, by, buckets: 1, skip_unknown: true },
+        patienceSeconds,
+      );
       if (this.isClosed) return;
       const margin = Math.max((to - from) / 100, 0.5);
       if (series.length > 0) this.change(showing(this.layout, { from: from - margin, to: to + margin }));
@@ -129,8 +133,8 @@ class Plots implements View {
     this.nextRefresh = Infinity;
     try {
       const buckets = Math.min(Math.max(this.stack.clientWidth - 128, 200), 2000);
-      const [{ series, losses }, marks] = await Promise.all([
-        call("buckets", { items, by, buckets, ...range }, patienceSeconds),
+      const [{ series, losses, unknown }, marks] = await Promise.all([
+        call("buckets", { items, by, buckets, skip_unknown: true, ...range }, patienceSeconds),
         by === "received" ? call("marks", range, patienceSeconds) : undefined,
       ]);
       this.loaded = {
@@ -139,7 +143,10 @@ class Plots implements View {
         series,
         marks: marks && timeMarks(marks),
         marksLeftOut: marks?.left_out ?? 0,
-        losses: [...losses, ...(marks?.losses ?? [])],
+        cautions: [
+          ...[...losses, ...(marks?.losses ?? [])].map((loss) => `Not all could be read: ${loss}`),
+          ...unknown,
+        ],
       };
     } finally {
       // The live edge moves about a pixel at a time, and keeps the gateway busy for a fifth of the time at most.
@@ -182,15 +189,15 @@ class Plots implements View {
     this.element.setAttribute("aria-busy", String(!isLoaded && contents.length > 0 && !this.problem));
     const isBeforeJournal = isLoaded && marks && this.loaded?.series.length === 0 && range.to < this.journalSince;
     const reach = isBeforeJournal && `The journal goes back only to ${dateAndTime(this.journalSince)}.`;
-    const loss = this.loaded?.losses[0];
-    show(this.caution, this.problem || this.remark || (loss && `Not all could be read: ${loss}`) || reach || "");
+    show(this.caution, this.problem || this.remark || this.loaded?.cautions[0] || reach || "");
   }
 
   private actions(): StripActions {
     return {
       select: (range) => this.change(showing(this.layout, range)),
-      zoom: (factor, around) => this.change(zoomed(this.layout, factor, around)),
-      pan: (spans) => this.change(panned(this.layout, spans)),
+      // The wheel makes too many changes for Back to undo each.
+      zoom: (factor, around) => this.change(zoomed(this.layout, factor, around), factor > 2),
+      pan: (spans) => this.change(panned(this.layout, spans), false),
       goTo: (time) => this.goTo(time),
       remove: (item) => this.change({ ...this.layout, items: this.layout.items.filter((other) => other !== item) }),
     };
