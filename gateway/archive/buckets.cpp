@@ -260,7 +260,7 @@ std::optional<Duration> period_beside(const Bucket& bucket, std::span<const Dura
 
 void Bucket::add(Time time, const Value& value) {
     times.include(time);
-    const double* real = value.get_if<double>();
+    const auto* real = value.get_if<double>();
     const bool* flag = value.get_if<bool>();
     const double number = real != nullptr ? *real : flag != nullptr ? double(*flag) : value.to_double().value_or(NAN);
     if (!std::isfinite(number)) {

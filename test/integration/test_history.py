@@ -83,7 +83,8 @@ def test_corrected_definitions_apply_to_the_past_at_its_own_times(bench, redis):
     site = Site(bench, redis, definitions=lab.DEFINITIONS)
     site.gateway.compacted()
     corrected = shutil.copytree(bench.plugin, bench.folder / "corrected")
-    watermark = "PROCESSOR MARKS watermark_processor.rb TEMP\nITEM HIGH 0 0 DERIVED\nREAD_CONVERSION processor_conversion.rb MARKS HIGH_WATER\n"
+    watermark = "PROCESSOR MARKS watermark_processor.rb TEMP\nITEM HIGH 0 0 DERIVED\n"
+    watermark += "READ_CONVERSION processor_conversion.rb MARKS HIGH_WATER\n"
     text = DEFINITIONS.replace("0 0.5", "0 0.25", 1).replace(
         "TELEMETRY LAB NUMBERED", watermark + "TELEMETRY LAB NUMBERED"
     )

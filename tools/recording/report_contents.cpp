@@ -193,6 +193,7 @@ private:
         std::map<std::string, std::uint64_t> counts{{"not listed", found.alarms_left_out}};
         for (const auto& [alarm, ended, acknowledgements, onsets] : found.alarms) {
             std::vector<std::string> seen;
+            seen.reserve(acknowledgements.size());
             for (const auto& [user, note, time] : acknowledgements) {
                 seen.push_back(fmt::format("{} at {}{}{}", user, report_time(time), note.empty() ? "" : ": ", note));
             }
