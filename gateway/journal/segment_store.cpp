@@ -459,6 +459,9 @@ void SegmentStore::release(Position position) {
         last.memory.clear();
         last.memory_start = last.size;
         reader_.reset();  // It may hold a large record.
+    }
+    // During a restore, `position` lies behind what was released before, and the readers are still in use.
+    if (position >= end()) {
         archived_.close_readers();
     }
     if (released_ > large_position_) {

@@ -50,7 +50,7 @@ struct Run {
 struct Suite {
     std::string_view name;
     void (*measure)(const Run&);
-    bool is_long = false;  ///< It runs once, and only if it is named.
+    bool is_long = false;  ///< It is called once, and only if it is named.
 };
 std::span<const Suite> all_suites();
 

@@ -62,7 +62,7 @@ void show_progress(const std::string& activity) {
 }
 
 bench::Settings settings_of(const BenchOptions& options, const std::vector<bench::Suite>& suites) {
-    const bool runs_once = options.quick || std::ranges::all_of(suites, &bench::Suite::is_long);
+    const bool runs_once = options.quick || (suites.size() == 1 && suites.front().name == "soak");
     return {.runs = options.runs > 0 ? options.runs : (runs_once ? 1 : 5),
             .seconds = options.seconds > 0 ? options.seconds : (options.quick ? 0.5 : 1),
             .soak_minutes = options.soak_minutes,
