@@ -125,6 +125,7 @@ void Journal::note_requests_settled() {
     if (std::exchange(state_.may_lack_records, false)) {
         write_checkpoint(false);
         flush();
+        tell_listener();
     }
 }
 
@@ -151,6 +152,7 @@ void Journal::tidy() {
     if (segments_.is_segment_old()) {
         write_checkpoint(true);
         flush();
+        tell_listener();
     }
     segments_.delete_expired();
     std::erase_if(state_.last_segment_by_definitions, [this](const auto& use) {

@@ -59,10 +59,14 @@ void JournalWriter::append_event(const accessors::Value& event, accessors::Time 
 
 Position JournalWriter::append(const Record& record) {
     const Position position = store(record);
+    tell_listener();
+    return position;
+}
+
+void JournalWriter::tell_listener() const {
     if (listener_) {
         listener_();
     }
-    return position;
 }
 
 }  // namespace groundgate::gateway

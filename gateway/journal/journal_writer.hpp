@@ -51,6 +51,7 @@ protected:
     virtual Position store(const Record& record) = 0;
     /// Counts it against the room that refusals have, if there is any left.
     virtual bool admit_refusal(std::size_t /*bytes*/) { return true; }
+    void tell_listener() const;
 
     JournalState state_;
 

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t influx_batch_bytes = std::size_t{512} << 10;
 constexpr Duration round_length = 1s;
 constexpr Duration post_timeout = 30s;
-/// VictoriaMetrics and QuestDB confirm a write some seconds before it is on their disk. So after any failure, we
+/// VictoriaMetrics confirms a write some seconds before it is on its disk. So after any failure, we
 /// send again what it had confirmed within this time.
 constexpr Duration doubtful_time = 15s;
 
