@@ -162,7 +162,9 @@ def test_a_database_that_hangs_slows_no_link_and_what_the_cap_overtakes_is_count
     influx.process.thaw()
 
     counts, numbers = caught_up(site), influx.numbers()
-    assert counts["missed"] > 0 and counts["missed"] + len(numbers) == 30_000 == numbers[-1] + 1
+    assert counts["missed"] > 0 and counts["missed"] + counts["written"] == 30_000 == numbers[-1] + 1
+    # A write that timed out counts as missed, though the database may have taken it on waking.
+    assert len(set(numbers)) == len(numbers) >= counts["written"]
     site.gateway.wait_for("were deleted or unreadable before they could be written")
     influx.process.freeze()
     site.deliver(lab.numbered([1]))
@@ -192,8 +194,8 @@ def test_a_file_that_cannot_be_opened_for_a_while_is_waited_for(bench, redis, in
     file = min(site.gateway.data.glob("journal/archive/*.tlm"))
     kept = file.rename(bench.folder / "kept")
     file.symlink_to(file)
-    influx.start()
     site.gateway.wait_for_status(lambda it: "cannot open" in it["influx"]["problem"])
+    influx.start()
     kept.rename(file)
     assert (caught_up(site)["missed"], influx.numbers()) == (0, list(range(5000)))
 
