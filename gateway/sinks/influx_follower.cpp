@@ -144,9 +144,6 @@ void InfluxFollower::deliver(Batch& batch) {
             remark(fmt::format("some or all of {} packets of {} are rejected: {}", lines.count, name, own));
         }
     }
-    if (batch.missed > 0) {
-        remark(fmt::format("{} packets were deleted or unreadable before they could be written", batch.missed));
-    }
     round_.written += count - rejected;
     round_.rejected += rejected;
     round_.backsteps += std::exchange(batch.backsteps, 0);

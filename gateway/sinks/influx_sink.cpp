@@ -98,6 +98,10 @@ void InfluxSink::conclude(const InfluxFollower::Round& round) {
     for (const std::string& remark : round.remarks) {
         parts_.log.warn(remark_messages_, "{}: {}", url_, last_remark_ = remark);
     }
+    if (round.missed > 0) {
+        parts_.log.warn(missed_messages_, "{}: {} packets were deleted or unreadable before they could be written",
+                        url_, round.missed);
+    }
     if (!round.problem.empty()) {
         parts_.log.warn(problem_messages_, "{}: {}; trying again", url_, round.problem);
     } else if (!problem_.empty()) {

@@ -46,6 +46,7 @@ private:
     bool is_working_ = false;
     Throttle problem_messages_;
     Throttle remark_messages_;
+    Throttle missed_messages_;
     Timer timer_;
     std::atomic<bool> is_cancelled_ = false;
     InfluxFollower follower_;
