@@ -1,7 +1,7 @@
 # One library a folder. test/lint/floors.py has the floors, and checks that includes run only downward.
 foreach(folder IN ITEMS
     io
-    http journal redis transports
+    hosts http journal redis transports
     links settings
     telemetry
     archive commanding

@@ -22,7 +22,11 @@ void ProtocolStack::reverse_directions() {
 }
 
 bool ProtocolStack::read(ByteView bytes, PacketSink& sink) {
-    const bool in_step = bytes.empty() || read_from(0, bytes, {}, sink);
+    return read(bytes, sink, {});
+}
+
+bool ProtocolStack::read(ByteView bytes, PacketSink& sink, const Label& label) {
+    const bool in_step = bytes.empty() || read_from(0, bytes, label, sink);
     if (!in_step) {
         reset(sink);
     }

@@ -29,6 +29,8 @@ public:
     /// Delivers every packet that `bytes` completes. False if the stream fell out of step: the buffers are then empty,
     /// and the connection has to start again.
     [[nodiscard]] bool read(ByteView bytes, PacketSink& sink);
+    /// The same, for bytes of which something is known already.
+    [[nodiscard]] bool read(ByteView bytes, PacketSink& sink, const Label& label);
     /// Ends the stream. What is still buffered is reported as orphaned.
     void reset(PacketSink& sink);
     /// The start of a frame that waits for its rest, if one does. Valid until the next read.

@@ -1,5 +1,6 @@
 #include "protocols/registry.hpp"
 
+#include <algorithm>
 #include <array>
 #include <type_traits>
 
@@ -49,7 +50,17 @@ constexpr auto entries = std::to_array<Entry>({
     {"TERMINATED", make<TerminatedProtocol>},
 });
 
+bool goes_by(const Entry& entry, const std::string& key) {
+    const std::string own = accessors::class_key(entry.name);
+    return key == own || key == own + "PROTOCOL";
+}
+
 }  // namespace
+
+bool is_built_in(std::string_view name) {
+    return std::ranges::any_of(entries,
+                               [key = accessors::class_key(name)](const Entry& entry) { return goes_by(entry, key); });
+}
 
 std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words, const Definitions& definitions) {
     if (words.empty()) {
@@ -58,7 +69,7 @@ std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words, cons
     const std::string key = accessors::class_key(words.front());
     std::vector<std::string> names;
     for (const Entry& entry : entries) {
-        if (const std::string own = accessors::class_key(entry.name); key == own || key == own + "PROTOCOL") {
+        if (goes_by(entry, key)) {
             Arguments arguments(entry.name, words.subspan(1));
             auto protocol = entry.make(arguments, definitions);
             arguments.boolean("allow empty data");  // A detail of how COSMOS polls its layers.

@@ -11,6 +11,7 @@ groundgate_library(targets
   commands/queries.cpp
   commands/structured_content.cpp
   commands/whole_arguments.cpp
+  conversions/hosted.cpp
   conversions/polynomial.cpp
   conversions/registry.cpp
   conversions/scripted.cpp
@@ -21,6 +22,7 @@ groundgate_library(targets
   conversions/unix_time.cpp
   language/check_keywords.cpp
   language/class_keywords.cpp
+  language/code_folders.cpp
   language/conversion_keywords.cpp
   language/cosmos4_project.cpp
   language/definition_file.cpp

@@ -26,7 +26,7 @@ groundgate_library(importing
   importing/yamcs_links.cpp
   importing/yamcs_loaders.cpp
   importing/yamcs_processors.cpp)
-target_link_libraries(groundgate_importing PUBLIC groundgate::targets PRIVATE PkgConfig::yaml)
+target_link_libraries(groundgate_importing PUBLIC groundgate::targets PRIVATE groundgate::hosts PkgConfig::yaml)
 
 add_subdirectory(bench)
 include(demo/embed_plugin.cmake)
@@ -38,7 +38,9 @@ add_executable(groundgate
   cli/bench.cpp
   cli/check.cpp
   cli/check_summary.cpp
+  cli/class_trial.cpp
   cli/cmd.cpp
+  cli/code_framing.cpp
   cli/command_sender.cpp
   cli/completion.cpp
   cli/decode.cpp

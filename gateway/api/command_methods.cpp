@@ -74,7 +74,7 @@ Value echo_of(const CommandOrder& order, const Packet& definition, const std::st
                   {"raw", flag(request.raw)},
                   {"cmd_string", text},
                   {"username", order.username},
-                  {"validate", "true"},
+                  {"validate", flag(order.waivers.empty())},
                   {"manual", flag(order.is_manual)},
                   {"log_message", flag(order.log_message)},
                   {"obfuscated_items", accessors::to_json(secrets)}};
@@ -130,6 +130,9 @@ Value send(Call& call) {
                        .log_message = is_logged,
                        .username = call.user,
                        .reached_at = call.reached_at};
+    if (call.keyword("validate") == Value(false)) {
+        order.waivers.emplace_back(validator_waiver);
+    }
     order.request.raw = has("_raw");
     order.request.range_check = !has("no_range_check") && !has("no_checks");
     order.hazardous_check = !can_confirm || (!has("no_hazardous_check") && !has("no_checks"));

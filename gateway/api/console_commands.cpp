@@ -105,6 +105,7 @@ Value preview_form(Call& call) {
         result.member("hex") = accessors::to_hex(filled.shown->packet.substr(0, most_shown_bytes));
         result.member("frame_hex") = accessors::to_hex(filled.shown->frame.substr(0, most_shown_bytes));
         result.member("frame_size") = filled.shown->frame.size();
+        result.member("frame_known") = filled.shown->is_frame_known;
         result.member("masked") = command.has_secrets();
         result.member("hazard") = filled.built.hazard ? Value(*filled.built.hazard) : Value();
         result.member("obstacle") = call.parts.dispatcher.obstacle_to_manual(filled.built, Now::read());

@@ -97,7 +97,7 @@ void add_links(Exposition& out, const Array& links) {
     for_each_link([&](const Value& link, const std::string& name) {
         for (const char* reason :
              {"unknown", "wrong_length", "not_json", "malformed", "bad_crc", "target_disabled", "no_memory", "overruns",
-              "slow_clients", "not_forwarded", "not_commands", "unanswered", "late_replies"}) {
+              "slow_clients", "not_forwarded", "not_commands", "unanswered", "late_replies", "retained"}) {
             out.sample(link[reason], name + "," + label("reason", reason));
         }
         std::int64_t missing = 0;

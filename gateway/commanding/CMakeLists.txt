@@ -1,4 +1,5 @@
 groundgate_library(commanding
+  class_requests.cpp
   command.cpp
   command_form.cpp
   command_history.cpp
@@ -6,6 +7,7 @@ groundgate_library(commanding
   counter_claims.cpp
   dispatcher.cpp
   interlocks.cpp
+  limits_responses.cpp
   operations.cpp
   preconditions.cpp
   pus_report.cpp
@@ -14,6 +16,7 @@ groundgate_library(commanding
   rehearsal.cpp
   safeguards.cpp
   target_queues.cpp
+  validators.cpp
   verification.cpp
   verifier.cpp)
 target_link_libraries(groundgate_commanding PUBLIC groundgate::telemetry)

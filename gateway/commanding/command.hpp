@@ -11,6 +11,11 @@
 
 namespace groundgate::gateway {
 
+struct Validation;
+
+/// Among a command's waivers: neither check of its VALIDATOR is made.
+inline constexpr std::string_view validator_waiver = "validator";
+
 inline Outcome refusal_for_lack_of_memory() {
     return Outcome::refused(Refusal::invalid, "Not sent: the gateway has no memory for a command of this size");
 }
@@ -56,6 +61,7 @@ struct Command {
     bool hazardous_check = true;
     std::vector<std::string> waivers;  ///< The texts of the preconditions that need not hold.
     std::shared_ptr<const bool> is_withdrawn;
+    std::shared_ptr<Validation> validation;  ///< Null unless its VALIDATOR is to run.
 
     /// It is an interlock's.
     bool is_urgent() const { return !note.interlock.empty(); }

@@ -89,6 +89,15 @@ public:
               now);
     }
 
+    void on_edited(accessors::ByteView packet) override {
+        const targets::Packet& definition = *command.built.definition;
+        command.built.bytes = definition.has_secrets() ? obfuscated(definition, packet) : accessors::Bytes(packet);
+    }
+
+    void on_unframeable(std::string_view reason, Now now) override {
+        reach(refusal_as_unframeable(queue_.config_, std::runtime_error(std::string(reason))), now);
+    }
+
     void on_uncertain(std::string_view reason, Now now) override {
         const bool was_written = command.note.outcome.stage != Stage::released;
         // Telemetry has shown what TCP could not.
@@ -287,6 +296,7 @@ SharedTransmission CommandQueue::release(Now now) {
 void CommandQueue::frame(Queued& queued, Now now) {
     Command& command = queued.command;
     targets::BuiltCommand& built = command.built;
+    transmitter_.address(queued, command.is_raw_write ? nullptr : built.definition);
     if (command.is_raw_write) {
         transmitter_.check_frame_size(built.bytes);
         queued.frame = built.bytes;
@@ -311,6 +321,7 @@ Rehearsal CommandQueue::rehearse(const targets::Packet& command, const accessors
     try {
         Rehearsal result = gateway::rehearse(config_, command, bytes, next_count, now.wall);
         transmitter_.check_frame_size(result.frame);
+        result.is_frame_known = config_.code == nullptr;
         return result;
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(refusal_as_unframeable(config_, error).reason);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accessors/text.hpp"
+#include "gateway/commanding/validators.hpp"
 #include "targets/commands/command_text.hpp"
 
 namespace groundgate::gateway {
@@ -149,6 +150,9 @@ Safeguards::Objection Dispatcher::build(const CommandOrder& order, Command& comm
         if (built.definition != nullptr) {
             command.waivers = waived_preconditions(*built.definition, order.waivers);
             command.note.verified_command = built.definition->is_verified() ? built.definition->name : "";
+            if (built.definition->validator_code && std::ranges::count(command.waivers, validator_waiver) == 0) {
+                command.validation = std::make_shared<Validation>(Validation{built.definition->validator_code});
+            }
         }
     } catch (const targets::CommandError& error) {
         return Outcome::refused(Refusal::invalid, error.what());

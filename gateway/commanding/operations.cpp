@@ -36,6 +36,9 @@ void Operations::observe(const ReceivedPacket& received) {
     limits_.observe(received);
     silences_.observe(received);
     events.observe(received);
+    if (observer_) {
+        observer_(received);
+    }
 }
 
 void Operations::advance(Now now) {

@@ -32,6 +32,8 @@ public:
     /// For each version of the plugin. The first also settles what an earlier run left open.
     void use(std::shared_ptr<const targets::Plugin> plugin, Now now);
     void advance(Now now);
+    /// For what the plugin's own code does with packets. It is empty unless that is allowed to run.
+    void set_observer(std::function<void(const ReceivedPacket&)> observer) { observer_ = std::move(observer); }
     /// The first half of an orderly stop, before the links end.
     void begin_stopping(Now now) { queues.stop(now); }
     /// The second, after they have.
@@ -50,6 +52,7 @@ private:
     Verifier& verifier_;
     LimitsWatch limits_{alarms};
     SilenceWatch silences_;
+    std::function<void(const ReceivedPacket&)> observer_;
     std::shared_ptr<const targets::Plugin> plugin_;  ///< It holds the rules that are in use.
 };
 

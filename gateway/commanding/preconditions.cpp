@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accessors/text.hpp"
+#include "gateway/commanding/validators.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -90,6 +91,10 @@ std::vector<std::string> waived_preconditions(const targets::Packet& command, st
     std::vector<std::string> texts;
     for (const std::string& waiver : waivers) {
         const std::size_t known = texts.size();
+        const bool is_for_validator = accessors::equal_ignoring_case(waiver, validator_waiver);
+        if (command.runs_validator && (is_for_validator || accessors::equal_ignoring_case(waiver, "all"))) {
+            texts.emplace_back(validator_waiver);
+        }
         for (std::size_t index = 0; index < command.constraints.size(); ++index) {
             const std::string& text = command.constraints[index].text;
             if (waiver == text || waiver == std::to_string(index + 1) ||
@@ -97,7 +102,7 @@ std::vector<std::string> waived_preconditions(const targets::Packet& command, st
                 texts.push_back(text);
             }
         }
-        if (texts.size() == known && !accessors::equal_ignoring_case(waiver, "all")) {
+        if (texts.size() == known && !is_for_validator && !accessors::equal_ignoring_case(waiver, "all")) {
             throw targets::CommandError(fmt::format("{} has no precondition '{}' to waive; it has {}",
                                                     command.full_name(), accessors::printable(waiver),
                                                     command.constraints.size()));
@@ -112,6 +117,13 @@ std::optional<Outcome> check_preconditions(Command& command, const LatestValues&
     for (const UnmetPrecondition& unmet :
          unmet_preconditions(command.built, *command.definitions->catalog, values, now)) {
         (std::ranges::count(command.waivers, unmet.text) > 0 ? waived : barring).push_back(unmet.describe());
+    }
+    const targets::Packet& definition = *command.built.definition;
+    if (command.validation && !command.validation->objection.empty()) {
+        barring.push_back(
+            fmt::format("its validator, {}, stops it: {}", definition.validator, command.validation->objection));
+    } else if (!command.validation && definition.runs_validator) {
+        waived.push_back("its validator, " + definition.validator);
     }
     if (!barring.empty()) {
         return Outcome::refused(Refusal::precondition, "Not sent: " + accessors::join(barring, "; "));

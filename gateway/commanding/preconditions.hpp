@@ -21,8 +21,8 @@ std::vector<UnmetPrecondition> unmet_preconditions(const targets::BuiltCommand& 
 /// The texts in a JSON list.
 std::vector<std::string> waivers_in(const accessors::Value& list);
 
-/// A waiver is a precondition's number, its text, or `all`. This gives the texts, which still mean the same after a
-/// reload. Throws CommandError for one that names none.
+/// A waiver is a precondition's number, its text, `validator` or `all`. This gives the texts, which still mean the same
+/// after a reload. Throws CommandError for one that names none.
 std::vector<std::string> waived_preconditions(const targets::Packet& command, std::span<const std::string> waivers);
 
 /// Gives the refusal, or else notes in the command what its waivers were needed for.

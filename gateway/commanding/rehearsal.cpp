@@ -20,7 +20,7 @@ bool Rehearsal::fills(const accessors::Field& place) const {
 
 Rehearsal rehearse(const LinkConfig& link, const targets::Packet& command, const Bytes& bytes,
                    const NextSequenceCount& next_count, accessors::Time time) {
-    protocols::ProtocolStack stack = link.make_stack({});
+    protocols::ProtocolStack stack = link.make_writing_stack({});
     Rehearsal result{.packet = bytes, .filled_bits = Bytes(bytes.size(), '\0')};
     protocols::Outgoing outgoing = outgoing_for(command, bytes, {.time = time});
     outgoing.sequence_count = next_count;

@@ -3,11 +3,19 @@
 #include <algorithm>
 
 #include "accessors/text.hpp"
+#include "gateway/commanding/validators.hpp"
 
 namespace groundgate::gateway {
+namespace {
+
+/// The validator's own limits end it sooner, and say more.
+constexpr Duration validator_window = Validators::post_check_limit + 2 * Validators::pre_check_limit;
+
+}  // namespace
 
 Duration longest_window(const targets::Packet& command) {
     double seconds = command.pus ? std::max(command.pus->acceptance_seconds, command.pus->completion_seconds) : 0;
+    seconds = command.runs_validator ? std::max(seconds, to_seconds(validator_window)) : seconds;
     for (const targets::CommandCheck& check : command.verifiers) {
         seconds = std::max(seconds, check.latest_seconds);
     }
@@ -25,6 +33,10 @@ Verification::Verification(const Command& command)
         Watch& watch = watches_.emplace_back(Watch{check.kind, &check, from_seconds(check.latest_seconds)});
         watch.readings = check.condition->first_readings(definition_, command.built.bytes, command.built.unconverted);
         watch.is_ignored.resize(watch.readings.size());
+    }
+    if (command.validation) {
+        watches_.push_back(
+            {.kind = Kind::completed, .check = nullptr, .latest = validator_window, .is_validator = true});
     }
     if (const auto& pus = definition_.pus) {
         request_id_ = RequestId::at_start_of(command.built.bytes);
@@ -144,11 +156,20 @@ void Verification::observe(const PusReport& report, Instant now) {
         const bool is_shown = report.meaning == PusReport::Meaning::failed      ? watch.kind == Kind::failed
                               : report.meaning == PusReport::Meaning::completed ? watch.kind != Kind::failed
                                                                                 : watch.kind == Kind::accepted;
-        if (watch.check == nullptr && is_shown) {
+        if (watch.check == nullptr && !watch.is_validator && is_shown) {
             watch.evidence = report.evidence;
         }
     }
     judge(now);
+}
+
+void Verification::observe(Outcome verdict, Instant now) {
+    if (verdict.stage != Stage::completed) {
+        end(verdict.stage, std::move(verdict.reason));
+    } else if (!has_ended_) {
+        std::ranges::find_if(watches_, &Watch::is_validator)->evidence = std::move(verdict.reason);
+        judge(now);
+    }
 }
 
 void Verification::judge(Instant now) {
@@ -183,7 +204,9 @@ std::string Verification::explain_lapse(const Watch& watch) const {
     const std::string start = fmt::format("not {} within {} s", watch.kind == Kind::accepted ? "accepted" : "completed",
                                           to_seconds(watch.latest));
     if (watch.check == nullptr) {
-        return fmt::format("{}: no such report of PUS service 1 came", start);
+        return fmt::format(
+            "{}: {}", start,
+            watch.is_validator ? "its validator did not answer" : "no such report of PUS service 1 came");
     }
     return fmt::format("{}: '{}' did not hold: {}{}", start, accessors::printable(watch.check->text, 500),
                        watch.check->condition->describe(watch.readings),

@@ -28,6 +28,7 @@ public:
         /// not to hold, its holding may only mean that neither command has had its effect.
         std::weak_ptr<const Verification> earlier;
         bool was_in_doubt = false;  ///< It held in the last packet, but did not count for that reason.
+        bool is_validator = false;  ///< It has no `check`, and the plugin's `post_check` decides it.
 
         bool is_in_doubt() const;
     };
@@ -48,6 +49,8 @@ public:
     void start(Instant now);
     void observe(const ReceivedPacket& received);
     void observe(const PusReport& report, Instant now);
+    /// What the plugin's validator has found.
+    void observe(Outcome verdict, Instant now);
     /// For when deadline() has passed.
     void expire();
     void end(Stage stage, std::string reason);

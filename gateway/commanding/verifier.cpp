@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/commanding/validators.hpp"
 #include "gateway/links/packet_lookup.hpp"
 
 namespace groundgate::gateway {
@@ -91,7 +92,24 @@ void Verifier::hold_interrupted_counters(const targets::Catalog& catalog, Now no
     });
 }
 
+void Verifier::set_validators(Validators& validators) {
+    validators_ = &validators;
+    validators.set_on_free([this] { wake_waiting(); });
+}
+
 std::string Verifier::obstacle_to(const Command& command, Instant now) {
+    std::string obstacle = counter_in_use(command, now);
+    if (obstacle.empty() && command.validation) {
+        obstacle = validators_->obstacle_to(command, now);
+        if (!obstacle.empty()) {
+            has_waiting_ = true;
+            wake_by_(command.deadline + Duration(1));
+        }
+    }
+    return obstacle;
+}
+
+std::string Verifier::counter_in_use(const Command& command, Instant now) {
     if (!command.built.definition->is_verified() || command.is_urgent()) {
         return "";
     }
@@ -119,7 +137,8 @@ std::string Verifier::obstacle_to(const Command& command, Instant now) {
 }
 
 std::shared_ptr<Verification> Verifier::begin(const Command& command, Now now) {
-    if (!command.built.definition->is_verified()) {
+    if (const targets::Packet& definition = *command.built.definition;
+        definition.verifiers.empty() && !definition.pus && !command.validation) {
         return nullptr;
     }
     has_begun_any_ = true;
@@ -127,6 +146,10 @@ std::shared_ptr<Verification> Verifier::begin(const Command& command, Now now) {
     const auto verification = std::make_shared<Verification>(command);
     Open& own = open_[id];
     own.verification = verification;
+    own.validation = command.validation;
+    if (own.validation) {
+        validators_->note_released(command);
+    }
     for (const Verification::Counter& counter : verification->counters()) {
         claim_counter(counter, *verification, now);
     }
@@ -210,8 +233,18 @@ void Verifier::claim_counter(const Verification::Counter& counter, Verification&
 
 void Verifier::start(CommandId id, Now now) {
     if (const auto own = open_.find(id); own != open_.end() && !own->second.verification->has_started()) {
+        const std::shared_ptr<Validation> validation = own->second.validation;
         own->second.verification->start(now.steady);
         follow(id, now);
+        if (validation) {
+            validators_->check_after(validation, now.steady, [this, id](Outcome verdict) {
+                if (const auto open = open_.find(id); open != open_.end()) {
+                    const Now then = Now::read();
+                    open->second.verification->observe(std::move(verdict), then.steady);
+                    follow(id, then);
+                }
+            });
+        }
     }
 }
 
@@ -222,6 +255,9 @@ void Verifier::note_outcome(const CommandNote& note, Now now) {
     }
     if (note.outcome.stage == Stage::refused) {
         own->second.verification->end(Stage::refused, "");
+        if (own->second.validation) {
+            validators_->end(*own->second.validation);
+        }
         release_counters(*own->second.verification, note.id, now);
         close(note.id);
     } else {

@@ -9,6 +9,8 @@
 
 namespace groundgate::gateway {
 
+class Validators;
+
 /// Runs the verifications that are open: hands each the packets that it reads, keeps their counters apart, and records
 /// their stages. A packet that none reads costs one look-up.
 class Verifier {
@@ -24,11 +26,13 @@ public:
 
     /// It is called when a command that had an obstacle should be looked at again.
     void set_on_free(std::function<void()> on_free) { on_free_ = std::move(on_free); }
+    /// Needed before any command that has a validator. It must last as long as this does.
+    void set_validators(Validators& validators);
     /// For each version of the plugin. At the start, this must precede CommandHistory::conclude_interrupted().
     void use(const targets::Plugin& plugin, Now now);
 
     // For the queue of a link, in this order.
-    /// Why the command has to wait, if it has. An interlock's never does.
+    /// Why the command has to wait, if it has. An interlock's waits only for its own validator.
     std::string obstacle_to(const Command& command, Instant now);
     /// For a command that has been framed. Null if it has no verifiers.
     std::shared_ptr<Verification> begin(const Command& command, Now now);
@@ -53,8 +57,10 @@ private:
         std::optional<CommandNote> note;  ///< Once it has its outcome.
         std::optional<Instant> deadline;
         std::optional<targets::ItemName> request_claim;
+        std::shared_ptr<Validation> validation;
     };
 
+    std::string counter_in_use(const Command& command, Instant now);
     void hand_out(const ReceivedPacket& received);
     void hand_out_report(const ReceivedPacket& received);
     void note_earlier_mover(Verification::Watch& watch, const std::shared_ptr<Verification>& own, Now now);
@@ -73,6 +79,7 @@ private:
     const LatestValues& values_;
     WakeBy wake_by_;
     std::function<void()> on_free_;
+    Validators* validators_ = nullptr;
     bool has_begun_any_ = false;
     bool has_waiting_ = false;
     bool has_plugin_ = false;

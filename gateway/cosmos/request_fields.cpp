@@ -62,6 +62,9 @@ std::vector<std::string> read_waivers(const FieldLookup& field) {
     for (const accessors::Value& waiver : list.elements()) {
         waivers.push_back(plain_text(waiver));
     }
+    if (accessors::parse_boolean(field("validate").value_or("")) == false) {
+        waivers.emplace_back(validator_waiver);
+    }
     return waivers;
 }
 

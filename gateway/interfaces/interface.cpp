@@ -35,7 +35,8 @@ LinkParts Interface::link_parts(const Parts& parts) {
                     on_change(*this);
                     automatic_commands_.update();
                 },
-            .arrival_interval = reads_commands ? std::optional(arrival_interval) : std::nullopt};
+            .arrival_interval = reads_commands ? std::optional(arrival_interval) : std::nullopt,
+            .hosts = parts.hosts};
 }
 
 void Interface::use(Identification& identification) {
@@ -54,7 +55,7 @@ void Interface::disconnect(const std::string& reason) {
 void Interface::forward(const targets::Packet& packet, const Record& record) {
     const targets::MappedTarget* target = find_mapped(config_.interface->telemetry_targets, packet.target_name);
     if (link_.can_write() && target != nullptr && target->enabled) {
-        link_.forward(accessors::Bytes(record.bytes), [&](const accessors::Bytes& bytes) {
+        link_.forward(packet, accessors::Bytes(record.bytes), [&](const accessors::Bytes& bytes) {
             return outgoing_for(packet, bytes,
                                 {.time = record.received_time(), .stored = record.stored, .extra = record.extra});
         });

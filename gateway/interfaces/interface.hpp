@@ -24,6 +24,7 @@ public:
         PacketRecorder& recorder;
         DecodeWorker& decode_worker;
         Dispatcher& dispatcher;
+        HostContext& hosts;
         std::function<void(const Interface&)> on_change;  ///< Follows each change of state and each read or write.
     };
 

@@ -54,6 +54,7 @@ Interfaces::Changes Interfaces::apply(const std::vector<LinkConfig>& links) {
     for (const auto& interface : interfaces_) {
         interface->intake()->flush();
     }
+    parts_.recorder.finish_conversions();
     std::map<Key, std::unique_ptr<Interface>> earlier;
     for (List* list : {&interfaces_, &routers_}) {
         for (std::unique_ptr<Interface>& interface : std::exchange(*list, {})) {
@@ -138,6 +139,7 @@ void Interfaces::stop() {
             end(*interface, "the gateway is stopping", false);
         }
     }
+    parts_.recorder.finish_conversions();
 }
 
 void Interfaces::end(Interface& interface, const std::string& reason, bool is_removed) {

@@ -17,6 +17,9 @@ namespace groundgate::gateway {
 struct Transfer {
     accessors::ByteView bytes;  ///< What moved. What was read is valid until this thread's next read.
     std::string failure;        ///< Why the connection has ended, if it has.
+    // For a message from a broker.
+    std::string_view topic;    ///< As it was subscribed to.
+    bool is_retained = false;  ///< It is the last that the broker had, from any time.
 };
 
 /// One for all channels, so that an idle link holds none.
@@ -41,6 +44,8 @@ public:
     virtual ~Sink() = default;
 
     virtual void when_writable(Callback ready) = 0;
+    /// Where the medium has topics: that of the writes from now on.
+    virtual void set_topic(const std::string& /*topic*/) {}
     virtual Transfer write(accessors::ByteView bytes) = 0;
     /// Even behind bytes that are still unread.
     virtual bool peer_has_closed() const { return false; }

@@ -22,6 +22,7 @@
 
 #include "gateway/io/account.hpp"
 #include "gateway/io/asio_context.hpp"
+#include "gateway/io/descriptor.hpp"
 #include "gateway/io/name_lookup.hpp"
 #include "gateway/io/tcp_arrivals.hpp"
 
@@ -198,6 +199,13 @@ Socket::Socket(EventLoop& loop) : state_(std::make_shared<State>(loop)) {}
 
 Socket::~Socket() {
     state_->closed = true;
+}
+
+void Socket::adopt(int descriptor) {
+    check_call(descriptor, "cannot take over a socket");
+    close();
+    state_->socket.assign(tcp::v4(), descriptor);
+    configure(state_->socket);
 }
 
 void Socket::connect(const Endpoint& peer, std::function<void(const std::string& failure)> done) {

@@ -31,6 +31,9 @@ public:
 
     /// `done` gets the reason for a failure, or nothing. The connection has keepalive, and no Nagle delay.
     void connect(const Endpoint& peer, std::function<void(const std::string& failure)> done);
+    /// Takes over a TCP connection that is open, or what a call that failed to give one returned. Throws
+    /// std::system_error.
+    void adopt(int descriptor);
     void close();
 
     std::string peer_text() const;

@@ -21,5 +21,6 @@ groundgate_library(journal
   segment_reader.cpp
   segment_store.cpp
   stored_segments.cpp
-  syncer.cpp)
+  syncer.cpp
+  unconverted_file.cpp)
 target_link_libraries(groundgate_journal PUBLIC groundgate::io groundgate::targets PRIVATE PkgConfig::xxhash PkgConfig::zstd)

@@ -1,7 +1,12 @@
 groundgate_library(links
   frames_in_flight.cpp
+  hosted_link.cpp
+  hosted_writer.cpp
+  lent_protocols.cpp
   link.cpp
+  link_code.cpp
   link_config.cpp
+  link_host.cpp
   link_options.cpp
   link_reader.cpp
   packet_lookup.cpp
@@ -9,4 +14,4 @@ groundgate_library(links
   session.cpp
   transmitter.cpp
   wire_tap.cpp)
-target_link_libraries(groundgate_links PUBLIC groundgate::protocols groundgate::transports)
+target_link_libraries(groundgate_links PUBLIC groundgate::hosts groundgate::protocols groundgate::transports)

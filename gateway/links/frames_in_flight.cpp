@@ -57,6 +57,7 @@ Transfer FramesInFlight::write(Sink& sink, std::size_t batch_bytes, Now now) {
         bytes = batch_ += next->transmission->frame;
         limit_delivery(sink, *next, now);
     }
+    sink.set_topic(unsent_.front().transmission->topic);
     Transfer transfer = sink.write(bytes);
     std::size_t left = transfer.bytes.size();
     for (auto frame = unsent_.begin(); left > 0; ++frame) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "gateway/links/hosted_link.hpp"
+
 namespace groundgate::gateway {
 
 std::string_view name_of(LinkState state) {
@@ -29,29 +31,8 @@ private:
 Link::Link(LinkParts parts, PacketReceiver& receiver)
     : parts_(std::move(parts)),
       receiver_(receiver),
-      transport_(
-          config_.transport->make({parts_.loop,
-                                   parts_.log,
-                                   parts_.client_budget,
-                                   config_.name(),
-                                   config_.is_router,
-                                   {.on_open = [this](const std::string& announcement) { on_open(announcement); },
-                                    .on_failure = [this](const std::string& reason) { fail_after_reading(reason); },
-                                    .on_source = [this](Source& source) { reader_.add(source); },
-                                    .on_source_end = [this](Source& source) { reader_.finish(source); },
-                                    .on_clients_change = [this] { on_clients_change(); }}})),
-      reader_(
-          parts_, counters_,
-          {.on_packet = [this](accessors::ByteView packet, const protocols::Label& label) { on_packet(packet, label); },
-           .on_empty_frame = [this] { on_empty_frame(); },
-           .has_room = [this] { return receiver_.has_room(); },
-           .is_busy = [this] { return receiver_.is_busy(); },
-           .on_end =
-               [this](Source& source, const std::string& reason) {
-                   if (!transport_->drop(source, reason)) {
-                       fail(reason);
-                   }
-               }}),
+      transport_(make_transport()),
+      reader_(parts_, counters_, reader_events()),
       session_(config_.make_session()),
       deliver_([this](accessors::ByteView packet, const protocols::Label& label) {
           if (!packet.empty()) {
@@ -68,7 +49,55 @@ Link::Link(LinkParts parts, PacketReceiver& receiver)
       reconnect_timer_(parts_.loop, [this] { transport_->open(); }),
       turn_timer_(parts_.loop, [this] { take_turn(); }),
       turn_(parts_.loop, [this] { take_turn(); }),
-      problem_(config_.obstacle) {}
+      problem_(config_.obstacle) {
+    transmitter_.set_framer(hosted_ != nullptr ? &hosted_->writer() : nullptr);
+}
+
+std::unique_ptr<Transport> Link::make_transport() {
+    Transport::Events events{.on_open = [this](const std::string& announcement) { on_open(announcement); },
+                             .on_failure = [this](const std::string& reason) { fail_after_reading(reason); },
+                             .on_source = [this](Source& source) { reader_.add(source); },
+                             .on_source_end = [this](Source& source) { reader_.finish(source); },
+                             .on_clients_change = [this] { on_clients_change(); }};
+    if (!config_.code) {
+        return config_.transport->make(
+            {parts_.loop, parts_.log, parts_.client_budget, config_.name(), config_.is_router, std::move(events)});
+    }
+    auto hosted = std::make_unique<HostedLink>(
+        parts_, reader_, transmitter_, HostedLink::Events{std::move(events), [this] { return receiver_.has_room(); }});
+    hosted_ = hosted.get();
+    return hosted;
+}
+
+LinkReader::Events Link::reader_events() {
+    LinkReader::Events events{
+        .on_packet = [this](accessors::ByteView packet, const protocols::Label& label) { on_packet(packet, label); },
+        .on_empty_frame = [this] { on_empty_frame(); },
+        .has_room = [this] { return receiver_.has_room() && !is_busy_with_code(); },
+        .is_busy = [this] { return receiver_.is_busy() || is_busy_with_code(); },
+        .on_end =
+            [this](Source& source, const std::string& reason) {
+                if (!transport_->drop(source, reason)) {
+                    fail(reason);
+                }
+            }};
+    if (hosted_ != nullptr) {
+        events.on_frame = std::bind_front(&HostedLink::read, hosted_);
+        events.on_stream_end = std::bind_front(&HostedLink::end_stream, hosted_);
+    }
+    return events;
+}
+
+bool Link::is_busy_with_code() const {
+    return hosted_ != nullptr && !hosted_->has_room();
+}
+
+void Link::resume_reading() {
+    reader_.resume();
+    if (hosted_ != nullptr) {
+        hosted_->resume();
+    }
+}
 
 void Link::connect() {
     if (state_ == LinkState::disconnected && config_.obstacle.empty()) {
@@ -82,6 +111,9 @@ void Link::disconnect(const std::string& reason) {
     // Telemetry that has arrived must not be lost, but commands must not follow a disconnect.
     if (!config_.is_router) {
         reader_.drain();
+    }
+    if (hosted_ != nullptr && !config_.is_router) {
+        hosted_->drain(std::chrono::seconds(1));
     }
     if (Sink* open = sink()) {
         transmitter_.settle(*open, Now::read());
@@ -152,7 +184,7 @@ void Link::on_empty_frame() {
     }
 }
 
-void Link::forward(accessors::Bytes packet,
+void Link::forward(const targets::Packet& definition, accessors::Bytes packet,
                    const std::function<protocols::Outgoing(const accessors::Bytes&)>& describe) {
     try {
         accessors::Bytes wire = transmitter_.frame(packet, describe(packet));
@@ -165,7 +197,10 @@ void Link::forward(accessors::Bytes packet,
         }
         auto forwarded = std::make_shared<ForwardedPacket>(*this);
         forwarded->frame = std::move(wire);
-        if (!transmitter_.push(std::move(forwarded), Now::read())) {
+        transmitter_.address(*forwarded, &definition);
+        if (hosted_ != nullptr) {
+            hosted_->writer().frame(std::move(forwarded), Now::read());
+        } else if (!transmitter_.push(std::move(forwarded), Now::read())) {
             note_not_forwarded("too many are waiting for the link");
         }
     } catch (const protocols::IgnoredPacket&) {
@@ -203,9 +238,15 @@ void Link::meet(Session::Request request) {
         reopen();
     } else if (request != Session::Request::none) {
         reader_.drain();
+        if (hosted_ != nullptr) {
+            hosted_->drain(std::chrono::milliseconds(50));
+        }
     }
     if (request == Session::Request::discard_input) {
         reader_.reset();
+        if (hosted_ != nullptr) {
+            hosted_->reset();
+        }
     }
 }
 

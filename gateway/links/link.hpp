@@ -8,6 +8,8 @@
 
 namespace groundgate::gateway {
 
+class HostedLink;
+
 enum class LinkState { disconnected, attempting, connected };
 
 std::string_view name_of(LinkState state);
@@ -45,12 +47,13 @@ public:
     void connect();
     /// Works in every state. What has already arrived is read first.
     void disconnect(const std::string& reason);
-    void resume_reading() { reader_.resume(); }
+    void resume_reading();
 
     bool can_write() const { return transmitter_.is_available(); }
     Transmitter& transmitter() { return transmitter_; }
     /// For a router's telemetry, which has no outcome. It needs can_write().
-    void forward(accessors::Bytes packet, const std::function<protocols::Outgoing(const accessors::Bytes&)>& describe);
+    void forward(const targets::Packet& definition, accessors::Bytes packet,
+                 const std::function<protocols::Outgoing(const accessors::Bytes&)>& describe);
 
     const LinkConfig& config() const { return parts_.config; }
     LinkState state() const { return state_; }
@@ -64,7 +67,9 @@ public:
     std::uint64_t setups() const { return setups_; }
     /// Why it is not connected.
     const std::string& problem() const { return problem_; }
-    bool is_paused() const { return reader_.is_paused() && (config_.is_router || !receiver_.is_busy()); }
+    bool is_paused() const {
+        return reader_.is_paused() && !is_busy_with_code() && (config_.is_router || !receiver_.is_busy());
+    }
     std::size_t queued_frames() const { return transmitter_.queued(); }
     const LinkCounters& counters() const { return counters_; }
     std::uint64_t packets_out() const { return broadcasts_ + transmitter_.frames_transmitted(); }
@@ -74,6 +79,9 @@ public:
 private:
     class ForwardedPacket;
 
+    std::unique_ptr<Transport> make_transport();
+    LinkReader::Events reader_events();
+    bool is_busy_with_code() const;
     /// Null unless connected.
     Sink* sink() { return state_ == LinkState::connected ? transport_->sink() : nullptr; }
     void on_open(const std::string& announcement);
@@ -97,6 +105,7 @@ private:
     const LinkConfig& config_ = parts_.config;
     PacketReceiver& receiver_;
     LinkCounters counters_;
+    HostedLink* hosted_ = nullptr;  ///< The transport, if the link has code of its own.
     std::unique_ptr<Transport> transport_;
     LinkReader reader_;
     std::unique_ptr<Session> session_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,22 @@ struct AutomaticCommand {
     std::optional<Duration> period;
 };
 
+/// The part of a link that runs in a child process.
+struct LinkCode {
+    std::shared_ptr<const targets::PluginCode> plugin;
+    std::string name;                  ///< Of its interface's class, or else its first protocol's, or of its program.
+    std::string language;              ///< Empty for a program.
+    std::vector<std::string> program;  ///< With its arguments.
+    std::map<std::string, std::string> environment;
+    bool is_transport = false;  ///< It reaches the instrument by itself.
+    // A program that is the protocol for one direction is left out of the other.
+    bool reads = true;
+    bool writes = true;
+    accessors::Value start;  ///< Its first call.
+    /// The built-in protocols that the gateway runs between the child and the packets.
+    std::vector<targets::ProtocolLine> inner_protocols;
+};
+
 /// What an INTERFACE or ROUTER block means.
 struct LinkConfig {
     std::shared_ptr<const targets::Interface> interface;
@@ -28,7 +45,11 @@ struct LinkConfig {
     std::optional<Duration> update_interval;  ///< The longest that a write to Redis may be held.
     Duration command_gap{};                   ///< The least time from the end of one command to the start of the next.
     bool carries_stored_telemetry = false;
-    std::vector<targets::ProtocolLine> protocols;
+    std::vector<targets::ProtocolLine> protocols;  ///< If it has code, only those between that and the wire.
+    std::shared_ptr<const LinkCode> code;
+    std::vector<targets::OptionLine> options;  ///< With those that its SECRET lines give.
+    /// Those that it reads. The names are empty where several packets have the topic, and their IDs have to tell.
+    std::map<std::string, targets::PacketName, std::less<>> packets_by_topic;
     std::optional<protocols::QueryRules> query_rules;
     std::vector<AutomaticCommand> automatic_commands;
 
@@ -38,12 +59,21 @@ struct LinkConfig {
     std::string signature() const;
     /// Throws ConfigError, or UnsupportedProtocol.
     protocols::ProtocolStack make_stack(const protocols::Definitions& definitions) const;
+    protocols::ProtocolStack make_stack(const protocols::Definitions& definitions,
+                                        const std::vector<targets::ProtocolLine>& lines) const;
+    /// The one that a packet goes through first when it is written.
+    protocols::ProtocolStack make_writing_stack(const protocols::Definitions& definitions) const {
+        return make_stack(definitions, code ? code->inner_protocols : protocols);
+    }
     std::unique_ptr<Session> make_session() const;
 };
 
 /// The interfaces, then the routers. Throws ConfigError for a mistake. What is valid but not supported becomes an
 /// obstacle, and a warning.
 std::vector<LinkConfig> read_link_configs(targets::Plugin& plugin);
+
+/// Its META TOPIC, or nothing.
+std::string topic_of(const targets::Packet& packet);
 
 /// Null if the target is not among them.
 const targets::MappedTarget* find_mapped(const std::vector<targets::MappedTarget>& mapped, std::string_view target);

@@ -1,5 +1,8 @@
 #include "gateway/links/link_options.hpp"
 
+#include "accessors/text.hpp"
+#include "gateway/io/failure.hpp"
+#include "gateway/io/file.hpp"
 #include "targets/commands/command_builder.hpp"
 #include "targets/commands/command_text.hpp"
 
@@ -35,9 +38,43 @@ void read_automatic_command(LinkConfig& config, const LineWords& line, bool is_p
 
 }  // namespace
 
+std::map<std::string, std::string> secret_variables(const targets::Interface& interface) {
+    std::map<std::string, std::string> variables;
+    for (const targets::SecretLine& secret : interface.secrets) {
+        if (!secret.is_file && secret.place.starts_with("GROUNDGATE_")) {
+            throw ConfigError(secret.where, "{} is the gateway's own, and is not given to a link", secret.place);
+        }
+        if (const char* value = secret.is_file ? nullptr : std::getenv(secret.place.c_str())) {
+            variables[secret.place] = value;
+        }
+    }
+    return variables;
+}
+
+void read_secrets(LinkConfig& config) {
+    const std::map<std::string, std::string> variables = secret_variables(*config.interface);
+    for (const targets::SecretLine& secret : config.interface->secrets) {
+        const bool wants_path = secret.option == "CERT" || secret.option == "KEY" || secret.option == "CA_FILE";
+        std::string value;
+        const std::string problem = failure_from([&] {
+            if (!secret.is_file && !variables.contains(secret.place)) {
+                throw std::runtime_error(fmt::format("the environment variable {} is not set", secret.place));
+            }
+            value = secret.is_file ? std::string(accessors::trim(read_whole_file(secret.place)))
+                                   : variables.at(secret.place);
+        });
+        if (!problem.empty()) {
+            config.obstacle = "its SECRET is missing: " + problem;
+        } else if (!secret.option.empty()) {
+            config.options.push_back(
+                {secret.where, secret.option, {secret.is_file && wants_path ? secret.place : value}});
+        }
+    }
+}
+
 void read_options(LinkConfig& config, TransportConfig& transport, const targets::Catalog& catalog,
                   targets::Warnings& warnings) {
-    for (const targets::OptionLine& option : config.interface->options) {
+    for (const targets::OptionLine& option : config.options) {
         const std::string& name = option.name;
         const LineWords line{option.values, option.where};
         // The loader has read the root containers, and checked them against the definitions.
@@ -57,7 +94,8 @@ void read_options(LinkConfig& config, TransportConfig& transport, const targets:
                    !hint.empty() && name != "ROOT_CONTAINER") {
             // Running without a safeguard that was asked for is worse than not running.
             throw ConfigError(option.where, "there is no option {}{}", name, hint);
-        } else if (name != "SYNC_PACKET_COUNT_DELAY_SECONDS") {  // Counts are always current.
+        } else if (name != "SYNC_PACKET_COUNT_DELAY_SECONDS" && !config.code) {
+            // Counts are always current, and a link's own code is given every option.
             const std::string nearest =
                 targets::did_you_mean(name, {"UPDATE_INTERVAL", "OPTIMIZE_THROUGHPUT", "LISTEN_ADDRESS", "CONNECT_CMD",
                                              "PERIODIC_CMD", "FLOW_CONTROL", "DATA_BITS"});

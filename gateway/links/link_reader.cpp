@@ -13,7 +13,7 @@ LinkReader::LinkReader(const LinkParts& parts, LinkCounters& counters, Events ev
       arrival_timer_(parts.loop, [this] { watch_arrivals(); }) {}
 
 void LinkReader::add(Source& source) {
-    inputs_.insert_or_assign(&source, Input{parts_.config.make_stack(parts_.definitions), Clock::now()});
+    inputs_.insert_or_assign(&source, Input{parts_.config.make_stack(parts_.definitions), Clock::now(), ++streams_});
     if (transport_.read_timeout && !timer_.is_running()) {
         timer_.start(*transport_.read_timeout);
     }
@@ -40,6 +40,9 @@ void LinkReader::finish(Source& source) {
 void LinkReader::remove(Source& source) {
     if (auto node = inputs_.extract(&source)) {
         node.mapped().stack.reset(*this);
+        if (events_.on_stream_end) {
+            events_.on_stream_end(node.mapped().stream);
+        }
     }
 }
 
@@ -131,21 +134,32 @@ bool LinkReader::read_once(Source& source, Input& input) {
     read_time_.now = Now::read();
     read_time_.reached_at = parts_.arrival_interval ? source.arrival().earliest : read_time_.now.steady;
     input.heard_at = read_time_.now.steady;
-    counters_.packet_rate.sample(counters_.packets_in, input.heard_at);
-    counters_.byte_rate.sample(counters_.bytes_in, input.heard_at);
-    counters_.reads.note(input.heard_at);
-    counters_.bytes_in += transfer.bytes.size();
-    parts_.tap.record(WireTap::Direction::read, transfer.bytes);
+    stream_ = input.stream;
+    note_read(transfer.bytes, input.heard_at);
     // The next datagram is a fresh start, which a stream gets only from a new connection.
-    if (!read_frames(input, transfer.bytes) && !transport_.traits.keeps_boundaries) {
+    if (!read_frames(input, transfer) && !transport_.traits.keeps_boundaries) {
         end(source, last_problem_);
     }
     return true;
 }
 
-bool LinkReader::read_frames(Input& input, accessors::ByteView bytes) {
+void LinkReader::note_read(accessors::ByteView bytes, Instant now) {
+    counters_.packet_rate.sample(counters_.packets_in, now);
+    counters_.byte_rate.sample(counters_.bytes_in, now);
+    counters_.reads.note(now);
+    counters_.bytes_in += bytes.size();
+    parts_.tap.record(WireTap::Direction::read, bytes);
+}
+
+bool LinkReader::read_frames(Input& input, const Transfer& transfer) {
+    protocols::Label label{.stored = transfer.is_retained};
+    if (const auto named = parts_.config.packets_by_topic.find(transfer.topic);
+        named != parts_.config.packets_by_topic.end()) {
+        label.target = named->second.target;
+        label.packet = named->second.packet;
+    }
     try {
-        return input.stack.read(bytes, *this);
+        return input.stack.read(transfer.bytes, *this, label);
     } catch (const std::bad_alloc&) {
         input.stack.reset(*this);
         last_problem_ = "out of memory for a frame";
@@ -154,6 +168,15 @@ bool LinkReader::read_frames(Input& input, accessors::ByteView bytes) {
 }
 
 void LinkReader::on_packet(accessors::ByteView packet, const protocols::Label& label) {
+    events_.on_frame ? events_.on_frame(stream_, packet, label, read_time_) : take_packet(packet, label);
+}
+
+void LinkReader::deliver(accessors::ByteView packet, const protocols::Label& label, const ReadTime& time) {
+    read_time_ = time;
+    take_packet(packet, label);
+}
+
+void LinkReader::take_packet(accessors::ByteView packet, const protocols::Label& label) {
     ++counters_.packets_in;
     counters_.last_packet_at = read_time_.now.steady;
     if (label.has_bad_crc) {

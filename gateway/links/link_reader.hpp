@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "gateway/hosts/host_context.hpp"
 #include "gateway/links/link_config.hpp"
 #include "gateway/links/link_counters.hpp"
+#include "gateway/links/read_time.hpp"
 #include "gateway/links/wire_tap.hpp"
 
 namespace groundgate::gateway {
@@ -19,13 +21,7 @@ struct LinkParts {
     Callback on_change;  ///< Follows each change of state and each read or write.
     /// For a link that reads commands: how often to look whether any are waiting, which bounds the error in their age.
     std::optional<Duration> arrival_interval;
-};
-
-/// Of a packet's last byte.
-struct ReadTime {
-    Now now;
-    Instant
-        reached_at;  ///< It reached this machine no earlier. Only with an `arrival_interval` can that be before now.
+    HostContext& hosts;
 };
 
 /// Reads a link's connections, each through a protocol stack of its own.
@@ -39,6 +35,11 @@ public:
         std::function<bool()> is_busy;  ///< See PacketReceiver.
         /// The source has already been removed.
         std::function<void(Source&, const std::string& reason)> on_end;
+        /// For a link with code of its own, which gives the packets back to deliver(). Otherwise these are empty. Each
+        /// source is a stream, with a number that no other has had.
+        std::function<void(std::uint64_t stream, accessors::ByteView, const protocols::Label&, const ReadTime&)>
+            on_frame;
+        std::function<void(std::uint64_t stream)> on_stream_end;
     };
 
     LinkReader(const LinkParts& parts, LinkCounters& counters, Events events);
@@ -53,6 +54,12 @@ public:
     void reset();
     void resume();
 
+    // For a link with code of its own.
+    /// Counts bytes that the code has read by itself.
+    void note_read(accessors::ByteView bytes, Instant now);
+    void deliver(accessors::ByteView packet, const protocols::Label& label, const ReadTime& time);
+    void on_drop(const protocols::Drop& drop) override;
+
     bool is_paused() const { return paused_; }
     /// The longest start of a frame that waits for its rest. Valid until the next read.
     accessors::ByteView unfinished() const;
@@ -63,10 +70,11 @@ private:
     struct Input {
         protocols::ProtocolStack stack;
         Instant heard_at;
+        std::uint64_t stream;
     };
 
     void on_packet(accessors::ByteView packet, const protocols::Label& label) override;
-    void on_drop(const protocols::Drop& drop) override;
+    void take_packet(accessors::ByteView packet, const protocols::Label& label);
 
     std::vector<Source*> sources() const;
     void wait_for(Source& source);
@@ -74,7 +82,7 @@ private:
     bool read(Source& source, int most);
     bool read_once(Source& source, Input& input);
     /// False if the stream has to start again.
-    bool read_frames(Input& input, accessors::ByteView bytes);
+    bool read_frames(Input& input, const Transfer& transfer);
     void remove(Source& source);
     void end(Source& source, const std::string& reason);
     void check_timeouts();
@@ -89,6 +97,8 @@ private:
     Timer arrival_timer_;
     bool paused_ = false;
     ReadTime read_time_;
+    std::uint64_t streams_ = 0;
+    std::uint64_t stream_ = 0;  ///< That is being read.
     std::string last_problem_;
     Throttle drop_messages_;
     Throttle crc_messages_;

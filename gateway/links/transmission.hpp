@@ -8,6 +8,7 @@
 
 #include "accessors/bytes.hpp"
 #include "gateway/io/clock.hpp"
+#include "targets/model/packet.hpp"
 
 namespace groundgate::gateway {
 
@@ -33,10 +34,18 @@ public:
     /// No byte of it has left, and none will.
     virtual void on_not_sent(std::string_view reason, Now now) = 0;
     virtual void on_uncertain(std::string_view reason, Now now) = 0;
+    // Only where the plugin's own code frames it.
+    /// The packet as that code has left it, before it is transmitted.
+    virtual void on_edited(accessors::ByteView /*packet*/) {}
+    /// In place of on_not_sent(), if the code would not have it.
+    virtual void on_unframeable(std::string_view reason, Now now) { on_not_sent(reason, now); }
     /// `problem` is empty if the reply came.
     virtual void on_reply(const std::string& /*problem*/, Now /*now*/) {}
 
-    accessors::Bytes frame;
+    accessors::Bytes frame;  ///< Until the plugin's own code has framed it, the packet.
+    /// Only for a link with such code, and then unless it is a raw write.
+    std::optional<targets::PacketName> name;
+    std::string topic;                  ///< Only for a transport that has topics.
     Instant deadline = Instant::max();  ///< For its first byte to arrive.
     std::optional<Query> query;
     bool goes_first = false;  ///< It sets the instrument up for a new connection.

@@ -12,7 +12,7 @@ Transmitter::Transmitter(const LinkConfig& config, const protocols::Definitions&
     : config_(config),
       session_(session),
       events_(std::move(events)),
-      stack_(config.obstacle.empty() ? config.make_stack(definitions) : protocols::ProtocolStack()),
+      stack_(config.obstacle.empty() ? config.make_writing_stack(definitions) : protocols::ProtocolStack()),
       in_flight_(session, config.transport->write_timeout, !config.is_router) {}
 
 Instant Transmitter::gap_end() const {
@@ -39,6 +39,30 @@ accessors::Bytes Transmitter::frame(accessors::Bytes& packet, const protocols::O
     return wire;
 }
 
+void Transmitter::address(Transmission& transmission, const targets::Packet* packet) const {
+    if (framer_ != nullptr && packet != nullptr) {
+        transmission.name = {packet->target_name, packet->name};
+    }
+    if (config_.transport->traits.has_topics) {
+        transmission.topic = packet != nullptr ? topic_of(*packet) : "";
+        if (transmission.topic.empty() || transmission.topic.find_first_of("+#") != std::string::npos) {
+            throw protocols::ProtocolError("it needs a META TOPIC, without wildcards");
+        }
+    }
+}
+
+void Transmitter::note_written_elsewhere(const Transmission& transmission, accessors::ByteView bytes, Now now) {
+    ++written_elsewhere_;
+    earlier_gap_end_ = now.steady + config_.command_gap;
+    events_.on_bytes(bytes);
+    session_.on_transmitted(transmission, now);
+}
+
+void Transmitter::note_abandoned(const Transmission& transmission, bool may_have_begun, Now now) {
+    earlier_gap_end_ = may_have_begun ? now.steady + config_.command_gap : earlier_gap_end_;
+    session_.on_abandoned(transmission, may_have_begun);
+}
+
 void Transmitter::note_safeguards_changed() {
     have_safeguards_changed_ = true;
     wake();
@@ -54,9 +78,10 @@ bool Transmitter::push(SharedTransmission transmission, Now now) {
 }
 
 Session::Output Transmitter::output(Instant now) const {
-    return in_flight_.unsent() > 0 || in_flight_.unacknowledged() >= most_frames ? Session::Output::busy
-           : now < gap_end()                                                     ? Session::Output::paused
-                                                                                 : Session::Output::clear;
+    return in_flight_.unsent() + being_framed() > 0 || in_flight_.unacknowledged() >= most_frames
+               ? Session::Output::busy
+           : now < gap_end() ? Session::Output::paused
+                             : Session::Output::clear;
 }
 
 /// What the system holds when a link fails is uncertain, so for commands it is given little.
@@ -78,6 +103,9 @@ void Transmitter::note_transmitted(Sink& sink, Now now) {
 Session::Request Transmitter::prepare(Sink* sink, Now now) {
     if (std::exchange(have_safeguards_changed_, false) && sink != nullptr) {
         sink->drop_lagging_peers();
+        if (framer_ != nullptr) {
+            framer_->review(now);
+        }
     }
     if (sink != nullptr) {
         note_transmitted(*sink, now);
@@ -106,6 +134,20 @@ bool Transmitter::release(Now now) {
     return true;
 }
 
+void Transmitter::release_to_framer(Now now) {
+    SharedTransmission next = session_.next(*source_, now);
+    if (!next) {
+        return;
+    }
+    if (const std::string problem = source_->commit(); !problem.empty()) {
+        session_.on_abandoned(*next, false);
+        next->on_not_sent(problem, now);
+        wake();
+    } else {
+        framer_->frame(std::move(next), now);
+    }
+}
+
 Transmitter::Turn Transmitter::write(Sink& sink, const ReadClock& read_clock) {
     Now now = read_clock();
     const std::size_t waiting = queued();
@@ -120,7 +162,10 @@ Transmitter::Turn Transmitter::write(Sink& sink, const ReadClock& read_clock) {
     if (sink.peer_has_closed()) {
         return {.failure = "closed by the other end"};
     }
-    if (may_release && release(now)) {
+    if (may_release && framer_ != nullptr) {
+        release_to_framer(now);
+        now = read_clock();
+    } else if (may_release && release(now)) {
         now = read_clock();
     }
     if (!config_.is_router) {

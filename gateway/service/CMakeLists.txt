@@ -4,6 +4,7 @@ groundgate_library(service
   ingest_requests.cpp
   lifecycle.cpp
   link_status.cpp
+  plugin_code_runner.cpp
   redis_view.cpp
   reloader.cpp
   status_report.cpp

@@ -18,9 +18,12 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
       dispatcher_(definitions_, settings_, history_, latest_values_, verifier_, options.policy),
       operations_({definitions_, journal_, recorder_, history_, verifier_, dispatcher_, log, operations_timer_.waker(),
                    Now::read}),
+      plugin_code_({loop, log, definitions_, journal_, current_values_, recorder_, latest_values_, verifier_,
+                    dispatcher_, operations_, [this] { interfaces_.resume_reading(); }},
+                   options.scope),
       interfaces_(
           {loop, log, client_budget_, directory, definitions_, recorder_, decode_worker_, dispatcher_,
-           [this](const Interface& interface) { interface_status_.update(interface); }},
+           plugin_code_.context(), [this](const Interface& interface) { interface_status_.update(interface); }},
           settings_,
           [this](const Interface& interface, bool is_removed) { interface_status_.remove(interface, is_removed); }),
       redis_(loop, log, journal_, settings_, current_values_, decode_worker_,
@@ -69,9 +72,11 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
                lifecycle_,
                compactor_,
                influx_,
+               plugin_code_.context(),
                http_},
               options.scope, options.publish),
-      ingest_requests_({log, definitions_, journal_, recorder_, redis_.publisher, options.plugin_source}),
+      ingest_requests_({log, definitions_, journal_, recorder_, redis_.publisher, plugin_code_.conversions(),
+                        options.plugin_source}),
       tool_requests_({directory, definitions_, settings_, current_values_, history_, interfaces_, qualities_,
                       operations_requests_, ingest_requests_, reloader_, lifecycle_, status_, http_}),
       control_socket_(loop, directory.path(), std::bind_front(&ToolRequests::answer, &tool_requests_)) {
@@ -79,6 +84,7 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
     settings_.complete(*setup.plugin, directory.read_inhibits(), wall_time());
     use(std::move(setup));
     current_values_.restore(journal_, *definitions_);
+    plugin_code_.conversions().recover();
     if (options.influx) {
         influx_ = std::make_unique<InfluxSink>(
             InfluxSink::Parts{loop, log, journal_, recorder_, definitions_, directory.path() / "influx-cursor"},
@@ -94,6 +100,7 @@ Interfaces::Changes Gateway::use(Setup setup) {
     definitions_ = setup.draft.definitions;
     journal_.keep(std::move(setup.draft));
     redis_.use(plugin_, definitions_);
+    plugin_code_.use(*plugin_);
     operations_.use(plugin_, Now::read());
     return interfaces_.apply(setup.links);
 }

@@ -5,6 +5,7 @@
 #include "gateway/api/control_socket.hpp"
 #include "gateway/cosmos/interface_status.hpp"
 #include "gateway/cosmos/stage_stream.hpp"
+#include "gateway/service/plugin_code_runner.hpp"
 #include "gateway/service/tool_requests.hpp"
 
 namespace groundgate::gateway {
@@ -40,6 +41,7 @@ private:
     Verifier verifier_{journal_, history_, latest_values_, operations_timer_.waker()};
     Dispatcher dispatcher_;
     Operations operations_;
+    PluginCodeRunner plugin_code_;
     Interfaces interfaces_;
     Qualities qualities_{definitions_, settings_.get(), current_values_, interfaces_};
     OperationsRequests operations_requests_{definitions_, journal_, operations_, qualities_};

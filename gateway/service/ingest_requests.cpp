@@ -35,6 +35,9 @@ std::string IngestRequests::reason_to_wait() const {
     if (!parts_.journal.problem().empty()) {
         return "the journal's disk is failing";
     }
+    if (parts_.conversions.has_stored_packets()) {
+        return "the plugin's code has yet to convert what came before";
+    }
     if (parts_.publisher.is_connected()) {
         return segments.unpublished_bytes() > most_backlog ? "Redis has yet to take what came before" : "";
     }

@@ -2,6 +2,7 @@
 
 #include "gateway/cosmos/publisher.hpp"
 #include "gateway/cosmos/question.hpp"
+#include "gateway/telemetry/conversion_queue.hpp"
 #include "gateway/telemetry/ingestion.hpp"
 
 namespace groundgate::gateway {
@@ -15,6 +16,7 @@ public:
         Journal& journal;
         PacketRecorder& recorder;
         const Publisher& publisher;
+        const ConversionQueues& conversions;
         accessors::Value plugin_source;
     };
 

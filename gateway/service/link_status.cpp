@@ -38,6 +38,7 @@ Value describe_link(const Link& link) {
                   {"clients", link.transport_counters().clients},
                   {"slow_clients", link.transport_counters().slow_clients},
                   {"overruns", link.transport_counters().overruns},
+                  {"retained", link.transport_counters().retained},
                   {"not_forwarded", counters.not_forwarded},
                   {"unanswered", link.session_counters().unanswered},
                   {"late_replies", link.session_counters().late_replies}};

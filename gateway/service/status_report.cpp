@@ -68,6 +68,7 @@ Value StatusReport::everything() const {
     parts_.operations.summarise(result);
     result.member("links") = describe_all(parts_.interfaces.interfaces());
     result.member("routers") = describe_all(parts_.interfaces.routers());
+    result.member("plugin_code") = parts_.hosts.describe();
     result.member("settings") = list_settings(parts_.settings, *parts_.plugin);
     return result;
 }

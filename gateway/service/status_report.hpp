@@ -34,7 +34,8 @@ public:
         const CommandAuthority& authority;
         const Lifecycle& lifecycle;
         const Compactor& compactor;
-        const std::unique_ptr<InfluxSink>& influx;  ///< Null if there is none.
+        const std::unique_ptr<InfluxSink>& influx;
+        HostContext& hosts;
         const std::unique_ptr<api::Service>& http;  ///< Null if there is none.
     };
 

@@ -1,6 +1,7 @@
 groundgate_library(telemetry
   alarm.cpp
   alarms.cpp
+  conversion_queue.cpp
   current_packet.cpp
   current_values.cpp
   decode_worker.cpp

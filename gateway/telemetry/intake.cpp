@@ -94,6 +94,12 @@ void Intake::receive(accessors::ByteView packet, const ReadTime& time, const pro
     }
 }
 
+bool Intake::waits_for_conversions() const {
+    return std::ranges::any_of(config_.interface->telemetry_targets, [this](const targets::MappedTarget& target) {
+        return recorder_.behind().contains(target.name);
+    });
+}
+
 DocumentQueue::Parse Intake::parse_ahead(const protocols::Label& label) const {
     const auto catalog = identification_->definitions->catalog;
     return [catalog, link = config_.interface,

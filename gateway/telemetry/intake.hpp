@@ -53,8 +53,10 @@ public:
     void enable(const std::string& target, bool enabled);
 
     void receive(accessors::ByteView packet, const ReadTime& time, const protocols::Label& label) override;
-    bool has_room() const override { return documents_.is_empty() && recorder_.has_room(); }
-    bool is_busy() const override { return !documents_.is_empty(); }
+    bool has_room() const override { return !is_busy() && recorder_.has_room(); }
+    bool is_busy() const override {
+        return !documents_.is_empty() || (!recorder_.behind().empty() && waits_for_conversions());
+    }
     /// Journals at once the packets that wait for a large document to be parsed.
     void flush() { documents_.flush(); }
     protocols::Definitions definitions_for_protocols() { return lookup_.for_protocols(false); }
@@ -64,6 +66,7 @@ public:
     const UnknownPackets& unknown() const { return unknown_; }
 
 private:
+    bool waits_for_conversions() const;
     DocumentQueue::Parse parse_ahead(const protocols::Label& label) const;
     void take(targets::PacketBytes& bytes, DocumentQueue::SharedBytes shared, const ReadTime& time,
               const protocols::Label& label, std::string failure);

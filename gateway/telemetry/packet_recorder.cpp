@@ -9,6 +9,10 @@ void PacketRecorder::add(const SharedDefinitions& definitions, Record record, ta
                          const Reception& reception) {
     const targets::Packet& packet = definitions->packet(record);
     const bool is_new = record.count == 0;
+    if (packet.needs_host && is_new && record.annex.empty() && converter_.add) {
+        converter_.add(definitions, record, reception);
+        return;
+    }
     journal_.number_packet(*definitions, record);
     CurrentValues::Judgement judgement;
     note_failure(packet, failure_from([&] { judgement = judge(definitions, record, is_new, bytes, reception); }),
@@ -33,7 +37,7 @@ void PacketRecorder::note_failure(const targets::Packet& packet, const std::stri
 CurrentValues::Judgement PacketRecorder::judge(const SharedDefinitions& definitions, Record& record, bool is_new,
                                                targets::PacketBytes& bytes, const Reception& reception) {
     const targets::Packet& packet = definitions->packet(record);
-    if (is_new && !packet.processors.empty()) {
+    if (is_new && !packet.processors.empty() && !packet.needs_host) {
         record.annex = processors_.update(*definitions, record, bytes);
     }
 

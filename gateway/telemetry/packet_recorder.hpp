@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "gateway/journal/journal_writer.hpp"
@@ -22,6 +23,12 @@ public:
         std::function<void(const targets::Packet&, const targets::LimitsChange&, const Record&)> on_limits;
     };
 
+    /// Takes the packets that need the plugin's own code, and adds each again with its results as the annex.
+    struct Converter {
+        std::function<void(const SharedDefinitions&, const Record&, const Reception&)> add;
+        std::function<void()> finish;
+    };
+
     PacketRecorder(JournalWriter& journal, const Settings& settings, CurrentValues& current_values, Log& log)
         : journal_(journal), settings_(settings), current_values_(current_values), log_(log) {}
 
@@ -30,6 +37,20 @@ public:
     void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes,
              const Reception& reception = {});
     bool has_room() const { return journal_.has_room_for_packets(); }
+
+    void set_converter(Converter converter) { converter_ = std::move(converter); }
+    /// Before a reload or a stop: journals all that waits for the plugin's code.
+    void finish_conversions() const {
+        if (converter_.finish) {
+            converter_.finish();
+        }
+    }
+    /// The targets whose links should read no more until the plugin's code has caught up.
+    const std::set<std::string>& behind() const { return behind_; }
+    /// True if that is a change.
+    bool set_behind(const std::string& target, bool is_behind) {
+        return is_behind ? behind_.insert(target).second : behind_.erase(target) > 0;
+    }
 
     /// Replaces the owner's earlier one. Neither is for a listener to call.
     void listen(const void* owner, Listener listener) { listeners_[owner] = std::move(listener); }
@@ -54,6 +75,8 @@ private:
     std::uint64_t failures_ = 0;
     Throttle messages_;
     Processors processors_;
+    Converter converter_;
+    std::set<std::string> behind_;
     std::string annex_;
     std::function<void(const ReceivedPacket&)> monitor_;
     std::map<const void*, Listener> listeners_;

@@ -1,5 +1,6 @@
 #include "gateway/transports/registry.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "accessors/text.hpp"
@@ -20,6 +21,8 @@ constexpr auto transport_classes = std::to_array<TransportClass>({
     {.name = "tcpip_server_interface", .read = read_tcp_server},
     {.name = "udp_interface", .read = read_udp, .catches_slips = false},
     {.name = "serial_interface", .read = read_serial},
+    {.name = "mqtt_interface", .read = read_mqtt, .catches_slips = false},
+    {.name = "mqtt_stream_interface", .read = read_mqtt_stream, .catches_slips = false},
 });
 
 class NoTransport final : public Transport {
@@ -50,6 +53,13 @@ std::unique_ptr<TransportConfig> read_transport(const LineWords& line) {
         }
     }
     return nullptr;
+}
+
+bool is_built_in_transport(std::string_view class_name) {
+    return std::ranges::any_of(transport_classes,
+                               [key = accessors::class_key(class_name)](const TransportClass& known) {
+                                   return key == accessors::class_key(known.name);
+                               });
 }
 
 std::unique_ptr<TransportConfig> no_transport() {

@@ -32,6 +32,7 @@ public:
         std::size_t clients = 0;
         std::uint64_t slow_clients = 0;  ///< Dropped.
         std::uint64_t overruns = 0;      ///< Datagrams that the system had no room for.
+        std::uint64_t retained = 0;      ///< Messages that a broker had kept from before.
     };
 
     virtual ~Transport() = default;
@@ -74,6 +75,8 @@ struct TransportTraits {
     bool has_fresh_connections = true;
     /// Several small frames may be given to the system at once. It is so where they all leave without delay.
     bool takes_batches = true;
+    /// Each packet's META TOPIC says where it goes, or where it comes from.
+    bool has_topics = false;
     int reads_per_turn = 1;
     /// Enough to empty the system's buffer, but not for ever if the instrument keeps sending.
     int reads_to_drain = 64;
@@ -92,6 +95,12 @@ public:
     /// False if the option is not this transport's. Throws ConfigError.
     virtual bool read_option(const std::string& /*name*/, const LineWords& /*line*/) { return false; }
     virtual std::string address(bool is_router) const;
+    /// If it `has_topics`: those to read. Throws std::runtime_error.
+    virtual void subscribe(const std::vector<std::string>& /*topics*/) {}
+    /// Whether it has a use for SECRET lines.
+    virtual bool takes_secrets() const { return false; }
+    /// After the last option. Throws std::runtime_error.
+    virtual void check_options() const {}
 
     bool shares_channel() const { return write_to && write_to == read_from; }
 

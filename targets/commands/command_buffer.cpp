@@ -1,7 +1,11 @@
 #include "targets/commands/command_buffer.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "targets/conversions/hosted.hpp"
 #include "targets/packets/packet_reader.hpp"
 
 namespace groundgate::targets {
@@ -42,6 +46,29 @@ Value CommandBuffer::convert(const Item& parameter, const Value& value) const {
                                                 problem_.empty() ? "" : ": ", problem_));
     }
     return result;
+}
+
+Value CommandBuffer::convert(const Item& parameter, const Value& value) {
+    const HostedConversion* hosted = as_hosted(parameter.write_conversion);
+    if (hosted == nullptr) {
+        return std::as_const(*this).convert(parameter, value);
+    }
+    if (!hosted->code()) {
+        throw accessors::ValueError("only the gateway can run its write conversion");
+    }
+    const auto run = [&](const Value& own) {
+        Value result = hosted->code()->code->write_runner->convert(*hosted->code(), own, *this);
+        if (result.is_null() && !parameter.is_derived()) {
+            throw accessors::ValueError(fmt::format("its write conversion gives nothing for {}", quote_value(own)));
+        }
+        return result;
+    };
+    if (!parameter.field.array_bits || value.get_if<Array>() == nullptr) {
+        return run(value);
+    }
+    Array results;
+    std::ranges::transform(value.elements(), std::back_inserter(results), run);
+    return results;
 }
 
 void CommandBuffer::write(const Item& parameter, Value value) {

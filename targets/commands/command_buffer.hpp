@@ -16,6 +16,8 @@ public:
 
     /// `value` after the parameter's write conversion.
     Value convert(const Item& parameter, const Value& value) const;
+    /// The same, but a hosted conversion can run too, and that may write other parameters.
+    Value convert(const Item& parameter, const Value& value);
     void write(const Item& parameter, Value value);
     /// As that of Content.
     void write_in_room(const Item& parameter, Value value, std::int64_t count) {
@@ -25,6 +27,7 @@ public:
     void set_given(const Object& parameters) { given_ = &parameters; }
 
     Bytes bytes() const { return content_->bytes(); }
+    const Packet& definition() const { return command_; }
     /// False if the bytes could be taken apart in another way than they were put together.
     bool reads_back() const { return content_->reads_back(); }
     Value read(const ItemInput& input) const override;

@@ -13,6 +13,7 @@
 #include "targets/commands/command_buffer.hpp"
 #include "targets/commands/hazards.hpp"
 #include "targets/commands/whole_arguments.hpp"
+#include "targets/conversions/hosted.hpp"
 #include "targets/packets/packet_reader.hpp"
 #include "targets/packets/records.hpp"
 
@@ -69,7 +70,7 @@ public:
             pad_texts(given);
         }
         built_.bytes = buffer_.bytes();
-        if (built_.bytes.empty()) {
+        if (built_.bytes.empty() && !request_.skips_hosted_conversions) {
             throw CommandError(fmt::format("Command '{}' has no bytes to send", command_.full_name()));
         }
         built_.hazard = find_hazard(command_, built_.bytes);
@@ -299,6 +300,9 @@ private:
     }
 
     void write(const Item& parameter, const Value& value, bool raw) {
+        if (request_.skips_hosted_conversions && !raw && as_hosted(parameter.write_conversion) != nullptr) {
+            return;
+        }
         try {
             Value converted = parameter.record ? build_records(parameter, value)
                               : raw            ? value
@@ -354,10 +358,15 @@ bool defaults_to_template(const Packet& command, const Item& parameter) {
 }
 
 bool reads_given_values(const Packet& command) {
-    return std::ranges::any_of(command.items, [](const Item& item) {
-        return item.write_conversion &&
-               std::ranges::count(item.write_conversion->inputs(), given_values_name, &ItemInput::name) > 0;
-    });
+    return has_hosted_write_conversion(command) || std::ranges::any_of(command.items, [](const Item& item) {
+               return item.write_conversion &&
+                      std::ranges::count(item.write_conversion->inputs(), given_values_name, &ItemInput::name) > 0;
+           });
+}
+
+bool has_hosted_write_conversion(const Packet& command) {
+    return std::ranges::any_of(command.items,
+                               [](const Item& item) { return as_hosted(item.write_conversion) != nullptr; });
 }
 
 const State* state_named_by_default(const Item& parameter) {
@@ -397,7 +406,7 @@ BuiltCommand build_command(const Catalog& catalog, const CommandRequest& request
             continue;
         }
         const std::string identity = fmt::format("parameters make it the command {}", other.full_name());
-        if (other.disabled || other.restricted || !other.obstacle.empty()) {
+        if (other.disabled || other.restricted || other.runs_validator || !other.obstacle.empty()) {
             throw CommandError(
                 fmt::format("Command '{}': its {}, which cannot be sent", command.full_name(), identity));
         }

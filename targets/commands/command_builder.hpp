@@ -32,6 +32,8 @@ bool is_computed_length(const Packet& command, const Item& parameter);
 bool defaults_to_template(const Packet& command, const Item& parameter);
 /// Whether a write conversion looks at which parameters were given, so that a default is not the same as its value.
 bool reads_given_values(const Packet& command);
+/// Whether only the process that has loaded the plugin's own code can build it.
+bool has_hosted_write_conversion(const Packet& command);
 /// Null unless the parameter's default is a state's name, and no state's value.
 const State* state_named_by_default(const Item& parameter);
 

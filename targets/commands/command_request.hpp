@@ -15,6 +15,9 @@ struct CommandRequest {
     Object parameters;
     bool range_check = true;
     bool raw = false;  ///< Skip state names and write conversions.
+    /// For a check by a stored definition: a parameter with a hosted conversion is checked, but not written. The bytes
+    /// are then not the command's.
+    bool skips_hosted_conversions = false;
 };
 
 /// Why a command is not sent, in words for its sender.

@@ -5,6 +5,7 @@
 #include "accessors/coercion.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "targets/conversions/hosted.hpp"
 #include "targets/conversions/polynomial.hpp"
 #include "targets/conversions/scripted.hpp"
 #include "targets/conversions/simple.hpp"
@@ -131,6 +132,9 @@ std::shared_ptr<Conversion> conversion_from_description(const Value& description
     const std::string name(description["class"].text());
     const auto unsupported = [&name] { return std::make_shared<UnsupportedConversion>(name); };
     try {
+        if (description["hosted"].is_true()) {
+            return std::make_shared<HostedConversion>(description);
+        }
         if (!description["source"].is_null()) {
             return std::make_shared<ScriptedConversion>(description);
         }

@@ -21,6 +21,9 @@ public:
     std::span<ItemInput> inputs() override { return formula_.inputs(); }
     bool is_users_code() const override { return true; }
 
+    /// What takes its place if it turns out to read what the interpreter cannot. Null unless code is allowed to run.
+    std::shared_ptr<Conversion> stand_in;
+
 private:
     Value description_;
     script::Formula formula_;

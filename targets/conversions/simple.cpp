@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "accessors/value_text.hpp"
+#include "targets/conversions/hosted.hpp"
 
 namespace groundgate::targets {
 
@@ -62,8 +63,13 @@ Value ProcessorConversion::convert(const Value& /*value*/, const ItemSource& pac
     if (receipt == nullptr || receipt->processed == nullptr) {
         return {};
     }
-    const Value& result = (*receipt->processed)[processor_][result_];
-    return result.is_null() ? Value(0) : result;
+    // A processor of the plugin's own that has failed, or was not run, has no object of results.
+    const Value& results = (*receipt->processed)[processor_];
+    if (results.get_if<bool>() != nullptr) {
+        return {};
+    }
+    const Value& result = results[result_];
+    return result.is_null() ? Value(0) : with_time_untagged(result);
 }
 
 Value ProcessorConversion::describe() const {

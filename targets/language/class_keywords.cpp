@@ -48,7 +48,11 @@ void add_processor(const Statement& statement, Context& context) {
     processor = {.name = name};
     if (!is_statistics && key != "WATERMARKPROCESSOR") {
         context.find_class(statement, statement.arg(1), "processor", {"statistics_processor", "watermark_processor"});
-        skip_class(statement, context, statement.arg(1));
+        if (auto code = context.own_class(statement, 1)) {
+            processor = {.name = name, .where = statement.where, .code = std::move(code)};
+        } else {
+            skip_class(statement, context, statement.arg(1));
+        }
         return;
     }
     const std::size_t mode = is_statistics ? 4 : 3;
@@ -71,12 +75,24 @@ void add_processor(const Statement& statement, Context& context) {
 void set_validator(const Statement& statement, Context& context) {
     Packet& packet = context.packet(statement, PacketKind::command);
     packet.validator = statement.arg(0);
-    context.warnings.add(statement.where, "groundgate cannot run a VALIDATOR, so {} will be refused",
-                         packet.full_name());
+    packet.validator_code = context.own_class(statement, 0);
+    packet.runs_validator = packet.validator_code != nullptr;
+    if (!packet.runs_validator) {
+        context.warnings.add(statement.where, "groundgate cannot run a VALIDATOR, so {} will be refused",
+                             packet.full_name());
+    }
 }
 
 void skip_named_class(const Statement& statement, Context& context) {
     skip_class(statement, context, statement.arg(0));
+}
+
+void set_limits_response(const Statement& statement, Context& context) {
+    if (auto code = context.own_class(statement, 0)) {
+        context.item(statement, PacketKind::telemetry).limits_response = std::move(code);
+    } else {
+        skip_named_class(statement, context);
+    }
 }
 
 constexpr auto class_table = std::to_array<Keyword<Context>>({
@@ -84,7 +100,7 @@ constexpr auto class_table = std::to_array<Keyword<Context>>({
     {"PROCESSOR", "<name> <class> [arguments...]", 2, any_number, add_processor},
     {"VALIDATOR", "<class> [arguments...]", 1, any_number, set_validator},
     {"SUBPACKETIZER", "<class> [arguments...]", 1, any_number, skip_named_class},
-    {"LIMITS_RESPONSE", "<class> [arguments...]", 1, any_number, skip_named_class},
+    {"LIMITS_RESPONSE", "<class> [arguments...]", 1, any_number, set_limits_response},
 });
 
 }  // namespace

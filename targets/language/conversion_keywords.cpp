@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "accessors/text.hpp"
+#include "targets/conversions/hosted.hpp"
 #include "targets/conversions/polynomial.hpp"
 #include "targets/conversions/registry.hpp"
 #include "targets/conversions/scripted.hpp"
@@ -35,6 +36,28 @@ void set_unsupported(const Statement& statement, Context& context, const std::st
                              ? fmt::format("the converted value of {} is null", context.open_item->name)
                              : fmt::format("{} will be refused", context.open_packet->full_name()),
                          reason);
+}
+
+/// The interpreter is much the faster, so the real language gets only what that cannot run. `code` is null unless it is
+/// allowed to. Throws ScriptError.
+void set_scripted(const Statement& statement, Context& context, Value description,
+                  const std::shared_ptr<const PluginClass>& code) {
+    const auto hosted = code ? std::make_shared<HostedConversion>(code) : nullptr;
+    if (hosted && description["source"].text().find("<%") != std::string_view::npos) {
+        set_conversion(statement, context, hosted);
+        return;
+    }
+    try {
+        const auto scripted = std::make_shared<ScriptedConversion>(std::move(description));
+        scripted->stand_in = hosted;
+        set_conversion(statement, context, scripted);
+    } catch (const script::ScriptError&) {
+        if (!hosted) {
+            context.files.has_unrun_code = true;
+            throw;
+        }
+        set_conversion(statement, context, hosted);
+    }
 }
 
 std::vector<double> coefficients_from(const Statement& statement, std::size_t first) {
@@ -73,13 +96,15 @@ void set_plugin_class(const Statement& statement, Context& context, const Array&
         set_unsupported(statement, context, name, statement.where, "the plugin has no such file");
         return;
     }
+    const std::string source = read_text_file(*path);
+    const auto code = context.files.allowed_code ? context.own_class(statement, 0) : nullptr;
     try {
-        set_conversion(
-            statement, context,
-            std::make_shared<ScriptedConversion>(Object{{"class", name},
-                                                        {"params", arguments},
-                                                        {"language", path->extension() == ".py" ? "python" : "ruby"},
-                                                        {"source", read_text_file(*path)}}));
+        set_scripted(statement, context,
+                     Object{{"class", name},
+                            {"params", arguments},
+                            {"language", path->extension() == ".py" ? "python" : "ruby"},
+                            {"source", source}},
+                     code);
     } catch (const script::ScriptError& error) {
         set_unsupported(statement, context, name, statement.where,
                         SourceLocation{SourceLocation::of_file(path->string()).file, error.line}.prefix(error.what()));
@@ -104,6 +129,21 @@ void set_class(const Statement& statement, Context& context) {
     set_plugin_class(statement, context, arguments);
 }
 
+std::shared_ptr<const PluginClass> generic_code(const Statement& statement, const Context& context) {
+    if (!context.files.allowed_code) {
+        return nullptr;
+    }
+    const SourceLocation& where = statement.code_lines.empty() ? statement.where : statement.code_lines.front();
+    return std::make_shared<const PluginClass>(
+        PluginClass{.name = std::string(ScriptedConversion::generic_class),
+                    .language = context.target.language,
+                    .file = std::filesystem::weakly_canonical(absolute(context.file)),
+                    .source = statement.code,
+                    .target = context.target.name,
+                    .where = where,
+                    .code = context.files.allowed_code});
+}
+
 void set_generic(const Statement& statement, Context& context) {
     const std::string name(ScriptedConversion::generic_class);
     if (!context.states_language && statement.code.find('/') != std::string::npos && context.files.has_only_python()) {
@@ -117,7 +157,7 @@ void set_generic(const Statement& statement, Context& context) {
         description.member("converted_bit_size") = integer_arg(statement, 1, "bit size");
     }
     try {
-        set_conversion(statement, context, std::make_shared<ScriptedConversion>(std::move(description)));
+        set_scripted(statement, context, std::move(description), generic_code(statement, context));
     } catch (const script::ScriptError& error) {
         const std::vector<SourceLocation>& lines = statement.code_lines;
         set_unsupported(

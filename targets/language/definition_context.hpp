@@ -47,6 +47,9 @@ struct DefinitionContext : TargetContext {
     std::optional<std::filesystem::path> find_class(const Statement& statement, const std::string& name,
                                                     std::string_view kind,
                                                     const std::vector<std::string_view>& built_in) const;
+    /// The class that the argument at `index` names, with the arguments after it. Null unless the plugin has its file,
+    /// and is allowed to run it.
+    std::shared_ptr<const PluginClass> own_class(const Statement& statement, std::size_t index) const;
 };
 
 using DefinitionKeywords = std::span<const Keyword<DefinitionContext>>;

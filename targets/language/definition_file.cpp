@@ -4,8 +4,17 @@
 
 #include "accessors/text.hpp"
 #include "targets/language/macros.hpp"
+#include "targets/model/plugin_code.hpp"
 
 namespace groundgate::targets {
+namespace {
+
+std::optional<std::filesystem::path> file_of_class(const DefinitionContext& context, const std::string& name) {
+    const bool is_python = name.ends_with(".py") || (!name.ends_with(".rb") && context.target.language == "python");
+    return context.files.find_code(name, context.file, is_python ? ".py" : ".rb");
+}
+
+}  // namespace
 
 Packet& DefinitionContext::packet(const Statement& statement) const {
     if (open_packet == nullptr) {
@@ -49,8 +58,7 @@ Target& DefinitionContext::target_named(std::string_view name) const {
 std::optional<std::filesystem::path> DefinitionContext::find_class(
     const Statement& statement, const std::string& name, std::string_view kind,
     const std::vector<std::string_view>& built_in) const {
-    const bool is_python = name.ends_with(".py") || (!name.ends_with(".rb") && target.language == "python");
-    auto path = files.find_code(name, file, is_python ? ".py" : ".rb");
+    auto path = file_of_class(*this, name);
     const auto misspelt = std::ranges::find_if(built_in, [&name](std::string_view known) {
         return is_slip_for(accessors::class_key(name), accessors::class_key(known));
     });
@@ -59,6 +67,21 @@ std::optional<std::filesystem::path> DefinitionContext::find_class(
                           misspelt != built_in.end() ? fmt::format("; did you mean {}?", *misspelt) : "");
     }
     return path;
+}
+
+std::shared_ptr<const PluginClass> DefinitionContext::own_class(const Statement& statement, std::size_t index) const {
+    const auto path = file_of_class(*this, statement.arg(index));
+    if (!path || !files.allowed_code) {
+        files.has_unrun_code = files.has_unrun_code || path;
+        return nullptr;
+    }
+    return std::make_shared<const PluginClass>(PluginClass{.name = statement.arg(index),
+                                                           .language = path->extension() == ".py" ? "python" : "ruby",
+                                                           .file = std::filesystem::weakly_canonical(absolute(*path)),
+                                                           .arguments = statement.args_from(index + 1),
+                                                           .target = target.name,
+                                                           .where = statement.where,
+                                                           .code = files.allowed_code});
 }
 
 void read_definition_file(const std::filesystem::path& file, RenderedText text, const TargetContext& target) {

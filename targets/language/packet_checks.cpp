@@ -59,7 +59,7 @@ void check_processor_use(Packet& packet, Item& item, ListIndex& lists, Warnings&
         return;
     }
     const std::string results = processor->is_watermark() ? " HIGH_WATER LOW_WATER " : " MIN MAX MEAN STDDEV ";
-    if (results.find(' ' + use->result() + ' ') == std::string::npos) {
+    if (!processor->code && results.find(' ' + use->result() + ' ') == std::string::npos) {
         warnings.add(item.where, "{} is always 0, since the results of {} are{}", item.name, processor->name, results);
     }
 }
@@ -146,7 +146,7 @@ void check_queries(const Packet& command, Warnings& warnings) {
 }
 
 void check_text_template(const Packet& packet, Warnings& warnings) {
-    if (!packet.obstacle.empty() && packet.validator.empty()) {
+    if (!packet.obstacle.empty() && (packet.validator.empty() || packet.runs_validator)) {
         warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
     }
     for (const Item& item : packet.items) {
@@ -184,7 +184,8 @@ void check_packet(Packet& packet, Warnings& warnings) {
     } else if (!is_binary && packet.kind == PacketKind::command && packet.template_bytes &&
                packet.accessor != Accessor::unsupported) {
         check_document_template(packet, warnings);
-        if (packet.accessor == Accessor::cbor && !packet.obstacle.empty() && packet.validator.empty()) {
+        if (packet.accessor == Accessor::cbor && !packet.obstacle.empty() &&
+            (packet.validator.empty() || packet.runs_validator)) {
             warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
         }
     }

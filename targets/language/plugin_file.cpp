@@ -114,6 +114,17 @@ void add_option(const Statement& statement, PluginContext& context) {
     }
 }
 
+void add_secret(const Statement& statement, PluginContext& context) {
+    context.interface(statement).secrets.push_back({.where = statement.where,
+                                                    .is_file = to_upper(statement.arg(0)) == "FILE",
+                                                    .place = statement.arg(2),
+                                                    .option = to_upper(statement.arg_or_empty(3))});
+}
+
+void set_environment(const Statement& statement, PluginContext& context) {
+    context.interface(statement).environment[statement.arg(0)] = statement.arg(1);
+}
+
 template <bool Interface::* Flag, bool Setting>
 void set_flag(const Statement& statement, PluginContext& context) {
     context.interface(statement).*Flag = Setting;
@@ -183,6 +194,17 @@ constexpr auto modifiers = std::to_array<Keyword<PluginContext>>({
     {"STORED_LIMITS_MODE", "<PROCESS|LOG|DISABLE>", 1, 1, set_stored_limits},
 });
 
+/// These bear only on a link. In any other block, or in any other form, they are passed over.
+bool apply_link_setting(const Statement& statement, PluginContext& context) {
+    const bool is_secret = statement.keyword == "SECRET" && statement.args.size() >= 3;
+    if ((context.block != Block::interface && context.block != Block::router) ||
+        (!is_secret && (statement.keyword != "ENV" || statement.args.size() != 2))) {
+        return false;
+    }
+    is_secret ? add_secret(statement, context) : set_environment(statement, context);
+    return true;
+}
+
 /// How COSMOS stores and deploys a target or an interface. None of it bears on packets.
 bool is_deployment_setting(std::string_view keyword) {
     constexpr auto names = std::to_array<std::string_view>({"BUFFER_DEPTH",
@@ -244,7 +266,7 @@ PluginFile read_plugin_statements(std::span<const Statement> statements, const S
     PluginContext context{.file = file, .warnings = warnings, .has_cosmos4_names = has_cosmos4_names};
     for (const Statement& statement : statements) {
         if (apply_keyword(top_level_keywords, statement, context) || context.block == Block::passed_over ||
-            apply_keyword(modifiers, statement, context)) {
+            apply_keyword(modifiers, statement, context) || apply_link_setting(statement, context)) {
             continue;
         }
         if (context.block == Block::none || !is_deployment_setting(statement.keyword)) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,8 @@ namespace groundgate::targets {
 
 /// At any depth, in order. Partials start with an underscore, and what editors and archivers leave behind with a dot.
 std::vector<std::filesystem::path> visible_files_in(const std::filesystem::path& folder);
+
+struct PluginCode;
 
 /// A plugin's folder, for the files that its definitions name.
 class PluginFiles {
@@ -38,6 +41,10 @@ public:
     /// For a file that is read for what it is, though it holds no definitions.
     void note_read(const std::filesystem::path& path) { read_.insert(path.lexically_normal()); }
     bool was_read(const std::filesystem::path& path) const { return read_.contains(path.lexically_normal()); }
+
+    /// Null unless the plugin's own code is allowed to run.
+    std::shared_ptr<PluginCode> allowed_code;
+    bool has_unrun_code = false;  ///< See Plugin.
 
 private:
     void index_code();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "accessors/text.hpp"
+#include "targets/language/code_folders.hpp"
 #include "targets/language/cosmos4_project.hpp"
 #include "targets/language/interface_choice.hpp"
 #include "targets/language/literals.hpp"
@@ -116,11 +117,14 @@ Plugin load_xtce(const fs::path& file, const Variables& overrides) {
 /// Reads a plugin's folder, or a COSMOS 4 project's.
 class FolderLoader {
 public:
-    FolderLoader(const fs::path& root, const Variables& overrides)
-        : files_(root),
+    FolderLoader(const fs::path& root, const Variables& overrides, std::shared_ptr<PluginCode> code)
+        : root_(root),
+          files_(root),
           path_(files_.folder() / "plugin.txt"),
           variables_(fs::exists(path_) ? read_variables(path_, overrides) : overrides),
-          is_cosmos4_(is_cosmos4_project(files_.folder())) {}
+          is_cosmos4_(is_cosmos4_project(files_.folder())) {
+        files_.allowed_code = std::move(code);
+    }
 
     Plugin load(const std::vector<std::string>& only_interfaces) && {
         leave_out_misnamed(files_.folder(), "plugin.txt", plugin_.warnings);
@@ -131,6 +135,10 @@ public:
         operations_.has_cosmos4_names =
             operations_.has_cosmos4_names || files_.folder().filename() == "config" || is_cosmos4_;
         PluginFile file = read_layout();
+        if (const std::shared_ptr<PluginCode>& code = files_.allowed_code) {
+            code->root = fs::weakly_canonical(fs::absolute(root_));
+            add_code_folder(*code, {.path = root_}, std::bind_front(&FolderLoader::render, this));
+        }
         read_targets(file.targets);
         apply_operations(operations_, targets_, plugin_.warnings);
         complete_targets(targets_, file.interfaces, plugin_.warnings);
@@ -146,6 +154,8 @@ public:
         }
         plugin_.rules = std::make_shared<const Rules>(std::move(rules));
         plugin_.catalog = std::make_shared<const Catalog>(std::move(targets_));
+        plugin_.code = files_.allowed_code;
+        plugin_.has_unrun_code = files_.has_unrun_code;
         return std::move(plugin_);
     }
 
@@ -230,10 +240,36 @@ private:
                 });
                 check_mappings(interface, targets_, *lists_, plugin_.warnings);
                 check_roots(interface, targets_);
+                find_own_files(interface);
             }
         }
     }
 
+    void find_own_files(Interface& interface) {
+        const auto& mapped =
+            interface.telemetry_targets.empty() ? interface.command_targets : interface.telemetry_targets;
+        const Target* target =
+            mapped.empty() ? nullptr : lists_->find("targets", targets_, mapped.front().name, &Target::name);
+        const fs::path near =
+            target != nullptr ? files_.folder() / "targets" / target->folder_name / "lib" : files_.folder();
+        const bool is_python =
+            interface.words.front().ends_with(".py") || (target != nullptr && target->language == "python");
+        std::vector<std::string> words = interface.words;
+        for (const ProtocolLine& line : interface.protocols) {
+            words.push_back(line.words.front());
+        }
+        for (const std::string& word : words) {
+            const char* extension = word.ends_with(".py") || (is_python && !word.ends_with(".rb")) ? ".py" : ".rb";
+            // On the INTERFACE line, a protocol goes by the start of its name.
+            auto file = files_.find_code(word + "_protocol", near, extension);
+            file = file ? file : files_.find_code(word, near, extension);
+            if (file) {
+                interface.own_files[word] = fs::weakly_canonical(fs::absolute(*file)).string();
+            }
+        }
+    }
+
+    fs::path root_;
     PluginFiles files_;
     fs::path path_;
     Variables variables_;
@@ -272,12 +308,18 @@ std::string find_target_folder(const fs::path& plugin_folder, const TargetLine& 
 
 Plugin load_plugin(const fs::path& folder, const Variables& overrides,
                    const std::vector<std::string>& only_interfaces) {
+    return load_plugin(folder, overrides, only_interfaces, nullptr);
+}
+
+Plugin load_plugin(const fs::path& folder, const Variables& overrides, const std::vector<std::string>& only_interfaces,
+                   const std::shared_ptr<PluginCode>& code) {
     try {
         if (!fs::is_regular_file(folder)) {
-            return FolderLoader(folder, overrides).load(only_interfaces);
+            return FolderLoader(folder, overrides, code).load(only_interfaces);
         }
         if (folder.filename() == "plugin.txt") {
-            return FolderLoader(folder.has_parent_path() ? folder.parent_path() : ".", overrides).load(only_interfaces);
+            return FolderLoader(folder.has_parent_path() ? folder.parent_path() : ".", overrides, code)
+                .load(only_interfaces);
         }
         if (folder.extension() == ".txt") {
             throw ConfigError(SourceLocation::of_file(folder.string()),

@@ -14,6 +14,9 @@ namespace groundgate::targets {
 /// Throws ConfigError.
 Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {},
                    const std::vector<std::string>& only_interfaces = {});
+/// The same, but unless `code` is null, the plugin's own classes are to run. It is filled in.
+Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides,
+                   const std::vector<std::string>& only_interfaces, const std::shared_ptr<PluginCode>& code);
 
 /// Stands in for a missing plugin.txt: each folder is a target of its own name. Throws ConfigError.
 PluginFile imply_plugin_file(const std::filesystem::path& folder);

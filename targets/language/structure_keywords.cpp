@@ -2,6 +2,7 @@
 
 #include "accessors/text.hpp"
 #include "targets/conversions/registry.hpp"
+#include "targets/conversions/scripted.hpp"
 #include "targets/language/definition_context.hpp"
 #include "targets/language/literals.hpp"
 #include "targets/packets/packet_reader.hpp"
@@ -87,8 +88,15 @@ Item member_of(const Statement& statement, const Item& block, Accessor accessor,
     member.where = statement.where;
     member.id_value = {};
     for (std::shared_ptr<Conversion>* conversion : {&member.read_conversion, &member.write_conversion}) {
-        // Each copy reads its own neighbours.
-        *conversion = *conversion ? conversion_from_description((*conversion)->describe()) : nullptr;
+        // Each copy reads its own neighbours. A hosted one finds them only as it runs.
+        if (!*conversion || (*conversion)->is_hosted()) {
+            continue;
+        }
+        const auto original = std::dynamic_pointer_cast<ScriptedConversion>(*conversion);
+        *conversion = conversion_from_description((*conversion)->describe());
+        if (const auto copy = std::dynamic_pointer_cast<ScriptedConversion>(*conversion); copy && original) {
+            copy->stand_in = original->stand_in;
+        }
     }
     return member;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "accessors/text.hpp"
+#include "targets/language/code_folders.hpp"
 #include "targets/language/definition_file.hpp"
 #include "targets/language/keyword.hpp"
 #include "targets/language/literals.hpp"
@@ -28,6 +29,7 @@ struct FolderContext {
     Templates& templates;
     fs::path definitions_folder;
     std::vector<std::string> files;
+    std::vector<std::string> required;
 };
 
 void set_language(const Statement& statement, FolderContext& context) {
@@ -45,6 +47,7 @@ void list_file(const Statement& statement, FolderContext& context) {
 
 void require_file(const Statement& statement, FolderContext& context) {
     context.templates.require(statement.arg(0), context.definitions_folder);
+    context.required.push_back(statement.arg(0));
 }
 
 template <std::vector<std::string> Target::* List>
@@ -166,6 +169,10 @@ void read_target_folder(const TargetLine& line, const Variables& variables, Targ
     read_xtce(std::move(xtce), xtce_files, context.definitions_folder, shared);
     for (const std::string& file : texts) {
         read_definition_file(file, read(file), shared);
+    }
+    if (shared.files.allowed_code) {
+        add_code_folder(*shared.files.allowed_code,
+                        {.target = shared.target.name, .path = folder, .required = std::move(context.required)}, read);
     }
 }
 

@@ -10,6 +10,8 @@
 
 namespace groundgate::targets {
 
+class ReadRunner;
+
 /// What is known of a packet besides its bytes.
 struct Receipt {
     Time time;
@@ -18,6 +20,7 @@ struct Receipt {
     /// What PacketDecoder::held_states() gave when the packet came, or a null value if that was empty. With it, the
     /// limits states are those of that moment, whichever packets the decoder has seen before.
     const Value* held_states = nullptr;
+    ReadRunner* runner = nullptr;  ///< Only while the plugin's own classes are being run on the packet.
 };
 
 /// Another item of the same packet, which a conversion reads.
@@ -46,6 +49,7 @@ public:
 /// Turns a raw value into an engineering value, or the other way round.
 class Conversion {
 public:
+    Conversion() = default;
     virtual ~Conversion() = default;
 
     /// Null if there is no answer, as for an input that is missing or of the wrong type.
@@ -55,6 +59,14 @@ public:
     virtual std::span<ItemInput> inputs() { return {}; }
     /// COSMOS loads a user's code whatever it reads, and finds a missing item only when it runs.
     virtual bool is_users_code() const { return false; }
+    /// It is a HostedConversion.
+    bool is_hosted() const { return is_hosted_; }
+
+protected:
+    explicit Conversion(bool is_hosted) : is_hosted_(is_hosted) {}
+
+private:
+    bool is_hosted_ = false;
 };
 
 /// Stands in for code that groundgate cannot run. Its result is never guessed.

@@ -32,6 +32,7 @@ inline accessors::MarkupDocument::Syntax markup_syntax(Accessor accessor) {
 }
 
 struct Packet;
+struct PluginClass;
 
 /// What tells the size of an item that has no length item.
 enum class Extent : std::uint8_t {
@@ -132,6 +133,7 @@ struct Item {
     ItemInput structure;
     /// For an alarm of XTCE. Only the live gateway needs them, so a stored definition has none.
     std::shared_ptr<const AlarmLevels> levels;
+    std::shared_ptr<const PluginClass> limits_response;  ///< Null unless it runs, and in a stored definition.
 
     bool is_in_structure() const { return !structure.name.empty(); }
     const std::string& key_or_name() const { return key.empty() ? name : key; }

@@ -23,6 +23,7 @@ struct Processor {
     SourceLocation where;
     ItemInput input;
     std::size_t samples = 0;
+    std::shared_ptr<const PluginClass> code;  ///< If it is the plugin's own class, which has no `input`.
 
     bool is_watermark() const { return samples == 0; }
 };
@@ -115,6 +116,11 @@ struct Packet {
     std::vector<std::string> aliases;  ///< Other names for it, in upper case: its path in XTCE comes first.
     std::vector<std::string> bases;    ///< The paths of the containers that it is derived from, the root first.
 
+    // Where the plugin's own code is allowed to run. A stored definition has only the last.
+    bool needs_host = false;  ///< It is telemetry with a hosted conversion, or with a processor of the plugin's own.
+    std::shared_ptr<const PluginClass> validator_code;
+    bool runs_validator = false;
+
     /// `TARGET NAME`
     std::string full_name() const { return target_name + ' ' + name; }
     std::size_t defined_bytes() const { return static_cast<std::size_t>((head_bits + tail_bits + 7) / 8); }
@@ -124,7 +130,7 @@ struct Packet {
     }
 
     bool has_secrets() const;
-    bool is_verified() const { return !verifiers.empty() || pus; }
+    bool is_verified() const { return !verifiers.empty() || pus || runs_validator; }
     bool has_identifiers() const;
 
     /// The name is in upper case.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,14 @@ struct OptionLine {
     SourceLocation where;
     std::string name;
     std::vector<std::string> values;
+};
+
+/// A SECRET line. There is no store of secrets here, so the value is read from where COSMOS would have put it.
+struct SecretLine {
+    SourceLocation where;
+    bool is_file = false;
+    std::string place;   ///< An environment variable, or a file.
+    std::string option;  ///< The OPTION that gets the value, if any does.
 };
 
 /// A target that an interface carries in one direction.
@@ -48,8 +57,13 @@ struct Interface {
     double reconnect_delay = 5;     ///< Seconds.
     /// Those of OPTION ROOT_CONTAINER, in upper case. If there are any, it reads no other containers of XTCE.
     std::vector<std::string> root_containers;
+    std::vector<SecretLine> secrets;
+    std::map<std::string, std::string> environment;  ///< Its ENV lines.
+    /// The plugin's files of code that its words and its protocols name, by that word.
+    std::map<std::string, std::string> own_files;
 };
 
+struct PluginCode;
 struct Rules;
 
 struct Plugin {
@@ -57,7 +71,9 @@ struct Plugin {
     std::vector<Interface> interfaces;
     std::vector<Interface> routers;
     Warnings warnings;
-    std::shared_ptr<const Rules> rules;  ///< Those of `operations.txt`. Never null once it is loaded.
+    std::shared_ptr<const Rules> rules;      ///< Those of `operations.txt`. Never null once it is loaded.
+    std::shared_ptr<const PluginCode> code;  ///< Null unless its own code is allowed to run.
+    bool has_unrun_code = false;             ///< Something is left out that would run if it were.
 };
 
 }  // namespace groundgate::targets

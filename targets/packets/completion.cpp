@@ -6,6 +6,7 @@
 
 #include "accessors/cbor.hpp"
 #include "accessors/text.hpp"
+#include "targets/conversions/hosted.hpp"
 #include "targets/packets/item_inputs.hpp"
 #include "targets/packets/records.hpp"
 
@@ -113,7 +114,7 @@ std::string find_obstacle(const Packet& packet) {
             return fmt::format("has no parameter for the place {} of its template", name);
         }
     }
-    return packet.validator.empty() ? "" : "needs a VALIDATOR that groundgate cannot run";
+    return packet.validator.empty() || packet.runs_validator ? "" : "needs a VALIDATOR that groundgate cannot run";
 }
 
 }  // namespace
@@ -146,6 +147,11 @@ void complete_packet(Packet& packet, accessors::JsonPathCache& paths, Warnings& 
         }
         packet.has_variable_sizes = packet.has_variable_sizes || item.presence;
     }
+    packet.needs_host =
+        packet.kind == PacketKind::telemetry &&
+        (std::ranges::any_of(packet.items,
+                             [](const Item& item) { return as_hosted(item.read_conversion) != nullptr; }) ||
+         std::ranges::any_of(packet.processors, [](const Processor& processor) { return processor.code != nullptr; }));
     packet.obstacle = find_obstacle(packet);
 }
 

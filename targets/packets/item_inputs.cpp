@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "targets/conversions/scripted.hpp"
+
 namespace groundgate::targets {
 namespace {
 
@@ -25,6 +27,11 @@ std::optional<std::string> tie(const Packet& packet, std::string_view scope, Ite
 }
 
 void give_up(const Item& item, std::shared_ptr<Conversion>& conversion, std::string_view problem, Warnings& warnings) {
+    if (const auto scripted = std::dynamic_pointer_cast<ScriptedConversion>(conversion);
+        scripted && scripted->stand_in) {
+        conversion = scripted->stand_in;
+        return;
+    }
     warnings.add(item.where, "the conversion of {} cannot run: it {}", item.name, problem);
     conversion = std::make_shared<UnsupportedConversion>(std::string(conversion->describe()["class"].text()),
                                                          item.where, fmt::format("its conversion {}", problem));
@@ -88,7 +95,8 @@ private:
     }
 
     static bool gives_bytes_to_python(const Item& source, const Conversion& conversion) {
-        return source.field.type == DataType::block && conversion.describe()["language"].text() == "python";
+        return source.field.type == DataType::block && !conversion.is_hosted() &&
+               conversion.describe()["language"].text() == "python";
     }
 
     Cost check_reading(Item& item) {
@@ -169,7 +177,7 @@ void tie_inputs(Packet& packet, Warnings& warnings) {
         }
     }
     for (Processor& processor : packet.processors) {
-        if (const auto problem = tie(packet, "", processor.input, warnings)) {
+        if (const auto problem = processor.code ? std::nullopt : tie(packet, "", processor.input, warnings)) {
             throw ConfigError(processor.where, "the processor {} {}", processor.name, *problem);
         }
     }

@@ -10,6 +10,7 @@
 #include "accessors/coercion.hpp"
 #include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
+#include "targets/conversions/hosted.hpp"
 #include "targets/conversions/time_codes.hpp"
 #include "targets/packets/records.hpp"
 
@@ -222,7 +223,7 @@ bool PacketReader::read_within(const Item& item, Value& out, std::size_t room) c
 
 accessors::Walk PacketReader::for_each_element(const Item& item, const accessors::ElementVisitor& visit,
                                                std::size_t room) const {
-    if (item.is_derived() ||
+    if (item.is_derived() || as_hosted(item.read_conversion) != nullptr ||
         (!item.field.array_bits && item.read_conversion && item.read_conversion->is_users_code())) {
         return accessors::Walk::no_array;
     }
@@ -245,7 +246,9 @@ void PacketReader::read_raw(const Item& item, Value& out) const {
         return;
     }
     if (item.is_derived()) {
-        out = item.read_conversion ? item.read_conversion->convert({}, *this) : Value();
+        out = !item.read_conversion               ? Value()
+              : item.read_conversion->is_hosted() ? HostedConversion::result_for(item, {}, *this)
+                                                  : item.read_conversion->convert({}, *this);
     } else if (!packet_.has_variable_sizes || item.is_in_structure()) {
         document_of(item).read(item, out);
     } else if (item.record) {
@@ -268,6 +271,9 @@ void PacketReader::read_raw(const Item& item, Value& out) const {
 const Value& PacketReader::convert(const Item& item, const Value& raw, Value& storage) const {
     if (!item.read_conversion || item.is_derived() || raw.is_null()) {
         return raw;  // NOLINT(bugprone-return-const-ref-from-parameter): copying would allocate.
+    }
+    if (item.read_conversion->is_hosted()) {
+        return storage = HostedConversion::result_for(item, raw, *this);
     }
     if (const auto* elements = raw.get_if<Array>();
         elements != nullptr && (item.field.array_bits || !item.read_conversion->is_users_code())) {

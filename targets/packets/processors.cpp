@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "targets/model/plugin_code.hpp"
+
 namespace groundgate::targets {
 namespace {
 
@@ -41,6 +43,12 @@ const Value& ProcessorMemory::update(const Packet& packet, PacketBytes& bytes, R
     receipt.processed = &results_;
     const PacketReader reader(packet, bytes, &receipt);
     for (const Processor& processor : packet.processors) {
+        if (processor.code) {
+            Value results = receipt.runner != nullptr ? receipt.runner->process(*processor.code) : Value();
+            results_.member(processor.name) = results.is_null() ? Value(false) : std::move(results);
+            histories_.erase(processor.name);
+            continue;
+        }
         History& history = histories_[processor.name];
         if (std::string signature =
                 fmt::format("{} {} {}", processor.input.name, processor.input.converted, processor.samples);

@@ -13,6 +13,8 @@ class ProcessorMemory {
 public:
     /// Takes in one more packet, and returns the results for its Receipt. They are valid until the next call.
     const Value& update(const Packet& packet, PacketBytes& bytes, Receipt receipt);
+    /// Those so far, also while update() is under way.
+    const Value& results() const { return results_; }
 
 private:
     struct History {

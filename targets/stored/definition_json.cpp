@@ -15,7 +15,7 @@ namespace {
 using accessors::ValueError;
 
 /// The flags that appear only when they are set.
-constexpr std::array<std::pair<std::string_view, bool Packet::*>, 10> packet_flags{{
+constexpr std::array<std::pair<std::string_view, bool Packet::*>, 11> packet_flags{{
     {"xtce", &Packet::is_from_xtce},
     {"open_end", &Packet::has_open_end},
     {"messages_disabled", &Packet::messages_disabled},
@@ -26,6 +26,7 @@ constexpr std::array<std::pair<std::string_view, bool Packet::*>, 10> packet_fla
     {"subpacket", &Packet::subpacket},
     {"short_buffer_allowed", &Packet::allow_short},
     {"ignore_overlap", &Packet::ignore_overlap},
+    {"runs_validator", &Packet::runs_validator},
 }};
 
 constexpr std::array<std::pair<std::string_view, std::vector<CommandCheck> Packet::*>, 2> check_lists{

@@ -11,7 +11,7 @@ FLOORS = [
     ["accessors"],
     ["protocols", "targets"],
     ["gateway/io"],
-    ["gateway/http", "gateway/journal", "gateway/redis", "gateway/transports"],
+    ["gateway/hosts", "gateway/http", "gateway/journal", "gateway/redis", "gateway/transports"],
     ["gateway/links", "gateway/settings"],
     ["gateway/telemetry"],
     ["gateway/archive", "gateway/commanding"],

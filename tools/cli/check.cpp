@@ -2,6 +2,7 @@
 #include "accessors/text.hpp"
 #include "targets/operations/rules.hpp"
 #include "tools/cli/check_summary.hpp"
+#include "tools/cli/class_trial.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -31,7 +32,8 @@ std::string json_report(const LoadedPlugin& loaded) {
     const std::vector<std::string>& warnings = plugin.warnings.messages;
     return accessors::to_json(Object{{"targets", std::move(by_target)},
                                      {"warnings", Array(warnings.begin(), warnings.end())},
-                                     {"left_out", left_out_as_json(Survey(loaded))}}) +
+                                     {"left_out", left_out_as_json(Survey(loaded))},
+                                     {"advice", advice_on_code(plugin)}}) +
            "\n";
 }
 
@@ -82,9 +84,11 @@ std::string text_report(const LoadedPlugin& loaded) {
                              names_of(link.interface->telemetry_targets), names_of(link.interface->command_targets)});
     }
     const std::size_t warnings = loaded.plugin.warnings.messages.size();
-    return fmt::format("{}\n{}\n{}The plugin loads, with {} warning{}.\n\n{}{}", format_table(target_rows),
+    const std::string_view advice = advice_on_code(loaded.plugin);
+    return fmt::format("{}\n{}\n{}The plugin loads, with {} warning{}.\n\n{}{}{}{}", format_table(target_rows),
                        loaded.links.empty() ? "There is no INTERFACE.\n" : format_table(link_rows),
                        operations_report(loaded.plugin), warnings, warnings == 1 ? "" : "s", summarise(Survey(loaded)),
+                       advice, advice.empty() ? "" : "\n",
                        loaded.plugin.interfaces.empty()
                            ? "To reach an instrument, add TARGET, INTERFACE and MAP_TARGET lines to plugin.txt.\n"
                            : "");
@@ -93,7 +97,8 @@ std::string text_report(const LoadedPlugin& loaded) {
 }  // namespace
 
 int check(const CheckOptions& options) {
-    const LoadedPlugin loaded(options.plugin);
+    LoadedPlugin loaded(options.plugin);
+    try_classes(loaded.plugin);
     print(options.json ? json_report(loaded) : text_report(loaded));
     return 0;
 }

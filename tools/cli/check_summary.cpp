@@ -20,7 +20,7 @@ struct Shortfall {
 /// By LeftOut::Kind.
 constexpr auto shortfalls = std::to_array<Shortfall>({
     {"Links that do not start",
-     "Use a TCP, UDP or serial interface with built-in protocols, or put a bridge in front of one."},
+     "Use a TCP, UDP, serial or MQTT interface with built-in protocols, or put a bridge in front of one."},
     {"Commands that are refused",
      "Remove or rewrite what the warning names: a conversion, an accessor, a VALIDATOR or an XTCE element."},
     {"Packets that are never identified",

@@ -95,7 +95,8 @@ bool can_reach(const targets::Packet& command, gateway::Stage stage) {
     const auto has = [&command](Kind kind) {
         return std::ranges::count(command.verifiers, kind, &targets::CommandCheck::kind) > 0;
     };
-    const bool can_complete = has(Kind::completed) || (command.pus && command.pus->completion_seconds > 0);
+    const bool can_complete =
+        has(Kind::completed) || command.runs_validator || (command.pus && command.pus->completion_seconds > 0);
     return can_complete || (stage == gateway::Stage::accepted && (has(Kind::accepted) || command.pus));
 }
 
@@ -145,7 +146,9 @@ public:
         if (options_.dry_run) {
             for (const Script::Line& line : script_.lines()) {
                 const Checked command = check(line);
-                print(fmt::format("would send: {}  {}{}\n", command.shown, accessors::to_hex(command.bytes),
+                print(fmt::format("would send: {}  {}{}\n", command.shown,
+                                  command.bytes.empty() ? "(its bytes come from the plugin's own code)"
+                                                        : accessors::to_hex(command.bytes),
                                   command.is_blanked ? "  (OBFUSCATE parameters blanked)" : ""));
             }
             return 0;
@@ -205,8 +208,11 @@ private:
         order.request.range_check = !options_.no_range_check;
         Checked checked{.shown = describe_request(definition, order.request), .is_blanked = definition.has_secrets()};
         order.text = as_script_call(checked.shown, order.request);
+        const bool is_whole = !has_hosted_write_conversion(definition);
+        order.request.skips_hosted_conversions = !is_whole;
         const targets::BuiltCommand built = build_command(definition, order.request);
-        if (const accessors::Object altered = altered_parameters(built, order.request); !altered.empty()) {
+        if (const auto altered = is_whole ? altered_parameters(built, order.request) : accessors::Object();
+            !altered.empty()) {
             checked.shown = describe_request(definition, with_parameters(order.request, altered));
             order.text = as_script_call(checked.shown, order.request);
             for (const auto& [name, value] : altered) {
@@ -231,7 +237,7 @@ private:
         if (built.hazard && order.hazardous_check) {
             throw RefusedCommand(hazard_message(*built.hazard), record_of(order, Refusal::hazardous, *built.hazard));
         }
-        checked.bytes = obfuscated(definition, built.bytes);
+        checked.bytes = is_whole ? obfuscated(definition, built.bytes) : "";
         checked.order = std::move(order);
         return checked;
     }

@@ -4,6 +4,7 @@
 
 #include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
+#include "gateway/hosts/read_conversions.hpp"
 #include "gateway/io/clock.hpp"
 #include "targets/packets/identifier.hpp"
 #include "targets/packets/packet_decoder.hpp"
@@ -65,7 +66,10 @@ public:
             remark(fmt::format("{} is {}", definition->full_name(), problem));
         }
         targets::Receipt receipt{.time = label.time.value_or(gateway::wall_time()), .count = ++type.count};
-        receipt.processed = &type.processors.update(*definition, bytes_, receipt);
+        const accessors::Value results =
+            definition->needs_host ? conversions_.run(*definitions_.catalog, *definition, packet, receipt, label.stored)
+                                   : accessors::Value();
+        receipt.processed = definition->needs_host ? &results : &type.processors.update(*definition, bytes_, receipt);
         type.decoder.decode(bytes_, receipt);
         for (const targets::Item* item : type.decoder.left_out()) {
             remark(item->name + " is null, being too large to decode");
@@ -169,6 +173,9 @@ private:
     targets::IdentifierChain chain_;
     targets::PacketBytes bytes_;
     std::map<const Packet*, PacketType> types_;
+    gateway::ReadConversions conversions_{
+        make_host_context(definitions_.catalog),
+        [](const accessors::Value&) -> accessors::Value { throw std::runtime_error("tlm needs a running gateway"); }};
     std::string line_;
     std::uint64_t number_ = 0;
     std::uint64_t remarks_ = 0;

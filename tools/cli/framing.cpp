@@ -6,6 +6,7 @@
 #include "accessors/text.hpp"
 #include "gateway/io/clock.hpp"
 #include "protocols/registry.hpp"
+#include "tools/cli/code_framing.hpp"
 #include "tools/cli/hex_lines.hpp"
 
 namespace groundgate::tools {
@@ -140,10 +141,24 @@ Framing::Framing(const StreamOptions& options, const LoadedPlugin* loaded, Direc
         has_definitions_ ? lookup_.for_protocols(options.commands) : protocols::Definitions();
     const gateway::LinkConfig* link = chosen_link(options, loaded, direction);
     if (link != nullptr && !link->obstacle.empty()) {
-        throw std::runtime_error(fmt::format("{}: {}; give --protocol", link->name(), link->obstacle));
+        throw std::runtime_error(
+            fmt::format("{}: {}; give --protocol{}", link->name(), link->obstacle,
+                        loaded->plugin.has_unrun_code ? ", or to decode, --allow-plugin-code" : ""));
     }
-    stack_ = link != nullptr && !link->protocols.empty()
-                 ? link->make_stack(definitions)
+    // Code that reaches the instrument by itself makes its own packets, so a file can be framed only by its protocols.
+    if (link != nullptr && link->code &&
+        (!link->code->is_transport || (link->code->program.empty() && !link->interface->protocols.empty()))) {
+        if (direction != Direction::read || options.commands) {
+            throw std::runtime_error(fmt::format(
+                "{} has code of its own, which can only read telemetry here; give --protocol", link->name()));
+        }
+        link_with_code_ = link;
+        catalog_ = loaded->plugin.catalog;
+        return;
+    }
+    link = link != nullptr && link->code && link->code->inner_protocols.empty() ? nullptr : link;
+    stack_ = link != nullptr && (link->code || !link->protocols.empty())
+                 ? link->make_writing_stack(definitions)
                  : stack_of(options.protocols.empty() ? std::vector<std::string>{"LENGTH 32 16 7"} : options.protocols,
                             definitions);
     if (options.commands) {
@@ -161,14 +176,17 @@ accessors::Bytes Framing::write(accessors::Bytes command) {
 
 bool Framing::read(Input& input, const Handler& handle) {
     ReportingSink sink(input.name(), handle);
+    const auto code = link_with_code_ != nullptr ? std::make_unique<CodeFraming>(
+                                                       *link_with_code_, lookup_.for_protocols(false), catalog_, sink)
+                                                 : nullptr;
     for (ByteView bytes = input.read(); !bytes.empty(); bytes = input.read()) {
-        if (!stack_.read(bytes, sink)) {
+        if (code ? !code->read(bytes) : !stack_.read(bytes, sink)) {
             complain(input.name() +
                      ": the rest is not read, since there is no sync pattern to find the next packet by");
             return false;
         }
     }
-    stack_.reset(sink);
+    code ? code->finish() : stack_.reset(sink);
     sink.summarise();
     has_lost_all_ = sink.has_lost_all();
     discarded_bytes_ = sink.discarded();

@@ -31,6 +31,8 @@ public:
 private:
     gateway::PacketLookup lookup_;
     protocols::ProtocolStack stack_;
+    const gateway::LinkConfig* link_with_code_ = nullptr;  ///< If that reads, in place of the stack.
+    std::shared_ptr<const targets::Catalog> catalog_;
     bool has_definitions_;
     bool has_lost_all_ = false;
     std::uint64_t discarded_bytes_ = 0;

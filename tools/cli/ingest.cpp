@@ -73,7 +73,8 @@ private:
             }
             return all;
         };
-        return LoadedPlugin({std::string(source["folder"].text()), texts("variables")}, texts("interfaces"));
+        return LoadedPlugin({std::string(source["folder"].text()), texts("variables"), source["allows_code"].is_true()},
+                            texts("interfaces"));
     }
 
     accessors::Value ask(std::string_view action, accessors::Object question = {}) {

@@ -89,6 +89,11 @@ private:
             ->type_name("PATH");
     }
 
+    static void add_code_flag(CLI::App& app, PluginOptions& plugin) {
+        app.add_flag("--allow-plugin-code", plugin.allows_code,
+                     "Run the plugin's own Ruby, Python and programs, with your rights");
+    }
+
     static void add_redis(CLI::App& app, RedisOptions& redis, const std::string& without_it) {
         app.add_option("--redis", redis.url,
                        "redis[s]://[[user]:password@]host[:port][/database], "
@@ -165,6 +170,7 @@ private:
         auto sub = add<RunOptions>("run", "Run the gateway", "groundgate run my-plugin --redis redis://127.0.0.1:6379",
                                    tools::run);
         add_plugin(sub.app, sub.options.plugin)->required();
+        add_code_flag(sub.app, sub.options.plugin);
         add_gateway_options(sub);
     }
 
@@ -358,6 +364,7 @@ private:
         auto checker =
             add<CheckOptions>("check", "Load a plugin and report on it", "groundgate check my-plugin", check);
         add_plugin(checker.app, checker.options.plugin)->required();
+        add_code_flag(checker.app, checker.options.plugin);
         checker.app.add_flag("--json", checker.options.json, "As JSON");
 
         auto importer =
@@ -371,6 +378,7 @@ private:
         auto encoder = add<EncodeOptions>("encode", "Show a command's bytes in hexadecimal",
                                           "groundgate encode my-plugin \"INST SET_MODE with MODE SAFE\"", encode);
         add_plugin(encoder.app, encoder.options.plugin)->required();
+        add_code_flag(encoder.app, encoder.options.plugin);
         add_command_text(encoder, "");
         encoder.app.add_flag("--json", encoder.options.json, "Read one JSON request a line, and reply with one each");
     }
@@ -393,6 +401,7 @@ private:
         auto decoder = add<StreamOptions>("decode", "Decode captured bytes into one line of JSON a packet",
                                           "groundgate decode my-plugin capture.bin --target INST", decode);
         add_plugin(decoder.app, decoder.options.plugin)->required();
+        add_code_flag(decoder.app, decoder.options.plugin);
         add_stream_options(decoder);
         decoder.option("--packet", decoder.options.packet, "NAME", "Only this packet");
         add_packet_options(decoder);

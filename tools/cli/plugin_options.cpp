@@ -1,6 +1,7 @@
 #include "tools/cli/plugin_options.hpp"
 
 #include "accessors/text.hpp"
+#include "gateway/hosts/write_conversions.hpp"
 #include "targets/language/plugin_loader.hpp"
 #include "tools/cli/plugin_folder.hpp"
 #include "tools/cli/terminal.hpp"
@@ -20,8 +21,28 @@ targets::Variables parse_variables(const std::vector<std::string>& assignments) 
 }
 
 targets::Plugin load_plugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces) {
-    return targets::load_plugin(PluginFolder(options.folder).path(), parse_variables(options.variables),
-                                only_interfaces);
+    const auto folder = std::make_shared<const PluginFolder>(options.folder);
+    const auto code = options.allows_code ? std::make_shared<targets::PluginCode>() : nullptr;
+    if (code) {
+        code->files = folder;
+        code->write_runner = std::make_shared<gateway::WriteConversions>(make_host_context(nullptr));
+    }
+    return targets::load_plugin(folder->path(), parse_variables(options.variables), only_interfaces, code);
+}
+
+std::shared_ptr<gateway::HostContext> make_host_context(std::shared_ptr<const targets::Catalog> catalog) {
+    auto context =
+        std::make_shared<gateway::HostContext>([](gateway::Level, const std::string& line) { complain(line); });
+    if (catalog) {
+        context->catalog = [catalog = std::move(catalog)]() -> const targets::Catalog& { return *catalog; };
+    }
+    return context;
+}
+
+std::string_view advice_on_code(const targets::Plugin& plugin) {
+    return plugin.has_unrun_code
+               ? "The plugin has code of its own. If you trust it, --allow-plugin-code runs it, with your rights."
+               : "";
 }
 
 void print_warnings(const targets::Plugin& plugin) {

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gateway/hosts/host_context.hpp"
 #include "gateway/links/link_config.hpp"
 #include "targets/language/variables.hpp"
 #include "targets/model/plugin.hpp"
@@ -15,6 +16,11 @@ targets::Variables parse_variables(const std::vector<std::string>& assignments);
 /// Throws UsageError or ConfigError.
 targets::Plugin load_plugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces = {});
 void print_warnings(const targets::Plugin& plugin);
+
+/// For a subcommand that runs the plugin's code with no gateway. What the code logs goes to standard error.
+std::shared_ptr<gateway::HostContext> make_host_context(std::shared_ptr<const targets::Catalog> catalog);
+/// What to tell someone whose plugin has code that is not running. Empty if it has none.
+std::string_view advice_on_code(const targets::Plugin& plugin);
 
 /// The plugin that the command line names, with its interfaces checked. Its warnings go to standard error.
 struct LoadedPlugin {

@@ -62,6 +62,9 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
     for (const std::string& warning : setup.plugin->warnings.messages) {
         tell(gateway::Level::warn, warning);
     }
+    if (const std::string_view advice = advice_on_code(*setup.plugin); !advice.empty()) {
+        tell(gateway::Level::info, std::string(advice));
+    }
     gateway::DataDirectory::Address address{options.redis.url, options.redis.streams_url,
                                             parse_scope(options.redis.scope)};
     std::optional<gateway::PrivateServer> private_redis;
@@ -122,6 +125,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
             .plugin_source =
                 accessors::Object{
                     {"folder", std::filesystem::absolute(plugin.folder).string()},
+                    {"allows_code", plugin.allows_code},
                     {"variables", accessors::Array(plugin.variables.begin(), plugin.variables.end())},
                     {"interfaces", accessors::Array(options.interfaces.begin(), options.interfaces.end())}},
             .load_plugin = load,

@@ -70,6 +70,7 @@ public:
         count(link["malformed"], "other documents that could not be parsed");
         count(link["bad_crc"], "packets delivered with a bad CRC");
         count(link["overruns"], "datagrams lost to overruns");
+        count(link["retained"], "retained messages, not taken as live");
         count(link["slow_clients"], "clients dropped as too slow");
         count(link["not_forwarded"], "packets not forwarded");
         count(link["not_commands"], "frames refused as no command");
@@ -143,6 +144,12 @@ public:
         count(decoding["failures"], "packets whose values were not all published; see the log");
     }
 
+    void add_plugin_code(const Value& host) {
+        source_ = host["name"].text();
+        count(host["failures"],
+              fmt::format("failures of the plugin's code; the last: {}", host["last_failure"].text()));
+    }
+
     void add_commands(const Value& commands, const Value& rival) {
         source_ = "Commands";
         if (!rival.text().empty()) {
@@ -211,6 +218,9 @@ std::string describe(const Value& gateway) {
     Troubles troubles;
     for (const Value& link : links) {
         troubles.add_link(link);
+    }
+    for (const Value& host : gateway["plugin_code"].elements()) {
+        troubles.add_plugin_code(host);
     }
     troubles.add_redis(redis);
     troubles.add_journal(gateway["journal"]);

@@ -17,6 +17,7 @@ public:
 struct PluginOptions {
     std::string folder;
     std::vector<std::string> variables;  ///< NAME=VALUE
+    bool allows_code = false;
 };
 
 /// What is empty is found through the data directory, or has its default.

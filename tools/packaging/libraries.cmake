@@ -4,7 +4,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/groundgate)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/groundgate)
 # An installed header can never be withdrawn, so these stay the libraries' own business, as do xtce/ and operations/.
-set(private_headers charsets check_keywords cosmos4_project dates identity_checks json_query libxml libxml_paths line_reader
+set(private_headers charsets check_keywords code_folders cosmos4_project dates hosted plugin_code identity_checks json_query libxml libxml_paths line_reader
     operations_file query_search records rule_keywords time_codes time_conversions time_scales unread_files whole_arguments
     wide_integer)
 list(JOIN private_headers | private_headers)

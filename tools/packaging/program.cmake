@@ -5,6 +5,9 @@ set_target_properties(groundgate PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS groundgate)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+# For reading. The executable runs its own copy.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/gateway/hosts/python ${PROJECT_SOURCE_DIR}/gateway/hosts/ruby
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/hosts PATTERN __pycache__ EXCLUDE)
 
 if(NOT CMAKE_CROSSCOMPILING)
   set(generated ${PROJECT_BINARY_DIR}/tools/groundgate)

@@ -27,6 +27,7 @@ export interface Link {
   malformed?: number;
   bad_crc?: number;
   overruns?: number;
+  retained?: number;
   slow_clients?: number;
   not_forwarded?: number;
   not_commands?: number;
@@ -69,6 +70,7 @@ export interface Status {
   catalog_id: string;
   links: Link[];
   routers: Link[];
+  plugin_code: { name: string; failures: number; last_failure: string }[];
   redis: {
     url: string;
     connected: boolean;
@@ -265,6 +267,7 @@ export interface Preview {
   text: string;
   frame_hex: string;
   frame_size: number;
+  frame_known: boolean;
   masked: boolean;
   hazard: string | null;
   obstacle: string;

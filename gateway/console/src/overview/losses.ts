@@ -14,6 +14,7 @@ const linkCounters = [
   ["malformed", "other documents that could not be parsed"],
   ["bad_crc", "packets delivered with a bad CRC"],
   ["overruns", "datagrams lost to overruns"],
+  ["retained", "retained messages, not taken as live"],
   ["slow_clients", "clients dropped as too slow"],
   ["not_forwarded", "packets not forwarded"],
   ["not_commands", "frames refused as no command"],
@@ -44,9 +45,12 @@ function linkLosses(link: Link): Loss[] {
   return lossesOf(link.name, [link.problem, link.paused && "not reading until Redis catches up"], counts);
 }
 
-export function losses({ links, routers, redis, journal, archive, influx, commands }: Status): Loss[] {
+export function losses({ links, routers, redis, journal, archive, influx, commands, plugin_code }: Status): Loss[] {
   return [
     ...[...links, ...routers].flatMap(linkLosses),
+    ...plugin_code.flatMap(({ name, failures, last_failure }) =>
+      lossesOf(name, [], [[failures, `failures of the plugin's code; the last: ${last_failure}`]]),
+    ),
     ...lossesOf(
       "Redis",
       [],

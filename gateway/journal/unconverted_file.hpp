@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "gateway/io/file.hpp"
+#include "gateway/journal/record.hpp"
+
+namespace groundgate::gateway {
+
+/// The part of the journal where one target's packets wait for the plugin's own conversions. A packet goes into a
+/// segment only with its results, so until then this is what keeps it through a kill. docs/journal.md has the layout.
+///
+/// Each record has the count that it is going to get. That tells, at the next start, which are in a segment already.
+/// Every member throws std::runtime_error.
+class UnconvertedFile {
+public:
+    /// Makes it, empty.
+    UnconvertedFile(const std::filesystem::path& journal, std::string_view target);
+
+    void append(const Record& record);
+    /// Once all its packets are in a segment.
+    void clear();
+    std::uint64_t size() const { return size_; }
+    /// For syncing it on another thread.
+    std::shared_ptr<const File> file() const { return file_; }
+
+    /// Visits the whole records of the files that an earlier run left, calls `before_removal`, and removes them.
+    static void take_all(const std::filesystem::path& journal, const std::function<void(const Record&)>& visit,
+                         const std::function<void()>& before_removal);
+
+private:
+    std::shared_ptr<const File> file_;
+    std::uint64_t size_ = 0;
+    std::string buffer_;
+};
+
+}  // namespace groundgate::gateway

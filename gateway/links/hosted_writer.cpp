@@ -1,0 +1,242 @@
+#include "gateway/links/hosted_writer.hpp"
+
+#include <utility>
+
+#include "gateway/io/failure.hpp"
+
+namespace groundgate::gateway {
+
+using accessors::Object;
+using accessors::Value;
+
+struct HostedWriter::Write {
+    SharedTransmission transmission;
+    std::int64_t call_id = 0;
+    bool has_frame = false;  ///< The transmitter has been given one, and the session will hear of it from there.
+
+    bool has_failed = false;  ///< It has been told so, and is told nothing more.
+};
+
+/// One frame of a packet. The first stands for the packet. A later one can only make that uncertain.
+class HostedWriter::Piece final : public Transmission {
+public:
+    Piece(HostedWriter& writer, std::shared_ptr<Write> write, Value call_id)
+        : writer_(writer), write_(std::move(write)), call_id_(std::move(call_id)), is_first_(!write_->has_frame) {}
+
+    bool is_allowed(Now now) const override { return !is_first_ || write_->transmission->is_allowed(now); }
+
+    void on_transmitted(Now now) override {
+        if (is_first_ && !write_->has_failed) {
+            write_->transmission->on_transmitted(now);
+        }
+        tell_child(Object());
+    }
+
+    void on_not_sent(std::string_view reason, Now now) override {
+        if (is_first_ && !std::exchange(write_->has_failed, true)) {
+            write_->transmission->on_not_sent(reason, now);
+        }
+        on_uncertain(reason, now);
+    }
+
+    void on_uncertain(std::string_view reason, Now now) override {
+        writer_.doubt(*write_, reason, now);
+        tell_child(Object{{"error", fmt::format("not sent: {}", reason)}});
+    }
+
+private:
+    void tell_child(Value answer) {
+        if (writer_.write_ == write_) {
+            writer_.host_->answer(std::exchange(call_id_, {}), std::move(answer));
+            writer_.events_.on_host_used();
+        }
+    }
+
+    HostedWriter& writer_;
+    std::shared_ptr<Write> write_;
+    Value call_id_;
+    bool is_first_;
+};
+
+HostedWriter::HostedWriter(const LinkConfig& config, const protocols::Definitions& definitions,
+                           Transmitter& transmitter, Events events)
+    : config_(config), transmitter_(transmitter), events_(std::move(events)), outer_(config.make_stack(definitions)) {}
+
+void HostedWriter::frame(SharedTransmission transmission, Now now) {
+    if (waiting_.size() >= Transmitter::most_frames || waiting_bytes_ > Transmitter::most_bytes) {
+        transmission->on_not_sent("too many are waiting for the link", now);
+        return;
+    }
+    waiting_bytes_ += transmission->frame.size();
+    waiting_.push_back(std::move(transmission));
+    begin_next(now);
+}
+
+void HostedWriter::begin_next(Now now) {
+    constexpr Duration least_time = std::chrono::milliseconds(20);
+    while (!write_ && !waiting_.empty()) {
+        const auto write = std::make_shared<Write>(Write{std::move(waiting_.front())});
+        waiting_.pop_front();
+        const Transmission& own = *write->transmission;
+        waiting_bytes_ -= own.frame.size();
+        Duration limit = config_.transport->write_timeout;
+        if (code_.is_transport && own.deadline != Instant::max()) {
+            limit = std::min(limit, own.deadline - now.steady);
+        }
+        if (!is_open_ || host_->has_failed() || (code_.is_transport && limit < least_time)) {
+            transmitter_.note_abandoned(own, false, now);
+            write->transmission->on_not_sent(limit < least_time ? "it would be late" : "its code has stopped", now);
+            transmitter_.wake();
+        } else if (!code_.is_transport && (!own.name || !code_.writes)) {
+            push_frame(write, own.frame, {}, now);
+        } else {
+            Value call = Object{{"call", "write"}, {"data", accessors::to_hex(own.frame)}};
+            if (own.name) {
+                call.member("target") = own.name->target;
+                call.member("packet") = own.name->packet;
+                call.member("command") = !config_.is_router;
+            }
+            // The end of the time is for the child to say where it is stuck. It is dead before the deadline.
+            const Duration last_words =
+                code_.is_transport ? std::min(Host::last_words_time, limit / 4) : Host::last_words_time;
+            write_ = write;
+            write->call_id =
+                host_->call(std::move(call),
+                            {.time = limit - (code_.is_transport ? last_words : Duration()), .last_words = last_words},
+                            std::bind_front(&HostedWriter::finish, this));
+            events_.on_host_used();
+        }
+    }
+}
+
+void HostedWriter::transmit(const Value& call) {
+    const std::string problem = failure_from([&] {
+        if (!write_ || write_->has_failed || !is_open_ || code_.is_transport ||
+            call["write"].integer() != write_->call_id) {
+            throw std::runtime_error("not sent: no command is being written");
+        }
+        if (!write_->has_frame && !call["packet"].is_null()) {
+            write_->transmission->on_edited(bytes_in(call, "packet"));
+        }
+        push_frame(write_, bytes_in(call, "data"), call["id"], Now::read());
+    });
+    if (!problem.empty()) {
+        host_->answer(call["id"], Object{{"error", problem}});
+    }
+}
+
+void HostedWriter::push_frame(const std::shared_ptr<Write>& write, accessors::Bytes bytes, const Value& call_id,
+                              Now now) {
+    const Transmission& own = *write->transmission;
+    const auto piece = std::make_shared<Piece>(*this, write, call_id);
+    piece->topic = own.topic;
+    piece->deadline = write->has_frame ? now.steady + config_.transport->write_timeout : own.deadline;
+    piece->query = write->has_frame ? std::nullopt : own.query;
+    const std::string problem = failure_from([&] {
+        piece->frame = !own.name ? std::move(bytes)
+                                 : outer_.write(bytes, {.label = {own.name->target, own.name->packet, now.wall}});
+        transmitter_.check_frame_size(piece->frame);
+        if (piece->frame.empty() || !transmitter_.push(piece, now)) {
+            throw std::runtime_error(piece->frame.empty() ? "it would have no bytes"
+                                                          : "too many are waiting for the link");
+        }
+        write->has_frame = true;
+    });
+    if (!problem.empty()) {
+        refuse(*write, problem, now);
+        host_->answer(call_id, Object{{"error", "not sent: " + problem}});
+    }
+}
+
+void HostedWriter::finish(const Value& answer) {
+    const Now now = Now::read();
+    const std::shared_ptr<Write> write = std::exchange(write_, nullptr);
+    std::string problem = error_in(answer);
+    if (!problem.empty() && !write->has_failed && !answer["unsent"].is_true()) {
+        events_.on_error(problem);
+    }
+    if (code_.is_transport) {
+        finish_elsewhere(*write, answer, now);
+    } else if (problem.empty() && !answer["data"].is_null() && !write->has_failed) {
+        problem = failure_from([&] { push_frame(write, bytes_in(answer, "data"), {}, now); });
+    }
+    if (!code_.is_transport && (!problem.empty() || !write->has_frame)) {
+        refuse(*write, problem.empty() ? "its own code dropped it" : problem, now);
+    }
+    events_.on_write_over();
+    if (code_.is_transport && !problem.empty() && !answer["unsent"].is_true()) {
+        events_.on_link_failure(problem);
+    }
+    begin_next(now);
+    transmitter_.wake();
+}
+
+void HostedWriter::finish_elsewhere(Write& write, const Value& answer, Now now) {
+    Transmission& own = *write.transmission;
+    if (const std::string problem = error_in(answer); !problem.empty()) {
+        answer["unsent"].is_true() ? refuse(write, problem, now) : doubt(write, problem, now);
+        return;
+    }
+    if (const auto edited = accessors::from_hex(answer["value"]["packet"].text()); edited && !edited->empty()) {
+        own.on_edited(*edited);
+    }
+    transmitter_.note_written_elsewhere(own, own.frame, now);
+    own.on_transmitted(now);
+}
+
+/// Once a part has gone, it is too late to refuse.
+void HostedWriter::refuse(Write& write, const std::string& reason, Now now) {
+    if (write.has_frame) {
+        doubt(write, reason, now);
+    } else if (!std::exchange(write.has_failed, true)) {
+        transmitter_.note_abandoned(*write.transmission, false, now);
+        write.transmission->on_unframeable(reason, now);
+        transmitter_.wake();
+    }
+}
+
+void HostedWriter::doubt(Write& write, std::string_view reason, Now now) {
+    if (std::exchange(write.has_failed, true)) {
+        return;
+    }
+    if (!write.has_frame) {
+        transmitter_.note_abandoned(*write.transmission, true, now);
+    }
+    write.transmission->on_uncertain(reason, now);
+}
+
+void HostedWriter::review(Now now) {
+    if (is_writing_elsewhere() && !write_->transmission->is_allowed(now)) {
+        host_->end("it was stopped, since the command that it was writing is no longer allowed");
+        events_.on_host_used();
+    }
+}
+
+void HostedWriter::on_open(Host& host) {
+    host_ = &host;
+    is_open_ = true;
+}
+
+void HostedWriter::on_close(const std::string& reason, Now now) {
+    is_open_ = false;
+    if (is_writing_elsewhere() || (write_ && host_->has_failed())) {
+        host_->end("it was stopped while it was writing a command, since the link closed");
+        doubt(*write_, host_->failure(), now);
+        events_.on_host_used();
+    } else if (write_ && !write_->has_frame && !std::exchange(write_->has_failed, true)) {
+        transmitter_.note_abandoned(*write_->transmission, false, now);
+        write_->transmission->on_not_sent(reason, now);
+    }
+    begin_next(now);
+}
+
+void HostedWriter::on_host_failure(const std::string& reason, Now now) {
+    if (const std::shared_ptr<Write> write = std::exchange(write_, nullptr)) {
+        doubt(*write, reason, now);
+    }
+    host_ = nullptr;
+    is_open_ = false;
+    begin_next(now);
+}
+
+}  // namespace groundgate::gateway

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <future>
+
+#include "gateway/hosts/read_conversions.hpp"
+#include "gateway/io/worker.hpp"
+#include "gateway/journal/unconverted_file.hpp"
+#include "gateway/telemetry/packet_recorder.hpp"
+
+namespace groundgate::gateway {
+
+/// One target's packets that wait for the plugin's own conversions and processors. Those run in a child, which a worker
+/// waits for. Each packet is written to disk first, and is recorded with its results.
+class ConversionQueue {
+public:
+    struct Parts {
+        EventLoop& loop;
+        Log& log;
+        Journal& journal;
+        PacketRecorder& recorder;
+        std::shared_ptr<HostContext> hosts;
+        Callback on_room;
+    };
+
+    ConversionQueue(const Parts& parts, std::string target);
+    ConversionQueue(const ConversionQueue&) = delete;
+    ConversionQueue& operator=(const ConversionQueue&) = delete;
+    ~ConversionQueue() { is_loop_waiting_ = true; }
+
+    void add(const SharedDefinitions& definitions, Record record, const Reception& reception);
+    /// Records all that wait, and ends the children. Those that are not begun by `deadline` get no results.
+    void finish(Instant deadline);
+    bool has_stored_packets() const { return stored_ > 0; }
+
+private:
+    struct Waiting {
+        Waiting(SharedDefinitions own, const Record& source, const Reception& how)
+            : definitions(std::move(own)), record(source), reception(how) {}
+
+        SharedDefinitions definitions;
+        OwnedRecord record;
+        Reception reception;
+        // These are the worker's, while it is in a batch.
+        std::string annex;  ///< Empty until it has been converted.
+        std::string failure;
+    };
+    using Batch = std::vector<std::shared_ptr<Waiting>>;
+
+    void write_ahead(const Record& record);
+    void start_batch();
+    void convert(const Batch& batch);
+    void finish_batch();
+    void record_first();
+    void tidy();
+    accessors::Value read_telemetry(const accessors::Value& call);
+    void note_room();
+
+    const Parts& parts_;
+    std::string target_;
+    std::optional<UnconvertedFile> file_;
+    std::deque<std::shared_ptr<Waiting>> waiting_;
+    std::size_t waiting_bytes_ = 0;
+    std::size_t stored_ = 0;
+    std::map<std::string, std::uint64_t> waiting_by_type_;
+    std::shared_ptr<std::future<void>> batch_;  ///< Null unless the worker has one.
+    std::atomic<bool> is_loop_waiting_ = false;
+    ReadConversions conversions_;
+    Throttle messages_;
+    Deferred start_;
+    Timer sync_timer_;
+    Worker syncer_;
+    Worker worker_;
+};
+
+/// The queues of all the targets that need one.
+class ConversionQueues {
+public:
+    explicit ConversionQueues(ConversionQueue::Parts parts);
+    ConversionQueues(const ConversionQueues&) = delete;
+    ConversionQueues& operator=(const ConversionQueues&) = delete;
+    ~ConversionQueues() { parts_.recorder.set_converter({}); }
+
+    /// Records the packets that an earlier run left waiting. The code is not run on them, since it may be what ended
+    /// that.
+    void recover();
+    bool has_stored_packets() const;
+
+private:
+    ConversionQueue::Parts parts_;
+    std::map<std::string, ConversionQueue> by_target_;
+};
+
+}  // namespace groundgate::gateway
