@@ -23,6 +23,7 @@ add_executable(unit_tests
   gateway/definition_cache_test.cpp
   gateway/history_test.cpp
   gateway/journal_test.cpp
+  gateway/pause_test.cpp
   gateway/quality_test.cpp
   gateway/query_session_test.cpp
   gateway/segment_ages_test.cpp
@@ -91,6 +92,6 @@ function(label_suites label)
   list(TRANSFORM ARGN REPLACE "(.+)" "integration/test_\\1.py")
   set_tests_properties(${ARGN} PROPERTIES LABELS ${label})
 endfunction()
-label_suites(network access code_classes code_links console_calls history influx ingest json_rpc links live_data mqtt queries routers transports)
+label_suites(network access code_classes code_links code_writes console_calls history influx ingest json_rpc links live_data mqtt queries routers transports)
 label_suites(fault alarms archive queues verification claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
              redis_upkeep reload sentinel settings settings_shared size)

@@ -191,6 +191,10 @@ std::string render_metrics(const Parts& parts) {
                                        {"decoding", "set_aside"}}) {
         out.sample(status[part][reason], label("reason", reason));
     }
+    out.start("plugin_code_failures_total", "Exceptions, hangs and deaths of the plugin's own code.");
+    for (const Value& host : status["plugin_code"].elements()) {
+        out.sample(host["failures"], label("name", host["name"].text()));
+    }
     out.start("commands_total", "Commands by outcome. Those that were written include those that then had no reply.");
     for (const char* outcome : {"written", "refused", "uncertain"}) {
         out.sample(status["commands"][outcome], label("outcome", outcome));

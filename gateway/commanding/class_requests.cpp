@@ -42,6 +42,9 @@ void ClassRequests::send(const Value& call, const std::string& user, const HostC
     CommandOrder order;
     order.username = accessors::printable(user);
     order.log_message = !(call["log_message"] == Value(false));
+    if (!call["made_at"].is_null()) {
+        order.reached_at = Instant(Duration(std::max<std::int64_t>(call["made_at"].integer(), 0)));
+    }
     if (call["validate"] == Value(false)) {
         order.waivers.emplace_back(validator_waiver);
     }
@@ -84,8 +87,9 @@ Value ClassRequests::read_item(const Value& call) const {
     const targets::Packet& packet = packet_with(names);
     const targets::ItemName name{packet.target_name, packet.name, names[2]};
     CurrentPacket* current = current_values_.find(packet);
+    const Value converted_with = packet.needs_host ? Value(packet.target_name) : Value();
     if (current == nullptr || current->record() == nullptr) {
-        return Object{{"value", Value()}};
+        return Object{{"value", Value()}, {"converted_with", converted_with}};
     }
     const std::string_view type = call["type"].text();
     const targets::ItemValues values = current->item(name.item);
@@ -101,7 +105,9 @@ Value ClassRequests::read_item(const Value& call) const {
                                                                         : "";
     return Object{{"value", targets::with_time_tagged(std::move(value))},
                   {"doubt", doubt.empty() ? Value() : Value(name.text() + ' ' + doubt)},
-                  {"age", to_seconds(found.quality.age)}};
+                  {"age", to_seconds(found.quality.age)},
+                  {"serial", current->record()->serial},
+                  {"converted_with", converted_with}};
 }
 
 }  // namespace groundgate::gateway

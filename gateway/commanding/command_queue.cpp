@@ -40,7 +40,7 @@ Outcome refusal_as_unframeable(const LinkConfig& link, const std::runtime_error&
 class CommandQueue::Queued final : public Transmission {
 public:
     Queued(CommandQueue& queue, Command admitted, CommandDone done, Instant now)
-        : command(std::move(admitted)), queue_(queue), done_(std::move(done)), admitted_at_(now) {
+        : command(std::move(admitted)), input_read_at(now), queue_(queue), done_(std::move(done)), admitted_at_(now) {
         deadline = command.deadline;
         const targets::Packet& definition = *command.built.definition;
         // An interlock has just been fired by the newest packet, and must not wait.
@@ -74,9 +74,23 @@ public:
 
     bool is_allowed(Now now) const override { return !objection(now); }
 
-    void on_transmitted(Now now) override {
+    void on_first_frame(Now now) override {
+        has_first_frame_gone_ = true;
         queue_.parts_.history.record_bytes(command, queue_.link_index(*command.definitions), admitted_at_, now);
-        reach({.stage = query ? Stage::awaiting_reply : Stage::written}, now);
+        if (query) {
+            reach({.stage = Stage::awaiting_reply}, now);
+        } else if (verification) {
+            queue_.parts_.verifier.start(command.note.id, now);
+        }
+    }
+
+    void on_transmitted(Now now) override {
+        if (!has_first_frame_gone_) {
+            on_first_frame(now);
+        }
+        if (!query) {
+            reach({.stage = Stage::written}, now);
+        }
         // It is kept until the peer acknowledges it, but only for its history.
         accessors::Bytes().swap(frame);
         accessors::Bytes().swap(command.built.bytes);
@@ -91,7 +105,11 @@ public:
 
     void on_edited(accessors::ByteView packet) override {
         const targets::Packet& definition = *command.built.definition;
-        command.built.bytes = definition.has_secrets() ? obfuscated(definition, packet) : accessors::Bytes(packet);
+        if (!definition.has_secrets()) {
+            command.built.bytes = packet;
+        } else if (packet.size() == command.built.bytes.size()) {  // Otherwise its secrets may have moved.
+            command.built.bytes = obfuscated(definition, packet);
+        }
     }
 
     void on_unframeable(std::string_view reason, Now now) override {
@@ -118,11 +136,14 @@ public:
     Command command;
     std::shared_ptr<Verification> verification;  ///< From its release on, if it has verifiers.
     std::string obstacle;                        ///< The last that its verifiers had.
+    Instant input_read_at;                       ///< The packets that had come by then must be recorded before it goes.
+    bool has_awaited_conversions = false;
 
 private:
     CommandQueue& queue_;
     CommandDone done_;
     Instant admitted_at_;
+    bool has_first_frame_gone_ = false;
 };
 
 CommandQueue::CommandQueue(const Parts& parts, const LinkConfig& config, Transmitter& transmitter)
@@ -260,8 +281,21 @@ const Transmission* CommandQueue::peek(Now now) {
         return nullptr;
     }
     Queued& first = *waiting_.front();
+    if (first.rests_on_telemetry &&
+        parts_.verifier.awaits_conversions(first.command, first.input_read_at, now.steady)) {
+        first.has_awaited_conversions = true;
+        first.obstacle = "telemetry that it rests on was waiting for the plugin's code";
+        return nullptr;
+    }
     first.obstacle = parts_.verifier.obstacle_to(first.command, now.steady);
     return first.obstacle.empty() ? &first : nullptr;
+}
+
+/// One that has just waited for conversions does not wait for those of later packets too, which might never end.
+void CommandQueue::note_input_read(Instant now) {
+    if (!waiting_.empty() && !std::exchange(waiting_.front()->has_awaited_conversions, false)) {
+        waiting_.front()->input_read_at = now;
+    }
 }
 
 SharedTransmission CommandQueue::release(Now now) {

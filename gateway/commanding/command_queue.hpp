@@ -45,6 +45,7 @@ private:
     class Queued;
 
     const Transmission* peek(Now now) override;
+    void note_input_read(Instant now) override;
     SharedTransmission release(Now now) override;
     std::string commit() override { return parts_.history.commit(); }
     void refuse_all(std::string_view reason, Now now) override;

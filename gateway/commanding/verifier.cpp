@@ -97,6 +97,27 @@ void Verifier::set_validators(Validators& validators) {
     validators.set_on_free([this] { wake_waiting(); });
 }
 
+bool Verifier::awaits_conversions(const Command& command, Instant read_at, Instant now) {
+    if (!is_unconverted_) {
+        return false;
+    }
+    const auto is_awaited = [&](const ItemName& item) { return is_unconverted_(item.target, item.packet, read_at); };
+    const auto reads_awaited = [&](const targets::CommandCheck& check) {
+        return check.condition && std::ranges::any_of(check.condition->operands, [&](const targets::Operand& operand) {
+                   return std::ranges::any_of(operand.sources, is_awaited);
+               });
+    };
+    const targets::Packet& definition = *command.built.definition;
+    const bool waits = (command.validation && is_unconverted_(command.target, "", read_at)) ||
+                       std::ranges::any_of(definition.constraints, reads_awaited) ||
+                       std::ranges::any_of(definition.verifiers, reads_awaited);
+    if (waits) {
+        has_waiting_ = true;
+        wake_by_(now + std::chrono::milliseconds(2));
+    }
+    return waits;
+}
+
 std::string Verifier::obstacle_to(const Command& command, Instant now) {
     std::string obstacle = counter_in_use(command, now);
     if (obstacle.empty() && command.validation) {

@@ -18,6 +18,9 @@ public:
     /// Where PUS reports have the request ID: at a byte, or else at the item of this name.
     using RequestIdPlace = std::pair<std::size_t, std::string>;
 
+    /// Whether a packet that had come by some time still waits for the plugin's code. With no name, any of the target.
+    using IsUnconverted = std::function<bool(const std::string& target, const std::string& packet, Instant by)>;
+
     /// Beyond this, commands that have verifiers wait.
     static constexpr std::size_t most_open = 10'000;
 
@@ -28,10 +31,13 @@ public:
     void set_on_free(std::function<void()> on_free) { on_free_ = std::move(on_free); }
     /// Needed before any command that has a validator. It must last as long as this does.
     void set_validators(Validators& validators);
+    void set_is_unconverted(IsUnconverted is_unconverted) { is_unconverted_ = std::move(is_unconverted); }
     /// For each version of the plugin. At the start, this must precede CommandHistory::conclude_interrupted().
     void use(const targets::Plugin& plugin, Now now);
 
     // For the queue of a link, in this order.
+    /// Whether its checks would read an older value than one that had come by `read_at`.
+    bool awaits_conversions(const Command& command, Instant read_at, Instant now);
     /// Why the command has to wait, if it has. An interlock's waits only for its own validator.
     std::string obstacle_to(const Command& command, Instant now);
     /// For a command that has been framed. Null if it has no verifiers.
@@ -80,6 +86,7 @@ private:
     WakeBy wake_by_;
     std::function<void()> on_free_;
     Validators* validators_ = nullptr;
+    IsUnconverted is_unconverted_;
     bool has_begun_any_ = false;
     bool has_waiting_ = false;
     bool has_plugin_ = false;

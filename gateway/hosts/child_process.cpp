@@ -131,10 +131,31 @@ void ChildProcess::signal(int number) const {
     }
 }
 
+void ChildProcess::kill_at(std::optional<Instant> time) {
+    const std::lock_guard lock(mutex_);
+    kill_at_ = id_ > 0 ? time : std::nullopt;
+    if (kill_at_ && !watchdog_.joinable()) {
+        watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+    }
+    changed_.notify_one();
+}
+
+void ChildProcess::watch(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [this] { return kill_at_.has_value(); }) && !stop.stop_requested()) {
+        const Instant time = kill_at_.value_or(Instant::max());
+        if (!changed_.wait_for(lock, stop, time - Clock::now(), [&] { return kill_at_ != time; })) {
+            ::kill(-id_, SIGKILL);
+            kill_at_.reset();
+        }
+    }
+}
+
 std::string ChildProcess::kill() {
     if (id_ <= 0) {
         return "";
     }
+    kill_at(std::nullopt);
     // It may be too young to have its group yet.
     ::kill(id_, SIGKILL);
     ::kill(-id_, SIGKILL);

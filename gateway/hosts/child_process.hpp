@@ -2,10 +2,16 @@
 
 #include <sys/types.h>
 
+#include <condition_variable>
 #include <filesystem>
 #include <map>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <thread>
 #include <vector>
+
+#include "gateway/io/clock.hpp"
 
 namespace groundgate::gateway {
 
@@ -38,11 +44,19 @@ public:
     void signal(int number) const;
     /// Kills its whole group, and says how it ended, as in `exited with status 1`.
     std::string kill();
+    /// Has another thread kill it then, however busy this one is. With nothing, that is called off.
+    void kill_at(std::optional<Instant> time);
 
 private:
+    void watch(const std::stop_token& stop);
+
     pid_t id_ = 0;
     int channel_ = -1;
     int standard_error_ = -1;
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::optional<Instant> kill_at_;
+    std::jthread watchdog_;
 };
 
 }  // namespace groundgate::gateway

@@ -38,6 +38,9 @@ Host::Host(const Launch& launch, std::shared_ptr<HostStatus> status, Handler on_
 std::int64_t Host::call(Value message, Limit limit, Handler on_answer) {
     message.member("id") = ++last_id_;
     calls_.emplace(last_id_, Call{std::string(message["call"].text()), Clock::now(), limit, std::move(on_answer)});
+    if (limit.is_strict && !has_ended_) {
+        process_->kill_at(Clock::now() + limit.time + limit.last_words);
+    }
     tell(message);
     return last_id_;
 }
@@ -101,6 +104,9 @@ void Host::dispatch(std::string_view line) {
     const std::string_view name = message["call"].text();
     if (!message["answer"].is_null()) {
         if (auto call = calls_.extract(message["answer"].integer()); call && overdue_.empty()) {
+            if (call.mapped().limit.is_strict) {
+                process_->kill_at(std::nullopt);
+            }
             call.mapped().on_answer(message);
         }
     } else if (name == "log") {

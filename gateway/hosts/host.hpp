@@ -31,6 +31,7 @@ public:
         Duration time;
         bool counts_from_progress = false;  ///< It starts again with each note_progress().
         Duration last_words = last_words_time;
+        bool is_strict = false;  ///< The child is dead by the end, even if this thread is held up. One call at a time.
     };
 
     /// `on_call` gets the child's calls, but for `log` and `failed`. If the child cannot start, it has failed.

@@ -199,6 +199,13 @@ Value packet_message(const Packet& packet, accessors::ByteView bytes, const targ
     return message;
 }
 
+Value in_scope(Value call, const Packet& packet, std::string_view scope) {
+    if (const std::string name = std::string(scope) + to_upper(call["item"].text()); packet.resolve(name) != nullptr) {
+        call.member("item") = name;
+    }
+    return call;
+}
+
 Value item_for(const Value& call, const Packet& packet, const targets::PacketReader& reader) {
     const std::string name = to_upper(call["item"].text());
     const auto* common = std::ranges::find(targets::receipt_item_names, name);

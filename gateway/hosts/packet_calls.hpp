@@ -11,6 +11,8 @@ namespace groundgate::gateway {
 accessors::Value packet_message(const targets::Packet& packet, accessors::ByteView bytes,
                                 const targets::Receipt* receipt = nullptr);
 
+/// The call, with its item named in full if that is in `scope`, the structure whose conversion makes it.
+accessors::Value in_scope(accessors::Value call, const targets::Packet& packet, std::string_view scope);
 /// Answers `get_item` for a packet that is at hand. Throws std::runtime_error.
 accessors::Value item_for(const accessors::Value& call, const targets::Packet& packet,
                           const targets::PacketReader& reader);

@@ -46,21 +46,21 @@ public:
         if (is_new && item.field.array_bits && raw.get_if<Array>() != nullptr) {
             Array results;
             std::ranges::transform(raw.elements(), std::back_inserter(results),
-                                   [&](const Value& element) { return call("convert", own, element); });
+                                   [&](const Value& element) { return call("convert", own, element, item.scope()); });
             entry->second = std::move(results);
         } else if (is_new) {
-            entry->second = call("convert", own, raw);
+            entry->second = call("convert", own, raw, item.scope());
         }
         return entry->second.value_or(Value());
     }
 
     Value process(const targets::PluginClass& processor) override {
-        Value results = call("process", processor, {});
+        Value results = call("process", processor, {}, "");
         return results.get_if<Object>() != nullptr ? results : Value();
     }
 
 private:
-    Value call(std::string_view name, const targets::PluginClass& own, const Value& value) {
+    Value call(std::string_view name, const targets::PluginClass& own, const Value& value, std::string_view scope) {
         const auto describe_packet = [this] {
             Value message = packet_message(packet_, bytes_.view(), &receipt_);
             message.member("stored") = is_stored_;
@@ -68,17 +68,19 @@ private:
         };
         try {
             return owner_.hosts_.call(
-                own, {name, object_key(own) + (is_stored_ ? " stored" : ""), value, describe_packet, number_},
-                [this](const Value& question) { return serve(question); });
+                own,
+                {name, fmt::format("{} {} {}", object_key(own), scope, is_stored_), value, describe_packet, number_},
+                [this, scope](const Value& question) { return serve(question, scope); });
         } catch (const std::runtime_error&) {
             return {};  // The status and the log have it.
         }
     }
 
-    Value serve(const Value& question) {
+    Value serve(const Value& question, std::string_view scope) {
         const std::string_view name = question["call"].text();
         if (name == "get_item" && question["current"].is_true()) {
-            return item_for(question, packet_, targets::PacketReader(packet_, bytes_, &receipt_));
+            return item_for(in_scope(question, packet_, scope), packet_,
+                            targets::PacketReader(packet_, bytes_, &receipt_));
         }
         if (name == "set_item" && question["current"].is_true()) {
             throw std::runtime_error("a packet that has been received cannot be changed; change a copy");

@@ -10,13 +10,17 @@ using accessors::Value;
 
 void WriteConversions::use(const std::shared_ptr<HostContext>& context) {
     context_ = context;
+    thread_ = std::this_thread::get_id();
     hosts_.emplace(context, "write conversions",
                    ClassHosts::Limits{.load = std::chrono::seconds(5), .call = std::chrono::milliseconds(500)});
 }
 
-Value WriteConversions::convert(const targets::PluginClass& conversion, const Value& value,
-                                targets::CommandBuffer& buffer) {
+Value WriteConversions::convert(const targets::PluginClass& conversion, const targets::Item& parameter,
+                                const Value& value, targets::CommandBuffer& buffer) {
     constexpr int deepest = 8;
+    if (thread_ != std::this_thread::get_id()) {
+        throw accessors::ValueError("its write conversion cannot run within a read conversion or a processor");
+    }
     if (depth_ >= deepest) {
         throw accessors::ValueError("its write conversion depends on itself");
     }
@@ -28,8 +32,14 @@ Value WriteConversions::convert(const targets::PluginClass& conversion, const Va
     Value result;
     ++depth_;
     const std::string failure = failure_from([&] {
-        result = hosts_.value().call(conversion, {"convert", object_key(conversion), value, describe_packet, ++calls_},
-                                     [&](const Value& call) { return serve(call, conversion, buffer); });
+        result = hosts_.value().call(
+            conversion,
+            {"convert", object_key(conversion) + std::string(parameter.scope()), value, describe_packet, ++calls_},
+            [&](const Value& call) {
+                const bool is_own = call["current"].is_true();
+                return serve(is_own ? in_scope(call, buffer.definition(), parameter.scope()) : call, conversion,
+                             buffer);
+            });
     });
     --depth_;
     if (!failure.empty()) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <thread>
+
 #include "gateway/hosts/class_hosts.hpp"
 
 namespace groundgate::gateway {
@@ -10,10 +13,10 @@ class WriteConversions final : public targets::WriteRunner {
 public:
     explicit WriteConversions(const std::shared_ptr<HostContext>& context) { use(context); }
 
-    /// Ends the children that it has. Later ones report to `context`.
+    /// Ends the children that it has. Later ones report to `context`, and only the calling thread may use them.
     void use(const std::shared_ptr<HostContext>& context);
-    accessors::Value convert(const targets::PluginClass& conversion, const accessors::Value& value,
-                             targets::CommandBuffer& buffer) override;
+    accessors::Value convert(const targets::PluginClass& conversion, const targets::Item& parameter,
+                             const accessors::Value& value, targets::CommandBuffer& buffer) override;
 
 private:
     accessors::Value serve(const accessors::Value& call, const targets::PluginClass& conversion,
@@ -23,6 +26,7 @@ private:
     std::optional<ClassHosts> hosts_;
     std::uint64_t calls_ = 0;
     int depth_ = 0;
+    std::atomic<std::thread::id> thread_;
 };
 
 /// Null unless the plugin's own code is allowed to run.

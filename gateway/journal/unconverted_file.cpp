@@ -43,7 +43,7 @@ void UnconvertedFile::clear() {
 }
 
 void UnconvertedFile::take_all(const std::filesystem::path& journal, const std::function<void(const Record&)>& visit,
-                               const std::function<void()>& before_removal) {
+                               const std::function<bool()>& are_safe) {
     if (!std::filesystem::exists(unconverted_folder(journal))) {
         return;
     }
@@ -59,8 +59,9 @@ void UnconvertedFile::take_all(const std::filesystem::path& journal, const std::
             offset += record->size();
         }
     }
-    before_removal();
-    std::filesystem::remove_all(unconverted_folder(journal));
+    if (are_safe()) {
+        std::filesystem::remove_all(unconverted_folder(journal));
+    }
 }
 
 }  // namespace groundgate::gateway

@@ -25,9 +25,9 @@ public:
     /// For syncing it on another thread.
     std::shared_ptr<const File> file() const { return file_; }
 
-    /// Visits the whole records of the files that an earlier run left, calls `before_removal`, and removes them.
+    /// Visits the whole records of the files that an earlier run left, and removes those if `are_safe` then holds.
     static void take_all(const std::filesystem::path& journal, const std::function<void(const Record&)>& visit,
-                         const std::function<void()>& before_removal);
+                         const std::function<bool()>& are_safe);
 
 private:
     std::shared_ptr<const File> file_;

@@ -31,6 +31,12 @@ HostedLink::HostedLink(const LinkParts& parts, LinkReader& reader, Transmitter& 
                        events_.transport.on_failure(reason);
                    }
                }),
+      closing_(parts.loop,
+               [this] {
+                   for (const std::uint64_t stream : std::exchange(closed_streams_, {})) {
+                       reader_.end_stream(stream, "closed by its own code");
+                   }
+               }),
       change_(parts.loop, parts.on_change) {
     Transport::Events own = events_.transport;
     own.on_open = [this](const std::string& announcement) {
@@ -204,6 +210,9 @@ bool HostedLink::take_call(const Value& call) {
     } else if (name == "packet") {
         release_held();
         return false;
+    } else if (name == "closed" && medium_ && !call["stream"].is_null()) {
+        closed_streams_.push_back(static_cast<std::uint64_t>(call["stream"].integer()));
+        closing_.schedule();
     } else if (name == "closed") {
         const std::string_view reason = call["reason"].text();
         // Before it has answered `connect`, this can only be about the last connection.

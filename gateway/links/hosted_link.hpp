@@ -84,6 +84,8 @@ private:
     std::deque<accessors::Value> held_;
     std::string failure_;
     Deferred failing_;
+    std::vector<std::uint64_t> closed_streams_;
+    Deferred closing_;
     Deferred change_;
 };
 

@@ -10,25 +10,35 @@ using accessors::Object;
 using accessors::Value;
 
 struct HostedWriter::Write {
+    /// It is written only once the code has ended well, and every frame has gone.
+    void conclude(Now now) {
+        if (is_answered && frames > 0 && frames_transmitted == frames && !has_failed) {
+            transmission->on_transmitted(now);
+        }
+    }
+
     SharedTransmission transmission;
     std::int64_t call_id = 0;
-    bool has_frame = false;  ///< The transmitter has been given one, and the session will hear of it from there.
-
+    std::size_t frames = 0;  ///< Once the transmitter has been given one, the session hears of it from there.
+    std::size_t frames_transmitted = 0;
+    bool is_answered = false;
     bool has_failed = false;  ///< It has been told so, and is told nothing more.
 };
 
-/// One frame of a packet. The first stands for the packet. A later one can only make that uncertain.
+/// One frame of a packet. If the first is not sent, neither is the packet. A later one can only make that uncertain.
 class HostedWriter::Piece final : public Transmission {
 public:
     Piece(HostedWriter& writer, std::shared_ptr<Write> write, Value call_id)
-        : writer_(writer), write_(std::move(write)), call_id_(std::move(call_id)), is_first_(!write_->has_frame) {}
+        : writer_(writer), write_(std::move(write)), call_id_(std::move(call_id)), is_first_(write_->frames == 0) {}
 
-    bool is_allowed(Now now) const override { return !is_first_ || write_->transmission->is_allowed(now); }
+    bool is_allowed(Now now) const override { return write_->transmission->is_allowed(now); }
 
     void on_transmitted(Now now) override {
+        ++write_->frames_transmitted;
         if (is_first_ && !write_->has_failed) {
-            write_->transmission->on_transmitted(now);
+            write_->transmission->on_first_frame(now);
         }
+        write_->conclude(now);
         tell_child(Object());
     }
 
@@ -36,7 +46,7 @@ public:
         if (is_first_ && !std::exchange(write_->has_failed, true)) {
             write_->transmission->on_not_sent(reason, now);
         }
-        on_uncertain(reason, now);
+        on_uncertain(is_first_ ? reason : "its later frames were withdrawn, as late or no longer allowed", now);
     }
 
     void on_uncertain(std::string_view reason, Now now) override {
@@ -88,6 +98,7 @@ void HostedWriter::begin_next(Now now) {
             write->transmission->on_not_sent(limit < least_time ? "it would be late" : "its code has stopped", now);
             transmitter_.wake();
         } else if (!code_.is_transport && (!own.name || !code_.writes)) {
+            write->is_answered = true;
             push_frame(write, own.frame, {}, now);
         } else {
             Value call = Object{{"call", "write"}, {"data", accessors::to_hex(own.frame)}};
@@ -100,10 +111,11 @@ void HostedWriter::begin_next(Now now) {
             const Duration last_words =
                 code_.is_transport ? std::min(Host::last_words_time, limit / 4) : Host::last_words_time;
             write_ = write;
-            write->call_id =
-                host_->call(std::move(call),
-                            {.time = limit - (code_.is_transport ? last_words : Duration()), .last_words = last_words},
-                            std::bind_front(&HostedWriter::finish, this));
+            write->call_id = host_->call(std::move(call),
+                                         {.time = limit - (code_.is_transport ? last_words : Duration()),
+                                          .last_words = last_words,
+                                          .is_strict = code_.is_transport},
+                                         std::bind_front(&HostedWriter::finish, this));
             events_.on_host_used();
         }
     }
@@ -115,7 +127,7 @@ void HostedWriter::transmit(const Value& call) {
             call["write"].integer() != write_->call_id) {
             throw std::runtime_error("not sent: no command is being written");
         }
-        if (!write_->has_frame && !call["packet"].is_null()) {
+        if (write_->frames == 0 && !call["packet"].is_null()) {
             write_->transmission->on_edited(bytes_in(call, "packet"));
         }
         push_frame(write_, bytes_in(call, "data"), call["id"], Now::read());
@@ -130,8 +142,8 @@ void HostedWriter::push_frame(const std::shared_ptr<Write>& write, accessors::By
     const Transmission& own = *write->transmission;
     const auto piece = std::make_shared<Piece>(*this, write, call_id);
     piece->topic = own.topic;
-    piece->deadline = write->has_frame ? now.steady + config_.transport->write_timeout : own.deadline;
-    piece->query = write->has_frame ? std::nullopt : own.query;
+    piece->deadline = own.deadline;
+    piece->query = write->frames > 0 ? std::nullopt : own.query;
     const std::string problem = failure_from([&] {
         piece->frame = !own.name ? std::move(bytes)
                                  : outer_.write(bytes, {.label = {own.name->target, own.name->packet, now.wall}});
@@ -140,7 +152,7 @@ void HostedWriter::push_frame(const std::shared_ptr<Write>& write, accessors::By
             throw std::runtime_error(piece->frame.empty() ? "it would have no bytes"
                                                           : "too many are waiting for the link");
         }
-        write->has_frame = true;
+        ++write->frames;
     });
     if (!problem.empty()) {
         refuse(*write, problem, now);
@@ -151,24 +163,33 @@ void HostedWriter::push_frame(const std::shared_ptr<Write>& write, accessors::By
 void HostedWriter::finish(const Value& answer) {
     const Now now = Now::read();
     const std::shared_ptr<Write> write = std::exchange(write_, nullptr);
-    std::string problem = error_in(answer);
-    if (!problem.empty() && !write->has_failed && !answer["unsent"].is_true()) {
-        events_.on_error(problem);
+    const std::string error = error_in(answer);
+    if (!error.empty() && !write->has_failed && !answer["unsent"].is_true()) {
+        events_.on_error(error);
     }
-    if (code_.is_transport) {
-        finish_elsewhere(*write, answer, now);
-    } else if (problem.empty() && !answer["data"].is_null() && !write->has_failed) {
-        problem = failure_from([&] { push_frame(write, bytes_in(answer, "data"), {}, now); });
-    }
-    if (!code_.is_transport && (!problem.empty() || !write->has_frame)) {
-        refuse(*write, problem.empty() ? "its own code dropped it" : problem, now);
-    }
+    code_.is_transport ? finish_elsewhere(*write, answer, now) : finish_here(write, answer, now);
     events_.on_write_over();
-    if (code_.is_transport && !problem.empty() && !answer["unsent"].is_true()) {
-        events_.on_link_failure(problem);
+    // The instrument may have half a command, and must not take the next for the rest of it.
+    const bool may_be_cut_short = code_.is_transport ? !error.empty() && !answer["unsent"].is_true()
+                                                     : write->has_failed && write->frames_transmitted > 0;
+    if (may_be_cut_short && is_open_) {
+        is_open_ = false;
+        events_.on_link_failure(error.empty() ? "a command may have been cut short" : error);
     }
     begin_next(now);
     transmitter_.wake();
+}
+
+void HostedWriter::finish_here(const std::shared_ptr<Write>& write, const Value& answer, Now now) {
+    std::string problem = error_in(answer);
+    if (problem.empty() && !answer["data"].is_null() && !write->has_failed) {
+        problem = failure_from([&] { push_frame(write, bytes_in(answer, "data"), {}, now); });
+    }
+    if (!problem.empty() || write->frames == 0) {
+        refuse(*write, problem.empty() ? "its own code dropped it" : problem, now);
+    }
+    write->is_answered = true;
+    write->conclude(now);
 }
 
 void HostedWriter::finish_elsewhere(Write& write, const Value& answer, Now now) {
@@ -186,7 +207,7 @@ void HostedWriter::finish_elsewhere(Write& write, const Value& answer, Now now) 
 
 /// Once a part has gone, it is too late to refuse.
 void HostedWriter::refuse(Write& write, const std::string& reason, Now now) {
-    if (write.has_frame) {
+    if (write.frames > 0) {
         doubt(write, reason, now);
     } else if (!std::exchange(write.has_failed, true)) {
         transmitter_.note_abandoned(*write.transmission, false, now);
@@ -199,7 +220,7 @@ void HostedWriter::doubt(Write& write, std::string_view reason, Now now) {
     if (std::exchange(write.has_failed, true)) {
         return;
     }
-    if (!write.has_frame) {
+    if (write.frames == 0) {
         transmitter_.note_abandoned(*write.transmission, true, now);
     }
     write.transmission->on_uncertain(reason, now);
@@ -219,11 +240,18 @@ void HostedWriter::on_open(Host& host) {
 
 void HostedWriter::on_close(const std::string& reason, Now now) {
     is_open_ = false;
+    // An instrument may close as soon as it has a command, which is before the code can say that this was all of it.
+    if (write_ && write_->frames > 0 && !write_->has_failed) {
+        host_->exchange_until([this] { return !write_; }, now.steady + std::chrono::milliseconds(100));
+        events_.on_host_used();
+    }
     if (is_writing_elsewhere() || (write_ && host_->has_failed())) {
         host_->end("it was stopped while it was writing a command, since the link closed");
         doubt(*write_, host_->failure(), now);
         events_.on_host_used();
-    } else if (write_ && !write_->has_frame && !std::exchange(write_->has_failed, true)) {
+    } else if (write_ && write_->frames > 0) {
+        doubt(*write_, "the link closed before its own code had finished", now);
+    } else if (write_ && !std::exchange(write_->has_failed, true)) {
         transmitter_.note_abandoned(*write_->transmission, false, now);
         write_->transmission->on_not_sent(reason, now);
     }

@@ -46,6 +46,7 @@ private:
     void push_frame(const std::shared_ptr<Write>& write, accessors::Bytes bytes, const accessors::Value& call_id,
                     Now now);
     void finish(const accessors::Value& answer);
+    void finish_here(const std::shared_ptr<Write>& write, const accessors::Value& answer, Now now);
     void finish_elsewhere(Write& write, const accessors::Value& answer, Now now);
     void refuse(Write& write, const std::string& reason, Now now);
     void doubt(Write& write, std::string_view reason, Now now);

@@ -241,6 +241,7 @@ void Link::meet(Session::Request request) {
         if (hosted_ != nullptr) {
             hosted_->drain(std::chrono::milliseconds(50));
         }
+        transmitter_.note_input_read(Clock::now());
     }
     if (request == Session::Request::discard_input) {
         reader_.reset();

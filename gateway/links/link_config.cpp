@@ -156,7 +156,7 @@ std::string LinkConfig::signature() const {
         for (const auto& [name, value] : code->environment) {
             text += fmt::format("\n{}={}", name, value);
         }
-        text += fmt::format("\n{}", code->plugin->fingerprint);
+        text += fmt::format("\n{} {}", code->plugin->fingerprint, code->version);
     }
     return text;
 }

@@ -32,6 +32,7 @@ struct LinkCode {
     bool reads = true;
     bool writes = true;
     accessors::Value start;  ///< Its first call.
+    std::string version;     ///< Of what its child may keep, beside the files of `lib`: its program, or the layouts.
     /// The built-in protocols that the gateway runs between the child and the packets.
     std::vector<targets::ProtocolLine> inner_protocols;
 };

@@ -51,6 +51,13 @@ void LinkReader::end(Source& source, const std::string& reason) {
     events_.on_end(source, reason);
 }
 
+void LinkReader::end_stream(std::uint64_t stream, const std::string& reason) {
+    const auto input = std::ranges::find(inputs_, stream, [](const auto& entry) { return entry.second.stream; });
+    if (input != inputs_.end()) {
+        end(*input->first, reason);
+    }
+}
+
 void LinkReader::clear() {
     reset();
     inputs_.clear();

@@ -59,6 +59,8 @@ public:
     void note_read(accessors::ByteView bytes, Instant now);
     void deliver(accessors::ByteView packet, const protocols::Label& label, const ReadTime& time);
     void on_drop(const protocols::Drop& drop) override;
+    /// Does nothing if it has already ended.
+    void end_stream(std::uint64_t stream, const std::string& reason);
 
     bool is_paused() const { return paused_; }
     /// The longest start of a frame that waits for its rest. Valid until the next read.

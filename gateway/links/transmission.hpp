@@ -37,6 +37,8 @@ public:
     // Only where the plugin's own code frames it.
     /// The packet as that code has left it, before it is transmitted.
     virtual void on_edited(accessors::ByteView /*packet*/) {}
+    /// Its first frame has been transmitted. on_transmitted() follows only if the code then ends well.
+    virtual void on_first_frame(Now /*now*/) {}
     /// In place of on_not_sent(), if the code would not have it.
     virtual void on_unframeable(std::string_view reason, Now now) { on_not_sent(reason, now); }
     /// `problem` is empty if the reply came.
@@ -62,6 +64,8 @@ public:
 
     /// The next, which has no frame yet, or null if none may go. Those before it whose deadline has passed are refused.
     virtual const Transmission* peek(Now now) = 0;
+    /// All that had arrived on the link by now has been read.
+    virtual void note_input_read(Instant /*now*/) {}
     /// Takes that one, checks it again and frames it. Null if it is refused.
     virtual SharedTransmission release(Now now) = 0;
     /// Journals the releases so far. None of them may be written before this, or if it returns a reason.

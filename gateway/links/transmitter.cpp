@@ -117,6 +117,12 @@ Session::Request Transmitter::prepare(Sink* sink, Now now) {
     return request == Session::Request::none && needs_input ? Session::Request::read_input : request;
 }
 
+void Transmitter::note_input_read(Instant now) const {
+    if (source_ != nullptr) {
+        source_->note_input_read(now);
+    }
+}
+
 bool Transmitter::release(Now now) {
     do {
         SharedTransmission next = session_.next(*source_, now);

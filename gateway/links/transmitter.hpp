@@ -70,6 +70,8 @@ public:
     bool push(SharedTransmission transmission, Now now);
     /// The first half of a turn. `sink` is null while there is none.
     Session::Request prepare(Sink* sink, Now now);
+    /// For a request to read that has been met.
+    void note_input_read(Instant now) const;
     /// The second, once the session's request is met. Journaling a release takes time, so this reads the clock again
     /// before it writes.
     Turn write(Sink& sink, const ReadClock& read_clock);

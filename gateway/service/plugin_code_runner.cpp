@@ -16,6 +16,7 @@ HostLog log_on_loop(EventLoop& loop, Log& log) {
 PluginCodeRunner::PluginCodeRunner(const Parts& parts, const std::string& scope)
     : context_(std::make_shared<HostContext>(log_on_loop(parts.loop, parts.log))),
       operations_(parts.operations),
+      verifier_(parts.verifier),
       requests_(parts.definitions, parts.current_values, parts.values, parts.dispatcher),
       conversions_({parts.loop, parts.log, parts.journal, parts.recorder, context_, parts.on_room}),
       validators_(parts.loop, *context_),
@@ -40,6 +41,7 @@ void PluginCodeRunner::use(const targets::Plugin& plugin) {
     responses_.use(code_.get());
     if (code_) {
         operations_.set_observer(std::bind_front(&LimitsResponses::observe, &responses_));
+        verifier_.set_is_unconverted(std::bind_front(&ConversionQueues::has_waiting, &conversions_));
     }
 }
 

@@ -36,6 +36,7 @@ public:
 private:
     std::shared_ptr<HostContext> context_;
     Operations& operations_;
+    Verifier& verifier_;
     ClassRequests requests_;
     ConversionQueues conversions_;
     Validators validators_;

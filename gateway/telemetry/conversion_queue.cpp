@@ -47,13 +47,26 @@ void ConversionQueue::add(const SharedDefinitions& definitions, Record record, c
     const std::string type = type_name(definitions->packet(record));
     record.definitions = definitions->id;
     record.count = count_so_far(parts_.journal, type) + waiting_by_type_[type] + 1;
-    waiting_.push_back(std::make_shared<Waiting>(definitions, record, reception));
+    const auto own = std::make_shared<Waiting>(definitions, record, reception);
+    own->next_serial = parts_.journal.state().serial;
+    for (const auto& [key, call] : usual_calls_) {
+        own->telemetry.member(key) = current_answer(call);
+    }
+    waiting_.push_back(own);
     ++waiting_by_type_[type];
     waiting_bytes_ += record.size();
     stored_ += record.stored ? 1 : 0;
     write_ahead(record);
     note_room();
     start_.schedule();
+}
+
+bool ConversionQueue::has_waiting(const std::string& packet, Instant by) const {
+    return std::ranges::any_of(waiting_, [&](const std::shared_ptr<Waiting>& own) {
+        const Record& record = own->record.get();
+        return own->reception.time <= by && !record.stored &&
+               (packet.empty() || own->definitions->packet(record).name == packet);
+    });
 }
 
 /// While the disk fails, packets go on in memory, as they do in the rest of the journal.
@@ -106,6 +119,7 @@ void ConversionQueue::convert(const Batch& batch) {
     const Instant deadline = Clock::now() + 10ms;
     for (auto next = batch.begin(); next != batch.end() && (next == batch.begin() || Clock::now() < deadline); ++next) {
         Waiting& own = **next;
+        converting_ = &own;
         const Record& record = own.record.get();
         const targets::Packet& packet = own.definitions->packet(record);
         const std::string failure = failure_from([&] {
@@ -170,6 +184,7 @@ void ConversionQueue::finish(Instant deadline) {
     }
     tidy();
     conversions_.end_children();
+    usual_calls_.clear();
     is_loop_waiting_ = false;
 }
 
@@ -177,8 +192,11 @@ void ConversionQueue::finish(Instant deadline) {
 accessors::Value ConversionQueue::read_telemetry(const accessors::Value& call) {
     const auto promise = std::make_shared<std::promise<accessors::Value>>();
     std::future<accessors::Value> future = promise->get_future();
-    parts_.loop.post([hosts = parts_.hosts, call, promise] {
-        hosts->serve(call, "", [&promise](accessors::Value answer) { promise->set_value(std::move(answer)); });
+    // The worker gives up only while the loop is waiting for it, so if the promise is there, all else is too.
+    parts_.loop.post([this, own = converting_, call, asked = std::weak_ptr(promise)] {
+        if (const auto waiting = asked.lock()) {
+            waiting->set_value(telemetry_for(*own, call));
+        }
     });
     while (future.wait_for(10ms) != std::future_status::ready) {
         if (is_loop_waiting_) {
@@ -192,6 +210,37 @@ accessors::Value ConversionQueue::read_telemetry(const accessors::Value& call) {
     return answer["value"];
 }
 
+accessors::Value ConversionQueue::current_answer(const accessors::Value& call) const {
+    accessors::Value answer;
+    parts_.hosts->serve(call, "", [&answer](accessors::Value own) { answer = std::move(own); });
+    return answer;
+}
+
+/// A conversion must see other packets as they were when its own came, however long that has waited since.
+accessors::Value ConversionQueue::telemetry_for(const Waiting& own, const accessors::Value& call) {
+    constexpr std::size_t most_usual_calls = 256;
+    const std::string key = fmt::format("{} {}", call["item"].text(), call["type"].text());
+    if (!own.telemetry[key].is_null()) {
+        return own.telemetry[key];
+    }
+    while (waiting_.front().get() != &own) {
+        record_first();
+    }
+    accessors::Value answer = current_answer(call);
+    const accessors::Value& found = answer["value"];
+    if (found.is_null() || found["converted_with"].text() == target_) {
+        return answer;
+    }
+    if (usual_calls_.size() < most_usual_calls) {
+        usual_calls_.emplace(key, call);
+    }
+    if (!found["serial"].is_null() && static_cast<std::uint64_t>(found["serial"].integer()) >= own.next_serial) {
+        return accessors::Object{
+            {"error", fmt::format("{} has come again since this packet did", call["item"].text())}};
+    }
+    return answer;
+}
+
 ConversionQueues::ConversionQueues(ConversionQueue::Parts parts) : parts_(std::move(parts)) {
     parts_.recorder.set_converter(
         {.add =
@@ -201,9 +250,8 @@ ConversionQueues::ConversionQueues(ConversionQueue::Parts parts) : parts_(std::m
              },
          .finish =
              [this] {
-                 const Instant deadline = Clock::now() + 1s;
                  for (auto& [target, queue] : by_target_) {
-                     queue.finish(deadline);
+                     queue.finish(Clock::now() + 1s);
                  }
              }});
 }
@@ -220,7 +268,7 @@ void ConversionQueues::recover() {
             ++recorded;
         }
     };
-    UnconvertedFile::take_all(parts_.journal.folder(), take, [this] { parts_.journal.flush(); });
+    UnconvertedFile::take_all(parts_.journal.folder(), take, [this] { return parts_.journal.flush(); });
     if (recorded > 0) {
         parts_.log.warn(
             "journal: {} packets were waiting for the plugin's code when the last run ended, and have none of its "
@@ -231,6 +279,11 @@ void ConversionQueues::recover() {
         parts_.log.warn("journal: {} packets that were waiting for the plugin's code are lost with their definitions",
                         lost);
     }
+}
+
+bool ConversionQueues::has_waiting(const std::string& target, const std::string& packet, Instant by) const {
+    const auto queue = by_target_.find(target);
+    return queue != by_target_.end() && queue->second.has_waiting(packet, by);
 }
 
 bool ConversionQueues::has_stored_packets() const {

@@ -33,6 +33,8 @@ public:
     /// Records all that wait, and ends the children. Those that are not begun by `deadline` get no results.
     void finish(Instant deadline);
     bool has_stored_packets() const { return stored_ > 0; }
+    /// Whether a live packet that had come by then still waits. With no name, any counts.
+    bool has_waiting(const std::string& packet, Instant by) const;
 
 private:
     struct Waiting {
@@ -42,6 +44,8 @@ private:
         SharedDefinitions definitions;
         OwnedRecord record;
         Reception reception;
+        std::uint64_t next_serial = 0;  ///< Of the journal, when it came.
+        accessors::Value telemetry;     ///< The answers to the usual calls of `tlm`, from when it came.
         // These are the worker's, while it is in a batch.
         std::string annex;  ///< Empty until it has been converted.
         std::string failure;
@@ -55,6 +59,8 @@ private:
     void record_first();
     void tidy();
     accessors::Value read_telemetry(const accessors::Value& call);
+    accessors::Value telemetry_for(const Waiting& own, const accessors::Value& call);
+    accessors::Value current_answer(const accessors::Value& call) const;
     void note_room();
 
     const Parts& parts_;
@@ -66,6 +72,9 @@ private:
     std::map<std::string, std::uint64_t> waiting_by_type_;
     std::shared_ptr<std::future<void>> batch_;  ///< Null unless the worker has one.
     std::atomic<bool> is_loop_waiting_ = false;
+    const Waiting* converting_ = nullptr;  ///< The worker's.
+    /// The calls of `tlm` that the classes have made about packets that do not pass through here.
+    std::map<std::string, accessors::Value> usual_calls_;
     ReadConversions conversions_;
     Throttle messages_;
     Deferred start_;
@@ -86,6 +95,7 @@ public:
     /// that.
     void recover();
     bool has_stored_packets() const;
+    bool has_waiting(const std::string& target, const std::string& packet, Instant by) const;
 
 private:
     ConversionQueue::Parts parts_;

@@ -160,7 +160,11 @@ private:
 
     void keep_alive() {
         ping_timer_.start(ping_check);
-        if (const std::string failure = failure_from([&] { client_->keep_alive(); }); !failure.empty()) {
+        // While the link is not reading, the answer to a ping would wait behind messages, and seem never to have come.
+        const bool has_unread = has_buffered() || pending_bytes(client_->socket()) > 0;
+        if (const std::string failure =
+                failure_from([&] { has_unread ? client_->show_presence() : client_->keep_alive(); });
+            !failure.empty()) {
             parts_.events.on_failure("the broker: " + failure);
         }
     }

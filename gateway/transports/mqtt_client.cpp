@@ -184,8 +184,15 @@ void MqttClient::write() {
 }
 
 void MqttClient::keep_alive() {
-    check(::mosquitto_loop_misc(client_.get()));
-    check(socket() >= 0 ? MOSQ_ERR_SUCCESS : MOSQ_ERR_KEEPALIVE);
+    ::mosquitto_loop_misc(client_.get());
+    if (socket() < 0) {
+        throw std::runtime_error(fmt::format("it did not answer a ping within {} s", keepalive_seconds));
+    }
+}
+
+void MqttClient::show_presence() {
+    // Any packet will do, and this one changes nothing.
+    check(::mosquitto_unsubscribe(client_.get(), nullptr, "groundgate/never-subscribed"));
 }
 
 void check_mqtt_topic(const std::string& topic, bool is_for_reading) {

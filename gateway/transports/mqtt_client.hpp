@@ -52,6 +52,8 @@ public:
     void write();
     /// Pings the broker when that is due, and notices if it has not answered.
     void keep_alive();
+    /// Keeps the broker from giving up on us, and expects nothing of it.
+    void show_presence();
     /// Whether read() may find something although the socket has nothing.
     bool has_decrypted_bytes() const;
 

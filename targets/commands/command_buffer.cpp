@@ -57,7 +57,7 @@ Value CommandBuffer::convert(const Item& parameter, const Value& value) {
         throw accessors::ValueError("only the gateway can run its write conversion");
     }
     const auto run = [&](const Value& own) {
-        Value result = hosted->code()->code->write_runner->convert(*hosted->code(), own, *this);
+        Value result = hosted->code()->code->write_runner->convert(*hosted->code(), parameter, own, *this);
         if (result.is_null() && !parameter.is_derived()) {
             throw accessors::ValueError(fmt::format("its write conversion gives nothing for {}", quote_value(own)));
         }

@@ -5,6 +5,12 @@
 
 namespace groundgate::targets {
 
+std::string version_of_file(const std::filesystem::path& file) {
+    std::error_code ignored;
+    return fmt::format("{} {}", std::filesystem::file_size(file, ignored),
+                       std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
+}
+
 void add_code_folder(PluginCode& code, PluginCode::Folder folder,
                      const std::function<RenderedText(const std::filesystem::path&)>& render) {
     const auto in_full = [](const std::filesystem::path& path) {
@@ -12,6 +18,7 @@ void add_code_folder(PluginCode& code, PluginCode::Folder folder,
     };
     for (const std::filesystem::path& file : visible_files_in(folder.path / "lib")) {
         if (file.extension() != ".rb" && file.extension() != ".py") {
+            code.fingerprint = std::hash<std::string>()(std::to_string(code.fingerprint) + version_of_file(file));
             continue;
         }
         // A file that cannot be rendered is a fault only if something loads it.

@@ -12,4 +12,7 @@ namespace groundgate::targets {
 void add_code_folder(PluginCode& code, PluginCode::Folder folder,
                      const std::function<RenderedText(const std::filesystem::path&)>& render);
 
+/// Changes when the file does. One that is not there has a version too.
+std::string version_of_file(const std::filesystem::path& file);
+
 }  // namespace groundgate::targets

@@ -117,6 +117,7 @@ void add_option(const Statement& statement, PluginContext& context) {
 void add_secret(const Statement& statement, PluginContext& context) {
     context.interface(statement).secrets.push_back({.where = statement.where,
                                                     .is_file = to_upper(statement.arg(0)) == "FILE",
+                                                    .name = statement.arg(1),
                                                     .place = statement.arg(2),
                                                     .option = to_upper(statement.arg_or_empty(3))});
 }

@@ -29,6 +29,7 @@ struct OptionLine {
 struct SecretLine {
     SourceLocation where;
     bool is_file = false;
+    std::string name;
     std::string place;   ///< An environment variable, or a file.
     std::string option;  ///< The OPTION that gets the value, if any does.
 };

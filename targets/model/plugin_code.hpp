@@ -42,7 +42,8 @@ public:
     virtual ~WriteRunner() = default;
 
     /// The class may write other parameters into `buffer`. Throws ValueError.
-    virtual Value convert(const PluginClass& conversion, const Value& value, CommandBuffer& buffer) = 0;
+    virtual Value convert(const PluginClass& conversion, const Item& parameter, const Value& value,
+                          CommandBuffer& buffer) = 0;
 };
 
 /// What a child process needs in order to load a plugin's classes.
@@ -57,7 +58,7 @@ struct PluginCode {
 
     std::filesystem::path root;
     std::vector<Folder> folders;
-    std::size_t fingerprint = 0;  ///< Changes with any file of code.
+    std::size_t fingerprint = 0;  ///< Changes with any file under a `lib`.
     std::shared_ptr<WriteRunner> write_runner;
     std::shared_ptr<const void> files;  ///< Keeps an unpacked gem on the disk.
 };

@@ -23,6 +23,12 @@ def write_plugin(bench, ending, interfaces="", definitions=lab.DEFINITIONS):
     return plugin
 
 
+def write_program(bench, interfaces, text):
+    plugin = bench.write_plugin(interfaces)
+    (plugin / "program").write_text(text)
+    (plugin / "program").chmod(0o755)
+
+
 def start(bench, redis, ending, interfaces, *flags, definitions=lab.DEFINITIONS, **variables):
     write_plugin(bench, ending, interfaces, definitions)
     gateway = bench.run(redis.url, FLAG, *flags, **variables)

@@ -195,6 +195,93 @@ def test_a_write_conversion_builds_a_command_or_refuses_it(bench, redis, ending)
     assert instrument.receive(11) == b"\x05\x03\x0312" + lab.pings([1])
 
 
+def scaled_by(item):
+    return (
+        lab.DEFINITIONS
+        + f'SELECT_TELEMETRY LAB NUMBERED\n  SELECT_ITEM N\n    READ_CONVERSION scaled_conversion.x "{item}"\n'
+    )
+
+
+PAIRS = "".join(
+    f"""
+{kind} LAB PART BIG_ENDIAN
+  VIRTUAL
+  APPEND_{item} GAIN 8 UINT {limits}
+  APPEND_{item} X 8 UINT {limits}
+    {direction}_CONVERSION scaled_conversion.x GAIN
+{kind} LAB PAIR BIG_ENDIAN
+  APPEND_{item} GAIN 8 UINT {limits}
+  APPEND_STRUCTURE A 16 {kind} LAB PART
+  APPEND_STRUCTURE B 16 {kind} LAB PART
+"""
+    for kind, item, limits, direction in [
+        ("TELEMETRY", "ITEM", "", "READ"),
+        ("COMMAND", "PARAMETER", "0 255 1", "WRITE"),
+    ]
+)
+
+
+@in_both_languages
+def test_a_conversion_in_a_structure_reads_its_own_neighbours(bench, ending):
+    plugin = own.write_plugin(bench, ending, definitions=PAIRS)
+    values = json.loads(groundgate("decode", plugin, "--hex", FLAG, stdin="6402030405").stdout)["values"]
+    assert (values["A.X__C"], values["B.X__C"]) == (6, 20)
+    text = "LAB PAIR with GAIN 9, A.GAIN 2, A.X 3, B.GAIN 4, B.X 5"
+    assert groundgate("encode", plugin, text, FLAG).stdout == "0902060414\n"
+
+
+@in_both_languages
+def test_a_write_conversion_that_changes_the_buffer_refuses_its_command(bench, ending):
+    plugin = own.write_plugin(bench, ending, definitions=PAIRS)
+    assert "only with packet.write" in groundgate("encode", plugin, "LAB PAIR with A.X 71", FLAG).stderr
+
+
+def test_a_read_conversion_cannot_run_a_write_conversion(bench, redis):
+    gateway, instrument = connect(bench, redis, "py", scaled_by("LEN") + PAIRS[PAIRS.index("COMMAND") :])
+    instrument.send(lab.numbered([72]))
+    assert "cannot run within a read conversion" in own.last_failure(gateway, "LAB conversions")
+
+
+@in_both_languages
+def test_a_conversion_reads_other_packets_as_they_were_when_its_own_came(bench, redis, ending):
+    gateway, instrument = connect(bench, redis, ending, scaled_by("LAB HK TEMP"))
+    # The first time, nothing has told the gateway to keep that value.
+    instrument.send(lab.housekeeping(1) + lab.numbered([1]) + lab.housekeeping(2))
+    assert "LAB HK TEMP has come again" in own.last_failure(gateway, "conversions")
+    instrument.send(b"".join(lab.numbered([10]) + lab.housekeeping(celsius) for celsius in (3, 4, 5)))
+    assert columns(redis.values("NUMBERED", 4), "N__C") == [(None,), (20,), (30,), (40,)]
+
+
+def test_a_conversion_reads_the_packet_before_its_own_in_a_burst(bench, redis):
+    definitions = scaled_by("LAB NUMBERED RECEIVED_COUNT")
+    connect(bench, redis, "py", definitions)[1].send(lab.numbered([10] * 200))
+    assert columns(redis.values("NUMBERED", 200), "N__C") == [(10 * count,) for count in range(200)]
+
+
+def test_a_precondition_waits_for_the_conversions_of_a_packet_that_has_come(bench, redis):
+    instrument = bench.new_instrument()
+    plugin = own.write_plugin(bench, "py", lab.interface(instrument.port), scaled_by("LEN"))
+    (plugin / "operations.txt").write_text('SELECT_COMMAND LAB HEAT\n  ONLY_IF "LAB NUMBERED N == 6" 900\n')
+    gateway = bench.run(redis.url, FLAG)
+    instrument.accept()
+    instrument.send(lab.numbered([1]))
+    redis.values("NUMBERED", 1)
+    assert redis.command("HEAT") == "SUCCESS"
+    instrument.send(lab.numbered([70]))
+    gateway.wait_for("waiting to go")
+    request = redis.request("HEAT")
+    gateway.wait_for_status(lambda it: it["links"][0]["commands_queued"] == 1 or it["commands"]["refused"] == 1)
+    (bench.plugin / "go").touch()
+    assert "does not hold" in redis.result_of(request)
+
+
+def test_a_reload_warns_of_a_class_that_cannot_be_loaded(bench, redis):
+    gateway, _ = connect(bench, redis, "py", CONVERSIONS)
+    (bench.plugin / "targets/LAB/lib/mischief.py").write_text("def play(:\n")
+    done = gateway.tool("reload")
+    assert "total_conversion.py cannot be loaded: targets/LAB/lib/mischief.py:1" in done.stdout + done.stderr
+
+
 @in_both_languages
 def test_a_limits_response_sends_checked_commands_under_its_own_name(bench, redis, ending):
     gateway, instrument = connect(bench, redis, ending, RESPONSE)

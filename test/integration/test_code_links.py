@@ -4,13 +4,15 @@ import json
 import os
 import re
 import select
+import shutil
 import signal
 import socket
+import tarfile
 
 import lab
 import own_classes as own
 import pytest
-from harness import HOST, PATIENCE, ROOT, groundgate
+from harness import HOST, PATIENCE, ROOT, Gateway, groundgate
 from own_classes import FLAG, in_both_languages
 
 MASK = "  PROTOCOL READ_WRITE mask_protocol.x 0x0F"
@@ -140,6 +142,11 @@ def test_each_client_of_a_server_has_protocols_of_its_own(bench, redis, ending):
     lab.wait_for_number(redis, 2)
     first.send(masked(lab.numbered([3]))[3:])
     assert lab.numbers_in(redis, 3) == [1, 2, 3]
+
+    second.send(masked(lab.numbered([112, 9])))
+    assert second.receive() == b""
+    first.send(masked(lab.numbered([4])))
+    assert lab.numbers_in(redis, 4) == [1, 2, 3, 4]
 
 
 @in_both_languages
@@ -298,11 +305,16 @@ def test_a_child_that_hangs_dies_with_the_gateway(bench, redis, ending):
     assert select.select([child], [], [], PATIENCE)[0]
 
 
-def test_a_reload_restarts_a_link_only_if_its_code_has_changed(bench, redis):
+def test_a_reload_restarts_a_link_only_if_its_code_or_a_layout_has_changed(bench, redis):
     gateway, instrument = start_masked(bench, redis, "py")
     before = own.children_of(gateway)
     assert gateway.tool("reload").returncode == 0
     assert own.children_of(gateway) == before
+
+    for name, text in [("lib/table.csv", "1,2"), ("cmd_tlm/more.txt", "COMMAND LAB NEW BIG_ENDIAN")]:
+        (bench.plugin / "targets/LAB" / name).write_text(text)
+        assert "LAB_INT" in gateway.tool("reload").stdout
+        instrument.accept()
 
     file = bench.plugin / "targets/LAB/lib/mask_protocol.py"
     file.write_text(file.read_text().replace("int(mask, 0)", "0"))
@@ -319,18 +331,12 @@ def test_decode_reads_a_file_through_the_code(bench, ending):
     assert done.returncode == 1 and own.place_of("out of spite", ending) in done.stderr
 
 
-def write_program(bench, interfaces, text):
-    plugin = bench.write_plugin(interfaces)
-    (plugin / "program").write_text(text)
-    (plugin / "program").chmod(0o755)
-
-
 def test_the_manuals_program_is_a_protocol_between_built_in_ones(bench, redis):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/host-protocol.md").read_text(), re.S)[1]
     assert len(example.splitlines()) <= 20
     instrument = bench.new_instrument()
     more = f"  PROTOCOL READ_WRITE PROGRAM ./program\n  PROTOCOL READ_WRITE {lab.PROTOCOL}"
-    write_program(bench, lab.interface(instrument.port, "TERMINATED 0x0A 0x0A", more=more), example)
+    own.write_program(bench, lab.interface(instrument.port, "TERMINATED 0x0A 0x0A", more=more), example)
     assert "runs only with --allow-plugin-code" in groundgate("check", bench.plugin).stderr
     bench.run(redis.url, FLAG).wait_for("LAB_INT: connected")
     instrument.accept().send(b"BgIAAAABBgI=\nAAAAAg==\n")
@@ -352,13 +358,22 @@ done
 
 
 def test_a_shell_script_is_an_interface(bench, redis):
-    write_program(bench, lab.block("PROGRAM ./program"), ECHO)
+    own.write_program(bench, lab.block("PROGRAM ./program"), ECHO)
     gateway = bench.run(redis.url, FLAG)
     gateway.wait_for("LAB_INT: connected")
     assert redis.command("PING", {"N": 9}) == "SUCCESS"
     assert lab.numbers_in(redis, 1) == [9]
     assert redis.command("HEAT").startswith("Uncertain: ")
     assert "no message, 'nonsense'" in own.last_failure(gateway, "LAB_INT")
+
+
+def test_a_program_in_a_gem_can_be_run(bench, redis):
+    own.write_program(bench, lab.block("PROGRAM ./program"), ECHO)
+    data = shutil.make_archive(bench.folder / "data", "gztar", bench.plugin)
+    with tarfile.open(bench.folder / "lab.gem", "w") as gem:
+        gem.add(data, "data.tar.gz")
+    bench.own(Gateway(bench.folder / "lab.gem", redis.url, bench.folder / "data", FLAG)).wait_for("LAB_INT: connected")
+    assert redis.command("PING", {"N": 9}) == "SUCCESS"
 
 
 def test_a_program_that_is_not_there_is_named(bench, redis):

@@ -26,7 +26,7 @@ constexpr auto shortfalls = std::to_array<Shortfall>({
     {"Packets that are never identified",
      "`groundgate check --json` says why: an accessor, an XTCE element, the same IDs as another, or no link's root."},
     {"Items whose converted value is null",
-     "Write the conversion as arithmetic, or work it out from the raw value or packet in Redis."},
+     "Mend what the warning names, write the conversion as arithmetic, or work it out from the packet in Redis."},
     {"Alarms that are not checked", "One that is a single number can have LIMITS, in a .txt file beside the XTCE."},
     {"Classes that are left out", "Do their work in a program that reads the streams in Redis."},
     {"Screens that are not shown", "The console shows each packet as a table."},

@@ -3,7 +3,6 @@
 #include "gateway/hosts/class_hosts.hpp"
 #include "gateway/io/failure.hpp"
 #include "targets/conversions/hosted.hpp"
-#include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -40,7 +39,6 @@ private:
         if (const std::string problem = gateway::failure_from([&] { hosts_.load(*own, gateway::object_key(*own)); });
             !problem.empty()) {
             warnings_.leave_out({kind, what, own->where, fmt::format("{} cannot be loaded: {}", own->name, problem)});
-            complain("warning: " + warnings_.messages.back());
         }
     }
 

@@ -23,7 +23,7 @@ constexpr std::size_t most_unpacked_files = 100'000;
 
 /// Gives each plain file of a tar, which may be compressed. Links and devices are passed over.
 void for_each_member(accessors::ByteView tar, const targets::SourceLocation& where,
-                     const std::function<void(const fs::path&, accessors::Bytes)>& take) {
+                     const std::function<void(const fs::path&, accessors::Bytes, bool is_program)>& take) {
     const std::unique_ptr<archive, int (*)(archive*)> reader(::archive_read_new(), ::archive_read_free);
     const auto check = [&](auto status) {
         if (status < 0 && status != ARCHIVE_WARN) {
@@ -47,7 +47,8 @@ void for_each_member(accessors::ByteView tar, const targets::SourceLocation& whe
         if (::archive_entry_filetype(entry) == AE_IFREG && ::archive_entry_pathname(entry) != nullptr) {
             accessors::Bytes content(size, '\0');
             content.resize(std::max<la_ssize_t>(check(::archive_read_data(reader.get(), content.data(), size)), 0));
-            take(fs::path(::archive_entry_pathname(entry)).lexically_normal(), std::move(content));
+            take(fs::path(::archive_entry_pathname(entry)).lexically_normal(), std::move(content),
+                 (::archive_entry_perm(entry) & S_IXUSR) != 0);
         }
     }
 }
@@ -96,7 +97,7 @@ void PluginFolder::unpack(const fs::path& gem) {
     }
     temporary_ = pattern;
     path_ = pattern.append(targets::unpacked_folder) + gem.filename().string();
-    const auto write = [&](const fs::path& file, const accessors::Bytes& content) {
+    const auto write = [&](const fs::path& file, const accessors::Bytes& content, bool is_program) {
         if (file.empty() || file.is_absolute() || *file.begin() == "..") {
             throw ConfigError(where, "{} lies outside the plugin", file.string());
         }
@@ -104,9 +105,10 @@ void PluginFolder::unpack(const fs::path& gem) {
         if (!(std::ofstream(path_ / file, std::ios::binary) << content).flush()) {
             throw ConfigError(where, "cannot unpack {} into {}", file.string(), temporary_.string());
         }
+        fs::permissions(path_ / file, is_program ? fs::perms::owner_exec : fs::perms::none, fs::perm_options::add);
     };
     for_each_member(targets::read_file(gem, where), where,
-                    [&](const fs::path& member, const accessors::Bytes& content) {
+                    [&](const fs::path& member, const accessors::Bytes& content, bool /*is_program*/) {
                         if (member == "data.tar.gz") {
                             for_each_member(content, where, write);
                         }

@@ -13,6 +13,7 @@
 #include "gateway/io/random_token.hpp"
 #include "gateway/redis/private_server.hpp"
 #include "gateway/service/gateway.hpp"
+#include "tools/cli/class_trial.hpp"
 #include "tools/cli/http_options.hpp"
 #include "tools/cli/influx_options.hpp"
 #include "tools/cli/plugin_options.hpp"
@@ -128,7 +129,13 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
                     {"allows_code", plugin.allows_code},
                     {"variables", accessors::Array(plugin.variables.begin(), plugin.variables.end())},
                     {"interfaces", accessors::Array(options.interfaces.begin(), options.interfaces.end())}},
-            .load_plugin = load,
+            .load_plugin =
+                [load] {
+                    // Whoever reloads should hear at once of a class that would only fail at its next packet.
+                    targets::Plugin loaded = load();
+                    try_classes(loaded);
+                    return loaded;
+                },
             .on_ready = [&] { on_ready(redis, http_url); },
             .on_stopped =
                 [&](bool clean) {

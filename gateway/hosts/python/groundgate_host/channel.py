@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import json
+import numbers
 import os
 import queue
 import signal
@@ -24,7 +25,10 @@ class MarkedError(RuntimeError):
 
 
 def nanoseconds_of(time: datetime.datetime) -> int:
-    return (time.astimezone() - EPOCH) // MICROSECOND * 1000
+    nanoseconds = (time.astimezone() - EPOCH) // MICROSECOND * 1000
+    if nanoseconds.bit_length() > 63:
+        raise ValueError(f"{time} is not within the years 1678 to 2261")
+    return nanoseconds
 
 
 def time_at(nanoseconds: int) -> datetime.datetime:
@@ -38,6 +42,8 @@ def tagged(value: Any) -> Any:
         return {"json_class": "Time", "raw": nanoseconds_of(value)}
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, numbers.Number) and hasattr(value, "__float__"):
+        return float(value)
     raise TypeError(f"a {type(value).__name__} cannot be a value")
 
 

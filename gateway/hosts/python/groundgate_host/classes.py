@@ -99,7 +99,11 @@ class Objects:
 
     def convert(self, call: Message) -> Any:
         packet = self.packet_for(call)
-        return self.by_key[call["object"]].call(call["value"], packet, packet.buffer)
+        if not packet.is_command:
+            return self.by_key[call["object"]].call(call["value"], packet, packet.buffer)
+        result = self.by_key[call["object"]].call(call["value"], packet, packet.buffer_no_copy())
+        packet.check_unchanged()
+        return result
 
     def process(self, call: Message) -> Message:
         processor, packet = self.by_key[call["object"]], self.packet_for(call)

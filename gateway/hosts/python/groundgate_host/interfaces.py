@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import queue
 import threading
 from types import SimpleNamespace
@@ -53,6 +54,7 @@ def ends(result: Any) -> bool:
 class Interface:
     def __init__(self) -> None:
         self.name = link.name
+        self.scope = os.environ.get("OPENC3_SCOPE")
         self.target_names = list(link.targets)
         self.tlm_target_names = list(link.telemetry_targets)
         self.cmd_target_names = list(link.command_targets)
@@ -64,14 +66,21 @@ class Interface:
         self.read_allowed = self.write_allowed = self.write_raw_allowed = True
         # What the plugin's code writes of its own accord is a command, and comes back to the class's methods once it
         # has passed the checks.
-        vars(self).update(write=self._submit, write_raw=self._submit_raw)
+        vars(self).update(write=self._submit, write_raw=self._submit_raw, write_interface=self._note_write)
 
     def _submit(self, packet: Packet) -> None:
         target = packet.target_name or next(iter(self.cmd_target_names), "")
         send_command(target=target, packet=packet.packet_name, data=packet.buffer.hex())
 
-    def _submit_raw(self, data: bytes, extra: Any = None) -> None:
-        send_command(data=data.hex())
+    def _submit_raw(self, data: bytes, *more: Any, **named: Any) -> None:
+        if writing.call is None:
+            send_command(data=data.hex())
+        else:
+            type(self).write_raw(self, data, *more, **named)
+
+    def _note_write(self, *arguments: Any, **named: Any) -> Any:
+        writing.has_written = True
+        return type(self).write_interface(self, *arguments, **named)
 
     def set_option(self, option_name: str, option_values: list[str]) -> None:
         self.options[option_name.upper()] = list(option_values)
@@ -143,8 +152,13 @@ class Interface:
             if isinstance(result, Packet):
                 self.read_count += 1
                 return result
-            if result == "DISCONNECT":
+            if result == "DISCONNECT" and not self._drop_stream():
                 return None
+            may_hold_more = may_hold_more and result != "DISCONNECT"
+
+    def _drop_stream(self) -> bool:
+        """True if there are others to go on reading."""
+        return False
 
     def _packet_from(self, data: bytes, extra: Any) -> Any:
         packet = pass_through(self, "convert_data_to_packet", data, extra)[0]
@@ -168,7 +182,6 @@ class Interface:
             data, extra = pass_through(protocol, "write_data", data, extra)
             if self._ends_write(data):
                 return
-        writing.has_written = True
         pass_through(self, "write_interface", data, extra)
         for protocol in self.write_protocols:
             packet, data, extra = pass_through(protocol, "post_write_interface", packet, data, extra)
@@ -224,6 +237,8 @@ class BuiltInInterface(Interface):
             raise TypeError(f"{self.NAME} takes no argument {next(iter(named))}")
         vars(self).update(zip(self.KEYWORDS, own))
         self._chains: dict[int, list[Any]] = {}
+        self._stream = 0
+        self._dropped: set[int] = set()
         self._first_chain = self.read_protocols
         self._is_connected = False
         protocol, *protocol_args = arguments[len(self.KEYWORDS) :] or [protocol_type]
@@ -247,7 +262,14 @@ class BuiltInInterface(Interface):
         self.read_protocols = self._first_chain
         super().disconnect()
 
+    def _drop_stream(self) -> bool:
+        self._end_stream(self._stream)
+        self._dropped.add(self._stream)
+        gateway.send({"call": "closed", "stream": self._stream})
+        return True
+
     def _end_stream(self, stream: int) -> None:
+        self._dropped.discard(stream)
         for protocol in self._chains.pop(stream, []):
             protocol.disconnect_reset()
 
@@ -262,10 +284,12 @@ class BuiltInInterface(Interface):
         return self._chains[stream]
 
     def read_interface(self) -> Any:
-        while (call := inbox.take()) and call["call"] == "end_stream":
-            self._end_stream(call["stream"])
+        while (call := inbox.take()) and (call["call"] == "end_stream" or call["stream"] in self._dropped):
+            if call["call"] == "end_stream":
+                self._end_stream(call["stream"])
         if call is None:
             return None, None
+        self._stream = call["stream"]
         self.read_protocols = self._chain_for(call["stream"])
         data = bytes.fromhex(call["data"])
         self.read_interface_base(data)
@@ -273,7 +297,7 @@ class BuiltInInterface(Interface):
 
     def write_interface(self, data: bytes, extra: Any = None) -> Any:
         if writing.call is None:
-            self._submit_raw(data)
+            send_command(data=data.hex())
         else:
             self.write_interface_base(data)
             gateway.ask(

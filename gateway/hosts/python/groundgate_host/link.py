@@ -8,7 +8,7 @@ from typing import Any
 from groundgate_host.channel import MarkedError, Message, gateway, in_thread
 from groundgate_host.interfaces import BuiltInInterface, Interface, inbox, link, writing
 from groundgate_host.loading import FILES, class_named, key_of
-from groundgate_host.packets import Packet
+from groundgate_host.packets import Packet, System
 from groundgate_host.protocols import BuiltInProtocol, protocol_class
 from groundgate_host.simulation import SimulatedTargetInterface
 
@@ -60,6 +60,7 @@ class Link:
         own, self.purpose = call["link"], call["purpose"]
         vars(link).update(own)
         FILES.update(own["files"])
+        System.secrets.places = own["secrets"]
         self.interface = self.make_interface(own["interface"])
         for name, values in own["options"]:
             self.interface.set_option(name, values)

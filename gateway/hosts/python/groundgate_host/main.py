@@ -24,6 +24,7 @@ from groundgate_host.scripting import (
     ConfigParser,
     Logger,
     Sleeper,
+    close_socket,
     hex_to_byte_string,
     kill_thread,
 )
@@ -34,7 +35,7 @@ OFFERED: list[Any] = [
     *(CommandValidator, Conversion, LimitsResponse, PolynomialConversion, Processor),
     *(Interface, Protocol, SimulatedTarget, SimulatedTargetInterface),
     *(BinaryAccessor, Packet, Structure, System),
-    *(CheckError, ConfigParser, Logger, Sleeper, hex_to_byte_string, kill_thread),
+    *(CheckError, ConfigParser, Logger, Sleeper, close_socket, hex_to_byte_string, kill_thread),
 ]
 
 

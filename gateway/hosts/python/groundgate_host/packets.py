@@ -3,8 +3,10 @@
 import copy
 import datetime
 import functools
+import os
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -151,7 +153,8 @@ class Packet(Structure):
     extra: Message | None = None
     given_values: Message | None = None
     results: Message | None = None
-    _reads: dict[tuple[str, str], Any] | None = None  # Only for the one that the gateway has at hand.
+    gateways_bytes: bytes | None = None  # Only for the one that the gateway has at hand.
+    _stands_for_latest: bytearray | None = None  # Its bytes, while those are the zeros that it began with.
 
     def __init__(
         self,
@@ -174,7 +177,7 @@ class Packet(Structure):
         packet.received_count = message.get("count", 0)
         packet.given_values = message.get("given")
         packet.results = message.get("results")
-        packet._reads = {} if is_current else None
+        packet.gateways_bytes = bytes(packet._buffer) if is_current else None
         return packet
 
     def take_label(self, label: Message) -> None:
@@ -222,10 +225,13 @@ class Packet(Structure):
     def read(self, name: str, value_type: str = "CONVERTED", buffer: bytes | None = None) -> Any:
         if self._fields:
             return super().read(name, value_type, buffer)
-        if self._reads is not None and (buffer is None or buffer == self._buffer):
-            if (name, value_type) not in self._reads:
-                self._reads[name, value_type] = gateway.ask("get_item", current=True, item=name, type=value_type)
-            return copy.copy(self._reads[name, value_type])
+        self.check_unchanged()
+        if self.gateways_bytes is not None and self.gateways_bytes == (buffer or self._buffer):
+            return gateway.ask("get_item", current=True, item=name, type=value_type)
+        if self._buffer is self._stands_for_latest and not buffer and not any(self._buffer):
+            latest = gateway.ask("tlm", item=f"{self.target_name} {self.packet_name} {name}", type=value_type)["value"]
+            if latest is not None:
+                return latest
         known = self.to_message() | self._names()
         known.update(count=self.received_count, results=self.results, data=(buffer or self._buffer).hex())
         return gateway.ask("get_item", **known, item=name, type=value_type)
@@ -234,9 +240,15 @@ class Packet(Structure):
         if self._fields:
             return super().write(name, value, value_type)
         with WRITING:
-            place: Message = {**self._names(), "data": self._buffer.hex()} if self._reads is None else {"current": True}
+            self.check_unchanged()
+            is_current, self._stands_for_latest = self.gateways_bytes is not None, None
+            place: Message = {"current": True} if is_current else {**self._names(), "data": self._buffer.hex()}
             self._buffer[:] = bytes.fromhex(gateway.ask("set_item", **place, item=name, value=value, type=value_type))
-        self._reads = None if self._reads is None else {}
+            self.gateways_bytes = bytes(self._buffer) if is_current else None
+
+    def check_unchanged(self) -> None:
+        if self.gateways_bytes not in (None, self._buffer):
+            raise RuntimeError("a conversion can change its packet only with packet.write")
 
     def fill(self, with_values: str) -> "Packet":
         self.buffer = bytearray.fromhex(gateway.ask("blank", **self._names(), **{"with": with_values}))
@@ -247,13 +259,13 @@ class Packet(Structure):
 
     def clone(self) -> Any:
         twin = super().clone()
-        twin._reads = None
+        twin.gateways_bytes = None
         twin.extra = copy.deepcopy(self.extra)
         return twin
 
 
 class Definitions:
-    """The telemetry packets, or the commands. Each has one object, which starts as zeros."""
+    """The telemetry packets, or the commands. Each has one object, which reads current values until it is given bytes."""
 
     def __init__(self, is_command: bool) -> None:
         self.is_command = is_command
@@ -265,7 +277,11 @@ class Definitions:
             packet = Packet(*names)
             packet.is_command = self.is_command
             self.objects[names] = packet.fill("zeros")
+            packet._stands_for_latest = None if self.is_command else packet.buffer_no_copy()
         return self.objects[names]
+
+    def value(self, target_name: str, packet_name: str, item_name: str, value_type: str = "CONVERTED") -> Any:
+        return gateway.ask("tlm", item=f"{target_name} {packet_name} {item_name}", type=value_type)["value"]
 
     def packets(self, target_name: str) -> dict[str, Packet]:
         names = gateway.ask("list_packets", target=target_name, command=self.is_command)
@@ -291,7 +307,21 @@ class Definitions:
         return Packet.from_message({**names, "data": data, "given": params})
 
 
+class Secrets:
+    """Those of the link's SECRET lines, by name."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, Message] = {}
+
+    def get(self, name: str, **_others: Any) -> str:
+        if name not in self.places:
+            raise KeyError(f"the link has no SECRET line with the name {name}")
+        place = self.places[name]
+        return Path(place["file"]).read_text().strip() if "file" in place else os.environ[place["variable"]]
+
+
 class System:
+    secrets = Secrets()
     targets: dict[str, SimpleNamespace] = {}
     telemetry = Definitions(is_command=False)
     commands = Definitions(is_command=True)

@@ -1,8 +1,10 @@
 """The calls that a plugin makes of the gateway, and the small tools that COSMOS's library has for it."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable
+from socket import SHUT_RDWR
 from typing import Any
 
 from groundgate_host.channel import MarkedError, gateway
@@ -15,6 +17,7 @@ class CheckError(MarkedError):
 
 
 def send_command(**members: Any) -> None:
+    members["made_at"] = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
     if gateway.doing.may_wait:
         gateway.ask("cmd", **members)
     else:
@@ -129,6 +132,13 @@ def kill_thread(owner: Any, thread: threading.Thread | None, timeout: float = 1)
     if thread is not None and thread is not threading.current_thread():
         getattr(owner, "graceful_kill", lambda: None)()
         thread.join(timeout)
+
+
+def close_socket(socket: Any) -> None:
+    if socket is not None:
+        with contextlib.suppress(OSError):
+            socket.shutdown(SHUT_RDWR)
+        socket.close()
 
 
 def hex_to_byte_string(text: str) -> bytearray:

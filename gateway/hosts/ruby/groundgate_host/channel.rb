@@ -13,10 +13,14 @@ module Groundgate
   module Values
     module_function
 
-    def nanoseconds_of(time) = (time.to_r * 1_000_000_000).to_i
     def time_at(nanoseconds) = Time.at(0, nanoseconds, :nanosecond)
     def hex(data) = data.unpack1('H*')
     def bytes(hex) = [hex].pack('H*')
+
+    def nanoseconds_of(time)
+      nanoseconds = (time.to_r * 1_000_000_000).to_i
+      nanoseconds.bit_length > 63 ? raise(RangeError, "#{time} is not within the years 1678 to 2261") : nanoseconds
+    end
 
     def tagged(value)
       case value

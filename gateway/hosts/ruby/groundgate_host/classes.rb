@@ -81,7 +81,9 @@ module Groundgate
 
     def convert(call)
       packet = current_packet(call)
-      @by_key[call['object']].call(call['value'], packet, packet.buffer)
+      result = @by_key[call['object']].call(call['value'], packet, packet.buffer(!packet.groundgate_command))
+      packet.check_unchanged
+      result
     end
 
     def process(call)

@@ -12,7 +12,8 @@ module Groundgate
 
   # Older plugins neither take nor give back the last argument, `extra`.
   def self.pass_through(owner, name, *arguments)
-    arity = ((@arities ||= {}.compare_by_identity)[owner.class] ||= {})[name] ||= owner.method(name).arity
+    arities = (@arities ||= {}.compare_by_identity)[owner.class] ||= {}
+    arity = arities[name] ||= owner.class.instance_method(name).arity
     result = owner.__send__(name, *(arity.negative? ? arguments : arguments.first(arity)))
     result.is_a?(Array) ? result + arguments.drop(result.length) : [result, *arguments.drop(1)]
   end
@@ -55,7 +56,12 @@ module Groundgate
     end
 
     def write(packet) = Submitting.submit(packet)
-    def write_raw(data, _extra = nil) = OpenC3::Api.send_command({ data: Values.hex(data) })
+    def write_raw(data, *) = Writing.current ? super : OpenC3::Api.send_command({ data: Values.hex(data) })
+
+    def write_interface(...)
+      Writing.current&.has_written = true
+      super(...)
+    end
   end
 end
 
@@ -90,6 +96,7 @@ module OpenC3
     end
 
     def protocols = @read_protocols | @write_protocols
+    def scope = ENV.fetch('OPENC3_SCOPE')
     def connection_string = name
     def read_allowed? = @read_allowed
     def connect = protocols.each(&:connect_reset)
@@ -114,7 +121,7 @@ module OpenC3
         return nil if data.nil?
 
         result, may_hold_more = read_through_protocols(data, extra)
-        return nil if result == :DISCONNECT
+        return nil if result == :DISCONNECT && !drop_stream
         return result.tap { @read_count += 1 } if result.is_a?(Packet)
       end
     end
@@ -131,11 +138,14 @@ module OpenC3
 
     private
 
+    # True if there are others to go on reading.
+    def drop_stream = false
+
     def read_through_protocols(data, extra)
       has_given = false
       @read_protocols.each do |protocol|
         data, extra = Groundgate.pass_through(protocol, :read_data, data, extra)
-        return [data, has_given] if data.nil? || data.is_a?(Symbol)
+        return [data, has_given && data != :DISCONNECT] if data.nil? || data.is_a?(Symbol)
 
         has_given ||= !data.empty?
       end
@@ -151,7 +161,6 @@ module OpenC3
       writing.packet = packet = through_each(:write_packet, packet).first
       data, extra = convert_packet_to_data(packet)
       data, extra = through_each(:write_data, data, extra)
-      writing.has_written = true
       Groundgate.pass_through(self, :write_interface, data, extra)
       through_each(:post_write_interface, packet, data, extra)
       nil
@@ -176,6 +185,7 @@ module OpenC3
       own = self.class::GROUNDGATE_ARGUMENTS
       own.zip(arguments) { |name, value| instance_variable_set("@#{name}", value) }
       @groundgate_chains = {}
+      @groundgate_dropped = []
       @groundgate_first_chain = @read_protocols
       protocol, *protocol_args = arguments.drop(own.length)
       add_protocol(OpenC3.protocol_class(protocol), protocol_args, :READ_WRITE) if ConfigParser.handle_nil(protocol)
@@ -201,11 +211,8 @@ module OpenC3
     end
 
     def read_interface
-      while (call = Groundgate::INBOX.take) && call['call'] == 'end_stream'
-        @groundgate_chains.delete(call['stream'])&.each(&:disconnect_reset)
-      end
-      return nil unless call
-
+      call = next_read or return nil
+      @groundgate_stream = call['stream']
       @read_protocols = @groundgate_chains[call['stream']] ||= free_chain
       Values.bytes(call['data']).tap { |data| read_interface_base(data) }
     end
@@ -221,6 +228,25 @@ module OpenC3
     end
 
     private
+
+    def next_read
+      while (call = Groundgate::INBOX.take)
+        return call unless call['call'] == 'end_stream' || @groundgate_dropped.include?(call['stream'])
+
+        end_stream(call['stream']) if call['call'] == 'end_stream'
+      end
+    end
+
+    def end_stream(stream)
+      @groundgate_dropped.delete(stream)
+      @groundgate_chains.delete(stream)&.each(&:disconnect_reset)
+    end
+
+    def drop_stream
+      end_stream(@groundgate_stream)
+      GATEWAY.tell({ call: 'closed', stream: @groundgate_stream })
+      @groundgate_dropped << @groundgate_stream
+    end
 
     # The first chain has the objects that also write, so it is used whenever it is free.
     def free_chain

@@ -139,7 +139,7 @@ module OpenC3
 
     def initialize_copy(other)
       super
-      @reads = nil
+      @gateways_bytes = nil
       @extra = @extra&.dup
     end
 
@@ -150,7 +150,14 @@ module OpenC3
       @received_count = message.fetch('count', 0)
       @given_values = message['given']
       @results = message['results']
-      @reads = current ? {} : nil
+      @gateways_bytes = current ? buffer : nil
+    end
+
+    # It reads current values for as long as it has the zeros that it began with.
+    def stand_for_latest = tap { @zeros = @buffer }
+
+    def check_unchanged
+      raise 'a conversion can change its packet only with packet.write' unless [nil, @buffer].include?(@gateways_bytes)
     end
 
     def take_label(label)
@@ -178,19 +185,23 @@ module OpenC3
     def read(name, value_type = :CONVERTED, buffer = nil)
       return super unless @fields.empty?
 
+      check_unchanged
       question = { item: name, type: value_type }
-      return @reads.fetch(question) { ask_about_current(question) }.dup if @reads && (buffer.nil? || buffer == @buffer)
+      return GATEWAY.ask('get_item', { current: true, **question }) if @gateways_bytes == (buffer || @buffer)
 
-      known = { **to_message, **names, count: received_count, results: @results }
-      GATEWAY.ask('get_item', { **known, **question, data: Values.hex(buffer || @buffer) })
+      latest = System.telemetry.value(target_name, packet_name, name, value_type) if !buffer && stands_for_latest?
+      latest.nil? ? read_from(buffer || @buffer, question) : latest
     end
 
     def write(name, value, value_type = :CONVERTED)
       return super unless @fields.empty?
 
       WRITING.synchronize do
-        place = @reads&.clear ? { current: true } : { **names, data: Values.hex(@buffer) }
+        check_unchanged
+        place = @gateways_bytes ? { current: true } : { **names, data: Values.hex(@buffer) }
         @buffer.replace(Values.bytes(GATEWAY.ask('set_item', { **place, item: name, value:, type: value_type })))
+        @gateways_bytes &&= buffer
+        @zeros = nil
       end
       value
     end
@@ -198,7 +209,12 @@ module OpenC3
     private
 
     def defined_by_gateway? = @fields.empty? && identified?
-    def ask_about_current(question) = @reads[question] = GATEWAY.ask('get_item', { current: true, **question })
+    def stands_for_latest? = @buffer.equal?(@zeros) && @buffer.count("\0") == @buffer.length
+
+    def read_from(bytes, question)
+      known = { **to_message, **names, count: received_count, results: @results }
+      GATEWAY.ask('get_item', { **known, **question, data: Values.hex(bytes) })
+    end
 
     def names
       raise 'the packet has not been identified, so it has no items' unless identified?
@@ -207,7 +223,7 @@ module OpenC3
     end
   end
 
-  # The telemetry packets, or the commands. Each has one object, which starts as zeros.
+  # The telemetry packets, or the commands. Each has one object, which reads current values until it is given bytes.
   class Definitions
     def initialize(command)
       @command = command
@@ -216,7 +232,11 @@ module OpenC3
 
     def packet(target_name, packet_name)
       names = [target_name.to_s.upcase, packet_name.to_s.upcase]
-      @objects[names] ||= made(*names, '').fill('zeros')
+      @objects[names] ||= made(*names, '').fill('zeros').tap { |packet| packet.stand_for_latest unless @command }
+    end
+
+    def value(target_name, packet_name, item_name, type = :CONVERTED)
+      GATEWAY.ask('tlm', { item: "#{target_name} #{packet_name} #{item_name}", type: })['value']
     end
 
     def packets(target_name)
@@ -249,10 +269,20 @@ module OpenC3
     end
   end
 
+  # Those of the link's SECRET lines, by name.
+  module Secrets
+    def self.get(name, **)
+      place = Groundgate.link.dig('secrets',
+                                  name) or raise KeyError, "the link has no SECRET line with the name #{name}"
+      place['file'] ? File.read(place['file']).strip : ENV.fetch(place['variable'])
+    end
+  end
+
   # All that the plugin defines.
   module System
     Target = Struct.new(:name, :dir)
 
+    def self.secrets = Secrets
     def self.targets = @targets ||= {}
     def self.telemetry = @telemetry ||= Definitions.new(false)
     def self.commands = @commands ||= Definitions.new(true)

@@ -19,6 +19,7 @@ module OpenC3
 
     # A thread that the command itself needs must not wait for its outcome.
     def self.send_command(members)
+      members = { **members, made_at: Process.clock_gettime(Process::CLOCK_BOOTTIME, :nanosecond) }
       Thread.current[:groundgate_may_not_wait] ? GATEWAY.tell({ call: 'cmd', **members }) : GATEWAY.ask('cmd', members)
     end
 
