@@ -176,7 +176,7 @@ def test_an_interface_with_its_own_socket_reconnects(bench, redis, ending):
 @in_both_languages
 def test_a_simulated_target_takes_commands_even_while_it_floods(bench, redis, ending):
     gateway = own.start(bench, redis, ending, lab.block("simulated_target_interface.x sim_lab.x"))
-    assert lab.numbers_in(redis, 7) == [1, 2, 3, 2, 1, 0, 1]
+    assert lab.numbers_in(redis, 8) == [0, 1, 2, 3, 2, 1, 0, 1]
     for watts in (99, 21):
         assert redis.command("HEAT", {"WATTS": watts}) == "SUCCESS"
         redis.wait_until("DEFAULT__tlm__LAB", lambda: redis.current("HK").get("TEMP__C") == watts)

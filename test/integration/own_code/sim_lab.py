@@ -18,5 +18,5 @@ class SimLab(SimulatedTarget):
     def read(self, count_100hz, time):
         pending = self.get_pending_packets(count_100hz)
         if pending:
-            self.cycle_tlm_item(self.tlm_packets["NUMBERED"], "N", 0, 3, 1)
+            self.cycle_tlm_item(self.tlm_packets["NUMBERED"], "N", 0.5, 3, 1)
         return pending * 5000 if self.floods else pending

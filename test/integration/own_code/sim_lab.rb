@@ -14,7 +14,7 @@ class SimLab < OpenC3::SimulatedTarget
 
   def read(count_100hz, _time)
     pending = get_pending_packets(count_100hz)
-    cycle_tlm_item(@tlm_packets['NUMBERED'], 'N', 0, 3, 1) unless pending.empty?
+    cycle_tlm_item(@tlm_packets['NUMBERED'], 'N', 0.5, 3, 1) unless pending.empty?
     @floods ? pending * 5000 : pending
   end
 end

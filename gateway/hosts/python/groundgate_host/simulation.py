@@ -43,10 +43,9 @@ class SimulatedTarget:
         """Moves the item one step, and turns round at each end."""
         key = (packet.packet_name, item_name)
         value = packet.read(item_name)
-        if value < low or value > high:
-            value = min(max(value, low), high)
-        else:
-            value += self._steps.setdefault(key, step)
+        # An end that the item cannot hold exactly may read back as just beyond itself.
+        if low <= value <= high or key in self._steps:
+            value = min(max(value, low), high) + self._steps.setdefault(key, step)
         if value <= low or value >= high:
             value = min(max(value, low), high)
             self._steps[key] = abs(step) if value <= low else -abs(step)

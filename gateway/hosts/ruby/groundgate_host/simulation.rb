@@ -31,8 +31,9 @@ module OpenC3
     def cycle_tlm_item(packet, item_name, low, high, step)
       key = [packet.packet_name, item_name]
       value = packet.read(item_name)
-      value += @groundgate_steps.fetch(key, step) if value.between?(low, high)
-      value = value.clamp(low, high)
+      # An end that the item cannot hold exactly may read back as just beyond itself.
+      moves = value.between?(low, high) || @groundgate_steps.key?(key)
+      value = (value.clamp(low, high) + (moves ? @groundgate_steps.fetch(key, step) : 0)).clamp(low, high)
       @groundgate_steps[key] = value == low ? step.abs : -step.abs if [low, high].any? { |bound| value == bound }
       packet.write(item_name, value)
     end
