@@ -265,7 +265,7 @@ class Packet(Structure):
 
 
 class Definitions:
-    """The telemetry packets, or the commands. Each has one object, which reads current values until it is given bytes."""
+    """The telemetry packets, or the commands. Each has one object, which reads current values until it is written."""
 
     def __init__(self, is_command: bool) -> None:
         self.is_command = is_command

@@ -223,7 +223,7 @@ module OpenC3
     end
   end
 
-  # The telemetry packets, or the commands. Each has one object, which reads current values until it is given bytes.
+  # The telemetry packets, or the commands. Each has one object, which reads current values until it is written.
   class Definitions
     def initialize(command)
       @command = command
