@@ -87,9 +87,9 @@ Value ClassRequests::read_item(const Value& call) const {
     const targets::Packet& packet = packet_with(names);
     const targets::ItemName name{packet.target_name, packet.name, names[2]};
     CurrentPacket* current = current_values_.find(packet);
-    const Value converted_with = packet.needs_host ? Value(packet.target_name) : Value();
+    const Value hosted_packet = packet.needs_host ? Value(accessors::Array{packet.target_name, packet.name}) : Value();
     if (current == nullptr || current->record() == nullptr) {
-        return Object{{"value", Value()}, {"converted_with", converted_with}};
+        return Object{{"value", Value()}, {"hosted_packet", hosted_packet}};
     }
     const std::string_view type = call["type"].text();
     const targets::ItemValues values = current->item(name.item);
@@ -107,7 +107,7 @@ Value ClassRequests::read_item(const Value& call) const {
                   {"doubt", doubt.empty() ? Value() : Value(name.text() + ' ' + doubt)},
                   {"age", to_seconds(found.quality.age)},
                   {"serial", current->record()->serial},
-                  {"converted_with", converted_with}};
+                  {"hosted_packet", hosted_packet}};
 }
 
 }  // namespace groundgate::gateway

@@ -74,20 +74,15 @@ public:
 
     bool is_allowed(Now now) const override { return !objection(now); }
 
-    void on_first_frame(Now now) override {
-        has_first_frame_gone_ = true;
-        queue_.parts_.history.record_bytes(command, queue_.link_index(*command.definitions), admitted_at_, now);
-        if (query) {
-            reach({.stage = Stage::awaiting_reply}, now);
-        } else if (verification) {
-            queue_.parts_.verifier.start(command.note.id, now);
+    void on_frame(Now now) override {
+        if (verification) {
+            queue_.parts_.verifier.note_frame(command.note.id, now);
         }
+        note_begun(now);
     }
 
     void on_transmitted(Now now) override {
-        if (!has_first_frame_gone_) {
-            on_first_frame(now);
-        }
+        note_begun(now);
         if (!query) {
             reach({.stage = Stage::written}, now);
         }
@@ -137,13 +132,23 @@ public:
     std::shared_ptr<Verification> verification;  ///< From its release on, if it has verifiers.
     std::string obstacle;                        ///< The last that its verifiers had.
     Instant input_read_at;                       ///< The packets that had come by then must be recorded before it goes.
-    bool has_awaited_conversions = false;
+    Instant awaited_conversions_at = Instant::min();
 
 private:
+    void note_begun(Now now) {
+        if (std::exchange(has_begun_, true)) {
+            return;
+        }
+        queue_.parts_.history.record_bytes(command, queue_.link_index(*command.definitions), admitted_at_, now);
+        if (query) {
+            reach({.stage = Stage::awaiting_reply}, now);
+        }
+    }
+
     CommandQueue& queue_;
     CommandDone done_;
     Instant admitted_at_;
-    bool has_first_frame_gone_ = false;
+    bool has_begun_ = false;
 };
 
 CommandQueue::CommandQueue(const Parts& parts, const LinkConfig& config, Transmitter& transmitter)
@@ -281,21 +286,18 @@ const Transmission* CommandQueue::peek(Now now) {
         return nullptr;
     }
     Queued& first = *waiting_.front();
+    // One that has just waited for conversions does not wait for those of later packets too, which might never end.
+    if (first.awaited_conversions_at < now.steady - std::chrono::milliseconds(20)) {
+        first.input_read_at = std::max(first.input_read_at, input_read_at_);
+    }
     if (first.rests_on_telemetry &&
         parts_.verifier.awaits_conversions(first.command, first.input_read_at, now.steady)) {
-        first.has_awaited_conversions = true;
+        first.awaited_conversions_at = now.steady;
         first.obstacle = "telemetry that it rests on was waiting for the plugin's code";
         return nullptr;
     }
     first.obstacle = parts_.verifier.obstacle_to(first.command, now.steady);
     return first.obstacle.empty() ? &first : nullptr;
-}
-
-/// One that has just waited for conversions does not wait for those of later packets too, which might never end.
-void CommandQueue::note_input_read(Instant now) {
-    if (!waiting_.empty() && !std::exchange(waiting_.front()->has_awaited_conversions, false)) {
-        waiting_.front()->input_read_at = now;
-    }
 }
 
 SharedTransmission CommandQueue::release(Now now) {

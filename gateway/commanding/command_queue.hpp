@@ -45,7 +45,7 @@ private:
     class Queued;
 
     const Transmission* peek(Now now) override;
-    void note_input_read(Instant now) override;
+    void note_input_read(Instant now) override { input_read_at_ = now; }
     SharedTransmission release(Now now) override;
     std::string commit() override { return parts_.history.commit(); }
     void refuse_all(std::string_view reason, Now now) override;
@@ -65,6 +65,7 @@ private:
     std::deque<std::shared_ptr<Queued>> waiting_;
     std::size_t waiting_bytes_ = 0;
     std::uint16_t link_index_ = 0;
+    Instant input_read_at_;
 };
 
 }  // namespace groundgate::gateway

@@ -127,7 +127,7 @@ void Validators::check_after(const std::shared_ptr<Validation>& validation, Inst
     };
     if (!hosts_.add({validation->code, object_of(*validation),
                      Object{{"call", "post_check"}, {"packet", validation->packet}}, post_check_limit,
-                     written_at + pre_check_limit, serve, finish})) {
+                     Clock::now() + pre_check_limit, serve, finish})) {
         finish(Object{{"error", "too many checks are waiting"}});
     }
 }

@@ -57,6 +57,20 @@ void Verification::start(Instant now) {
     });
 }
 
+void Verification::note_frame(Instant now) {
+    if (!written_at_) {
+        start(now);
+        return;
+    }
+    written_at_ = now;
+    if (has_ended_ || std::ranges::any_of(watches_, [](const Watch& watch) { return !watch.evidence.empty(); })) {
+        stages_.clear();
+        accepted_at_.reset();
+        has_ended_ = has_evidence_ = ended_well_ = false;
+        end(Stage::unknown, "a verifier held or ran out before its last frame had gone");
+    }
+}
+
 bool Verification::has(Kind kind) const {
     return std::ranges::count(watches_, kind, &Watch::kind) > 0;
 }

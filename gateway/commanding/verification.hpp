@@ -47,6 +47,8 @@ public:
 
     /// The command has been written, or may have been. Only later packets count.
     void start(Instant now);
+    /// For a command that the plugin's code writes in several frames: only what follows the last can count.
+    void note_frame(Instant now);
     void observe(const ReceivedPacket& received);
     void observe(const PusReport& report, Instant now);
     /// What the plugin's validator has found.
@@ -58,6 +60,7 @@ public:
     void give_up(const targets::ItemName& counter, const std::string& doubt);
 
     bool has_started() const { return written_at_.has_value(); }
+    std::optional<Instant> written_at() const { return written_at_; }
     bool has_ended() const { return has_ended_; }
     bool has_succeeded() const { return has_ended_ ? ended_well_ : accepted_at_.has_value(); }
     /// Whether telemetry has shown that it arrived.

@@ -252,13 +252,24 @@ void Verifier::claim_counter(const Verification::Counter& counter, Verification&
     }
 }
 
+void Verifier::note_frame(CommandId id, Now now) {
+    if (const auto own = open_.find(id); own != open_.end()) {
+        own->second.verification->note_frame(now.steady);
+        follow(id, now);
+    }
+}
+
 void Verifier::start(CommandId id, Now now) {
-    if (const auto own = open_.find(id); own != open_.end() && !own->second.verification->has_started()) {
+    if (const auto own = open_.find(id); own != open_.end() && !std::exchange(own->second.is_written, true)) {
         const std::shared_ptr<Validation> validation = own->second.validation;
-        own->second.verification->start(now.steady);
+        Verification& verification = *own->second.verification;
+        const Instant written_at = verification.written_at().value_or(now.steady);
+        if (!verification.has_started()) {
+            verification.start(written_at);
+        }
         follow(id, now);
         if (validation) {
-            validators_->check_after(validation, now.steady, [this, id](Outcome verdict) {
+            validators_->check_after(validation, written_at, [this, id](Outcome verdict) {
                 if (const auto open = open_.find(id); open != open_.end()) {
                     const Now then = Now::read();
                     open->second.verification->observe(std::move(verdict), then.steady);

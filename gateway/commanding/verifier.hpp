@@ -42,6 +42,8 @@ public:
     std::string obstacle_to(const Command& command, Instant now);
     /// For a command that has been framed. Null if it has no verifiers.
     std::shared_ptr<Verification> begin(const Command& command, Now now);
+    /// Only where the plugin's code frames it: one of its frames has gone.
+    void note_frame(CommandId id, Now now);
     /// It has been written, or may have been.
     void start(CommandId id, Now now);
     bool is_open(CommandId id) const { return open_.contains(id); }
@@ -64,6 +66,7 @@ private:
         std::optional<Instant> deadline;
         std::optional<targets::ItemName> request_claim;
         std::shared_ptr<Validation> validation;
+        bool is_written = false;
     };
 
     std::string counter_in_use(const Command& command, Instant now);

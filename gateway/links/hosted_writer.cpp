@@ -22,6 +22,7 @@ struct HostedWriter::Write {
     std::size_t frames = 0;  ///< Once the transmitter has been given one, the session hears of it from there.
     std::size_t frames_transmitted = 0;
     bool is_answered = false;
+    bool has_lost_connection = false;
     bool has_failed = false;  ///< It has been told so, and is told nothing more.
 };
 
@@ -35,8 +36,8 @@ public:
 
     void on_transmitted(Now now) override {
         ++write_->frames_transmitted;
-        if (is_first_ && !write_->has_failed) {
-            write_->transmission->on_first_frame(now);
+        if (!write_->has_failed) {
+            write_->transmission->on_frame(now);
         }
         write_->conclude(now);
         tell_child(Object());
@@ -122,18 +123,23 @@ void HostedWriter::begin_next(Now now) {
 }
 
 void HostedWriter::transmit(const Value& call) {
+    if (!write_ || write_->has_failed || code_.is_transport || call["write"].integer() != write_->call_id) {
+        host_->answer(call["id"], Object{{"error", "not sent: no command is being written"}});
+        return;
+    }
     const std::string problem = failure_from([&] {
-        if (!write_ || write_->has_failed || !is_open_ || code_.is_transport ||
-            call["write"].integer() != write_->call_id) {
-            throw std::runtime_error("not sent: no command is being written");
+        if (write_->has_lost_connection) {
+            throw std::runtime_error("the link closed");
         }
         if (write_->frames == 0 && !call["packet"].is_null()) {
             write_->transmission->on_edited(bytes_in(call, "packet"));
         }
         push_frame(write_, bytes_in(call, "data"), call["id"], Now::read());
     });
+    // The code may catch the error, and then end as if all had gone.
     if (!problem.empty()) {
-        host_->answer(call["id"], Object{{"error", problem}});
+        refuse(*write_, problem, Now::read());
+        host_->answer(call["id"], Object{{"error", "not sent: " + problem}});
     }
 }
 
@@ -172,7 +178,7 @@ void HostedWriter::finish(const Value& answer) {
     // The instrument may have half a command, and must not take the next for the rest of it.
     const bool may_be_cut_short = code_.is_transport ? !error.empty() && !answer["unsent"].is_true()
                                                      : write->has_failed && write->frames_transmitted > 0;
-    if (may_be_cut_short && is_open_) {
+    if (may_be_cut_short && is_open_ && !write->has_lost_connection) {
         is_open_ = false;
         events_.on_link_failure(error.empty() ? "a command may have been cut short" : error);
     }
@@ -240,6 +246,9 @@ void HostedWriter::on_open(Host& host) {
 
 void HostedWriter::on_close(const std::string& reason, Now now) {
     is_open_ = false;
+    if (write_) {
+        write_->has_lost_connection = true;
+    }
     // An instrument may close as soon as it has a command, which is before the code can say that this was all of it.
     if (write_ && write_->frames > 0 && !write_->has_failed) {
         host_->exchange_until([this] { return !write_; }, now.steady + std::chrono::milliseconds(100));

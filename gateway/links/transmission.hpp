@@ -37,8 +37,8 @@ public:
     // Only where the plugin's own code frames it.
     /// The packet as that code has left it, before it is transmitted.
     virtual void on_edited(accessors::ByteView /*packet*/) {}
-    /// Its first frame has been transmitted. on_transmitted() follows only if the code then ends well.
-    virtual void on_first_frame(Now /*now*/) {}
+    /// One of its frames has been transmitted. on_transmitted() follows only if the code ends well.
+    virtual void on_frame(Now /*now*/) {}
     /// In place of on_not_sent(), if the code would not have it.
     virtual void on_unframeable(std::string_view reason, Now now) { on_not_sent(reason, now); }
     /// `problem` is empty if the reply came.

@@ -29,8 +29,9 @@ void record_with(PacketRecorder& recorder, const SharedDefinitions& definitions,
 
 }  // namespace
 
-ConversionQueue::ConversionQueue(const Parts& parts, std::string target)
+ConversionQueue::ConversionQueue(const Parts& parts, const ConversionQueues& others, std::string target)
     : parts_(parts),
+      others_(others),
       target_(std::move(target)),
       conversions_(parts.hosts, std::bind_front(&ConversionQueue::read_telemetry, this)),
       start_(parts.loop, [this] { start_batch(); }),
@@ -50,7 +51,7 @@ void ConversionQueue::add(const SharedDefinitions& definitions, Record record, c
     const auto own = std::make_shared<Waiting>(definitions, record, reception);
     own->next_serial = parts_.journal.state().serial;
     for (const auto& [key, call] : usual_calls_) {
-        own->telemetry.member(key) = current_answer(call);
+        own->telemetry.member(key) = current_answer(call, Instant::max());
     }
     waiting_.push_back(own);
     ++waiting_by_type_[type];
@@ -210,9 +211,15 @@ accessors::Value ConversionQueue::read_telemetry(const accessors::Value& call) {
     return answer["value"];
 }
 
-accessors::Value ConversionQueue::current_answer(const accessors::Value& call) const {
+/// It is an error if a newer value, which had come by that time, waits in another target's queue.
+accessors::Value ConversionQueue::current_answer(const accessors::Value& call, Instant by) const {
     accessors::Value answer;
     parts_.hosts->serve(call, "", [&answer](accessors::Value own) { answer = std::move(own); });
+    if (const std::vector<std::string> name = words_in(answer["value"]["hosted_packet"]);
+        !name.empty() && name[0] != target_ && others_.has_waiting(name[0], name[1], by)) {
+        return accessors::Object{
+            {"error", fmt::format("{} was still waiting for its own conversions", call["item"].text())}};
+    }
     return answer;
 }
 
@@ -226,9 +233,9 @@ accessors::Value ConversionQueue::telemetry_for(const Waiting& own, const access
     while (waiting_.front().get() != &own) {
         record_first();
     }
-    accessors::Value answer = current_answer(call);
+    accessors::Value answer = current_answer(call, own.reception.time);
     const accessors::Value& found = answer["value"];
-    if (found.is_null() || found["converted_with"].text() == target_) {
+    if (!found["hosted_packet"].is_null() && found["hosted_packet"].elements().front().text() == target_) {
         return answer;
     }
     if (usual_calls_.size() < most_usual_calls) {
@@ -246,7 +253,8 @@ ConversionQueues::ConversionQueues(ConversionQueue::Parts parts) : parts_(std::m
         {.add =
              [this](const SharedDefinitions& definitions, const Record& record, const Reception& reception) {
                  const std::string& target = definitions->packet(record).target_name;
-                 by_target_.try_emplace(target, parts_, target).first->second.add(definitions, record, reception);
+                 by_target_.try_emplace(target, parts_, *this, target)
+                     .first->second.add(definitions, record, reception);
              },
          .finish =
              [this] {

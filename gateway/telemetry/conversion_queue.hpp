@@ -11,6 +11,8 @@
 
 namespace groundgate::gateway {
 
+class ConversionQueues;
+
 /// One target's packets that wait for the plugin's own conversions and processors. Those run in a child, which a worker
 /// waits for. Each packet is written to disk first, and is recorded with its results.
 class ConversionQueue {
@@ -24,7 +26,7 @@ public:
         Callback on_room;
     };
 
-    ConversionQueue(const Parts& parts, std::string target);
+    ConversionQueue(const Parts& parts, const ConversionQueues& others, std::string target);
     ConversionQueue(const ConversionQueue&) = delete;
     ConversionQueue& operator=(const ConversionQueue&) = delete;
     ~ConversionQueue() { is_loop_waiting_ = true; }
@@ -60,10 +62,11 @@ private:
     void tidy();
     accessors::Value read_telemetry(const accessors::Value& call);
     accessors::Value telemetry_for(const Waiting& own, const accessors::Value& call);
-    accessors::Value current_answer(const accessors::Value& call) const;
+    accessors::Value current_answer(const accessors::Value& call, Instant by) const;
     void note_room();
 
     const Parts& parts_;
+    const ConversionQueues& others_;
     std::string target_;
     std::optional<UnconvertedFile> file_;
     std::deque<std::shared_ptr<Waiting>> waiting_;

@@ -258,6 +258,27 @@ def test_a_conversion_reads_the_packet_before_its_own_in_a_burst(bench, redis):
     assert columns(redis.values("NUMBERED", 200), "N__C") == [(10 * count,) for count in range(200)]
 
 
+def test_a_conversion_gets_no_old_value_from_a_target_that_is_behind(bench, redis):
+    instrument = bench.new_instrument()
+    other = "TELEMETRY TWO X BIG_ENDIAN\n  APPEND_ITEM LEN 8 UINT\n  APPEND_ID_ITEM ID 8 UINT 7\n"
+    plugin = own.write_plugin(
+        bench, "py", "TARGET TWO TWO\n" + lab.interface(instrument.port, more="  MAP_TARGET TWO"), scaled_by("LEN")
+    )
+    shutil.copytree(plugin / "targets/LAB", plugin / "targets/TWO")
+    (plugin / "targets/TWO/cmd_tlm/lab.txt").write_text(
+        other + '    READ_CONVERSION scaled_conversion.py "LAB NUMBERED N"\n'
+    )
+    gateway = bench.run(redis.url, FLAG)
+    instrument.accept().send(lab.numbered([1]))
+    redis.values("NUMBERED", 1)
+    instrument.send(b"\2\7")
+    redis.values("X", 1, "TWO")
+    instrument.send(lab.numbered([70]) + b"\2\7")
+    assert columns(redis.values("X", 2, "TWO"), "ID__C") == [(42,), (None,)]
+    assert "still waiting" in own.last_failure(gateway, "TWO conversions")
+    (bench.plugin / "go").touch()
+
+
 def test_a_precondition_waits_for_the_conversions_of_a_packet_that_has_come(bench, redis):
     instrument = bench.new_instrument()
     plugin = own.write_plugin(bench, "py", lab.interface(instrument.port), scaled_by("LEN"))

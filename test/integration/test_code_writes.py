@@ -53,6 +53,33 @@ def test_the_rest_of_a_command_does_not_go_once_that_is_forbidden(bench, redis, 
     assert instrument.receive() == b""
 
 
+@pytest.mark.parametrize("celsius, stage", [(21, "unknown"), (1, "completed")])
+def test_only_telemetry_that_follows_the_last_frame_verifies_a_command(bench, redis, celsius, stage):
+    bench.write_plugin()
+    (bench.plugin / "operations.txt").write_text('SELECT_COMMAND LAB PING\n  COMPLETED_IF "LAB HK TEMP == 21" 900\n')
+    gateway, instrument = start(bench, redis, "py")
+    request = redis.request("PING", {"N": 4})
+    instrument.receive(1)
+    instrument.send(lab.housekeeping(celsius))
+    redis.values("HK", 1)
+    (bench.plugin / "go").touch()
+    assert redis.result_of(request) == "SUCCESS"
+    instrument.send(lab.housekeeping(21))
+    assert gateway.wait_for_status(lambda it: sum(it["verified"].values()) == 1)["verified"][stage] == 1
+
+
+def test_a_write_that_outlasts_its_connection_leaves_the_next_one_alone(bench, redis):
+    gateway, instrument = start(bench, redis, "py")
+    request = redis.request("PING", {"N": 4})
+    instrument.receive(1)
+    instrument.accept()
+    assert redis.result_of(request).startswith("Uncertain: ")
+    gateway.wait_for("LAB_INT: connected", 2)
+    (bench.plugin / "go").touch()
+    assert redis.command("PING", {"N": 5}) == "SUCCESS"
+    assert instrument.receive(6)[1:] == lab.pings([5])[1:]
+
+
 def test_a_child_with_its_own_socket_is_killed_in_time_while_the_event_loop_is_held_up(bench, redis):
     instrument = bench.new_instrument()
     slow = "COMMAND LAB SLOW BIG_ENDIAN\n  APPEND_PARAMETER N 8 UINT 0 9 0\n    WRITE_CONVERSION slow_conversion.py\n"
