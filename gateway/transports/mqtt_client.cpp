@@ -50,7 +50,7 @@ MqttClient::MqttClient(MqttSettings settings)
         set_up_tls();
     }
     check(::mosquitto_connect(client_.get(), settings_.broker.host.c_str(), settings_.broker.port, keepalive_seconds));
-    wait_for(is_acknowledged_, "the connection");
+    await_acknowledgement("the connection");
     subscribe();
 }
 
@@ -114,13 +114,13 @@ void MqttClient::subscribe() {
         is_acknowledged_ = false;
         check(::mosquitto_subscribe_multiple(client_.get(), nullptr, static_cast<int>(filters.size()), filters.data(),
                                              0, 0, nullptr));
-        wait_for(is_acknowledged_, "the subscription");
+        await_acknowledgement("the subscription");
     }
 }
 
-void MqttClient::wait_for(const bool& is_done, std::string_view what) {
+void MqttClient::await_acknowledgement(std::string_view what) {
     constexpr int slice_ms = 100;
-    for (const Instant deadline = Clock::now() + settings_.ack_timeout; !is_done;) {
+    for (const Instant deadline = Clock::now() + settings_.ack_timeout; !is_acknowledged_;) {
         if (Clock::now() > deadline) {
             throw std::runtime_error(fmt::format("the broker did not answer {} within {} s{}{}", what,
                                                  to_seconds(settings_.ack_timeout), last_error_.empty() ? "" : ": ",

@@ -63,7 +63,7 @@ private:
     void set_callbacks();
     void set_up_tls();
     void subscribe();
-    void wait_for(const bool& is_done, std::string_view what);
+    void await_acknowledgement(std::string_view what);
     void check(int result) const;
     const std::string* subscription_of(const char* topic) const;
 
