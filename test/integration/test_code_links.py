@@ -62,6 +62,7 @@ def test_a_protocol_reads_and_writes_behind_a_built_in_one(bench, redis, ending)
 def test_without_the_flag_no_code_runs_and_check_names_it(bench, redis, ending):
     plugin = own.write_plugin(bench, ending, lab.interface(1, more=MASK))
     assert FLAG in groundgate("check", plugin).stdout
+    assert FLAG in json.loads(groundgate("check", plugin, "--json").stdout)["advice"]
     assert [part["what"] for part in json.loads(groundgate("check", plugin, "--json").stdout)["left_out"]] == [
         "LAB_INT"
     ]

@@ -30,11 +30,13 @@ std::string json_report(const LoadedPlugin& loaded) {
         }
     }
     const std::vector<std::string>& warnings = plugin.warnings.messages;
-    return accessors::to_json(Object{{"targets", std::move(by_target)},
+    accessors::Value report = Object{{"targets", std::move(by_target)},
                                      {"warnings", Array(warnings.begin(), warnings.end())},
-                                     {"left_out", left_out_as_json(Survey(loaded))},
-                                     {"advice", advice_on_code(plugin)}}) +
-           "\n";
+                                     {"left_out", left_out_as_json(Survey(loaded))}};
+    if (const std::string_view advice = advice_on_code(plugin); !advice.empty()) {
+        report.member("advice") = advice;
+    }
+    return accessors::to_json(report) + "\n";
 }
 
 std::string names_of(const std::vector<targets::MappedTarget>& mapped) {
