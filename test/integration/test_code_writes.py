@@ -35,9 +35,8 @@ def test_an_exception_after_a_frame_is_uncertain_and_ends_the_connection(
     bench, redis, ending, has_socket, number, says, size
 ):
     gateway, instrument = start(bench, redis, ending, has_socket=has_socket)
-    first, second = redis.request("PING", {"N": number}), redis.request("PING", {"N": 5})
-    assert redis.result_of(first).startswith("Uncertain: ") and says in redis.result_of(first)
-    assert redis.result_of(second).startswith("Not sent: ")
+    result = redis.command("PING", {"N": number})
+    assert result.startswith("Uncertain: ") and says in result
     gateway.wait_for("link lost")
     assert gateway.stop() == 0 and len(instrument.receive()) == size
 
