@@ -6,11 +6,13 @@ from pathlib import Path
 
 import lab
 import pytest
+from harness import IS_SANITIZED
 
 FOLDER = Path(__file__).parent / "own_code"
 FLAG = "--allow-plugin-code"
 RAISES, HANGS, DIES, PRINTS, HOARDS, LISTS_VARIABLES = range(101, 107)
-in_both_languages = pytest.mark.parametrize("ending", ["rb", "py"])
+# The sanitizers see only the gateway, which does the same for either.
+in_both_languages = pytest.mark.parametrize("ending", ["py"] if IS_SANITIZED else ["rb", "py"])
 
 
 def write_plugin(bench, ending, interfaces="", definitions=lab.DEFINITIONS):

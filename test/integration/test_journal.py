@@ -214,6 +214,7 @@ def test_stopping_writes_what_waits_or_says_what_it_could_not(bench, redis, endi
     if redis_recovers:
         assert redis.client.xlen(lab.RAW) == 10_000
     gateway = bench.run(redis.url)
+    gateway.wait_for("ready")
     assert redis.result_of(blocked).startswith("Uncertain")
     assert_published_once(gateway, redis, range(10_000))
 
