@@ -35,11 +35,7 @@ Value WriteConversions::convert(const targets::PluginClass& conversion, const ta
         result = hosts_.value().call(
             conversion,
             {"convert", object_key(conversion) + std::string(parameter.scope()), value, describe_packet, ++calls_},
-            [&](const Value& call) {
-                const bool is_own = call["current"].is_true();
-                return serve(is_own ? in_scope(call, buffer.definition(), parameter.scope()) : call, conversion,
-                             buffer);
-            });
+            [&](const Value& call) { return serve(call, conversion, parameter.scope(), buffer); });
     });
     --depth_;
     if (!failure.empty()) {
@@ -48,7 +44,7 @@ Value WriteConversions::convert(const targets::PluginClass& conversion, const ta
     return result;
 }
 
-Value WriteConversions::serve(const Value& call, const targets::PluginClass& conversion,
+Value WriteConversions::serve(const Value& call, const targets::PluginClass& conversion, std::string_view scope,
                               targets::CommandBuffer& buffer) {
     const std::string_view name = call["call"].text();
     if (name == "tlm") {
@@ -65,14 +61,15 @@ Value WriteConversions::serve(const Value& call, const targets::PluginClass& con
     if (!call["current"].is_true()) {
         return answer_about_packets(call, context_->catalog ? &context_->catalog() : nullptr);
     }
+    const Value scoped = in_scope(call, buffer.definition(), scope);
     if (name == "set_item") {
-        set_item_in(call, buffer);
+        set_item_in(scoped, buffer);
         return accessors::to_hex(buffer.bytes());
     }
     const accessors::Bytes content = buffer.bytes();
     targets::PacketBytes bytes;
     bytes.assign(content);
-    return item_for(call, buffer.definition(), targets::PacketReader(buffer.definition(), bytes));
+    return item_for(scoped, buffer.definition(), targets::PacketReader(buffer.definition(), bytes));
 }
 
 WriteConversions* write_conversions_of(const targets::PluginCode* code) {

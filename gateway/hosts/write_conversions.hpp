@@ -19,7 +19,7 @@ public:
                              const accessors::Value& value, targets::CommandBuffer& buffer) override;
 
 private:
-    accessors::Value serve(const accessors::Value& call, const targets::PluginClass& conversion,
+    accessors::Value serve(const accessors::Value& call, const targets::PluginClass& conversion, std::string_view scope,
                            targets::CommandBuffer& buffer);
 
     std::shared_ptr<HostContext> context_;

@@ -219,10 +219,10 @@ bool HostedLink::take_call(const Value& call) {
         if (is_connection_confirmed_) {
             fail_soon(reason.empty() ? "closed by its own code" : accessors::printable(reason, 1000));
         }
-    } else if (name == "transmit" && writer_.size() > 0) {
-        writer_.transmit(call);
     } else if (name == "transmit") {
-        child_->host().answer(call["id"], Object{{"error", "not sent: no command is being written"}});
+        if (const std::string problem = writer_.transmit(call); !problem.empty()) {
+            child_->host().answer(call["id"], Object{{"error", "not sent: " + problem}});
+        }
     } else if (name == "cmd" && state_ == State::opening && !medium_ && early_commands_.size() < most_held) {
         early_commands_.push_back(call);
     } else if (name == "cmd" || name == "tlm") {

@@ -122,12 +122,11 @@ void HostedWriter::begin_next(Now now) {
     }
 }
 
-void HostedWriter::transmit(const Value& call) {
+std::string HostedWriter::transmit(const Value& call) {
     if (!write_ || write_->has_failed || code_.is_transport || call["write"].integer() != write_->call_id) {
-        host_->answer(call["id"], Object{{"error", "not sent: no command is being written"}});
-        return;
+        return "no command is being written";
     }
-    const std::string problem = failure_from([&] {
+    std::string problem = failure_from([&] {
         if (write_->has_lost_connection) {
             throw std::runtime_error("the link closed");
         }
@@ -139,8 +138,8 @@ void HostedWriter::transmit(const Value& call) {
     // The code may catch the error, and then end as if all had gone.
     if (!problem.empty()) {
         refuse(*write_, problem, Now::read());
-        host_->answer(call["id"], Object{{"error", "not sent: " + problem}});
     }
+    return problem;
 }
 
 void HostedWriter::push_frame(const std::shared_ptr<Write>& write, accessors::Bytes bytes, const Value& call_id,

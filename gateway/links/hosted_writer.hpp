@@ -32,8 +32,8 @@ public:
     void on_open(Host& host);
     void on_close(const std::string& reason, Now now);
     void on_host_failure(const std::string& reason, Now now);
-    /// For the child's call `transmit`.
-    void transmit(const accessors::Value& call);
+    /// For the child's call `transmit`. It gives the reason if it does not take the call, and otherwise answers it.
+    std::string transmit(const accessors::Value& call);
     /// The child has a packet that it may be writing by itself.
     bool is_writing_elsewhere() const { return write_ && code_.is_transport; }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "gateway/hosts/language_hosts.hpp"
 #include "gateway/hosts/packet_calls.hpp"
@@ -10,7 +9,6 @@
 #include "gateway/transports/registry.hpp"
 #include "protocols/registry.hpp"
 #include "targets/language/code_folders.hpp"
-#include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -103,7 +101,7 @@ void read_program(LinkConfig& config, LinkCode& code) {
     }
     code.program.assign(words.begin() + 1, words.end());
     code.name = words[1];
-    code.version = targets::version_of_file(code.plugin->root / code.name);
+    code.program_version = targets::version_of_file(code.plugin->root / code.name);
     code.start = Object{{"call", "start"}, {"version", host_protocol_version}, {"link", Value(code.start["link"])}};
     code.reads = code.is_transport || own->reads;
     code.writes = code.is_transport || own->writes;
@@ -155,19 +153,6 @@ void list_classes(LinkConfig& config, LinkCode& code) {
     link.member("files") = std::move(files);
 }
 
-/// A class may keep what it has learnt of any packet.
-std::string version_of_layouts(const targets::Catalog& catalog) {
-    std::size_t hash = 0;
-    for (const targets::Target& target : catalog.targets()) {
-        for (const targets::PacketList* packets : {&target.telemetry, &target.commands}) {
-            for (const targets::Packet& packet : *packets) {
-                hash = std::hash<std::string>()(std::to_string(hash) + accessors::to_json(definition_to_json(packet)));
-            }
-        }
-    }
-    return std::to_string(hash);
-}
-
 Value ask_for_description(const LinkCode& code, const targets::Catalog& catalog) {
     Value start = code.start;
     start.member("purpose") = "describe";
@@ -189,7 +174,6 @@ std::vector<ProtocolLine> read_classes(LinkConfig& config, LinkCode& code, std::
     const targets::SourceLocation& where = config.interface->where;
     choose_language(config, code);
     list_classes(config, code);
-    code.version = version_of_layouts(catalog);
     const Value description = ask_for_description(code, catalog);
     if (const std::vector<std::string> words = words_in(description["transport"]); !transport && !words.empty()) {
         transport = read_transport({words, where});

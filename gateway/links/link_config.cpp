@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "gateway/io/failure.hpp"
 #include "gateway/links/link_code.hpp"
@@ -11,6 +12,7 @@
 #include "gateway/transports/registry.hpp"
 #include "protocols/registry.hpp"
 #include "targets/model/plugin_code.hpp"
+#include "targets/stored/definition_json.hpp"
 
 namespace groundgate::gateway {
 namespace {
@@ -44,7 +46,7 @@ void read_topics(LinkConfig& config, TransportConfig& transport, targets::Plugin
              of_commands ? interface.command_targets : interface.telemetry_targets) {
             const auto kind = of_commands ? targets::PacketKind::command : targets::PacketKind::telemetry;
             for (const targets::Packet& packet : plugin.catalog->find(target.name)->packets(kind)) {
-                const std::string topic = topic_of(packet);
+                const std::string topic = packet.topic();
                 if (topic.empty() && !packet.is_virtual && packet.target_name != targets::unknown_name) {
                     plugin.warnings.add(packet.where, "{} has no META TOPIC, so {} does not carry it",
                                         packet.full_name(), config.name());
@@ -130,6 +132,18 @@ LinkConfig read_link_config(const targets::Interface& interface, bool is_router,
     return config;
 }
 
+std::string version_of_layouts(const targets::Catalog& catalog) {
+    std::size_t hash = 0;
+    for (const targets::Target& target : catalog.targets()) {
+        for (const targets::PacketList* packets : {&target.telemetry, &target.commands}) {
+            for (const targets::Packet& packet : *packets) {
+                hash = std::hash<std::string>()(std::to_string(hash) + accessors::to_json(definition_to_json(packet)));
+            }
+        }
+    }
+    return std::to_string(hash);
+}
+
 }  // namespace
 
 std::string LinkConfig::signature() const {
@@ -156,7 +170,7 @@ std::string LinkConfig::signature() const {
         for (const auto& [name, value] : code->environment) {
             text += fmt::format("\n{}={}", name, value);
         }
-        text += fmt::format("\n{} {}", code->plugin->fingerprint, code->version);
+        text += fmt::format("\n{} {} {}", code->plugin->fingerprint, code->program_version, layouts_version);
     }
     return text;
 }
@@ -194,13 +208,6 @@ std::unique_ptr<Session> LinkConfig::make_session() const {
     return query_rules ? std::make_unique<QuerySession>(*query_rules) : std::make_unique<Session>();
 }
 
-std::string topic_of(const targets::Packet& packet) {
-    const auto meta = std::ranges::find(packet.meta, "TOPIC", &accessors::Member::key);
-    return meta != packet.meta.end() && !meta->value.elements().empty()
-               ? std::string(meta->value.elements().front().text())
-               : "";
-}
-
 const targets::MappedTarget* find_mapped(const std::vector<targets::MappedTarget>& mapped, std::string_view target) {
     const auto found = std::ranges::find(mapped, target, &targets::MappedTarget::name);
     return found != mapped.end() ? &*found : nullptr;
@@ -211,6 +218,13 @@ std::vector<LinkConfig> read_link_configs(targets::Plugin& plugin) {
     for (const bool is_router : {false, true}) {
         for (const targets::Interface& interface : is_router ? plugin.routers : plugin.interfaces) {
             configs.push_back(read_link_config(interface, is_router, plugin));
+        }
+    }
+    std::string layouts;
+    for (LinkConfig& config : configs) {
+        if (config.code && config.code->program.empty()) {
+            layouts = layouts.empty() ? version_of_layouts(*plugin.catalog) : layouts;
+            config.layouts_version = layouts;
         }
     }
     return configs;

@@ -32,7 +32,7 @@ struct LinkCode {
     bool reads = true;
     bool writes = true;
     accessors::Value start;  ///< Its first call.
-    std::string version;     ///< Of what its child may keep, beside the files of `lib`: its program, or the layouts.
+    std::string program_version;
     /// The built-in protocols that the gateway runs between the child and the packets.
     std::vector<targets::ProtocolLine> inner_protocols;
 };
@@ -48,6 +48,7 @@ struct LinkConfig {
     bool carries_stored_telemetry = false;
     std::vector<targets::ProtocolLine> protocols;  ///< If it has code, only those between that and the wire.
     std::shared_ptr<const LinkCode> code;
+    std::string layouts_version;  ///< Only if it has classes, which may keep what they have learnt of any packet.
     std::vector<targets::OptionLine> options;  ///< With those that its SECRET lines give.
     /// Those that it reads. The names are empty where several packets have the topic, and their IDs have to tell.
     std::map<std::string, targets::PacketName, std::less<>> packets_by_topic;
@@ -72,9 +73,6 @@ struct LinkConfig {
 /// The interfaces, then the routers. Throws ConfigError for a mistake. What is valid but not supported becomes an
 /// obstacle, and a warning.
 std::vector<LinkConfig> read_link_configs(targets::Plugin& plugin);
-
-/// Its META TOPIC, or nothing.
-std::string topic_of(const targets::Packet& packet);
 
 /// Null if the target is not among them.
 const targets::MappedTarget* find_mapped(const std::vector<targets::MappedTarget>& mapped, std::string_view target);

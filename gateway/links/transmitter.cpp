@@ -44,7 +44,7 @@ void Transmitter::address(Transmission& transmission, const targets::Packet* pac
         transmission.name = {packet->target_name, packet->name};
     }
     if (config_.transport->traits.has_topics) {
-        transmission.topic = packet != nullptr ? topic_of(*packet) : "";
+        transmission.topic = packet != nullptr ? packet->topic() : "";
         if (transmission.topic.empty() || transmission.topic.find_first_of("+#") != std::string::npos) {
             throw protocols::ProtocolError("it needs a META TOPIC, without wildcards");
         }

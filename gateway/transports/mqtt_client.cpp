@@ -184,10 +184,11 @@ void MqttClient::write() {
 }
 
 void MqttClient::keep_alive() {
-    ::mosquitto_loop_misc(client_.get());
+    const int result = ::mosquitto_loop_misc(client_.get());
     if (socket() < 0) {
         throw std::runtime_error(fmt::format("it did not answer a ping within {} s", keepalive_seconds));
     }
+    check(result);
 }
 
 void MqttClient::show_presence() {

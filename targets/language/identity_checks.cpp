@@ -61,9 +61,7 @@ void warn_of_identity_clashes(const Target& target, std::span<const Interface> a
             warnings.left_out.push_back({LeftOut::Kind::packet, packet.full_name(), packet.where,
                                          "it is not derived from the ROOT_CONTAINER of any link"});
         }
-        const bool has_topic =
-            identity.empty() && std::ranges::count(packet.meta, "TOPIC", &accessors::Member::key) > 0;
-        if (!is_read || packet.criteria || has_topic) {
+        if (!is_read || packet.criteria || (identity.empty() && !packet.topic().empty())) {
             continue;
         }
         if (identity.empty() && !packet.catch_all && !packet.is_from_xtce && telemetry.size() > 1) {

@@ -20,6 +20,12 @@ bool Packet::has_secrets() const {
     return std::ranges::any_of(items, &Item::obfuscate);
 }
 
+std::string Packet::topic() const {
+    const auto line = std::ranges::find(meta, "TOPIC", &accessors::Member::key);
+    return line != meta.end() && !line->value.elements().empty() ? std::string(line->value.elements().front().text())
+                                                                 : "";
+}
+
 bool Packet::has_identifiers() const {
     return std::ranges::any_of(items, &Item::is_identifier);
 }

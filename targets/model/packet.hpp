@@ -132,6 +132,8 @@ struct Packet {
     bool has_secrets() const;
     bool is_verified() const { return !verifiers.empty() || pus || runs_validator; }
     bool has_identifiers() const;
+    /// Its META TOPIC, or nothing.
+    std::string topic() const;
 
     /// The name is in upper case.
     const Item* find(std::string_view item_name) const;

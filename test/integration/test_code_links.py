@@ -12,7 +12,7 @@ import tarfile
 import lab
 import own_classes as own
 import pytest
-from harness import HOST, PATIENCE, ROOT, Gateway, groundgate
+from harness import HOST, PATIENCE, ROOT, groundgate
 from own_classes import FLAG, in_both_languages
 
 MASK = "  PROTOCOL READ_WRITE mask_protocol.x 0x0F"
@@ -373,7 +373,7 @@ def test_a_program_in_a_gem_can_be_run(bench, redis):
     data = shutil.make_archive(bench.folder / "data", "gztar", bench.plugin)
     with tarfile.open(bench.folder / "lab.gem", "w") as gem:
         gem.add(data, "data.tar.gz")
-    bench.own(Gateway(bench.folder / "lab.gem", redis.url, bench.folder / "data", FLAG)).wait_for("LAB_INT: connected")
+    bench.run(redis.url, FLAG, plugin=bench.folder / "lab.gem").wait_for("LAB_INT: connected")
     assert redis.command("PING", {"N": 9}) == "SUCCESS"
 
 

@@ -100,12 +100,9 @@ std::string text_report(const LoadedPlugin& loaded) {
 
 int check(const CheckOptions& options) {
     LoadedPlugin loaded(options.plugin);
-    const std::vector<std::string>& warnings = loaded.plugin.warnings.messages;
-    std::size_t printed = warnings.size();
+    const std::size_t printed = loaded.plugin.warnings.messages.size();
     try_classes(loaded.plugin);
-    while (printed < warnings.size()) {
-        complain("warning: " + warnings[printed++]);
-    }
+    print_warnings(loaded.plugin, printed);
     print(options.json ? json_report(loaded) : text_report(loaded));
     return 0;
 }

@@ -45,8 +45,8 @@ std::string_view advice_on_code(const targets::Plugin& plugin) {
                : "";
 }
 
-void print_warnings(const targets::Plugin& plugin) {
-    for (const std::string& warning : plugin.warnings.messages) {
+void print_warnings(const targets::Plugin& plugin, std::size_t first) {
+    for (const std::string& warning : std::span(plugin.warnings.messages).subspan(first)) {
         complain("warning: " + warning);
     }
 }

@@ -15,7 +15,7 @@ namespace groundgate::tools {
 targets::Variables parse_variables(const std::vector<std::string>& assignments);
 /// Throws UsageError or ConfigError.
 targets::Plugin load_plugin(const PluginOptions& options, const std::vector<std::string>& only_interfaces = {});
-void print_warnings(const targets::Plugin& plugin);
+void print_warnings(const targets::Plugin& plugin, std::size_t first = 0);
 
 /// For a subcommand that runs the plugin's code with no gateway. What the code logs goes to standard error.
 std::shared_ptr<gateway::HostContext> make_host_context(std::shared_ptr<const targets::Catalog> catalog);

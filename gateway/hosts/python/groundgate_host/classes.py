@@ -99,9 +99,8 @@ class Objects:
 
     def convert(self, call: Message) -> Any:
         packet = self.packet_for(call)
-        if not packet.is_command:
-            return self.by_key[call["object"]].call(call["value"], packet, packet.buffer)
-        result = self.by_key[call["object"]].call(call["value"], packet, packet.buffer_no_copy())
+        buffer = packet.buffer_no_copy() if packet.is_command else packet.buffer
+        result = self.by_key[call["object"]].call(call["value"], packet, buffer)
         packet.check_unchanged()
         return result
 

@@ -297,7 +297,7 @@ class BuiltInInterface(Interface):
 
     def write_interface(self, data: bytes, extra: Any = None) -> Any:
         if writing.call is None:
-            send_command(data=data.hex())
+            self._submit_raw(data)
         else:
             self.write_interface_base(data)
             gateway.ask(

@@ -229,7 +229,7 @@ class Packet(Structure):
         if self.gateways_bytes is not None and self.gateways_bytes == (buffer or self._buffer):
             return gateway.ask("get_item", current=True, item=name, type=value_type)
         if self._buffer is self._stands_for_latest and not buffer and not any(self._buffer):
-            latest = gateway.ask("tlm", item=f"{self.target_name} {self.packet_name} {name}", type=value_type)["value"]
+            latest = System.telemetry.value(str(self.target_name), str(self.packet_name), name, value_type)
             if latest is not None:
                 return latest
         known = self.to_message() | self._names()

@@ -272,8 +272,9 @@ module OpenC3
   # Those of the link's SECRET lines, by name.
   module Secrets
     def self.get(name, **)
-      place = Groundgate.link.dig('secrets',
-                                  name) or raise KeyError, "the link has no SECRET line with the name #{name}"
+      place = Groundgate.link.dig('secrets', name)
+      raise KeyError, "the link has no SECRET line with the name #{name}" unless place
+
       place['file'] ? File.read(place['file']).strip : ENV.fetch(place['variable'])
     end
   end
