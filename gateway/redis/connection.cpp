@@ -403,6 +403,8 @@ void Connection::parse(std::string_view bytes) {
     for (const std::uint64_t closings = closings_; closings == closings_;) {
         if (const std::optional<Reply> reply = parser_.next()) {
             dispatch(*reply);
+        } else if (parser_.is_out_of_memory()) {
+            fail({.reason = "groundgate has no memory for a reply"});
         } else if (parser_.has_failed()) {
             fail({.reason = "what answers there is not Redis", .is_refusal = true});
         } else {

@@ -1,6 +1,7 @@
 #include "gateway/redis/reply_parser.hpp"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include <hiredis/hiredis.h>
@@ -68,6 +69,7 @@ void ReplyParser::reset() {
     reader_.reset(redisReaderCreateWithFunctions(&functions));
     reader_->privdata = &arena_;
     has_given_reply_ = true;
+    is_arena_full_ = false;
 }
 
 void ReplyParser::feed(std::string_view bytes) {
@@ -85,12 +87,20 @@ std::optional<Reply> ReplyParser::next() {
         }
     }
     void* reply = nullptr;
-    has_given_reply_ = redisReaderGetReply(reader_.get(), &reply) == REDIS_OK && reply != nullptr;
+    try {
+        has_given_reply_ = redisReaderGetReply(reader_.get(), &reply) == REDIS_OK && reply != nullptr;
+    } catch (const std::bad_alloc&) {
+        is_arena_full_ = true;
+    }
     return has_given_reply_ ? std::optional(Reply(static_cast<const redisReply*>(reply))) : std::nullopt;
 }
 
 bool ReplyParser::has_failed() const {
-    return reader_->err != 0;
+    return is_arena_full_ || reader_->err != 0;
+}
+
+bool ReplyParser::is_out_of_memory() const {
+    return is_arena_full_ || reader_->err == REDIS_ERR_OOM;
 }
 
 }  // namespace groundgate::gateway

@@ -21,9 +21,11 @@ public:
     /// Forgets what it was fed.
     void reset();
     void feed(std::string_view bytes);
-    /// Valid until the next call. Nothing if more has to be fed, or the bytes are not Redis's.
+    /// Valid until the next call. Nothing if more has to be fed, or it has failed.
     std::optional<Reply> next();
+    /// The bytes are not Redis's, or there is no memory for them. Only reset() may follow.
     bool has_failed() const;
+    bool is_out_of_memory() const;
 
     struct Arena {
         std::array<std::byte, 2048> first_block;
@@ -35,6 +37,7 @@ private:
     std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
     std::size_t fed_bytes_ = 0;  ///< Since it last had none waiting.
     bool has_given_reply_ = false;
+    bool is_arena_full_ = false;
 };
 
 }  // namespace groundgate::gateway

@@ -54,6 +54,12 @@ def limit_memory(gateway, size):
     resource.prlimit(gateway.pid, resource.RLIMIT_AS, (size << 20, resource.RLIM_INFINITY))
 
 
+def leave_room(gateway, size):
+    """Limits its data, not its address space, of which a thread reserves 64 MiB whenever it first allocates."""
+    most = (megabytes(gateway, "VmData") + size) << 20
+    resource.prlimit(gateway.pid, resource.RLIMIT_DATA, (most, resource.RLIM_INFINITY))
+
+
 def connect(bench, redis, definitions, *flags):
     gateway, instrument = bench.connect(
         redis, *flags, definitions=lab.DEFINITIONS + definitions, protocol=LONG_PROTOCOL
@@ -193,7 +199,7 @@ def test_running_out_of_memory_for_a_packet_or_a_request_costs_only_that(bench, 
     gateway, instrument = connect(bench, redis, DOCUMENT.format("Json", ARRAY) + load)
     instrument.send(frame(json_array(100_000)))
     wait_for_current(redis, 1)
-    limit_memory(gateway, megabytes(gateway, "VmSize") + 120)
+    leave_room(gateway, 150)
 
     packet = json_array(LARGEST // 2)
     instrument.send(frame(packet) + numbered(1))
@@ -203,6 +209,24 @@ def test_running_out_of_memory_for_a_packet_or_a_request_costs_only_that(bench, 
 
     assert "no memory" in redis.command("LOAD", {"DATA": [1] * 5_000_000})
     assert redis.command("PING", {"N": 5}) == "SUCCESS"
+    assert instrument.receive(10) == frame(b"\0" + lab.pings([5])[1:])
+
+
+@limits_memory
+def test_a_request_that_there_is_no_memory_to_read_is_refused_once_there_is(bench, redis):
+    gateway, instrument = connect(bench, redis, "")
+    instrument.send(numbered(1))
+    assert lab.numbers_in(redis, 1) == [1]
+    leave_room(gateway, 115)  # For the request once, but not for its copy.
+    request = redis.request("PING", {"N": 4}, padding="x" * (60 << 20))
+    gateway.wait_for("no memory for a reply")
+    instrument.send(numbered(2))
+    assert lab.numbers_in(redis, 2) == [1, 2]
+
+    leave_room(gateway, 1024)
+    assert redis.result_of(request).startswith("Not sent")
+    while (result := redis.command("PING", {"N": 5})) != "SUCCESS":
+        assert "was not taking requests" in result
     assert instrument.receive(10) == frame(b"\0" + lab.pings([5])[1:])
 
 
