@@ -16,9 +16,12 @@ void add_code_folder(PluginCode& code, PluginCode::Folder folder,
     const auto in_full = [](const std::filesystem::path& path) {
         return std::filesystem::weakly_canonical(absolute(path));
     };
+    const auto add_to_fingerprint = [&code](const std::string& text) {
+        code.fingerprint = std::hash<std::string>()(std::to_string(code.fingerprint) + text);
+    };
     for (const std::filesystem::path& file : visible_files_in(folder.path / "lib")) {
         if (file.extension() != ".rb" && file.extension() != ".py") {
-            code.fingerprint = std::hash<std::string>()(std::to_string(code.fingerprint) + version_of_file(file));
+            add_to_fingerprint(version_of_file(file));
             continue;
         }
         // A file that cannot be rendered is a fault only if something loads it.
@@ -28,7 +31,7 @@ void add_code_folder(PluginCode& code, PluginCode::Folder folder,
                 text = render(file).text;
                 folder.rendered.push_back({in_full(file).string(), Object{{"text", text}}});
             }
-            code.fingerprint = std::hash<std::string>()(std::to_string(code.fingerprint) + text);
+            add_to_fingerprint(text);
         } catch (const ConfigError& error) {
             folder.rendered.push_back({in_full(file).string(), Object{{"error", error.what()}}});
         }
