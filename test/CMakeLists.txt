@@ -26,6 +26,7 @@ add_executable(unit_tests
   gateway/pause_test.cpp
   gateway/quality_test.cpp
   gateway/query_session_test.cpp
+  gateway/reply_parser_test.cpp
   gateway/segment_ages_test.cpp
   gateway/throttle_test.cpp
   gateway/url_test.cpp

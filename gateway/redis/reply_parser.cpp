@@ -69,12 +69,13 @@ void ReplyParser::reset() {
     reader_.reset(redisReaderCreateWithFunctions(&functions));
     reader_->privdata = &arena_;
     has_given_reply_ = true;
-    is_arena_full_ = false;
+    is_out_of_memory_ = false;
 }
 
 void ReplyParser::feed(std::string_view bytes) {
     fed_bytes_ += bytes.size();
-    redisReaderFeed(reader_.get(), bytes.data(), bytes.size());
+    // The reader's own error code cannot tell this: it is "out of memory" too when our functions refuse a reply.
+    is_out_of_memory_ = redisReaderFeed(reader_.get(), bytes.data(), bytes.size()) != REDIS_OK;
 }
 
 std::optional<Reply> ReplyParser::next() {
@@ -90,17 +91,13 @@ std::optional<Reply> ReplyParser::next() {
     try {
         has_given_reply_ = redisReaderGetReply(reader_.get(), &reply) == REDIS_OK && reply != nullptr;
     } catch (const std::bad_alloc&) {
-        is_arena_full_ = true;
+        is_out_of_memory_ = true;
     }
     return has_given_reply_ ? std::optional(Reply(static_cast<const redisReply*>(reply))) : std::nullopt;
 }
 
 bool ReplyParser::has_failed() const {
-    return is_arena_full_ || reader_->err != 0;
-}
-
-bool ReplyParser::is_out_of_memory() const {
-    return is_arena_full_ || reader_->err == REDIS_ERR_OOM;
+    return is_out_of_memory_ || reader_->err != 0;
 }
 
 }  // namespace groundgate::gateway

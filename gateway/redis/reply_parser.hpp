@@ -25,7 +25,7 @@ public:
     std::optional<Reply> next();
     /// The bytes are not Redis's, or there is no memory for them. Only reset() may follow.
     bool has_failed() const;
-    bool is_out_of_memory() const;
+    bool is_out_of_memory() const { return is_out_of_memory_; }
 
     struct Arena {
         std::array<std::byte, 2048> first_block;
@@ -37,7 +37,7 @@ private:
     std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
     std::size_t fed_bytes_ = 0;  ///< Since it last had none waiting.
     bool has_given_reply_ = false;
-    bool is_arena_full_ = false;
+    bool is_out_of_memory_ = false;
 };
 
 }  // namespace groundgate::gateway

@@ -199,7 +199,7 @@ def test_running_out_of_memory_for_a_packet_or_a_request_costs_only_that(bench, 
     gateway, instrument = connect(bench, redis, DOCUMENT.format("Json", ARRAY) + load)
     instrument.send(frame(json_array(100_000)))
     wait_for_current(redis, 1)
-    leave_room(gateway, 150)
+    leave_room(gateway, 120)
 
     packet = json_array(LARGEST // 2)
     instrument.send(frame(packet) + numbered(1))
