@@ -12,6 +12,7 @@
 namespace groundgate::accessors {
 namespace {
 
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): libxml2 sets the signature.
 void ignore_message(void* /*context*/, const char* /*format*/, ...) {}
 
 void note_problem(xmlParserCtxt& parser, std::string_view problem) {

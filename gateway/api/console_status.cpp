@@ -66,7 +66,7 @@ public:
     Array alarms() const {
         Array all = red_;
         all.insert(all.end(), yellow_.begin(),
-                   yellow_.begin() + std::ptrdiff_t(std::min(yellow_.size(), most_listed - red_.size())));
+                   yellow_.begin() + static_cast<std::ptrdiff_t>(std::min(yellow_.size(), most_listed - red_.size())));
         return all;
     }
 

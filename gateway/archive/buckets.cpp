@@ -262,7 +262,9 @@ void Bucket::add(Time time, const Value& value) {
     times.include(time);
     const auto* real = value.get_if<double>();
     const bool* flag = value.get_if<bool>();
-    const double number = real != nullptr ? *real : flag != nullptr ? double(*flag) : value.to_double().value_or(NAN);
+    const double number = real != nullptr   ? *real
+                          : flag != nullptr ? static_cast<double>(*flag)
+                                            : value.to_double().value_or(NAN);
     if (!std::isfinite(number)) {
         ++unreadable;
         return;

@@ -132,7 +132,7 @@ void ChildProcess::signal(int number) const {
 }
 
 void ChildProcess::kill_at(std::optional<Instant> time) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     kill_at_ = id_ > 0 ? time : std::nullopt;
     if (kill_at_ && !watchdog_.joinable()) {
         watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });

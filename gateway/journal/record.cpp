@@ -40,7 +40,7 @@ struct Header {
 static_assert(offsetof(Header, annex_size) + 4 == record_header_bytes);
 
 Header header_of(std::string_view bytes) {
-    Header header{};
+    Header header;
     std::memcpy(&header, &bytes.front(), record_header_bytes);
     return header;
 }

@@ -44,7 +44,8 @@ void add_random_records(JournalRun& run, std::mt19937_64& random, int count) {
                  .extra = extra,
                  .annex = annex});
         if (added % 20 == 0) {
-            run.journal.append_command({.id = std::uint64_t(added) + 1, .is_automatic = added % 40 == 0}, wall_time());
+            run.journal.append_command({.id = static_cast<std::uint64_t>(added) + 1, .is_automatic = added % 40 == 0},
+                                       wall_time());
             run.journal.append_event(accessors::Object{{"message", added}}, wall_time());
         }
     }

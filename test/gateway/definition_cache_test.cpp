@@ -10,6 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): names this short allocate nothing.
 const DefinitionName heat{targets::PacketKind::command, "LAB", "HEAT"};
 
 std::string described_as(std::string_view description) {

@@ -16,9 +16,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-const std::string packet_a = "TELEMETRY LAB A BIG_ENDIAN\nID_ITEM K 0 8 UINT 1\nID_ITEM SUB 8 8 UINT 9\n";
-const std::string packet_b = "TELEMETRY LAB B BIG_ENDIAN\nID_ITEM K 0 8 UINT 2\nITEM V 8 8 UINT\n";
-const std::string packet_j = "TELEMETRY LAB J BIG_ENDIAN\nACCESSOR JsonAccessor\nAPPEND_ID_ITEM K 8 UINT 3\nKEY $.k\n";
+constexpr const char* packet_a = "TELEMETRY LAB A BIG_ENDIAN\nID_ITEM K 0 8 UINT 1\nID_ITEM SUB 8 8 UINT 9\n";
+constexpr const char* packet_b = "TELEMETRY LAB B BIG_ENDIAN\nID_ITEM K 0 8 UINT 2\nITEM V 8 8 UINT\n";
+constexpr const char* packet_j =
+    "TELEMETRY LAB J BIG_ENDIAN\nACCESSOR JsonAccessor\nAPPEND_ID_ITEM K 8 UINT 3\nKEY $.k\n";
 
 /// The packet's name, or why it has none.
 std::string identify(const Plugin& plugin, ByteView packet) {
@@ -30,7 +31,7 @@ std::string identify(const Plugin& plugin, ByteView packet) {
 }
 
 TEST(Identifier, TellsUnlikePacketsApartInAnyOrderOfDefinition) {
-    std::array definitions{packet_a, packet_b, packet_j};
+    std::array<std::string, 3> definitions{packet_a, packet_b, packet_j};
     do {
         const Plugin plugin = load_lab(definitions[0] + definitions[1] + definitions[2]);
         EXPECT_EQ(identify(plugin, hex("01 09")), "A");

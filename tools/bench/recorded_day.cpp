@@ -73,7 +73,7 @@ RecordedDay::RecordedDay(double hours) : seconds(hours * 3600) {
     journal.keep(std::move(draft));
     const gateway::Compactor compactor(loop, log, disk, journal, definitions);
 
-    std::mt19937_64 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run gets the same packets.
+    std::mt19937_64 random;  // Every run gets the same packets.
     std::string bytes;
     for (std::int64_t tick = 0; static_cast<double>(tick) < seconds * 10; ++tick) {
         const double drift = std::sin(2 * std::numbers::pi * static_cast<double>(tick) / ticks_per_orbit);
