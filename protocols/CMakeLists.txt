@@ -1,9 +1,28 @@
 groundgate_library(protocols
   arguments.cpp
+  ax25_protocol.cpp
   burst_protocol.cpp
+  ccsds/cadu_protocol.cpp
+  ccsds/cltu_protocol.cpp
+  ccsds/downlink_status.cpp
+  ccsds/farm1.cpp
+  ccsds/fecf.cpp
+  ccsds/fop1.cpp
+  ccsds/frame_packer.cpp
+  ccsds/frames_protocol.cpp
+  ccsds/packet_extractor.cpp
+  ccsds/parity_tables.cpp
+  ccsds/randomizer.cpp
+  ccsds/reed_solomon.cpp
+  ccsds/tc_frame.cpp
+  ccsds/tc_frames_protocol.cpp
+  ccsds/transfer_frame.cpp
   cfs_protocols.cpp
   crc_protocol.cpp
+  csp_protocol.cpp
+  kiss_protocol.cpp
   length_protocol.cpp
+  named_arguments.cpp
   named_protocols.cpp
   protocol_stack.cpp
   query_protocols.cpp
@@ -12,4 +31,5 @@ groundgate_library(protocols
   stuffing_protocols.cpp
   sync_pattern.cpp
   terminated_protocol.cpp)
-target_link_libraries(groundgate_protocols PUBLIC groundgate::accessors)
+target_include_directories(groundgate_protocols SYSTEM PRIVATE ${LIBFEC_INCLUDE_DIR})
+target_link_libraries(groundgate_protocols PUBLIC groundgate::accessors PRIVATE $<BUILD_INTERFACE:Boost::headers> fec)

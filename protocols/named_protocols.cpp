@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "accessors/bits.hpp"
 #include "accessors/text.hpp"
+#include "protocols/big_endian.hpp"
 
 namespace groundgate::protocols {
 namespace {
@@ -30,9 +30,7 @@ struct Fields {
 
     std::uint64_t number(std::size_t size) {
         const ByteView bytes = take(size);
-        return bytes.empty() ? 0
-                             : accessors::read_bits(bytes, 0, 8 * static_cast<std::int64_t>(size),
-                                                    accessors::ByteOrder::big_endian);
+        return number_at(bytes, 0, bytes.size());
     }
 
     ByteView sized(std::size_t length_size) {
@@ -44,13 +42,7 @@ struct Fields {
     }
 };
 
-void append_number(Bytes& out, std::uint64_t number, int size) {
-    while (size-- > 0) {
-        out += static_cast<char>(number >> (8 * size));
-    }
-}
-
-void append_sized(Bytes& out, ByteView content, int length_size) {
+void append_sized(Bytes& out, ByteView content, std::size_t length_size) {
     append_number(out, content.size(), length_size);
     out += content;
 }

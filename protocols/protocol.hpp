@@ -28,11 +28,14 @@ enum class DropReason {
     orphaned,    ///< Bytes left over when the stream ended or fell out of step.
     bad_crc,     ///< Only where that ends the connection. Otherwise the packet is delivered, with a Label that says so.
     unidentified,  ///< Bytes whose length only their definition could tell.
-    ignored,       ///< By IGNORE_PACKET.
+    ignored,       ///< By IGNORE_PACKET, or as being from another radio.
+    bad_frame,     ///< A frame of a space link that fails its checks.
+    incomplete,    ///< A part of a packet whose other frames are missing.
+    no_room,       ///< Packets that could not be kept, on a link that must go on reading.
 };
 
-inline constexpr std::array<std::string_view, 8> drop_reason_names{"no_sync",  "bad_length", "too_large",    "empty",
-                                                                   "orphaned", "bad_crc",    "unidentified", "ignored"};
+inline constexpr std::array<std::string_view, 11> drop_reason_names{"no_sync",  "bad_length", "too_large",    "empty",
+"orphaned", "bad_crc",    "unidentified", "ignored", "bad_frame", "incomplete", "no_room"};
 
 inline std::string_view name_of(DropReason reason) {
     return drop_reason_names[static_cast<std::size_t>(reason)];
@@ -48,7 +51,10 @@ inline std::string_view meaning_of(DropReason reason) {
         "of a frame that was unfinished when the connection ended or fell out of step",
         "of a frame that failed its CRC",
         "that match no definition, so that their length is not known",
-        "of a packet that IGNORE_PACKET names"};
+        "of a packet that IGNORE_PACKET names, or from a port or sender that the link does not take",
+        "of a frame that failed its checks",
+        "of a packet whose other frames did not come",
+        "of packets that the journal had no room for, while the link went on reading for its CLCWs"};
     return meanings[static_cast<std::size_t>(reason)];
 }
 
@@ -79,6 +85,7 @@ struct Label {
     std::string_view extra;  ///< JSON.
     bool has_bad_crc = false;
     bool is_set_aside = false;  ///< It must not be taken for any packet.
+    bool is_whole = false;      ///< It is a datagram or a frame, and not just any piece of a stream.
 };
 
 /// A packet that is being written. The functions may be empty.

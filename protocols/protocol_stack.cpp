@@ -6,11 +6,33 @@
 #include <fmt/core.h>
 
 #include "accessors/text_buffer.hpp"
+#include "protocols/frame_layer.hpp"
 
 namespace groundgate::protocols {
 
+/// Takes what a FrameLayer finds to the layer after it.
+class ProtocolStack::Relay final : public PacketSink {
+public:
+    Relay(ProtocolStack& stack, std::size_t depth, PacketSink& sink) : stack_(stack), depth_(depth), sink_(sink) {}
+
+    void on_packet(ByteView packet, const Label& label) override {
+        is_in_step_ = is_in_step_ && stack_.read_from(depth_, packet, label, sink_);
+    }
+    void on_drop(const Drop& drop) override { sink_.on_drop(drop); }
+    ccsds::DownlinkStatus* downlink() override { return sink_.downlink(); }
+
+    bool is_in_step() const { return is_in_step_; }
+
+private:
+    ProtocolStack& stack_;
+    std::size_t depth_;
+    PacketSink& sink_;
+    bool is_in_step_ = true;
+};
+
 void ProtocolStack::add(std::unique_ptr<Protocol> protocol, Direction direction) {
-    layers_.push_back({.protocol = std::move(protocol), .direction = direction});
+    auto* frames = dynamic_cast<FrameLayer*>(protocol.get());
+    layers_.push_back({.protocol = std::move(protocol), .direction = direction, .frames = frames});
 }
 
 void ProtocolStack::reverse_directions() {
@@ -41,6 +63,11 @@ bool ProtocolStack::read_from(std::size_t depth, ByteView bytes, const Label& ou
     Layer& layer = layers_[depth];
     if (layer.direction == Direction::write) {
         return read_from(depth + 1, bytes, outer, sink);
+    }
+    if (layer.frames != nullptr) {
+        Relay relay(*this, depth + 1, sink);
+        layer.frames->read(bytes, outer, relay);
+        return relay.is_in_step();
     }
     // Only the unfinished end of a read is copied, unless it continues an earlier one.
     const bool continues = !layer.pending.empty();
@@ -75,7 +102,12 @@ bool ProtocolStack::read_from(std::size_t depth, ByteView bytes, const Label& ou
 }
 
 void ProtocolStack::reset(PacketSink& sink) {
-    for (Layer& layer : layers_) {
+    for (std::size_t depth = 0; depth < layers_.size(); ++depth) {
+        Layer& layer = layers_[depth];
+        if (layer.frames != nullptr && layer.direction != Direction::write) {
+            Relay relay(*this, depth + 1, sink);
+            layer.frames->finish(relay);
+        }
         if (const Bytes orphans = std::exchange(layer.pending, {}); !orphans.empty()) {
             sink.on_drop({.size = orphans.size(), .reason = DropReason::orphaned, .bytes = orphans});
         }
@@ -83,8 +115,12 @@ void ProtocolStack::reset(PacketSink& sink) {
 }
 
 ByteView ProtocolStack::unfinished() const {
-    const auto layer = std::ranges::find_if(layers_, [](const Layer& own) { return !own.pending.empty(); });
-    return layer != layers_.end() ? ByteView(layer->pending) : ByteView();
+    for (const Layer& layer : layers_) {
+        if (const ByteView start = layer.frames != nullptr ? layer.frames->unfinished() : ByteView(layer.pending); !start.empty()) {
+            return start;
+        }
+    }
+    return {};
 }
 
 const QueryRules* ProtocolStack::query_rules() const {
@@ -97,6 +133,16 @@ const QueryRules* ProtocolStack::query_rules() const {
 }
 
 Bytes ProtocolStack::write(Bytes& packet, const Outgoing& outgoing) {
+    fill_in(packet, outgoing);
+    return wrap(0, layers_.size(), packet, outgoing);
+}
+
+Bytes ProtocolStack::write_above(std::size_t depth, Bytes& packet, const Outgoing& outgoing) {
+    fill_in(packet, outgoing);
+    return wrap(depth + 1, layers_.size(), packet, outgoing);
+}
+
+void ProtocolStack::fill_in(Bytes& packet, const Outgoing& outgoing) {
     const auto for_each_layer = [this](const auto& pass) {
         for (std::size_t depth = layers_.size(); depth-- > 0;) {
             if (const Layer& layer = layers_[depth]; layer.direction != Direction::read) {
@@ -106,12 +152,33 @@ Bytes ProtocolStack::write(Bytes& packet, const Outgoing& outgoing) {
     };
     for_each_layer([&](Protocol& protocol) { protocol.edit(packet, outgoing); });
     for_each_layer([&](const Protocol& protocol) { protocol.seal(packet); });
-    Bytes wire = packet;
-    for_each_layer([&](const Protocol& protocol) { protocol.wrap(wire, outgoing); });
-    if (wire.size() > accessors::max_packet_bytes) {
+}
+
+Bytes ProtocolStack::wrap(std::size_t first, std::size_t end, Bytes bytes, const Outgoing& outgoing) {
+    while (end-- > first) {
+        const Layer& layer = layers_[end];
+        if (layer.direction == Direction::read) {
+            continue;
+        }
+        if (layer.frames == nullptr) {
+            layer.protocol->wrap(bytes, outgoing);
+            continue;
+        }
+        if (const std::string_view obstacle = layer.frames->obstacle_to_writing(); !obstacle.empty()) {
+            throw ProtocolError(std::string(obstacle));
+        }
+        // Each frame goes through the remaining layers by itself.
+        std::vector<Bytes> frames;
+        layer.frames->write(std::exchange(bytes, {}), frames);
+        for (auto frame = frames.begin(); frame != frames.end() && bytes.size() <= accessors::max_packet_bytes; ++frame) {
+            bytes += wrap(first, end, std::move(*frame), outgoing);
+        }
+        break;
+    }
+    if (bytes.size() > accessors::max_packet_bytes) {
         throw ProtocolError(fmt::format("a frame has at most {} bytes", accessors::max_packet_bytes));
     }
-    return wire;
+    return bytes;
 }
 
 }  // namespace groundgate::protocols

@@ -7,12 +7,20 @@
 
 namespace groundgate::protocols {
 
+class FrameLayer;
+
+namespace ccsds {
+struct DownlinkStatus;
+}  // namespace ccsds
+
 /// Receives what a stack makes of the bytes. A packet is valid only during the call.
 class PacketSink {
 public:
     virtual ~PacketSink() = default;
     virtual void on_packet(ByteView packet, const Label& label) = 0;
     virtual void on_drop(const Drop& drop) = 0;
+    /// Where the layers of a space link count their frames. Null if nobody looks.
+    virtual ccsds::DownlinkStatus* downlink() { return nullptr; }
 };
 
 enum class Direction { read, write, read_write };
@@ -38,6 +46,11 @@ public:
 
     /// Fills in what lies inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
     Bytes write(Bytes& packet, const Outgoing& outgoing = {});
+    // The two parts of that, for whoever takes the place of the layer at `depth`. Each throws ProtocolError.
+    /// Fills in the packet, and gives what that layer would be given.
+    Bytes write_above(std::size_t depth, Bytes& packet, const Outgoing& outgoing);
+    /// Gives the bytes for the wire, for what that layer would give.
+    Bytes write_below(std::size_t depth, Bytes frame) { return wrap(0, depth, std::move(frame), {}); }
 
     /// Null if no layer pairs commands with replies.
     const QueryRules* query_rules() const;
@@ -47,9 +60,14 @@ private:
         std::unique_ptr<Protocol> protocol;
         Direction direction;
         Bytes pending;
+        FrameLayer* frames;  ///< The same protocol, if it is such a layer.
     };
+    class Relay;
 
     bool read_from(std::size_t depth, ByteView bytes, const Label& outer, PacketSink& sink);
+    void fill_in(Bytes& packet, const Outgoing& outgoing);
+    /// By the layers from `end`, which is left out, down to `first`.
+    Bytes wrap(std::size_t first, std::size_t end, Bytes bytes, const Outgoing& outgoing);
 
     std::vector<Layer> layers_;
 };

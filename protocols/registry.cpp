@@ -7,7 +7,14 @@
 #include <fmt/core.h>
 
 #include "accessors/text.hpp"
+#include "protocols/ax25_protocol.hpp"
 #include "protocols/burst_protocol.hpp"
+#include "protocols/ccsds/cadu_protocol.hpp"
+#include "protocols/ccsds/cltu_protocol.hpp"
+#include "protocols/ccsds/frames_protocol.hpp"
+#include "protocols/ccsds/tc_frames_protocol.hpp"
+#include "protocols/csp_protocol.hpp"
+#include "protocols/kiss_protocol.hpp"
 #include "protocols/cfs_protocols.hpp"
 #include "protocols/crc_protocol.hpp"
 #include "protocols/length_protocol.hpp"
@@ -50,6 +57,33 @@ constexpr auto entries = std::to_array<Entry>({
     {"TERMINATED", make<TerminatedProtocol>},
 });
 
+template <typename Class, auto... Kind>
+std::unique_ptr<Protocol> make_layer(NamedArguments& arguments) {
+    return std::make_unique<Class>(Kind..., arguments);
+}
+
+struct LayerEntry {
+    std::string_view name;
+    std::unique_ptr<Protocol> (*make)(NamedArguments&);
+};
+
+constexpr auto layer_entries = std::to_array<LayerEntry>({
+    {"AOS_FRAMES", make_layer<ccsds::FramesProtocol, ccsds::FrameKind::aos>},
+    {"AX25", make_layer<Ax25Protocol>},
+    {"CADU", make_layer<ccsds::CaduProtocol>},
+    {"CLTU", make_layer<ccsds::CltuProtocol>},
+    {"CSP", make_layer<CspProtocol>},
+    {"KISS", make_layer<KissProtocol>},
+    {"TC_FRAMES", make_layer<ccsds::TcFramesProtocol>},
+    {"TM_FRAMES", make_layer<ccsds::FramesProtocol, ccsds::FrameKind::tm>},
+    {"USLP_FRAMES", make_layer<ccsds::FramesProtocol, ccsds::FrameKind::uslp>},
+});
+
+const LayerEntry* find_layer(std::string_view name) {
+    const auto* found = std::ranges::find(layer_entries, accessors::to_upper(name), &LayerEntry::name);
+    return found != layer_entries.end() ? found : nullptr;
+}
+
 bool goes_by(const Entry& entry, const std::string& key) {
     const std::string own = accessors::class_key(entry.name);
     return key == own || key == own + "PROTOCOL";
@@ -62,9 +96,19 @@ bool is_built_in(std::string_view name) {
                                [key = accessors::class_key(name)](const Entry& entry) { return goes_by(entry, key); });
 }
 
+bool is_space_link_layer(std::string_view name) {
+    return find_layer(name) != nullptr;
+}
+
 std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words, const Definitions& definitions) {
     if (words.empty()) {
         throw ProtocolError("a protocol starts with its name, as in LENGTH 32 16 7");
+    }
+    if (const LayerEntry* layer = find_layer(words.front())) {
+        NamedArguments arguments(layer->name, words.subspan(1));
+        auto protocol = layer->make(arguments);
+        arguments.finish();
+        return protocol;
     }
     const std::string key = accessors::class_key(words.front());
     std::vector<std::string> names;
@@ -77,6 +121,9 @@ std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words, cons
             return protocol;
         }
         names.emplace_back(entry.name);
+    }
+    for (const LayerEntry& layer : layer_entries) {
+        names.emplace_back(layer.name);
     }
     const std::string shown = accessors::printable(words.front());
     if (key.ends_with("PROTOCOL") || shown.ends_with(".rb") || shown.ends_with(".py")) {

@@ -3,7 +3,8 @@ include(GoogleTest)
 
 add_library(plugin_folder STATIC support/plugin_folder.cpp)
 target_link_libraries(plugin_folder PUBLIC groundgate::io groundgate::targets)
-add_library(test_support OBJECT fuzz/targets.cpp)
+add_library(test_support OBJECT fuzz/space_link.cpp fuzz/targets.cpp)
+groundgate_batch_by_folder(test_support)
 target_link_libraries(test_support PUBLIC plugin_folder groundgate::service)
 
 if(GROUNDGATE_FUZZ)
@@ -30,9 +31,13 @@ add_executable(unit_tests
   gateway/segment_ages_test.cpp
   gateway/throttle_test.cpp
   gateway/url_test.cpp
+  protocols/amateur_test.cpp
+  protocols/coding_test.cpp
+  protocols/cop1_test.cpp
   protocols/length_protocol_test.cpp
   protocols/protocols_test.cpp
   protocols/sequence_tracker_test.cpp
+  protocols/transfer_frames_test.cpp
   targets/command_builder_test.cpp
   targets/command_text_test.cpp
   targets/condition_test.cpp
@@ -64,6 +69,8 @@ add_executable(simulation
   simulation/memory_journal.cpp
   simulation/pass_referee.cpp
   simulation/pass_schedule.cpp
+  simulation/radio_referee.cpp
+  simulation/radio_schedule.cpp
   simulation/referee.cpp
   simulation/schedule.cpp
   simulation/simulated_gateway.cpp

@@ -1,7 +1,9 @@
 groundgate_library(simulator
   simulator/instrument.cpp
+  simulator/modem.cpp
   simulator/session.cpp
   simulator/simulator.cpp
+  simulator/spacecraft.cpp
   simulator/step_control.cpp)
 target_link_libraries(groundgate_simulator PUBLIC groundgate::io groundgate::protocols)
 
@@ -22,15 +24,17 @@ groundgate_library(importing
   importing/plain_plugin.cpp
   importing/ruby.cpp
   importing/yamcs_config.cpp
+  importing/yamcs_frames.cpp
   importing/yamcs_import.cpp
   importing/yamcs_links.cpp
   importing/yamcs_loaders.cpp
   importing/yamcs_processors.cpp)
-target_link_libraries(groundgate_importing PUBLIC groundgate::targets PRIVATE groundgate::hosts PkgConfig::yaml)
+target_link_libraries(groundgate_importing PUBLIC groundgate::targets PRIVATE groundgate::hosts groundgate::protocols PkgConfig::yaml)
 
 add_subdirectory(bench)
 include(demo/embed_plugin.cmake)
 embed_plugin(demo_plugin_files demo/plugin)
+embed_plugin(radio_plugin_files demo/radio)
 embed_plugin(starter_plugin_files demo/starter)
 
 add_executable(groundgate
@@ -72,6 +76,7 @@ add_executable(groundgate
   cli/selection_options.cpp
   cli/shown_quality.cpp
   cli/sim.cpp
+  cli/space_link_status.cpp
   cli/stage_follower.cpp
   cli/status.cpp
   cli/survey.cpp
@@ -79,6 +84,7 @@ add_executable(groundgate
   cli/tlm.cpp
   cli/user.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/demo_plugin_files.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/radio_plugin_files.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/starter_plugin_files.cpp)
 groundgate_batch_by_folder(groundgate)
 target_compile_definitions(groundgate PRIVATE GROUNDGATE_VERSION="${PROJECT_VERSION}")

@@ -106,6 +106,7 @@ Value preview_form(Call& call) {
         result.member("frame_hex") = accessors::to_hex(filled.shown->frame.substr(0, most_shown_bytes));
         result.member("frame_size") = filled.shown->frame.size();
         result.member("frame_known") = filled.shown->is_frame_known;
+        result.member("cop1") = filled.shown->is_under_cop1;
         result.member("masked") = command.has_secrets();
         result.member("hazard") = filled.built.hazard ? Value(*filled.built.hazard) : Value();
         result.member("obstacle") = call.parts.dispatcher.obstacle_to_manual(filled.built, Now::read());
@@ -154,7 +155,8 @@ Value send_from_console(Call& call) {
                        .username = call.user,
                        .nonce = accessors::printable(call["nonce"].text(), Repeats::longest_nonce),
                        .reached_at = start_of_age(call, now),
-                       .waivers = waivers_in(call["waive"])};
+                       .waivers = waivers_in(call["waive"]),
+                       .cop1 = call["bypass"].is_true() ? Cop1Use::bypass : Cop1Use::if_there};
     std::optional<Outcome> refusal;
     if (call["command"].is_null()) {
         refusal = read_form(call, order, now);
@@ -165,7 +167,7 @@ Value send_from_console(Call& call) {
         answer->give(Object{{"outcome", ack_kind(note.outcome)},
                             {"result", ack_result(note.outcome, note.text)},
                             {"command_id", note.id},
-                            {"verifying", note.is_verifying}});
+                            {"verifying", !note.is_over()}, {"bypass", note.is_bypass}});
     };
     refusal ? call.parts.dispatcher.refuse(order, *refusal, now, done)
             : call.parts.dispatcher.admit(order, Now::read(), done);
@@ -200,7 +202,8 @@ Object describe_note(const CommandNote& note, accessors::Time time) {
             {"outcome", ack_kind(note.outcome)},
             {"result", ack_result(note.outcome, note.text)},
             {"command_id", note.id},
-            {"verifying", note.is_verifying},
+            {"verifying", !note.is_over()},
+{"bypass", note.is_bypass},
             {"waived", note.waived}};
 }
 

@@ -1,5 +1,6 @@
-// The console's calls about alarms, events and queues.
+// The console's calls about alarms, events, queues and COP-1.
 
+#include "accessors/text.hpp"
 #include "gateway/api/call.hpp"
 
 namespace groundgate::gateway::api {
@@ -23,13 +24,26 @@ Value change_alarms(Call& call) {
         call.parts.operations_requests.change_alarms(call.arguments(), call.user, Now::read()));
 }
 
+/// For a call that makes something go out. If it was held up on its way here, it is as late as a command would be.
+void refuse_if_old(Call& call, Now now) {
+    if (const auto too_old = call.parts.dispatcher.safeguards().check_age(start_of_age(call, now), now.steady)) {
+        throw Failure(too_old->reason);
+    }
+}
+
+Value direct_cop1(Call& call) {
+    Interface* interface = call.parts.interfaces.find_interface(call["name"].text());
+    if (interface == nullptr) {
+        throw Failure(fmt::format("Interface '{}' does not exist", accessors::printable(call["name"].text())));
+    }
+    refuse_if_old(call, Now::read());
+    return call.give_when_stored(Interfaces::direct_cop1(*interface, call["directive"].text(), call["value"].text(), call.user));
+}
+
 Value change_queue(Call& call) {
     const Now now = Now::read();
-    // A release sends commands, so one that was held up on its way here is as late as a command would be.
     if (call["action"].text() == "release") {
-        if (const auto too_old = call.parts.dispatcher.safeguards().check_age(start_of_age(call, now), now.steady)) {
-            throw Failure(too_old->reason);
-        }
+        refuse_if_old(call, now);
     }
     return call.give_when_stored(call.parts.operations_requests.change_queue(call.arguments(), call.user, now));
 }
@@ -40,6 +54,7 @@ constexpr auto console_operations_table = std::to_array<Method>({
     {"queues", false, give_queues},
     {"change_alarms", true, change_alarms},
     {"change_queue", true, change_queue},
+    {"direct_cop1", true, direct_cop1},
 });
 
 }  // namespace

@@ -108,6 +108,58 @@ void add_links(Exposition& out, const Array& links) {
     });
 }
 
+/// Starts each figure only if some link has this part, and samples it for those.
+void add_link_parts(Exposition& out, const Array& links, std::string_view part, const Figure& figure,
+                    const std::function<void(const Value& own, const std::string& labels)>& add) {
+    bool has_started = false;
+    for (const Value& link : links) {
+        if (!link[part].is_null()) {
+            if (!std::exchange(has_started, true)) {
+                out.start(figure.name, figure.help);
+            }
+            add(link[part][figure.key], label("link", link["name"].text()));
+        }
+    }
+}
+
+void add_space_links(Exposition& out, const Array& links) {
+    const auto sample = [&out](const Value& value, const std::string& labels) {
+        if (!value.is_null()) {
+            out.sample(value, labels);
+        }
+    };
+    for (const Figure& figure : {Figure{"locked", "link_locked", "Whether markers are coming where they are due."},
+                                 {"lock_losses", "link_lock_losses_total", "Markers that were not where they were due."},
+                                 {"corrected_symbols", "link_corrected_symbols_total", "By Reed-Solomon."}}) {
+        add_link_parts(out, links, "frames", figure, sample);
+    }
+    add_link_parts(out, links, "frames", {"bad_frames", "link_bad_frames_total", "Frames that failed a check."},
+                   [&out](const Value& faults, const std::string& labels) {
+                       for (const auto& [fault, count] : faults.members()) {
+                           out.sample(count, labels + "," + label("reason", fault));
+                       }
+                   });
+    for (const Figure& figure : {Figure{"frames", "channel_frames_total", "Good frames of a virtual channel."},
+                                 {"gaps", "channel_gaps_total", "Jumps in its frame count."},
+                                 {"missing", "channel_missing_frames_total", "The frames that those skipped."}}) {
+        add_link_parts(out, links, "frames", {"channels", figure.name, figure.help},
+                       [&](const Value& channels, const std::string& labels) {
+                           for (const Value& own : channels.elements()) {
+                               out.sample(own[figure.key], labels + "," + label("vc", plain_text(own["vc"])));
+                           }
+                       });
+    }
+    add_link_parts(out, links, "cop1", {"state", "cop1_running", "Whether COP-1 has been initiated, and has not stopped."},
+                   [&out](const Value& state, const std::string& labels) {
+                       out.sample(state.text() == "active" || state.text().starts_with("retransmit"), labels);
+                   });
+    for (const Figure& figure : {Figure{"outstanding", "cop1_outstanding_frames", "Frames that await their CLCW."},
+                                 {"retransmissions", "cop1_retransmissions_total", "Frames that were sent again."},
+                                 {"alerts", "cop1_alerts_total", "Times that COP-1 has stopped."}}) {
+        add_link_parts(out, links, "cop1", figure, sample);
+    }
+}
+
 void add_operations(Exposition& out, const Parts& parts, const Value& status) {
     out.start("command_verifications_total", "Stages that verifiers have found.");
     for (const auto& [stage, count] : status["verified"].members()) {
@@ -165,6 +217,7 @@ std::string render_metrics(const Parts& parts) {
     std::ranges::copy(status["routers"].elements(), std::back_inserter(links));
     Exposition out;
     add_links(out, links);
+    add_space_links(out, links);
     out.single("uptime_seconds", "Since the gateway started.", status["uptime_s"]);
     out.single("redis_up", "Whether it is publishing to Redis.", redis["connected"]);
     out.single("redis_faults_total", "Connections to Redis that failed.", redis["faults"]);

@@ -65,6 +65,7 @@ private:
         if (note.outcome.is_verification()) {
             command.verification = note.outcome;
             command.note.is_verifying = note.is_verifying;
+            command.note.awaits_clcw = note.awaits_clcw;
         } else {
             command.note = std::move(note);
         }

@@ -4,6 +4,7 @@ groundgate_library(commanding
   command_form.cpp
   command_history.cpp
   command_queue.cpp
+  cop1_supervisor.cpp
   counter_claims.cpp
   dispatcher.cpp
   interlocks.cpp

@@ -20,6 +20,13 @@ inline Outcome refusal_for_lack_of_memory() {
     return Outcome::refused(Refusal::invalid, "Not sent: the gateway has no memory for a command of this size");
 }
 
+/// What a sender asks of COP-1.
+enum class Cop1Use {
+    if_there,
+    required,  ///< The command is refused on a link that has none.
+    bypass,
+};
+
 /// A command as its source hands it over: what is asked for, by whom, and how.
 struct CommandOrder {
     RequestName name;  ///< Empty for one that did not come through Redis.
@@ -43,6 +50,7 @@ struct CommandOrder {
     std::string interlock;              ///< The name of the one that sends it. It goes ahead of those that wait.
     std::uint64_t queue_entry = 0;
     std::shared_ptr<const bool> is_withdrawn;  ///< Its sender sets this to stop it, if it has not gone.
+    Cop1Use cop1 = Cop1Use::if_there;
 };
 
 /// Gets a command's first outcome, once that is in the journal.
@@ -62,6 +70,7 @@ struct Command {
     std::vector<std::string> waivers;  ///< The texts of the preconditions that need not hold.
     std::shared_ptr<const bool> is_withdrawn;
     std::shared_ptr<Validation> validation;  ///< Null unless its VALIDATOR is to run.
+    Cop1Use cop1 = Cop1Use::if_there;
 
     /// It is an interlock's.
     bool is_urgent() const { return !note.interlock.empty(); }

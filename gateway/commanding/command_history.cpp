@@ -9,6 +9,7 @@ namespace groundgate::gateway {
 void CommandHistory::conclude_interrupted(Now now) {
     for (CommandNote& note : journal_.take_interrupted_commands()) {
         const Stage last = note.outcome.stage;
+        const bool awaited_clcw = std::exchange(note.awaits_clcw, false);
         if (last == Stage::admitted) {
             record(note, Outcome::refused(Refusal::stopped, "Not sent: the gateway stopped while it waited"), now);
         } else if (!note.outcome.is_final()) {
@@ -16,6 +17,8 @@ void CommandHistory::conclude_interrupted(Now now) {
                    last == Stage::released ? Outcome::uncertain("the gateway stopped while it was being written")
                                            : Outcome::unanswered("before the gateway stopped"),
                    now);
+        } else if (awaited_clcw) {
+            record(note, Outcome::uncertain("the gateway stopped before the spacecraft had acknowledged it"), now);
         }
         if (std::exchange(note.is_verifying, false)) {
             record(note, {.stage = Stage::unknown, .reason = "the gateway stopped while it was being verified"}, now);

@@ -45,7 +45,11 @@ public:
         const targets::Packet& definition = *command.built.definition;
         // An interlock has just been fired by the newest packet, and must not wait.
         rests_on_telemetry = !command.is_urgent() && (definition.is_verified() || !definition.constraints.empty());
+        service = command.is_raw_write ? Service::raw : command.cop1 == Cop1Use::bypass ? Service::bypass : Service::sequenced;
     }
+
+    bool is_sequenced() const { return queue_.config_.runs_cop1() && service == Service::sequenced; }
+    bool is_bypass() const { return queue_.config_.runs_cop1() && service != Service::sequenced; }
 
     bool has_outdated_definitions() const { return command.definitions->id != queue_.parts_.definitions->id; }
 
@@ -59,6 +63,8 @@ public:
     void reach(Outcome outcome, Now now) {
         Verifier& verifier = queue_.parts_.verifier;
         CommandNote& note = command.note;
+        note.awaits_clcw = is_sequenced() && (outcome.stage == Stage::released || outcome.stage == Stage::written);
+        note.is_bypass = is_bypass();
         if (verification && outcome.stage != Stage::released && outcome.stage != Stage::refused) {
             verifier.start(note.id, now);
         }
@@ -93,9 +99,22 @@ public:
 
     void on_not_sent(std::string_view reason, Now now) override {
         const bool is_unjournaled = !queue_.parts_.history.obstacle().empty();
-        reach(objection(now).value_or(
-                  queue_.not_sent(is_unjournaled ? Refusal::cannot_journal : Refusal::not_connected, reason)),
+        reach(objection(now).value_or(queue_.check_session(*this).value_or(
+                  queue_.not_sent(is_unjournaled ? Refusal::cannot_journal : Refusal::not_connected, reason))),
               now);
+    }
+
+    void on_retransmitted(Now now) override {
+        if (verification) {
+            verification->note_retransmitted(now.steady);
+        }
+    }
+
+    void on_acknowledged(std::string_view evidence, Now now) override {
+        // Telemetry may have shown more already.
+        if (!verification || !verification->has_evidence()) {
+            reach({.stage = Stage::acknowledged, .reason = std::string(evidence)}, now);
+        }
     }
 
     void on_edited(accessors::ByteView packet) override {
@@ -164,7 +183,11 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
     command.note.interface = config_.name();
     const auto queued = std::make_shared<Queued>(*this, std::move(command), std::move(done), now.steady);
     queued->goes_first = goes_first;
-    Safeguards::Objection objection = check_room(queued->command, now);
+    Safeguards::Objection objection = check_session(*queued);
+    objection = objection ? objection : check_room(queued->command, now);
+    if (queued->is_sequenced()) {
+        queued->command.note.verified_command = queued->command.built.definition->name;
+    }
     try {
         queued->query = query_for(queued->command);
     } catch (const std::runtime_error& error) {
@@ -178,8 +201,8 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
     transmitter_.wake();
     queued->reach({.stage = Stage::admitted}, now);
     waiting_bytes_ += queued->command.built.bytes.size();
-    // What sets up a new connection comes before even an interlock's command.
-    const auto rank = [](const Queued& own) { return own.goes_first ? 2 : own.command.is_urgent() ? 1 : 0; };
+    // What sets up a new connection comes before even an interlock's command. What bypasses COP-1 must wait for none.
+    const auto rank = [](const Queued& own) { return own.is_bypass() ? 3 : own.goes_first ? 2 : own.command.is_urgent() ? 1 : 0; };
     const auto is_behind = [&](const std::shared_ptr<Queued>& other) { return rank(*other) < rank(*queued); };
     waiting_.insert(rank(*queued) > 0 ? std::ranges::find_if(waiting_, is_behind) : waiting_.end(), queued);
     if (queued->command.is_urgent()) {
@@ -204,6 +227,14 @@ void CommandQueue::refuse_overtaken(const Command& urgent, Now now) {
                                                    urgent.note.interlock)),
                       now);
     }
+}
+
+Safeguards::Objection CommandQueue::check_session(const Queued& queued) const {
+    if (queued.command.cop1 == Cop1Use::required && !config_.runs_cop1()) {
+        return not_sent(Refusal::cop1, "it has no COP-1 to acknowledge the command");
+    }
+    const std::string obstacle = config_.uplink ? transmitter_.session().obstacle_to(queued) : "";
+    return obstacle.empty() ? Safeguards::Objection() : not_sent(Refusal::cop1, obstacle);
 }
 
 Safeguards::Objection CommandQueue::check_room(const Command& command, Now now) {
@@ -274,6 +305,7 @@ std::shared_ptr<CommandQueue::Queued> CommandQueue::take_first() {
 const Transmission* CommandQueue::peek(Now now) {
     while (!waiting_.empty() && now.steady > waiting_.front()->deadline) {
         const std::shared_ptr<Queued> late = take_first();
+        late->obstacle = late->obstacle.empty() ? transmitter_.session().delay_at(now) : late->obstacle;
         const Command& command = late->command;
         const bool has_expired = command.deadline < command.reached_at + parts_.safeguards.policy().max_age;
         late->reach(not_sent(has_expired ? Refusal::expired : Refusal::too_old,
@@ -281,6 +313,9 @@ const Transmission* CommandQueue::peek(Now now) {
                                          has_expired ? "it expired" : "past --max-command-age",
                                          late->obstacle.empty() ? "" : ": ", late->obstacle)),
                     now);
+    }
+    while (Safeguards::Objection objection = waiting_.empty() ? std::nullopt : check_session(*waiting_.front())) {
+        take_first()->reach(std::move(*objection), now);
     }
     if (waiting_.empty() || !parts_.safeguards.are_known()) {
         return nullptr;
@@ -345,6 +380,7 @@ void CommandQueue::frame(Queued& queued, Now now) {
         return command.note.counts.back().count;
     };
     queued.frame = transmitter_.frame(built.bytes, outgoing);
+    transmitter_.session().check_size(queued);
     if (built.definition->has_secrets()) {
         built.bytes = obfuscated(*built.definition, built.bytes);
     }
@@ -356,7 +392,9 @@ Rehearsal CommandQueue::rehearse(const targets::Packet& command, const accessors
     };
     try {
         Rehearsal result = gateway::rehearse(config_, command, bytes, next_count, now.wall);
-        transmitter_.check_frame_size(result.frame);
+        // A session writes each TC frame by itself.
+        transmitter_.check_frame_size(config_.uplink ? "" : result.frame);
+        result.is_under_cop1 = config_.runs_cop1();
         result.is_frame_known = config_.code == nullptr;
         return result;
     } catch (const std::runtime_error& error) {

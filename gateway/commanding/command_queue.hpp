@@ -52,6 +52,7 @@ private:
     std::size_t size() const override { return waiting_.size(); }
 
     void refuse_overtaken(const Command& urgent, Now now);
+    Safeguards::Objection check_session(const Queued& queued) const;
     Safeguards::Objection check_room(const Command& command, Now now);
     std::optional<Query> query_for(const Command& command) const;
     void frame(Queued& queued, Now now);

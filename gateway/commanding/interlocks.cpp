@@ -216,7 +216,7 @@ void Interlocks::on_stage(const CommandNote& note, Now now) {
               describe_outcome(note.outcome), now);
     }
     if (const auto own = interlocks_.find(note.interlock); own != interlocks_.end()) {
-        if (note.is_verifying) {
+        if (!note.is_over()) {
             own->second.verifying.insert(note.id);
         } else {
             own->second.verifying.erase(note.id);

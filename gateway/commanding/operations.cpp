@@ -1,5 +1,7 @@
 #include "gateway/commanding/operations.hpp"
 
+#include "gateway/commanding/cop1_supervisor.hpp"
+
 namespace groundgate::gateway {
 
 Operations::Operations(const Parts& parts)
@@ -8,6 +10,7 @@ Operations::Operations(const Parts& parts)
       queues({parts.definitions, parts.journal, parts.history, parts.dispatcher, parts.log, parts.wake_by,
               parts.read_clock}),
       interlocks({parts.journal, parts.history, parts.dispatcher, queues, alarms, parts.log, parts.read_clock}),
+      journal_(parts.journal),
       recorder_(parts.recorder),
       history_(parts.history),
       verifier_(parts.verifier),
@@ -24,6 +27,7 @@ void Operations::use(std::shared_ptr<const targets::Plugin> plugin, Now now) {
     limits_.use(*plugin_->catalog, now);
     silences_.use(rules.silences, now);
     if (!earlier) {
+        Cop1Supervisor::stop_interrupted(journal_, now);
         history_.conclude_interrupted(now);
         queues.finish_restart(now);
     }

@@ -47,6 +47,7 @@ public:
 private:
     void observe(const ReceivedPacket& received);
 
+    JournalWriter& journal_;
     PacketRecorder& recorder_;
     CommandHistory& history_;
     Verifier& verifier_;

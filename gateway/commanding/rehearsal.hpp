@@ -9,6 +9,7 @@ struct Rehearsal {
     accessors::Bytes packet;       ///< With what they fill in, such as a length, a sequence count or a CRC.
     accessors::Bytes filled_bits;  ///< As long as the packet. A bit is set where they fill in.
     accessors::Bytes frame;
+    bool is_under_cop1 = false;  ///< Then the frames are shown with the number 0.
     bool is_frame_known = true;  ///< Otherwise the link's own code has yet to see it, and may change anything.
 
     /// For a binary command. `place` is that of one of its parameters.

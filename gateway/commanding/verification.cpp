@@ -85,8 +85,8 @@ Instant Verification::start_of(const Watch& watch) const {
 }
 
 Instant Verification::end_of(const Watch& watch) const {
-    const Instant start = start_of(watch);
-    return start == Instant::max() || watch.latest == Duration::zero() ? Instant::max() : start + watch.latest;
+    const Instant start = std::max(start_of(watch), retransmitted_at_);
+    return awaits_clcw_ || start == Instant::max() || watch.latest == Duration::zero() ? Instant::max() : start + watch.latest;
 }
 
 bool Verification::is_in_window(const Watch& watch, Instant time) const {
@@ -95,6 +95,9 @@ bool Verification::is_in_window(const Watch& watch, Instant time) const {
 }
 
 Instant Verification::deadline() const {
+    if (awaits_clcw_) {
+        return Instant::max();
+    }
     Instant acceptance = Instant::min();
     Instant completion = Instant::max();
     Instant failure = *written_at_;
@@ -204,6 +207,7 @@ void Verification::judge(Instant now) {
     }
     if (std::string acceptance = accepted_at_ ? "" : evidence_of(Kind::accepted); !acceptance.empty()) {
         accepted_at_ = now;
+        awaits_clcw_ = false;
         has_evidence_ = true;
         stages_.push_back({.stage = Stage::accepted, .reason = std::move(acceptance)});
         has_ended_ = ended_well_ = !has(Kind::completed) && deadline() <= now;

@@ -59,13 +59,18 @@ public:
     /// It stops reading this counter. If it still needed that, `doubt` says why it cannot have it.
     void give_up(const targets::ItemName& counter, const std::string& doubt);
 
+    // Under COP-1 a command may arrive long after it was first written. So no window ends while it awaits its CLCW, and
+    // each counts from its last transmission.
+    void set_awaits_clcw(bool awaits) { awaits_clcw_ = awaits && !has_evidence_; }
+    void note_retransmitted(Instant now) { retransmitted_at_ = awaits_clcw_ ? now : retransmitted_at_; }
+
     bool has_started() const { return written_at_.has_value(); }
     std::optional<Instant> written_at() const { return written_at_; }
     bool has_ended() const { return has_ended_; }
     bool has_succeeded() const { return has_ended_ ? ended_well_ : accepted_at_.has_value(); }
     /// Whether telemetry has shown that it arrived.
     bool has_evidence() const { return has_evidence_; }
-    /// Once it has started.
+    /// Once it has started. It may be never.
     Instant deadline() const;
     /// The stages that it has reached since the last call.
     std::vector<Outcome> take_stages() { return std::exchange(stages_, {}); }
@@ -95,6 +100,8 @@ private:
     std::vector<Watch> watches_;
     std::optional<Instant> written_at_;
     std::optional<Instant> accepted_at_;
+    Instant retransmitted_at_ = Instant::min();
+    bool awaits_clcw_ = false;
     std::string doubt_;
     bool lacked_baseline_ = false;
     bool has_evidence_ = false;

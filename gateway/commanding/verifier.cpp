@@ -294,6 +294,7 @@ void Verifier::note_outcome(const CommandNote& note, Now now) {
         close(note.id);
     } else {
         own->second.note = note;
+        own->second.verification->set_awaits_clcw(note.awaits_clcw);
         follow(note.id, now);
     }
 }
@@ -341,7 +342,7 @@ void Verifier::follow(CommandId id, Now now) {
     if (own.deadline) {
         deadlines_.erase({*std::exchange(own.deadline, std::nullopt), id});
     }
-    if (verification->has_started() && !verification->has_ended()) {
+    if (verification->has_started() && !verification->has_ended() && verification->deadline() != Instant::max()) {
         deadlines_.emplace(own.deadline.emplace(verification->deadline()), id);
         wake_by_(*own.deadline + Duration(1));
     }
@@ -356,6 +357,7 @@ void Verifier::follow(CommandId id, Now now) {
     }
     for (Outcome& stage : stages) {
         note.is_verifying = !verification->has_ended() || &stage != &stages.back();
+        note.awaits_clcw = note.awaits_clcw && !verification->has_evidence();
         history_.record(note, std::move(stage), now);
     }
 }

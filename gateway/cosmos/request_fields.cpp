@@ -90,7 +90,8 @@ CommandOrder read_request_fields(const FieldLookup& field) {
         .log_message = read_flag(field, "log_message", true),
         .text = printable(field("cmd_string").value_or(""), longest_text),
         .username = printable(field("username").value_or("")),
-        .waivers = read_waivers(field)};
+        .waivers = read_waivers(field),
+        .cop1 = read_flag(field, "bypass", false) ? Cop1Use::bypass : read_flag(field, "needs_cop1", false) ? Cop1Use::required : Cop1Use::if_there};
 }
 
 void append_request_entry(std::string& out, std::string_view stream, const CommandOrder& order) {
@@ -114,6 +115,9 @@ void append_request_entry(std::string& out, std::string_view stream, const Comma
     if (!order.waivers.empty()) {
         waivers = accessors::to_json(accessors::Array(order.waivers.begin(), order.waivers.end()));
         words.insert(words.end(), {"waive", waivers});
+    }
+    if (order.cop1 != Cop1Use::if_there) {
+        words.insert(words.end(), {order.cop1 == Cop1Use::bypass ? "bypass" : "needs_cop1", "true"});
     }
     append_request(out, words);
 }

@@ -30,7 +30,7 @@ void StageStream::write(const CommandHistory::Conclusion& conclusion) {
                                       "username", note.user,
                                       "stage", name_of(note.outcome.stage),
                                       "reason", note.outcome.reason,
-                                      "final", note.is_verifying ? "false" : "true",
+                                      "final", note.is_over() ? "true" : "false",
                                       "time", std::to_string(conclusion.time.nanoseconds)});
     // clang-format on
     outbox_.add(xadd,

@@ -18,7 +18,13 @@ Interface::Interface(const Parts& parts, LinkConfig config)
       queue_(is_router()
                  ? nullptr
                  : std::make_unique<CommandQueue>(parts.dispatcher.queue_parts(), config_, link_.transmitter())),
-      automatic_commands_(parts.loop, parts.definitions, parts.dispatcher, link_) {}
+      automatic_commands_(parts.loop, parts.definitions, parts.dispatcher, link_) {
+    if (config_.runs_cop1()) {
+        cop1_ = std::make_unique<Cop1Supervisor>(
+            Cop1Supervisor::Parts{parts.journal, parts.alarms, parts.dispatcher.safeguards(), parts.log}, config_,
+            *link_.uplink_session(), link_.transmitter(), Now::read());
+    }
+}
 
 LinkParts Interface::link_parts(const Parts& parts) {
     constexpr Duration shortest_interval = std::chrono::milliseconds(20);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "gateway/commanding/cop1_supervisor.hpp"
 #include "gateway/interfaces/automatic_commands.hpp"
 #include "gateway/interfaces/router.hpp"
 #include "gateway/io/data_directory.hpp"
@@ -24,6 +25,8 @@ public:
         PacketRecorder& recorder;
         DecodeWorker& decode_worker;
         Dispatcher& dispatcher;
+        JournalWriter& journal;
+        Alarms& alarms;
         HostContext& hosts;
         std::function<void(const Interface&)> on_change;  ///< Follows each change of state and each read or write.
     };
@@ -46,6 +49,8 @@ public:
     // Null for a router.
     Intake* intake() const { return intake_.get(); }
     CommandQueue* queue() const { return queue_.get(); }
+    /// Null unless it has COP-1.
+    Cop1Supervisor* cop1() const { return cop1_.get(); }
     /// Null for an interface.
     const RouterIntake* router_intake() const { return router_intake_.get(); }
 
@@ -58,6 +63,7 @@ private:
     WireTap tap_;
     Link link_;
     std::unique_ptr<CommandQueue> queue_;
+    std::unique_ptr<Cop1Supervisor> cop1_;
     AutomaticCommands automatic_commands_;
 };
 

@@ -88,6 +88,7 @@ Interfaces::Changes Interfaces::apply(const std::vector<LinkConfig>& links) {
     }
     parts_.dispatcher.set_queues(std::move(queues));
     listen_for_routers();
+    route_clcws();
 
     // Only now: a link may connect at once, and its CONNECT_CMD may be for any of the others.
     for (Interface* interface : made) {
@@ -110,6 +111,18 @@ void Interfaces::listen_for_routers() {
                                        router->forward(packet, record);
                                    }
                                }});
+    }
+}
+
+void Interfaces::route_clcws() {
+    std::map<std::string_view, std::vector<Link*>> uplinks;
+    for (const auto& interface : interfaces_) {
+        if (interface->config().runs_cop1()) {
+            uplinks[interface->config().clcw_link()].push_back(&interface->link());
+        }
+    }
+    for (const auto& interface : interfaces_) {
+        interface->link().send_clcws_to(std::move(uplinks[interface->name()]));
     }
 }
 
@@ -194,6 +207,18 @@ void Interfaces::inhibit(const Interface& interface, bool inhibited, const std::
     } catch (const std::system_error& error) {
         parts_.log.warn("the inhibits have no copy outside the journal: {}", error.what());
     }
+}
+
+accessors::Value Interfaces::direct_cop1(Interface& interface, std::string_view directive, std::string_view value,
+                                         const std::string& user) {
+    Cop1Supervisor* cop1 = interface.cop1();
+    if (cop1 == nullptr) {
+        throw std::runtime_error(fmt::format("{} has no TC_FRAMES with cop1=TRUE", interface.name()));
+    }
+    if (!directive.empty()) {
+        cop1->direct(directive, value, user, Now::read());
+    }
+    return cop1->describe(Now::read());
 }
 
 void Interfaces::enable_target(Interface& interface, const std::string& target, Directions directions, bool enabled,

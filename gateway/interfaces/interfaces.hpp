@@ -43,6 +43,8 @@ public:
     void connect(Interface& interface, const std::string& user);
     void disconnect(Interface& interface, const std::string& user);
     void inhibit(const Interface& interface, bool inhibited, const std::string& user);
+    /// It does nothing if `directive` is empty. Gives the state of COP-1.
+    static accessors::Value direct_cop1(Interface& interface, std::string_view directive, std::string_view value, const std::string& user);
     struct Directions {
         bool commands;
         bool telemetry;
@@ -59,6 +61,7 @@ private:
     void end(Interface& interface, const std::string& reason, bool is_removed);
     void apply_telemetry_settings(Interface& interface);
     void listen_for_routers();
+    void route_clcws();
 
     Interface::Parts parts_;
     CurrentSettings& settings_;

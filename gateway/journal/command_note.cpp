@@ -12,7 +12,7 @@ namespace {
 using accessors::Value;
 
 constexpr auto stage_names = std::to_array<std::string_view>(
-    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain", "accepted",
+    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain", "acknowledged", "accepted",
      "completed", "failed", "timed_out", "no_failure", "unknown"});
 static_assert(stage_names.size() == static_cast<std::size_t>(Stage::unknown) + 1);
 
@@ -43,8 +43,8 @@ constexpr auto refusal_names = std::to_array<std::string_view>({"",
                                                                 "precondition",
                                                                 "withdrawn",
                                                                 "expired",
-                                                                "overtaken"});
-static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::overtaken) + 1);
+                                                                "overtaken", "cop1"});
+static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::cop1) + 1);
 
 /// Format 1 has no stages, only the text of the ack, which is null until there is an outcome.
 Outcome outcome_of_format_1(const Value& result) {
@@ -104,6 +104,8 @@ CommandNote CommandNote::from_json(const Value& json) {
     note.interlock = json["interlock"].text();
     note.waived = json["waived"].text();
     note.is_verifying = json["verifying"].is_true();
+    note.awaits_clcw = json["awaits_clcw"].is_true();
+    note.is_bypass = json["bypass"].is_true();
     note.interface = json["interface"].text();
     for (const Value& count : json["counts"].elements()) {
         note.counts.push_back({static_cast<std::uint16_t>(count["apid"].integer()),
@@ -147,6 +149,9 @@ void CommandNote::append_json(std::string& out) const {
     add(R"(,"waived":)", waived);
     if (is_verifying) {
         out += R"(,"verifying":true)";
+    }
+    if (awaits_clcw || is_bypass) {
+        out += awaits_clcw ? R"(,"awaits_clcw":true)" : R"(,"bypass":true)";
     }
     for (const SequenceCount& taken : counts) {
         accessors::append_integer(out += &taken == counts.data() ? R"(,"counts":[{"apid":)" : R"(},{"apid":)",

@@ -25,6 +25,7 @@ enum class Stage : std::uint8_t {
     unanswered,
     refused,
     uncertain,
+    acknowledged,  ///< Under COP-1: the spacecraft has taken its frames. That does not say that it has obeyed.
     // The rest are what its verifiers have found in the telemetry since.
     accepted,
     completed,
@@ -63,6 +64,7 @@ enum class Refusal : std::uint8_t {
     withdrawn,  ///< Its queue was held.
     expired,
     overtaken,  ///< An interlock sent the same command with other values.
+    cop1,       ///< COP-1 has stopped, or the link has none.
 };
 
 std::string_view name_of(Stage stage);
@@ -85,12 +87,14 @@ struct Outcome {
     bool is_final() const { return stage >= Stage::written; }
     /// It went out, and any reply that it needs has come. That does not say that the instrument accepted it.
     bool is_written() const { return stage == Stage::written || stage == Stage::answered; }
-    bool is_verification() const { return stage >= Stage::accepted; }
+    bool is_verification() const { return stage >= Stage::acknowledged; }
     /// Telemetry has shown that it arrived.
     bool is_evidence() const { return is_verification() && stage <= Stage::failed; }
+    /// Whether it is `wanted`, or a later one of acknowledged, accepted and completed.
+    bool has_reached(Stage wanted) const { return stage >= wanted && stage <= Stage::completed; }
     /// It was not sent, or did not get as far as it should, or may not have.
     bool is_setback() const {
-        return is_final() && !is_written() && stage != Stage::accepted && stage != Stage::completed &&
+        return is_final() && !is_written() && stage != Stage::acknowledged && stage != Stage::accepted && stage != Stage::completed &&
                stage != Stage::no_failure;
     }
 };
@@ -117,19 +121,21 @@ struct CommandNote {
     std::string text;
     std::string nonce;                  ///< The console's own name for it, by which it finds one whose reply was lost.
     bool is_automatic = false;          ///< It is a CONNECT_CMD or a PERIODIC_CMD.
-    std::string verified_command;       ///< Its name, if it has verifiers.
+    std::string verified_command;       ///< Its name, if it has verifiers or goes under COP-1.
     std::uint64_t queue_entry = 0;      ///< If it is from its target's queue.
     std::string interlock;              ///< The name of the one that sent it, if any did.
     std::string interface;              ///< Once one is chosen.
     std::string waived;                 ///< The preconditions that did not hold at its release.
     bool is_verifying = false;          ///< Its verifiers have more to say.
+    bool awaits_clcw = false;           ///< It is released under COP-1, and not yet known to have arrived.
+    bool is_bypass = false;             ///< It is released to go past COP-1.
     std::vector<SequenceCount> counts;  ///< Those that it took at its release.
     Outcome outcome;
     /// From `request` to `interlock`, as they were first journaled. Every later stage repeats them.
     mutable std::string origin_json;
 
     /// No stage will follow, unless it turns out to be uncertain.
-    bool is_over() const { return outcome.is_final() && !is_verifying; }
+    bool is_over() const { return outcome.is_final() && !is_verifying && !awaits_clcw; }
 
     static CommandNote from_json(const accessors::Value& json);
     void append_json(std::string& out) const;

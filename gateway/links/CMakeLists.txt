@@ -12,6 +12,8 @@ groundgate_library(links
   packet_lookup.cpp
   query_session.cpp
   session.cpp
+  space_link_config.cpp
   transmitter.cpp
+  uplink_session.cpp
   wire_tap.cpp)
 target_link_libraries(groundgate_links PUBLIC groundgate::hosts groundgate::protocols groundgate::transports)

@@ -78,7 +78,8 @@ void HostedLink::start_child() {
                              [this] {
                                  is_stuck_ = false;
                                  reader_.resume();
-                             }},
+                             },
+                         .downlink = reader_.downlink()},
         "run", on_started);
     // A command's fate must be read even while there is no room for telemetry.
     driver_.emplace(

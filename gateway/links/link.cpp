@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gateway/links/hosted_link.hpp"
+#include "gateway/links/uplink_session.hpp"
 
 namespace groundgate::gateway {
 
@@ -33,12 +34,8 @@ Link::Link(LinkParts parts, PacketReceiver& receiver)
       receiver_(receiver),
       transport_(make_transport()),
       reader_(parts_, counters_, reader_events()),
-      session_(config_.make_session()),
-      deliver_([this](accessors::ByteView packet, const protocols::Label& label) {
-          if (!packet.empty()) {
-              receiver_.receive(packet, reader_.read_time(), label);
-          }
-      }),
+      session_(config_.make_session(parts_.definitions)),
+      deliver_(std::bind_front(&Link::deliver, this)),
       transmitter_(config_, parts_.definitions, *session_,
                    {.wake = [this] { turn_.schedule(); },
                     .on_bytes =
@@ -51,6 +48,44 @@ Link::Link(LinkParts parts, PacketReceiver& receiver)
       turn_(parts_.loop, [this] { take_turn(); }),
       problem_(config_.obstacle) {
     transmitter_.set_framer(hosted_ != nullptr ? &hosted_->writer() : nullptr);
+    if (config_.reads_frames) {
+        counters_.downlink = std::make_unique<protocols::ccsds::DownlinkStatus>();
+        counters_.downlink->on_clcw = [this](const protocols::ccsds::Clcw& clcw) {
+            for (Link* uplink : uplinks_) {
+                uplink->take_clcw(clcw, Now::read());
+            }
+        };
+    }
+}
+
+UplinkSession* Link::uplink_session() {
+    return config_.uplink ? static_cast<UplinkSession*>(session_.get()) : nullptr;
+}
+
+void Link::send_clcws_to(std::vector<Link*> uplinks) {
+    uplinks_ = std::move(uplinks);
+    if (!uplinks_.empty()) {
+        resume_reading();
+    }
+}
+
+void Link::take_clcw(const protocols::ccsds::Clcw& clcw, Now now) {
+    // It can be here before its frame is known to have left.
+    if (Sink* open = transmitter_.has_untransmitted_commands() ? sink() : nullptr) {
+        transmitter_.note_transmitted(*open, now);
+    }
+    uplink_session()->receive_clcw(clcw, now);
+}
+
+void Link::deliver(accessors::ByteView packet, const protocols::Label& label) {
+    if (!uplinks_.empty() && !receiver_.is_busy() && !receiver_.has_room()) {
+        reader_.on_drop({.size = packet.size(),
+                         .reason = protocols::DropReason::no_room,
+                         .detail = "the journal is full, so packets are lost while the link is read for its CLCWs",
+                         .bytes = packet});
+    } else if (!packet.empty()) {
+        receiver_.receive(packet, reader_.read_time(), label);
+    }
 }
 
 std::unique_ptr<Transport> Link::make_transport() {
@@ -64,7 +99,7 @@ std::unique_ptr<Transport> Link::make_transport() {
             {parts_.loop, parts_.log, parts_.client_budget, config_.name(), config_.is_router, std::move(events)});
     }
     auto hosted = std::make_unique<HostedLink>(
-        parts_, reader_, transmitter_, HostedLink::Events{std::move(events), [this] { return receiver_.has_room(); }});
+        parts_, reader_, transmitter_, HostedLink::Events{std::move(events), [this] { return may_read(); }});
     hosted_ = hosted.get();
     return hosted;
 }
@@ -73,7 +108,7 @@ LinkReader::Events Link::reader_events() {
     LinkReader::Events events{
         .on_packet = [this](accessors::ByteView packet, const protocols::Label& label) { on_packet(packet, label); },
         .on_empty_frame = [this] { on_empty_frame(); },
-        .has_room = [this] { return receiver_.has_room() && !is_busy_with_code(); },
+        .has_room = [this] { return may_read() && !is_busy_with_code(); },
         .is_busy = [this] { return receiver_.is_busy() || is_busy_with_code(); },
         .on_end =
             [this](Source& source, const std::string& reason) {

@@ -9,6 +9,7 @@
 namespace groundgate::gateway {
 
 class HostedLink;
+class UplinkSession;
 
 enum class LinkState { disconnected, attempting, connected };
 
@@ -51,6 +52,10 @@ public:
 
     bool can_write() const { return transmitter_.is_available(); }
     Transmitter& transmitter() { return transmitter_; }
+    /// Null unless it sends TC frames through one.
+    UplinkSession* uplink_session();
+    /// Those whose COP-1 gets the CLCWs that this link reads. They must last until the next call.
+    void send_clcws_to(std::vector<Link*> uplinks);
     /// For a router's telemetry, which has no outcome. It needs can_write().
     void forward(const targets::Packet& definition, accessors::Bytes packet,
                  const std::function<protocols::Outgoing(const accessors::Bytes&)>& describe);
@@ -82,6 +87,10 @@ private:
     std::unique_ptr<Transport> make_transport();
     LinkReader::Events reader_events();
     bool is_busy_with_code() const;
+    /// COP-1 must get its CLCWs even while the packets that come with them cannot be kept.
+    bool may_read() const { return receiver_.has_room() || (!uplinks_.empty() && !receiver_.is_busy()); }
+    void deliver(accessors::ByteView packet, const protocols::Label& label);
+    void take_clcw(const protocols::ccsds::Clcw& clcw, Now now);
     /// Null unless connected.
     Sink* sink() { return state_ == LinkState::connected ? transport_->sink() : nullptr; }
     void on_open(const std::string& announcement);
@@ -111,6 +120,7 @@ private:
     std::unique_ptr<Session> session_;
     Session::Deliver deliver_;
     Transmitter transmitter_;
+    std::vector<Link*> uplinks_;
     Timer reconnect_timer_;
     Timer turn_timer_;
     Instant turn_due_;

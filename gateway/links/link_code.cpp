@@ -6,6 +6,7 @@
 #include "gateway/hosts/language_hosts.hpp"
 #include "gateway/hosts/packet_calls.hpp"
 #include "gateway/links/link_options.hpp"
+#include "gateway/links/space_link_config.hpp"
 #include "gateway/transports/registry.hpp"
 #include "protocols/registry.hpp"
 #include "targets/language/code_folders.hpp"
@@ -129,11 +130,33 @@ void choose_language(const LinkConfig& config, LinkCode& code) {
     }
 }
 
-/// The host runs all the protocols, and has the gateway do the work of those that are built in.
+/// No host has the layers of a space link. So the gateway runs them, with the built-in protocols beyond them, on either
+/// side of the host. This gives the lines that are left for the host.
+std::vector<ProtocolLine> keep_space_link_layers(LinkConfig& config, std::vector<ProtocolLine>& inner) {
+    const targets::Interface& interface = *config.interface;
+    const auto is_own = [&interface](const ProtocolLine& line) { return is_own_class(line, interface); };
+    const auto is_layer = [&interface](const ProtocolLine& line) { return is_space_link_line(line, interface); };
+    std::vector<ProtocolLine> lines = std::exchange(config.protocols, {});
+    const auto first_inner = std::find_if(std::find_if(lines.rbegin(), lines.rend(), is_own).base(), lines.end(), is_layer);
+    inner.assign(first_inner, lines.end());
+    lines.erase(first_inner, lines.end());
+    if (!names_own_interface(interface)) {
+        const auto outer_end =
+            std::find_if(std::make_reverse_iterator(std::ranges::find_if(lines, is_own)), lines.rend(), is_layer).base();
+        config.protocols.assign(lines.begin(), outer_end);
+        lines.erase(lines.begin(), outer_end);
+    }
+    if (const auto layer = std::ranges::find_if(lines, is_layer); layer != lines.end()) {
+        throw std::runtime_error(layer->words.front() + " cannot run between two classes of the plugin's own");
+    }
+    return lines;
+}
+
+/// The host runs the protocols, and has the gateway do the work of those that are built in.
 void list_classes(LinkConfig& config, LinkCode& code) {
     const targets::Interface& interface = *config.interface;
     Array lines;
-    for (const ProtocolLine& line : std::exchange(config.protocols, {})) {
+    for (const ProtocolLine& line : keep_space_link_layers(config, code.inner_protocols)) {
         // A sequence count is taken when the command is released, so that the journal has it.
         if (class_key(line.words.front()).starts_with("CCSDSSEQUENCE") && !is_own_class(line, interface)) {
             code.inner_protocols.push_back(line);

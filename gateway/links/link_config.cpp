@@ -9,6 +9,8 @@
 #include "gateway/links/link_options.hpp"
 #include "gateway/links/packet_lookup.hpp"
 #include "gateway/links/query_session.hpp"
+#include "gateway/links/space_link_config.hpp"
+#include "gateway/links/uplink_session.hpp"
 #include "gateway/transports/registry.hpp"
 #include "protocols/registry.hpp"
 #include "targets/model/plugin_code.hpp"
@@ -75,6 +77,7 @@ std::shared_ptr<TransportConfig> read_layers(LinkConfig& config, targets::Plugin
         config.protocols.push_back({.where = interface.where, .words = transport->protocol});
     }
     config.protocols.insert(config.protocols.end(), interface.protocols.begin(), interface.protocols.end());
+    direct_frame_lines(config);
     const bool has_code = has_own_code(config);
     if ((has_code && plugin.code) || (transport && transport->takes_secrets())) {
         read_secrets(config);
@@ -120,6 +123,7 @@ LinkConfig read_link_config(const targets::Interface& interface, bool is_router,
     if (!problem.empty()) {
         throw ConfigError(interface.where, "{}", problem);
     }
+    read_space_link(config);
     const auto has_telemetry = [&plugin](const targets::MappedTarget& target) {
         return plugin.catalog->find(target.name)->telemetry.size() > 0;
     };
@@ -184,6 +188,9 @@ protocols::ProtocolStack LinkConfig::make_stack(const protocols::Definitions& de
     using enum protocols::Direction;
     protocols::ProtocolStack stack;
     for (const targets::ProtocolLine& line : lines) {
+        if (protocols::is_space_link_layer(line.words.front()) && !is_space_link_line(line, *interface)) {
+            throw protocols::UnsupportedProtocol(fmt::format("groundgate cannot run the protocol '{}'", line.words.front()));
+        }
         try {
             stack.add(protocols::make_protocol(line.words, definitions), !line.writes ? read
                                                                          : line.reads ? read_write
@@ -204,7 +211,10 @@ protocols::ProtocolStack LinkConfig::make_stack(const protocols::Definitions& de
     return stack;
 }
 
-std::unique_ptr<Session> LinkConfig::make_session() const {
+std::unique_ptr<Session> LinkConfig::make_session(const protocols::Definitions& definitions) const {
+    if (uplink) {
+        return std::make_unique<UplinkSession>(*this, definitions);
+    }
     return query_rules ? std::make_unique<QuerySession>(*query_rules) : std::make_unique<Session>();
 }
 
@@ -220,6 +230,7 @@ std::vector<LinkConfig> read_link_configs(targets::Plugin& plugin) {
             configs.push_back(read_link_config(interface, is_router, plugin));
         }
     }
+    check_clcw_links(configs);
     std::string layouts;
     for (LinkConfig& config : configs) {
         if (config.code && config.code->program.empty()) {

@@ -8,7 +8,7 @@
 
 #include "gateway/links/session.hpp"
 #include "gateway/transports/transport.hpp"
-#include "protocols/protocol_stack.hpp"
+#include "protocols/ccsds/tc_frames_protocol.hpp"
 #include "targets/model/plugin.hpp"
 
 namespace groundgate::gateway {
@@ -37,6 +37,14 @@ struct LinkCode {
     std::vector<targets::ProtocolLine> inner_protocols;
 };
 
+/// A TC_FRAMES line whose work a session does.
+struct Uplink {
+    targets::SourceLocation where;
+    std::size_t depth;  ///< Among the link's protocols.
+    protocols::ccsds::TcFormat format;
+    std::optional<protocols::ccsds::Cop1Rules> cop1;
+};
+
 /// What an INTERFACE or ROUTER block means.
 struct LinkConfig {
     std::shared_ptr<const targets::Interface> interface;
@@ -54,9 +62,15 @@ struct LinkConfig {
     std::map<std::string, targets::PacketName, std::less<>> packets_by_topic;
     std::optional<protocols::QueryRules> query_rules;
     std::vector<AutomaticCommand> automatic_commands;
+    bool reads_frames = false;  ///< CADUs or transfer frames.
+    bool reads_clcws = false;
+    std::optional<Uplink> uplink;
 
     const std::string& name() const { return interface->name; }
     std::string address() const { return transport->address(is_router); }
+    bool runs_cop1() const { return uplink && uplink->cop1; }
+    /// Only if it does: the interface that reads its CLCWs.
+    const std::string& clcw_link() const { return uplink->cop1->clcw_link.empty() ? name() : uplink->cop1->clcw_link; }
     /// The same for two blocks that say the same, wherever they stand in their files.
     std::string signature() const;
     /// Throws ConfigError, or UnsupportedProtocol.
@@ -67,7 +81,7 @@ struct LinkConfig {
     protocols::ProtocolStack make_writing_stack(const protocols::Definitions& definitions) const {
         return make_stack(definitions, code ? code->inner_protocols : protocols);
     }
-    std::unique_ptr<Session> make_session() const;
+    std::unique_ptr<Session> make_session(const protocols::Definitions& definitions = {}) const;
 };
 
 /// The interfaces, then the routers. Throws ConfigError for a mistake. What is valid but not supported becomes an

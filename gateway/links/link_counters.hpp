@@ -2,9 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "gateway/io/rate_meter.hpp"
-#include "protocols/protocol.hpp"
+#include "protocols/ccsds/downlink_status.hpp"
 
 namespace groundgate::gateway {
 
@@ -32,6 +33,7 @@ struct LinkCounters {
     RateMeter byte_rate;
     Cadence reads;
     Instant last_packet_at;
+    std::unique_ptr<protocols::ccsds::DownlinkStatus> downlink;  ///< Only for a link that reads frames.
 };
 
 }  // namespace groundgate::gateway

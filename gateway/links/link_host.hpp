@@ -29,6 +29,7 @@ public:
         /// Gets each call first, and gives true if it takes it.
         std::function<bool(const accessors::Value& call)> on_call;
         std::function<void()> on_read_done;
+        protocols::ccsds::DownlinkStatus* downlink = nullptr;  ///< For the built-in protocols beyond the child.
     };
 
     /// `purpose` is `run` or `decode`. If the child cannot load its classes, the host fails.
@@ -59,6 +60,7 @@ private:
         events_.on_packet(packet, label, time_);
     }
     void on_drop(const protocols::Drop& drop) override { events_.on_drop(drop); }
+    protocols::ccsds::DownlinkStatus* downlink() override { return events_.downlink; }
     void take_packet(const accessors::Value& message);
     void pass_on(accessors::ByteView packet, const protocols::Label& label, const ReadTime& time);
     void finish_read(const accessors::Value& answer);

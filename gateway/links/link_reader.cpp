@@ -159,7 +159,7 @@ void LinkReader::note_read(accessors::ByteView bytes, Instant now) {
 }
 
 bool LinkReader::read_frames(Input& input, const Transfer& transfer) {
-    protocols::Label label{.stored = transfer.is_retained};
+    protocols::Label label{.stored = transfer.is_retained, .is_whole = transport_.traits.keeps_boundaries};
     if (const auto named = parts_.config.packets_by_topic.find(transfer.topic);
         named != parts_.config.packets_by_topic.end()) {
         label.target = named->second.target;
@@ -202,7 +202,8 @@ void LinkReader::on_drop(const protocols::Drop& drop) {
     drops.size = drop.size;
     drops.head = drop.bytes.substr(0, LinkCounters::sample_bytes);
     drops.detail = drop.detail;
-    if (drop.reason != DropReason::ignored) {
+    // Every gap in the frames cuts packets short, and the status has the gaps.
+    if (drop.reason != DropReason::ignored && drop.reason != DropReason::incomplete) {
         parts_.log.warn(drop_messages_, "{}: {}: {}", parts_.config.name(), name_of(drop.reason),
                         drop.detail.empty() ? fmt::format("{} bytes discarded", drop.size) : drop.detail);
     }

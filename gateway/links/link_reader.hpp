@@ -59,6 +59,7 @@ public:
     void note_read(accessors::ByteView bytes, Instant now);
     void deliver(accessors::ByteView packet, const protocols::Label& label, const ReadTime& time);
     void on_drop(const protocols::Drop& drop) override;
+    protocols::ccsds::DownlinkStatus* downlink() override { return counters_.downlink.get(); }
     /// Does nothing if it has already ended.
     void end_stream(std::uint64_t stream, const std::string& reason);
 

@@ -36,6 +36,19 @@ public:
 
     virtual ~Session() = default;
 
+    /// It is called when the session needs a turn that the link would not know of.
+    void set_wake(std::function<void()> wake) { wake_ = std::move(wake); }
+
+    // For a session that makes frames of its own.
+    /// Throws std::runtime_error if it could not send the command, which has its bytes.
+    virtual void check_size(const Transmission& /*command*/) {}
+    /// Why it would refuse the command, or nothing.
+    virtual std::string obstacle_to(const Transmission& /*command*/) const { return ""; }
+    /// Why commands have to wait, in the past tense, or nothing.
+    virtual std::string delay_at(Now /*now*/) const { return ""; }
+    /// Whether next() may have something, even if no command waits.
+    virtual bool has_frames() const { return false; }
+
     /// With `is_fresh`, nothing of an earlier connection can arrive on this one.
     virtual void on_open(bool /*is_fresh*/, Now /*now*/) {}
     /// After the transmitter has given up what it had.
@@ -68,6 +81,10 @@ protected:
     /// The first command that is not refused at its release, unless `may_go` holds one back before that.
     static SharedTransmission release_next(CommandSource& source, Now now,
                                            const std::function<bool(const Transmission&)>& may_go);
+    void wake() const { wake_(); }
+
+private:
+    std::function<void()> wake_ = [] {};
 };
 
 }  // namespace groundgate::gateway

@@ -21,6 +21,13 @@ struct Query {
     std::function<accessors::Bytes(accessors::ByteView)> to_packet;  ///< Throws std::runtime_error.
 };
 
+/// How a command goes on a link that has COP-1.
+enum class Service {
+    sequenced,  ///< In AD frames, which the spacecraft takes in order and acknowledges.
+    bypass,     ///< In BD frames, which it takes whatever the state of COP-1.
+    raw,        ///< As it is, in no frame.
+};
+
 /// One frame on its way out. It is told first that it was transmitted, that it was not, or that this is uncertain.
 /// After being transmitted, it may be told of its reply, and may still become uncertain.
 class Transmission {
@@ -41,6 +48,9 @@ public:
     virtual void on_frame(Now /*now*/) {}
     /// In place of on_not_sent(), if the code would not have it.
     virtual void on_unframeable(std::string_view reason, Now now) { on_not_sent(reason, now); }
+    // Only under COP-1, and after it has been transmitted.
+    virtual void on_retransmitted(Now /*now*/) {}
+    virtual void on_acknowledged(std::string_view /*evidence*/, Now /*now*/) {}
     /// `problem` is empty if the reply came.
     virtual void on_reply(const std::string& /*problem*/, Now /*now*/) {}
 
@@ -50,6 +60,7 @@ public:
     std::string topic;                  ///< Only for a transport that has topics.
     Instant deadline = Instant::max();  ///< For its first byte to arrive.
     std::optional<Query> query;
+    Service service = Service::sequenced;
     bool goes_first = false;  ///< It sets the instrument up for a new connection.
     /// Telemetry decides whether it goes, or what became of it. So what has arrived is read before it goes.
     bool rests_on_telemetry = false;

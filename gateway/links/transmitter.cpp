@@ -13,7 +13,9 @@ Transmitter::Transmitter(const LinkConfig& config, const protocols::Definitions&
       session_(session),
       events_(std::move(events)),
       stack_(config.obstacle.empty() ? config.make_writing_stack(definitions) : protocols::ProtocolStack()),
-      in_flight_(session, config.transport->write_timeout, !config.is_router) {}
+      in_flight_(session, config.transport->write_timeout, !config.is_router) {
+    session_.set_wake(events_.wake);
+}
 
 Instant Transmitter::gap_end() const {
     return std::max(earlier_gap_end_, in_flight_.last_end() + config_.command_gap);
@@ -31,6 +33,9 @@ void Transmitter::check_frame_size(accessors::ByteView wire) const {
 }
 
 accessors::Bytes Transmitter::frame(accessors::Bytes& packet, const protocols::Outgoing& outgoing) {
+    if (config_.uplink) {
+        return stack_.write_above(config_.uplink->depth, packet, outgoing);
+    }
     accessors::Bytes wire = stack_.write(packet, outgoing);
     check_frame_size(wire);
     if (wire.empty()) {
@@ -160,7 +165,7 @@ Transmitter::Turn Transmitter::write(Sink& sink, const ReadClock& read_clock) {
     if (std::string failure = in_flight_.find_failure(sink, now); !failure.empty()) {
         return {.failure = std::move(failure)};
     }
-    const bool may_release = source_ != nullptr && source_->size() > 0 && output(now.steady) == Session::Output::clear;
+    const bool may_release = source_ != nullptr && (source_->size() > 0 || session_.has_frames()) && output(now.steady) == Session::Output::clear;
     if (!may_release && in_flight_.unsent() == 0) {
         return {};
     }

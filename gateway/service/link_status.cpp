@@ -73,6 +73,16 @@ Value describe_interface(const Interface& interface, bool is_inhibited) {
     Value result = describe_link(interface.link(), *interface.intake());
     result.member("inhibited") = is_inhibited;
     result.member("stored") = interface.config().carries_stored_telemetry;
+    if (const auto& downlink = interface.link().counters().downlink) {
+        Value& frames = result.member("frames") = downlink->describe();
+        // A lock is as old as the last bytes.
+        if (downlink->is_locked && interface.link().activity(Clock::now()) != LinkActivity::receiving) {
+            frames.member("locked") = false;
+        }
+    }
+    if (const Cop1Supervisor* cop1 = interface.cop1()) {
+        result.member("cop1") = cop1->describe(Now::read());
+    }
     return result;
 }
 

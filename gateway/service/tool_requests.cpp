@@ -11,6 +11,17 @@ using accessors::Object;
 using accessors::printable;
 using accessors::Value;
 
+namespace {
+
+/// A tool gives up after a while. If we were stalled until then, its user believes that nothing was sent.
+void refuse_if_late(const Value& question) {
+    if (const auto latest = question["void_after"].to_double(); latest && seconds_of(wall_time()) > *latest) {
+        throw std::runtime_error("the request came too late, by the gateway's clock");
+    }
+}
+
+}  // namespace
+
 void ToolRequests::answer(const Value& question, const Answer& reply) {
     const std::string_view ask = question["ask"].text();
     try {
@@ -71,6 +82,14 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
         return;
     }
     require_running();
+    if (action == "cop1") {
+        refuse_if_late(question);
+        const Value result = Object{{"name", interface.name()},
+                                    {"cop1", Interfaces::direct_cop1(interface, question["directive"].text(), question["value"].text(), user)}};
+        parts_.operations.when_stored(
+            [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
+        return;
+    }
     if (action == "connect") {
         parts_.interfaces.connect(interface, user);
     } else if (action == "disconnect") {
@@ -99,10 +118,7 @@ void ToolRequests::operate(const Value& question, const Answer& reply) {
         return;
     }
     require_running();
-    // A tool gives up after a while. If we were stalled until then, its user believes that nothing was released.
-    if (const auto latest = question["void_after"].to_double(); latest && seconds_of(now.wall) > *latest) {
-        throw std::runtime_error("the request came too late, by the gateway's clock");
-    }
+    refuse_if_late(question);
     const std::string user = printable(question["user"].text());
     const Value result =
         is_about_alarms ? operations.change_alarms(question, user, now) : operations.change_queue(question, user, now);

@@ -8,7 +8,7 @@
 namespace groundgate::gateway {
 
 struct AlarmName {
-    enum class Kind : std::uint8_t { limits, silence, interlock, overflow };
+    enum class Kind : std::uint8_t { limits, silence, interlock, overflow, cop1 };
 
     targets::ItemName subject;
     Kind kind = Kind::limits;

@@ -17,6 +17,8 @@ void json_path(std::string_view input);
 void command_text(std::string_view input);
 /// A protocol's words, and after that line a byte stream.
 void protocols(std::string_view input);
+/// Layers of a space link, with `|` between them, and after that line a byte stream.
+void space_link(std::string_view input);
 /// CBOR; and an XPath or a text template, and after that line a document.
 void documents(std::string_view input);
 void code(std::string_view input);
@@ -30,7 +32,7 @@ struct Target {
     void (*run)(std::string_view);
 };
 
-inline constexpr std::array<Target, 10> all_targets{{{"code", code},
+inline constexpr std::array<Target, 11> all_targets{{{"code", code},
                                                      {"documents", documents},
                                                      {"definitions", definitions},
                                                      {"operations", operations},
@@ -38,7 +40,8 @@ inline constexpr std::array<Target, 10> all_targets{{{"code", code},
                                                      {"json_path", json_path},
                                                      {"command_text", command_text},
                                                      {"protocols", protocols},
-                                                     {"journal", journal},
+                                                     {"space_link", space_link},
+{"journal", journal},
                                                      {"archive", archive}}};
 
 }  // namespace groundgate::fuzz

@@ -109,6 +109,20 @@ const Lab& lab_with_operations(bool processes_stored) {
     return loaded[processes_stored ? 1 : 0];
 }
 
+const Lab& lab_with_cop1(bool has_segments, bool suspends) {
+    static std::map<std::pair<bool, bool>, Lab> loaded;
+    const std::pair key(has_segments, suspends);
+    if (!loaded.contains(key)) {
+        loaded.emplace(key, load(1, "",
+                                 fmt::format("PROTOCOL READ TM_FRAMES length=20 scid=7\n"
+                                             "PROTOCOL WRITE TC_FRAMES scid=7 fecf=FALSE map=0 length={} cop1=TRUE "
+                                             "t1=0.4 window=5 limit=4 timeout={}",
+                                             has_segments ? 13 : 18, suspends ? "suspend" : "alert"),
+                                 ""));
+    }
+    return loaded.at(key);
+}
+
 accessors::Bytes Status::bytes() const {
     accessors::Bytes packet(9, '\0');
     std::int64_t offset = 0;

@@ -40,6 +40,10 @@ const Lab& lab(bool pairs_queries, bool has_gap, bool is_reloaded);
 /// One whose commands are verified by the packet STATUS. HEAT needs READY and completes, and an interlock sends ASK.
 const Lab& lab_with_operations(bool processes_stored);
 
+/// One whose link sends TC frames of spacecraft 7 without an FECF, under COP-1 with a T1 of 0.4 s. With `has_segments`,
+/// each command takes two frames, of which the second starts with its N.
+const Lab& lab_with_cop1(bool has_segments, bool suspends);
+
 struct Status {
     std::uint8_t accepted = 0;
     std::uint8_t rejected = 0;

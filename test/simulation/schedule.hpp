@@ -11,5 +11,7 @@ namespace groundgate::test {
 std::string run_schedule(std::uint64_t seed, std::map<std::string, int>& endings);
 /// The same for verification, queues, alarms and interlocks.
 std::string run_pass_schedule(std::uint64_t seed, std::map<std::string, int>& endings);
+/// The same for COP-1, behind a radio that loses, delays and repeats frames and CLCWs.
+std::string run_radio_schedule(std::uint64_t seed, std::map<std::string, int>& endings);
 
 }  // namespace groundgate::test

@@ -23,6 +23,10 @@ Run::Run(FakeDisk& disk, DefinitionVersions& versions, const Lab& own, const Tra
     settings.complete(*own.plugin, {}, read_clock().wall);
     operations.use(own.plugin, read_clock());
     dispatcher.set_queues({&queue});
+    if (own.link.runs_cop1()) {
+        cop1.emplace(Cop1Supervisor::Parts{journal, operations.alarms, dispatcher.safeguards(), log}, own.link,
+                     dynamic_cast<UplinkSession&>(*session), transmitter, read_clock());
+    }
 }
 
 Duration SimulatedGateway::some_time() {
@@ -157,9 +161,12 @@ void SimulatedGateway::take_turns() {
 
 void SimulatedGateway::take_link_turn() {
     Transmitter& transmitter = run_->transmitter;
-    if (transmitter.prepare(connection_, now()) == Session::Request::reopen) {
+    const Session::Request request = transmitter.prepare(connection_, now());
+    if (request == Session::Request::reopen) {
         close_link("reopening", true);
         open_link();
+    } else if (request == Session::Request::read_input) {
+        read_input();
     }
     const std::size_t queued = transmitter.queued();
     const Transmitter::Turn turn =

@@ -3,6 +3,7 @@
 #include <list>
 #include <random>
 
+#include "gateway/commanding/cop1_supervisor.hpp"
 #include "gateway/commanding/operations.hpp"
 #include "test/simulation/fake_connection.hpp"
 #include "test/simulation/lab.hpp"
@@ -36,6 +37,7 @@ struct Run {
     std::unique_ptr<gateway::Session> session;
     gateway::Transmitter transmitter;
     gateway::CommandQueue queue;
+    std::optional<gateway::Cop1Supervisor> cop1;
 };
 
 /// What the event loop, a link and the machine do for a Run, on a fake clock, disk and network. A schedule derives from
@@ -50,6 +52,8 @@ public:
 protected:
     virtual const Lab& current_lab() const = 0;
     virtual void on_link_change() {}
+    /// The session wants all that has arrived.
+    virtual void read_input() {}
 
     // The standard's distributions differ from one library to the next, and a seed has to replay anywhere.
     std::size_t below(std::size_t bound) { return random_() % bound; }

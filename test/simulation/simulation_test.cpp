@@ -45,6 +45,12 @@ TEST(Simulation, NoStageIsCreditedWronglyAndNoInterlockFiresTwiceOrIsLostInSilen
                    "accepted, from the interlock", "unknown, from the interlock", "not_connected, from the interlock"});
 }
 
+TEST(Simulation, UnderCop1NoCommandIsAcceptedTwiceOrOutOfOrderAndEveryHistoryIsTrue) {
+    run_schedules(run_radio_schedule,
+                  {"acknowledged", "acknowledged, after a retransmission", "uncertain, and accepted", "uncertain, and not accepted",
+                   "written, in bypass", "cop1", "inhibited", "too_old", "stopped"});
+}
+
 }  // namespace
 
 }  // namespace groundgate::test

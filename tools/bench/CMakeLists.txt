@@ -3,6 +3,7 @@ groundgate_library(bench
   child.cpp
   command_suite.cpp
   cpu_suite.cpp
+  frames_suite.cpp
   history_suite.cpp
   instrument.cpp
   large_suite.cpp
@@ -22,4 +23,5 @@ groundgate_library(bench
   waiting.cpp
   wire.cpp
   workload.cpp)
-target_link_libraries(groundgate_bench PUBLIC groundgate::service)
+target_link_libraries(groundgate_bench PUBLIC groundgate::service PRIVATE fec)
+target_include_directories(groundgate_bench SYSTEM PRIVATE ${LIBFEC_INCLUDE_DIR})

@@ -44,6 +44,7 @@ constexpr std::array metrics{
     Metric{"over_redis", "over Redis", less_is_better},
     Metric{"over_one", "over one", less_is_better},
     Metric{"over_none", "over none", less_is_better},
+    Metric{"over_libfec", "over libfec", more_is_better},
     Metric{"first_percent", "first %", more_is_better},
     Metric{"cpu_percent", "CPU %", less_is_better},
     Metric{"wakeups_per_s", "wake-ups/s", less_is_better},

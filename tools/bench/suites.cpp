@@ -16,7 +16,7 @@ constexpr std::array suite_list{
     Suite{"links", measure_links},           Suite{"sizes", measure_sizes},
     Suite{"large", measure_large},           Suite{"replay", measure_replay},
     Suite{"source", measure_source},         Suite{"cpu", measure_cpu},
-    Suite{"operations", measure_operations}, Suite{"history", measure_history, true},
+    Suite{"operations", measure_operations}, Suite{"frames", measure_frames}, Suite{"history", measure_history, true},
     Suite{"soak", measure_soak, true},
 };
 

@@ -73,6 +73,7 @@ void measure_operations(const Run& run);
 void measure_history(const Run& run);
 void measure_source(const Run& run);
 void measure_cpu(const Run& run);
+void measure_frames(const Run& run);
 void measure_soak(const Run& run);
 
 }  // namespace groundgate::bench

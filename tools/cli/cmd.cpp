@@ -223,10 +223,11 @@ private:
             }
         }
         // A status of 1 after it had gone would invite sending it again.
-        if (until_ != gateway::Stage::written && !can_reach(definition, until_)) {
+        if (until_ > gateway::Stage::acknowledged && !can_reach(definition, until_)) {
             throw targets::CommandError(fmt::format("{} has no verifier that could show it {}; see operations.txt",
                                                     definition.full_name(), options_.until));
         }
+        order.cop1 = options_.bypass ? gateway::Cop1Use::bypass : until_ == gateway::Stage::acknowledged ? gateway::Cop1Use::required : gateway::Cop1Use::if_there;
         order.waivers = gateway::waived_preconditions(definition, options_.waivers);
         checked.longest_window = gateway::longest_window(definition);
         if (definition.restricted) {
@@ -341,7 +342,7 @@ private:
         // One window may start only when another has ended.
         const gateway::Duration patience = 2 * command.longest_window + gateway::from_seconds(options_.timeout);
         const Outcome last = stages_->follow(command.order.request.target_name, request, until_, patience, show);
-        if (last.stage != until_ && last.stage != gateway::Stage::completed) {
+        if (!last.has_reached(until_)) {
             throw SendFailure(line, last);
         }
         show(last);
@@ -365,6 +366,9 @@ private:
 int cmd(const CmdOptions& options) {
     if (options.until != "written" && (options.no_wait || options.timeout == 0)) {
         throw UsageError("--until has to wait, so it cannot go with --no-wait");
+    }
+    if (options.until == "acknowledged" && options.bypass) {
+        throw UsageError("nothing acknowledges a command that is sent with --bypass");
     }
     std::signal(SIGPIPE, SIG_IGN);
     try {

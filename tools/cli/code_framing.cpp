@@ -18,7 +18,8 @@ CodeFraming::CodeFraming(const gateway::LinkConfig& link, const protocols::Defin
                                   const gateway::ReadTime&) { sink_.on_packet(packet, label); },
               .on_drop = [this](const protocols::Drop& drop) { sink_.on_drop(drop); },
               .on_call = std::bind_front(&CodeFraming::take_call, this),
-              .on_read_done = [] {}},
+              .on_read_done = [] {},
+.downlink = link.reads_frames ? sink.downlink() : nullptr},
              "decode", [this] {
                  child_.host().call(Object{{"call", "connect"}}, {gateway::host_load_time},
                                     [this](const Value& answer) {

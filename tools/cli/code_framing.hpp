@@ -19,6 +19,7 @@ public:
 private:
     void on_packet(accessors::ByteView packet, const protocols::Label& label) override;
     void on_drop(const protocols::Drop& drop) override { sink_.on_drop(drop); }
+    protocols::ccsds::DownlinkStatus* downlink() override { return sink_.downlink(); }
     bool take_call(const accessors::Value& call);
     void wait_until(const std::function<bool()>& is_done);
 

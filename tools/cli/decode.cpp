@@ -87,7 +87,7 @@ public:
             return;
         }
         type.decoder.append_json(line_ = type.opening);
-        print(line_ += "}\n");
+        print((line_ += label_members(label)) += "}\n");
     }
 
     void finish() {

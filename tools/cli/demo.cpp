@@ -12,6 +12,7 @@
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/run.hpp"
 #include "tools/demo/plugin_files.hpp"
+#include "tools/simulator/modem.hpp"
 #include "tools/simulator/simulator.hpp"
 
 namespace groundgate::tools {
@@ -20,8 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-void write_plugin(const fs::path& folder) {
-    for (const PluginFile& file : demo_plugin_files()) {
+void write_plugin(const fs::path& folder, const std::vector<PluginFile>& files) {
+    for (const PluginFile& file : files) {
         fs::create_directories((folder / file.path).parent_path());
         if (!(std::ofstream(folder / file.path) << file.content << std::flush)) {
             throw std::runtime_error("cannot write " + (folder / file.path).string());
@@ -39,6 +40,14 @@ std::string suggestions(const RunOptions& options, const std::string& url) {
     }
     const std::string_view page =
         gateway::console_file("index.html").empty() ? "This build has no console, but its API is" : "Open the console";
+    const std::string radio = fmt::format(
+        "\nINST is behind a radio that loses a tenth of the frames each way, so COP-1 sends commands again:\n\n"
+        "  {0} cmd{1} --until acknowledged \"INST NOOP\"\n"
+        "  {0} link{1} cop1 RADIO\n"
+        "  {0} link{1} cop1 RADIO terminate    # commands are refused now\n"
+        "  {0} cmd{1} --bypass \"INST NOOP\"\n"
+        "  {0} link{1} cop1 RADIO unlock\n",
+        program, place);
     return fmt::format(
         "\nTwo simulated instruments are running.{3}\n\nIn another terminal, try:\n\n"
         "  {0} cmd{1} --until completed \"INST SET_HEATER with SETPOINT 40\"\n"
@@ -51,9 +60,9 @@ std::string suggestions(const RunOptions& options, const std::string& url) {
         "  {0} cmd{1} \"INST2 POINT with AZIMUTH 90, ELEVATION 30\"\n"
         "  {0} cmd{1} \"INST START_STREAM with RATE 50000\"\n"
         "  {0} tlm{1} INST HEALTH_STATUS --follow\n"
-        "  {0} status{1}\n\n"
+        "  {0} status{1}\n{4}\n"
         "Their definitions are in {2}. Ctrl-C stops the demo.\n\n",
-        program, place, options.plugin.folder, url.empty() ? "" : fmt::format(" {} at {}/", page, url));
+        program, place, options.plugin.folder, url.empty() ? "" : fmt::format(" {} at {}/", page, url), options.radio ? radio : "");
 }
 
 /// Prints a few current values each second, read back from Redis as any other program would.
@@ -109,7 +118,13 @@ int demo(RunOptions options) {
     options.plugin = {.folder = directory.path() / "demo-plugin",
                       .variables = {fmt::format("inst_port={}", instruments.inst_port()),
                                     fmt::format("inst2_port={}", instruments.inst2_port())}};
-    write_plugin(options.plugin.folder);
+    write_plugin(options.plugin.folder, demo_plugin_files());
+    std::optional<simulator::Modem> modem;
+    if (options.radio) {
+        modem.emplace(loop, gateway::Endpoint{"127.0.0.1", 0}, simulator::SimulatorOptions().reports_per_second, simulator::Spacecraft::Radio());
+        options.plugin.variables.front() = fmt::format("radio_port={}", modem->port());
+        write_plugin(options.plugin.folder, radio_plugin_files());
+    }
     std::optional<Ticker> ticker;
     return serve(loop, directory, options, [&](const gateway::RedisUrl& redis, const std::string& url) {
         gateway::write_unless_stalled(STDERR_FILENO, suggestions(options, url));

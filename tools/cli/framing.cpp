@@ -1,13 +1,17 @@
 #include "tools/cli/framing.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
+#include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "gateway/io/clock.hpp"
+#include "gateway/telemetry/intake.hpp"
 #include "protocols/registry.hpp"
 #include "tools/cli/code_framing.hpp"
 #include "tools/cli/hex_lines.hpp"
+#include "tools/cli/space_link_status.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -53,6 +57,10 @@ public:
     }
 
     void on_drop(const protocols::Drop& drop) override {
+        by_reason_[name_of(drop.reason)] += drop.size;
+        if (drop.reason == protocols::DropReason::incomplete) {
+            return;
+        }
         discarded_ += drop.size;
         if (++drops_ <= most_reported || drop.out_of_step) {
             complain(fmt::format("{}: after packet {}: {}: {}", input_name_, packets_, name_of(drop.reason),
@@ -60,10 +68,30 @@ public:
         }
     }
 
-    bool has_lost_all() const { return packets_ == 0 && drops_ > 0; }
+    protocols::ccsds::DownlinkStatus* downlink() override { return downlink_ ? &*downlink_ : &downlink_.emplace(); }
+
+    bool has_lost_all() const { return packets_ == 0 && !by_reason_.empty(); }
     std::uint64_t discarded() const { return discarded_; }
 
+    accessors::Value counts() const {
+        accessors::Value counts = accessors::Object{{"packets", packets_}, {"discarded_bytes", accessors::Object()}};
+        for (const auto& [reason, bytes] : by_reason_) {
+            counts.member("discarded_bytes").member(std::string(reason)) = bytes;
+        }
+        if (downlink_) {
+            // At the end of a file there is nothing to be locked to.
+            (counts.member("frames") = downlink_->describe()).member("locked") = accessors::Value();
+        }
+        return counts;
+    }
+
     void summarise() const {
+        for (const Row& row : downlink_ ? describe_frames(counts()["frames"]) : std::vector<Row>()) {
+            complain(fmt::format("{}: {}: {}", input_name_, row[0], row[1]));
+        }
+        if (const auto parts = by_reason_.find(name_of(protocols::DropReason::incomplete)); parts != by_reason_.end()) {
+            complain(fmt::format("{}: {} bytes are of packets whose other frames are missing", input_name_, parts->second));
+        }
         if (bad_crcs_ > most_reported) {
             complain(fmt::format("{}: {} packets in all have a bad CRC", input_name_, bad_crcs_));
         }
@@ -81,6 +109,8 @@ private:
     std::uint64_t drops_ = 0;
     std::uint64_t bad_crcs_ = 0;
     std::uint64_t discarded_ = 0;
+    std::map<std::string_view, std::uint64_t> by_reason_;
+    std::optional<protocols::ccsds::DownlinkStatus> downlink_;
 };
 
 std::unique_ptr<LoadedPlugin> plugin_if_named(const StreamOptions& options) {
@@ -96,6 +126,11 @@ const gateway::LinkConfig* chosen_link(const StreamOptions& options, const Loade
 }
 
 }  // namespace
+
+std::string label_members(const protocols::Label& label) {
+    const std::string extra = gateway::extra_of(label);
+    return fmt::format("{}{}{}", label.stored ? R"(,"stored":true)" : "", extra.empty() ? "" : R"(,"extra":)", extra);
+}
 
 gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
                                           Direction direction) {
@@ -190,16 +225,24 @@ bool Framing::read(Input& input, const Handler& handle) {
     sink.summarise();
     has_lost_all_ = sink.has_lost_all();
     discarded_bytes_ = sink.discarded();
+    counts_ = sink.counts();
     return true;
 }
 
 int deframe(const StreamOptions& options) {
     Framing framing(options, plugin_if_named(options).get(), Direction::read);
     Input input(options.file);
-    return framing.read(input,
-                        [](ByteView packet, const protocols::Label&) { print(accessors::to_hex(packet) + "\n"); })
-               ? 0
-               : 1;
+    const bool is_all_read = framing.read(input, [&options](ByteView packet, const protocols::Label& label) {
+        if (options.json) {
+            print(fmt::format(R"({{"hex":"{}"{}}})" "\n", accessors::to_hex(packet), label_members(label)));
+        } else if (!options.counts) {
+            print(accessors::to_hex(packet) + "\n");
+        }
+    });
+    if (options.counts && is_all_read) {
+        print(to_json(framing.counts()) + "\n");
+    }
+    return is_all_read ? 0 : 1;
 }
 
 int frame(const StreamOptions& options) {

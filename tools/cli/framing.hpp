@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "gateway/links/packet_lookup.hpp"
-#include "protocols/protocol_stack.hpp"
+#include "protocols/ccsds/downlink_status.hpp"
 #include "tools/cli/plugin_options.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -25,8 +25,10 @@ public:
     accessors::Bytes write(accessors::Bytes command);
     /// Whether read() had bytes, and found no packet in them.
     bool has_lost_all() const { return has_lost_all_; }
-    /// The bytes that read() found to be in no packet.
+    /// The bytes that read() found to be in no packet. That leaves out the parts of packets whose other frames are missing, which any pass has.
     std::uint64_t discarded_bytes() const { return discarded_bytes_; }
+    /// What read() found, as JSON.
+    const accessors::Value& counts() const { return counts_; }
 
 private:
     gateway::PacketLookup lookup_;
@@ -36,8 +38,11 @@ private:
     bool has_definitions_;
     bool has_lost_all_ = false;
     std::uint64_t discarded_bytes_ = 0;
+    accessors::Value counts_;
 };
 
+/// What the framing says of a packet, as members to add to a JSON object. Each starts with a comma.
+std::string label_members(const protocols::Label& label);
 /// Those whose packets the stream may hold. `loaded` may be null.
 gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
                                           protocols::Direction direction);

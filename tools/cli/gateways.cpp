@@ -56,6 +56,13 @@ Value Gateways::ask_owner(const Value& question, gateway::Duration timeout) {
     return *owner;
 }
 
+accessors::Value Gateways::ask_owner_in_time(accessors::Value question, gateway::Duration timeout) {
+    if (!client_) {
+        question.member("void_after") = gateway::seconds_of(gateway::wall_time()) + gateway::to_seconds(timeout) / 2;
+    }
+    return ask_owner(question, timeout);
+}
+
 accessors::Array Gateways::ask_for_lists(std::string_view subject) {
     accessors::Array all;
     for (const Value& answer : ask(accessors::Object{{"ask", subject}}, std::chrono::seconds(10))) {

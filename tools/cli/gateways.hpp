@@ -19,10 +19,11 @@ public:
     accessors::Array ask(const accessors::Value& question, gateway::Duration timeout);
     /// The answer of the gateway that has what the question names. If none has, this throws the first one's error.
     accessors::Value ask_owner(const accessors::Value& question, gateway::Duration timeout);
+    /// The same, for a question that makes something go out. A gateway on this machine, which has our clock, does not
+    /// act on it once we may have given up.
+    accessors::Value ask_owner_in_time(accessors::Value question, gateway::Duration timeout);
     /// What they all have in the `list` of their answers.
     accessors::Array ask_for_lists(std::string_view subject);
-    /// Whether it is one on this machine, and so has our clock.
-    bool is_local() const { return !client_; }
 
 private:
     std::filesystem::path folder_;

@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
+#include "accessors/json_writer.hpp"
 #include "accessors/text.hpp"
 #include "tools/cli/gateways.hpp"
+#include "tools/cli/space_link_status.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
@@ -30,14 +32,28 @@ using namespace std::chrono_literals;
     }
 }
 
+int direct_cop1(Gateways& gateways, Value question, const LinkOptions& options) {
+    question.member("directive") = options.directive;
+    question.member("value") = options.value;
+    const Value cop1 = gateways.ask_owner_in_time(std::move(question), 10s)["cop1"];
+    print(options.json ? to_json(cop1) + "\n" : format_table(describe_cop1(cop1)));
+    return 0;
+}
+
 }  // namespace
 
 int link(const LinkOptions& options) {
+    if (options.action != "cop1" && (!options.directive.empty() || options.json)) {
+        throw UsageError("a directive and --json are only for cop1");
+    }
     Gateways gateways(options.redis);
     const Value question =
         accessors::Object{{"ask", "link"}, {"action", options.action}, {"name", options.name}, {"user", user_name()}};
     if (options.action == "watch") {
         watch(gateways, question);
+    }
+    if (options.action == "cop1") {
+        return direct_cop1(gateways, question, options);
     }
     const Value answer = gateways.ask_owner(question, 10s);
     print(fmt::format("{}: {}, commands {}\n", accessors::printable(answer["name"].text()), answer["state"].text(),

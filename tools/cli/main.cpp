@@ -165,8 +165,9 @@ private:
     }
 
     void add_gateway_subcommands() {
-        add_gateway_options(
-            add<RunOptions>("demo", "Run the gateway on two simulated instruments", "groundgate demo", demo));
+        auto shown = add<RunOptions>("demo", "Run the gateway on two simulated instruments", "groundgate demo", demo);
+        shown.app.add_flag("--radio", shown.options.radio, "Put one on a spacecraft, behind a radio that loses frames");
+        add_gateway_options(shown);
         auto sub = add<RunOptions>("run", "Run the gateway", "groundgate run my-plugin --redis redis://127.0.0.1:6379",
                                    tools::run);
         add_plugin(sub.app, sub.options.plugin)->required();
@@ -199,7 +200,8 @@ private:
         sub.app.add_flag("--dry-run", options.dry_run, "Check it and show its bytes, but send nothing");
         sub.app.add_flag("--no-wait", options.no_wait, "Fire and forget");
         sub.option("--until", options.until, "STAGE", "Wait for this stage (written). The status is 0 only if it comes")
-            ->check(CLI::IsMember({"written", "accepted", "completed"}));
+            ->check(CLI::IsMember({"written", "acknowledged", "accepted", "completed"}));
+        sub.app.add_flag("--bypass", options.bypass, "Send it past COP-1: at once, one time, and unacknowledged");
         sub.option("--timeout", options.timeout, "SECONDS", "How long to wait for each outcome (30). 0 is --no-wait")
             ->check(between(0, 86400));
         sub.option("--interval", options.interval, "SECONDS", "Pause between commands")->check(between(0, 86400));
@@ -268,12 +270,16 @@ private:
             add<RedisOptions>("reload", "Make the gateway load its plugin's files again", "groundgate reload", reload);
         add_redis(reloader.app, reloader.options, "the running gateway's");
 
-        auto sub = add<LinkOptions>("link", "Control an interface, or watch its bytes",
+        auto sub = add<LinkOptions>("link", "Control an interface or its COP-1, or watch its bytes",
                                     "groundgate link inhibit INST_INT", tools::link);
         sub.option("action", sub.options.action, "ACTION", "")
             ->required()
-            ->check(CLI::IsMember({"connect", "disconnect", "inhibit", "allow", "watch"}));
+            ->check(CLI::IsMember({"connect", "disconnect", "inhibit", "allow", "watch", "cop1"}));
         sub.option("interface", sub.options.name, "NAME", "")->required();
+        sub.option("directive", sub.options.directive, "DIRECTIVE", "For cop1. Without one, it shows the state")
+            ->check(CLI::IsMember({"initiate", "initiate-unchecked", "unlock", "set-vr", "set-vs", "terminate", "resume", "window", "t1", "limit", "timeout"}));
+        sub.option("value", sub.options.value, "VALUE", "For a directive that sets something");
+        sub.app.add_flag("--json", sub.options.json, "For cop1: as JSON");
         add_redis(sub.app, sub.options.redis, "the running gateway's");
     }
 
@@ -409,8 +415,11 @@ private:
             ->check(CLI::IsMember({"jsonl", "csv"}));
         decoder.app.add_flag("--commands", decoder.options.commands, "The packets are commands, not telemetry");
 
-        for (auto sub : {add<StreamOptions>("deframe", "Cut bytes into packets: one a line, in hexadecimal",
-                                            "groundgate deframe --protocol \"LENGTH 32 16 7\" capture.bin", deframe),
+        auto cutter = add<StreamOptions>("deframe", "Cut bytes into packets: one a line, in hexadecimal",
+                                            "groundgate deframe --protocol \"LENGTH 32 16 7\" capture.bin", deframe);
+        CLI::Option* json = cutter.app.add_flag("--json", cutter.options.json, "One line of JSON a packet, with what its framing says of it");
+        cutter.app.add_flag("--counts", cutter.options.counts, "No packets, but one line of JSON that counts them and their frames")->excludes(json);
+        for (auto sub : {cutter,
                          add<StreamOptions>("frame", "Turn packets, one a line in hexadecimal, into bytes for the wire",
                                             "echo 7b7d | groundgate frame --plugin my-plugin --target INST2", frame)}) {
             add_stream_options(sub);
@@ -426,8 +435,12 @@ private:
         sub.option("--inst2-port", options.inst2_port, "PORT", "For INST2 (7780)");
         sub.option("--housekeeping", options.housekeeping_rate, "HZ", "Reports a second (2). 0 for none")
             ->check(between(0, 10000));
-        sub.app.add_flag("--stepped", options.stepped, "Move the clock only on a line step(SECONDS) to the step port");
+        CLI::Option* stepped = sub.app.add_flag("--stepped", options.stepped, "Move the clock only on a line step(SECONDS) to the step port");
         sub.option("--step-port", options.step_port, "PORT", "For --stepped (7779)");
+        CLI::Option* radio = sub.app.add_flag("--radio", options.radio, "Also play a modem, with a second INST on a spacecraft")->excludes(stepped);
+        sub.option("--radio-port", options.radio_port, "PORT", "For the modem (7781)")->needs(radio);
+        sub.option("--loss", options.loss_percent, "PERCENT", "Of the radio's frames, each way (10)")->check(between(0, 100))->needs(radio);
+        sub.option("--seed", options.seed, "NUMBER", "For the radio's losses (1)")->needs(radio);
     }
 
     void add_setup_tools() {
@@ -449,7 +462,7 @@ private:
         BenchOptions& options = sub.options;
         const std::array measuring{
             sub.option("suite", options.suites, "NAME",
-                       "telemetry latest scale commands links sizes large replay source cpu operations (all of "
+                       "telemetry latest scale commands links sizes large replay source cpu operations frames (all of "
                        "these), history or soak"),
             sub.option("--runs", options.runs, "COUNT", "Of each figure (5)")->check(between(1, bench::most_runs)),
             sub.option("--seconds", options.seconds, "SECONDS", "Of each timed part (1)")->check(between(0.01, 600)),

@@ -144,11 +144,7 @@ private:
         question.member("ask") = "queue";
         question.member("action") = options_.action;
         question.member("user") = user_name();
-        if (gateways_.is_local() && (options_.action == "add" || options_.action == "release")) {
-            question.member("void_after") =
-                gateway::seconds_of(gateway::wall_time()) + gateway::to_seconds(patience) / 2;
-        }
-        return gateways_.ask_owner(question, patience);
+        return options_.action == "add" || options_.action == "release" ? gateways_.ask_owner_in_time(question, patience) : gateways_.ask_owner(question, patience);
     }
 
     void show(const Value& answer, const std::string& words) const {

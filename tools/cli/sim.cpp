@@ -3,6 +3,7 @@
 #include "accessors/json_writer.hpp"
 #include "tools/cli/subcommands.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/simulator/modem.hpp"
 #include "tools/simulator/simulator.hpp"
 #include "tools/simulator/step_control.hpp"
 
@@ -22,6 +23,11 @@ int sim(const SimOptions& options) {
     if (options.stepped) {
         ports.member("step_port") =
             control.emplace(loop, gateway::Endpoint{options.host, options.step_port}, instruments).port();
+    }
+    std::optional<simulator::Modem> modem;
+    if (options.radio) {
+        ports.member("radio_port") = modem.emplace(loop, gateway::Endpoint{options.host, options.radio_port}, options.housekeeping_rate,
+                                   simulator::Spacecraft::Radio{options.loss_percent / 100, options.seed}).port();
     }
     print(to_json(ports) + "\n");
     flush_output();

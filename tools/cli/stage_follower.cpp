@@ -29,11 +29,11 @@ gateway::Outcome StageFollower::follow(const std::string& target, gateway::Strea
                 offset_ = entry.id;
                 gateway::Outcome outcome{.stage = gateway::stage_named(entry.field("stage")),
                                          .reason = std::string(entry.field("reason"))};
-                if (entry.field("request_id") != id || entry.field("target_name") != target ||
-                    !outcome.is_verification()) {
+                if (entry.field("request_id") != id || entry.field("target_name") != target || outcome.is_written()) {
                     continue;
                 }
-                if (outcome.stage == wanted || entry.field("final") == "true") {
+                const bool ends_wait = outcome.stage == Stage::uncertain && wanted == Stage::acknowledged;
+                if (outcome.has_reached(wanted) || ends_wait || entry.field("final") == "true") {
                     return outcome;
                 }
                 show(outcome);

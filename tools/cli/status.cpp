@@ -5,6 +5,7 @@
 #include "accessors/value_text.hpp"
 #include "tools/cli/gateways.hpp"
 #include "tools/cli/queue.hpp"
+#include "tools/cli/space_link_status.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
@@ -42,6 +43,19 @@ std::string link_table(const Value& links) {
                         plain_text(link["commands_out"]), plain_text(link["address"])});
     }
     return format_table(rows);
+}
+
+/// Empty if there are none.
+std::string space_link_table(const Value& links) {
+    std::vector<Row> rows;
+    for (const Value& link : links.elements()) {
+        for (const auto& [key, describe] : {std::pair("frames", &describe_frames), std::pair("cop1", &describe_cop1)}) {
+            for (const Row& row : link[key].is_null() ? std::vector<Row>() : describe(link[key])) {
+                rows.push_back({plain_text(link["name"]), row[0], row[1]});
+            }
+        }
+    }
+    return rows.empty() ? "" : "\n" + format_table(rows);
 }
 
 /// Collects a row for each thing that has gone wrong.
@@ -264,7 +278,7 @@ std::string describe(const Value& gateway) {
             summary.push_back({"Queue", describe_queue(queue)});
         }
     }
-    return fmt::format("{}\n{}\n{}{}", format_table(summary), link_table(links), settings_table(gateway["settings"]),
+    return fmt::format("{}\n{}{}\n{}{}", format_table(summary), link_table(links), space_link_table(links), settings_table(gateway["settings"]),
                        troubles.text());
 }
 

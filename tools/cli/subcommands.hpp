@@ -51,6 +51,7 @@ struct RunOptions {
     std::vector<std::string> influx_packets;
     std::string influx_by = "packet-time";
     std::string influx_from;
+    bool radio = false;  ///< Only for `demo`.
 };
 int run(const RunOptions& options);
 int demo(RunOptions options);
@@ -65,6 +66,7 @@ struct CmdOptions {
     bool confirm = false;
     bool dry_run = false;
     std::string until = "written";
+    bool bypass = false;
     std::vector<std::string> waivers;
     bool raw = false;
     bool no_range_check = false;
@@ -128,6 +130,9 @@ struct LinkOptions {
     RedisOptions redis;
     std::string action;
     std::string name;
+    std::string directive;
+    std::string value;
+    bool json = false;
 };
 int link(const LinkOptions& options);
 
@@ -197,6 +202,8 @@ struct StreamOptions {
     std::string format = "jsonl";
     bool hex = false;
     bool commands = false;
+    bool json = false;
+    bool counts = false;
 };
 int decode(const StreamOptions& options);
 int deframe(const StreamOptions& options);
@@ -227,6 +234,10 @@ struct SimOptions {
     std::uint16_t step_port = 7779;
     std::uint32_t housekeeping_rate = 2;
     bool stepped = false;
+    bool radio = false;
+    std::uint16_t radio_port = 7781;
+    double loss_percent = 10;
+    std::uint64_t seed = 1;
 };
 int sim(const SimOptions& options);
 

@@ -139,6 +139,10 @@ double Setting::number(std::optional<double> fallback) const {
     return *number;
 }
 
+std::string Setting::as_yaml() const {
+    return node_ ? YAML::Dump(*node_) : "";
+}
+
 bool Setting::flag(bool fallback) const {
     bool flag = fallback;
     if (node_ && !YAML::convert<bool>::decode(YAML::Node(text()), flag)) {

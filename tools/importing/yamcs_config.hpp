@@ -38,6 +38,8 @@ public:
     /// Without a fallback, it must be there.
     double number(std::optional<double> fallback = std::nullopt) const;
     bool flag(bool fallback) const;
+    /// All that is at it, for comparing it with another.
+    std::string as_yaml() const;
 
 private:
     Setting(const YAML::Node* node, const Setting& parent, std::string key);

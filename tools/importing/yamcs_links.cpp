@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "accessors/text.hpp"
@@ -16,7 +17,10 @@ struct LinkClass {
     bool is_tcp;
     bool reads;
     bool writes;
+    bool has_frames = false;
 };
+
+constexpr std::string_view downlink_frames_class = "org.yamcs.tctm.ccsds.UdpTmFrameLink";
 
 constexpr auto link_classes = std::to_array<LinkClass>({
     {"org.yamcs.tctm.TcpTmDataLink", true, true, false},
@@ -25,6 +29,8 @@ constexpr auto link_classes = std::to_array<LinkClass>({
     {"org.yamcs.tctm.UdpTmDataLink", false, true, false},
     {"org.yamcs.tctm.UdpTcDataLink", false, false, true},
     {"org.yamcs.tctm.UdpTcTmDataLink", false, true, true},
+    {downlink_frames_class, false, true, false, true},
+    {"org.yamcs.tctm.ccsds.UdpTcFrameLink", false, false, true, true},
 });
 
 std::string stream_name(const Setting& stream) {
@@ -54,6 +60,14 @@ constexpr auto known_options = std::to_array<std::string_view>({"args",
                                                                 "tcStream",
                                                                 "tmStream"});
 
+/// The same, for a frame link and its virtual channels.
+constexpr std::string_view known_frame_options =
+    " badFrameStream bdAbsolutePriority clcwStream cltuEncoding cltuStartSequence cltuTailSequence cop1T1 cop1TxLimit"
+    " errorDetection frameHeaderErrorControlPresent frameLength frameMaxRate frameType goodFrameStream initialClcwWait"
+    " insertZoneLength linkName mapId maxFrameLength maxPacketLength minFrameLength multiplePacketsPerFrame ocfPresent"
+    " physicalChannelName priority priorityScheme randomizeCltu rawFrameDecoder service skipRandomizationForVcs"
+    " slidingWindowWidth spacecraftId stripEncapsulationHeader useCop1 vcId virtualChannels ";
+
 Processing datagram_framing(const Setting& link) {
     const double stripped = link["initialBytesToStrip"].number(0);
     return stripped > 0 ? Processing{.protocols = {fmt::format("BURST {}", stripped)}} : Processing();
@@ -70,38 +84,133 @@ public:
         const Setting link = listed["args"] && !listed["port"] ? listed.with_first(listed["args"]) : listed;
         const std::string given = link["name"].text(class_name);
         if (kind == link_classes.end()) {
-            mission_.leave_out(Kind::link, given,
-                               class_name.ends_with("FrameLink")
-                                   ? "it carries transfer frames, which groundgate does not read"
-                                   : "groundgate cannot run " + class_name);
+            mission_.leave_out(Kind::link, given, "groundgate cannot run " + class_name);
+            return;
+        }
+        if (kind->has_frames) {
+            kind->reads ? read_downlink(link, *kind, given) : read_uplink(link, *kind, given);
             return;
         }
         const std::string root = kind->reads ? root_of(link) : "";
         const Processing framing = !kind->reads   ? Processing()
                                    : kind->is_tcp ? read_input_stream(link, root)
                                                   : datagram_framing(link);
-        if (!framing.obstacle.empty()) {
-            mission_.leave_out(Kind::link, given, framing.obstacle);
+        if (open_interface(link, *kind, given, framing).empty()) {
             return;
         }
-        const std::string name = unique_name(given);
-        mission_.interfaces +=
-            fmt::format("\nINTERFACE {} {}\n", accessors::to_upper(name), transport_of(link, *kind, name));
-        add_protocols("READ", framing);
-        leave_out_other_options(link, given);
         if (kind->reads) {
-            add_telemetry(link, root, given);
+            add_telemetry(link, root, given, is_dump(link));
         }
         if (kind->writes) {
             add_commands(link, given);
         }
-        mission_.interfaces += link["enabledAtStartup"].flag(true) ? "" : "  DONT_CONNECT\n";
+        close_interface(link);
     }
 
 private:
-    void leave_out_other_options(const Setting& link, const std::string& name) {
+    /// Gives its name, or nothing if its framing has an obstacle, and it is left out.
+    std::string open_interface(const Setting& link, const LinkClass& kind, const std::string& given, const Processing& framing) {
+        if (!framing.obstacle.empty()) {
+            mission_.leave_out(Kind::link, given, framing.obstacle);
+            return "";
+        }
+        const std::string name = unique_name(given);
+        mission_.interfaces +=
+            fmt::format("\nINTERFACE {} {}\n", accessors::to_upper(name), transport_of(link, kind, name));
+        add_protocols(kind.reads ? "READ" : "WRITE", framing);
+        leave_out_other_options(link, given, kind.has_frames);
+        return accessors::to_upper(name);
+    }
+
+    void close_interface(const Setting& link) {
+        mission_.interfaces += link["enabledAtStartup"].flag(true) ? "" : "  DONT_CONNECT\n";
+    }
+
+    static std::string channel_name(const Setting& channel, const std::string& link) {
+        return fmt::format("virtual channel {} of {}", channel["vcId"].number(), link);
+    }
+
+    /// Yamcs treats each channel's packets in a way of its own, and an interface treats all of them alike. So this takes
+    /// the channels that are like the first.
+    DownlinkChannels choose_channels(const Setting& link, const std::string& given) {
+        const auto treatment = [this](const Setting& channel) {
+            const Setting arguments = channel["packetPreprocessorArgs"];
+            return std::tuple(arguments["rootContainer"].text(telemetry_stream(channel)["rootContainer"].text()),
+                              channel["packetPreprocessorClassName"].text(), arguments.as_yaml(),
+                              channel["stripEncapsulationHeader"].flag(false));
+        };
+        DownlinkChannels channels;
+        for (const Setting& channel : link["virtualChannels"].each()) {
+            std::string obstacle = obstacle_to_channel(channel);
+            if (obstacle.empty() && !channels.read.empty() && treatment(channel) != treatment(channels.read.front())) {
+                obstacle = "its packets have another root container or preprocessor than the first channel's";
+            }
+            if (channel["ocfPresent"].flag(false)) {
+                channels.with_ocf.push_back(channel);
+            }
+            if (obstacle.empty()) {
+                channels.read.push_back(channel);
+                leave_out_other_options(channel, channel_name(channel, given), true);
+            } else if (accessors::to_upper(channel["service"].text()) != "IDLE") {
+                mission_.leave_out(Kind::other, channel_name(channel, given), obstacle);
+            }
+        }
+        std::ranges::copy_if(channels.read, std::back_inserter(channels.stored),
+                             [this](const Setting& channel) { return is_dump(channel); });
+        return channels;
+    }
+
+    void read_downlink(const Setting& link, const LinkClass& kind, const std::string& given) {
+        const DownlinkChannels channels = choose_channels(link, given);
+        const std::string name = open_interface(link, kind, given,
+                                                channels.read.empty() ? Processing{.obstacle = "none of its channels can be read"}
+                                                                      : read_downlink_frames(link, channels));
+        if (name.empty()) {
+            return;
+        }
+        if (link["clcwStream"] && (accessors::to_upper(link["frameType"].text()) != "AOS" || !channels.with_ocf.empty())) {
+            clcw_links_.try_emplace(link["clcwStream"].text(), name);
+        }
+        const Setting first = link.with_first(channels.read.front());
+        add_telemetry(first, root_of(first), given, false);
+        close_interface(link);
+    }
+
+    /// A target's commands go by one channel: that of the first stream, or else the first.
+    void read_uplink(const Setting& link, const LinkClass& kind, const std::string& given) {
+        const std::vector<Setting> channels = link["virtualChannels"].each();
+        const std::vector<Setting> streams = streams_["tc"].each();
+        auto chosen = std::ranges::find(channels, streams.empty() ? "" : stream_name(streams.front()),
+                                        [](const Setting& channel) { return channel["stream"].text(); });
+        chosen = chosen != channels.end() ? chosen : channels.begin();
+        if (chosen == channels.end()) {
+            mission_.leave_out(Kind::link, given, "it has no virtual channel");
+            return;
+        }
+        const std::string& clcw_link = clcw_links_[(*chosen)["clcwStream"].text()];
+        Processing framing = read_uplink_frames(link, *chosen, clcw_link);
+        if (framing.obstacle.empty() && (*chosen)["useCop1"].flag(false) &&
+            !cop1_channels_.emplace(clcw_link, (*chosen)["vcId"].number()).second) {
+            framing.obstacle = "an earlier link runs COP-1 on the same channel";
+        }
+        if (open_interface(link, kind, given, framing).empty()) {
+            return;
+        }
+        for (const Setting& channel : channels) {
+            if (&channel == &*chosen) {
+                leave_out_other_options(channel, channel_name(channel, given), true);
+            } else {
+                mission_.leave_out(Kind::other, channel_name(channel, given), "a target's commands go by one channel");
+            }
+        }
+        add_commands(link.with_first(*chosen), given);
+        close_interface(link);
+    }
+
+    void leave_out_other_options(const Setting& link, const std::string& name, bool has_frames) {
         for (const std::string& key : link.keys()) {
-            if (std::ranges::count(known_options, key) == 0) {
+            if (std::ranges::count(known_options, key) == 0 &&
+                (!has_frames || known_frame_options.find(' ' + key + ' ') == std::string_view::npos)) {
                 mission_.leave_out(Kind::other, fmt::format("the option {} of {}", key, name),
                                    "groundgate has nothing like it");
             }
@@ -209,18 +318,21 @@ private:
         }
     }
 
-    void add_telemetry(const Setting& link, const std::string& root, const std::string& name) {
+    bool is_dump(const Setting& link) const {
+        const Setting stream = telemetry_stream(link);
+        return stream_name(stream).ends_with("dump") && !stream["processor"];
+    }
+
+    void add_telemetry(const Setting& link, const std::string& root, const std::string& name, bool is_stored) {
         const Processing processing = read_preprocessor(link, root, mission_);
         add_protocols("READ", processing);
         if (!processing.obstacle.empty()) {
             mission_.leave_out(Kind::action, "the preprocessor of " + name,
                                processing.obstacle + ", so packets are decoded as they come");
         }
-        const Setting stream = telemetry_stream(link);
-        const bool is_dump = stream_name(stream).ends_with("dump") && !stream["processor"];
         mission_.interfaces += fmt::format(
             "{}{}  MAP_TLM_TARGET {}\n", root.empty() ? "" : fmt::format("  OPTION ROOT_CONTAINER {}\n", as_word(root)),
-            is_dump ? "  OPTION STORED_TELEMETRY TRUE\n" : "", mission_.target.name);
+            is_stored ? "  OPTION STORED_TELEMETRY TRUE\n" : "", mission_.target.name);
     }
 
     /// Why Yamcs would not send every command by this link. Empty if it would.
@@ -246,7 +358,7 @@ private:
         const Processing processing = read_postprocessor(link);
         const std::string route = doubt_about_route(link, name);
         add_protocols("WRITE", processing);
-        if (const double rate = link["tcMaxRate"].number(0); rate > 0) {
+        if (const double rate = link["tcMaxRate"].number(link["frameMaxRate"].number(0)); rate > 0) {
             mission_.interfaces += fmt::format("  OPTION COMMAND_GAP {}\n", 1 / rate);
         }
         const std::string doubt = processing.obstacle.empty() ? route : processing.obstacle;
@@ -267,14 +379,21 @@ private:
     Setting streams_;
     std::set<std::string> names_;
     std::string command_link_;
+    std::map<std::string, std::string> clcw_links_;  ///< By the stream that Yamcs puts their CLCWs on.
+    std::set<std::pair<std::string, double>> cop1_channels_;
 };
 
 }  // namespace
 
 void read_data_links(Mission& mission) {
     LinkReader reader(mission);
-    for (const Setting& link : mission.instance["dataLinks"].each()) {
-        reader.read(link);
+    // An uplink has to name the interface that reads its CLCWs, so those come first.
+    for (const bool reads_frames : {true, false}) {
+        for (const Setting& link : mission.instance["dataLinks"].each()) {
+            if ((link["class"].text() == downlink_frames_class) == reads_frames) {
+                reader.read(link);
+            }
+        }
     }
 }
 

@@ -42,4 +42,18 @@ struct Processing {
 Processing read_preprocessor(const Setting& link, const std::string& root, Mission& mission);
 Processing read_postprocessor(const Setting& link);
 
+/// The virtual channels of a frame link that matter here.
+struct DownlinkChannels {
+    std::vector<Setting> read;  ///< At least one.
+    std::vector<Setting> stored;
+    std::vector<Setting> with_ocf;
+};
+
+// These throw ConfigError.
+/// Why the packets of a virtual channel cannot be read or sent, or nothing.
+std::string obstacle_to_channel(const Setting& channel);
+Processing read_downlink_frames(const Setting& link, const DownlinkChannels& channels);
+/// `clcw_link` is the interface that has the channel's CLCWs, if any has.
+Processing read_uplink_frames(const Setting& link, const Setting& channel, const std::string& clcw_link);
+
 }  // namespace groundgate::importing

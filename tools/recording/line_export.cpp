@@ -65,7 +65,10 @@ public:
             line.member("evidence") = note.outcome.reason;
         }
         if (!note.verified_command.empty()) {
-            line.member("verifying") = note.is_verifying;
+            line.member("verifying") = !note.is_over();
+        }
+        if (note.is_bypass) {
+            line.member("bypass") = true;
         }
         if (!note.waived.empty()) {
             line.member("waived") = note.waived;

@@ -4,6 +4,7 @@ import { logOut, token } from "./gateway/api";
 import type { Status } from "./gateway/types";
 import {
   alarmsHealth,
+  cop1Health,
   dataHealth,
   journalHealth,
   limitsHealth,
@@ -26,6 +27,7 @@ export class Banner {
     { read: alarmsHealth, isAlwaysShown: false, element: h("a", { href: linkTo("alarms") }) },
     { read: soundHealth, isAlwaysShown: false, element: h("a", { href: linkTo("alarms") }) },
     { read: queuesHealth, isAlwaysShown: false, element: h("a", { href: linkTo("queues") }) },
+    { read: cop1Health, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "links") }) },
     { read: redisHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "losses") }) },
     { read: journalHealth, isAlwaysShown: false, element: h("a", { href: linkTo("overview", "losses") }) },
   ];

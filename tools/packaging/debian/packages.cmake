@@ -29,7 +29,7 @@ It runs the plugins of OpenC3 COSMOS, and uses its Redis layout.")
 
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libgroundgate-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libfmt-dev, libpugixml-dev, libsimdjson-dev, libxml2-dev")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libfec-dev, libfmt-dev, libpugixml-dev, libsimdjson-dev, libxml2-dev")
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION
 "Static C++ libraries, with headers and a CMake package, that frame, identify,
 decode and build packets from COSMOS or XTCE definitions.")

@@ -28,7 +28,7 @@ function worstValue({ worst_value: value, units }: Alarm): string {
 
 function presentMark({ present_state, present_severity, is_stale, kind }: Alarm): Mark | string {
   const words = present_state.replace("_", " ");
-  if (kind === "interlock" || kind === "overflow") return "—";
+  if (kind === "interlock" || kind === "overflow" || kind === "cop1") return "—";
   return is_stale ? mark("stale", `STALE, was ${words}`) : mark(severityTone(present_severity), words);
 }
 
@@ -75,10 +75,12 @@ export class AlarmList {
         ? ["Unshelve", () => void this.change(alarm, { action: "unshelve" })]
         : ["Shelve…", () => void this.shelve(alarm)],
     ];
+    const href =
+      alarm.kind === "cop1" ? linkTo("overview", "links") : linkTo("packets", target_name, packet_name, item_name);
     return {
       key: `${nameOf(alarm)} ${alarm.kind}`,
       cells: [
-        { text: nameOf(alarm), href: linkTo("packets", target_name, packet_name, item_name), remark: since },
+        { text: nameOf(alarm), href, remark: since },
         mark(severityTone(alarm.worst_severity), alarm.worst_state.replace("_", " ")),
         worstValue(alarm),
         presentMark(alarm),

@@ -44,6 +44,12 @@ export class CommandForm implements View {
     title: "Make it ready for later",
   });
   private readonly waivers = new Waivers(() => this.draw());
+  private readonly bypass = h("input", { type: "checkbox", name: "bypass" });
+  private readonly bypassLine = h(
+    "p",
+    { hidden: "" },
+    h("label", {}, this.bypass, "Bypass COP-1: send it once, unacknowledged"),
+  );
   private readonly resetButton = button("Reset", () => this.fields.reset(), { title: "Put the defaults back" });
   private status?: Status;
   private contents: Contents;
@@ -77,11 +83,12 @@ export class CommandForm implements View {
         "footer",
         {},
         this.sendButton,
-        h("div", { class: "grow" }, this.hindrance, this.waivers.element, this.outcome),
+        h("div", { class: "grow" }, this.hindrance, this.waivers.element, this.bypassLine, this.outcome),
         this.queueButton,
         this.resetButton,
       ),
     );
+    this.bypass.addEventListener("change", () => this.draw());
     this.element.addEventListener("keydown", (event) => {
       // Enter in a field only moves to Send, and a key held down does not press it.
       const isInField = event.target instanceof HTMLInputElement && !event.target.closest("dialog");
@@ -161,9 +168,10 @@ export class CommandForm implements View {
     show(this.hindrance, hindrance, "bad");
     show(this.sendButton, isHazardous ? "Send…" : "Send");
     this.waivers.show(this.verdict?.preview?.unmet ?? []);
+    this.bypassLine.hidden = !this.bypass.checked && this.verdict?.preview?.cop1 !== true;
     this.sendButton.disabled = hindrance !== "" || !this.waivers.areAllChosen;
     this.sendButton.setAttribute("aria-disabled", String(this.isHeld || this.sendButton.disabled));
-    this.queueButton.disabled = this.isBusy || this.whyNotQueue(verdict) !== "";
+    this.queueButton.disabled = this.isBusy || this.bypass.checked || this.whyNotQueue(verdict) !== "";
     this.resetButton.disabled = !this.fields.isEdited;
     this.drawOutcome();
   }
@@ -208,7 +216,16 @@ export class CommandForm implements View {
     } else if (!wasOnShow && preview.values.some(({ notice }) => notice)) {
       return "Read the notice first.";
     }
-    const sent = send({ filled: contents.filled, text: preview.text, consent: this.takeConsent(preview), pressedAt });
+    const { checked: bypass } = this.bypass;
+    // Like a waiver, it is good for one press.
+    this.bypass.checked = false;
+    const sent = send({
+      filled: contents.filled,
+      text: preview.text,
+      consent: this.takeConsent(preview),
+      bypass,
+      pressedAt,
+    });
     this.draw();
     await sent;
     this.events.onSent();

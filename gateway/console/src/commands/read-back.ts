@@ -32,9 +32,13 @@ export function readBackValues(form: Form, { values }: Preview): HTMLElement {
   return h("dl", { class: "read-back", tabindex: "0" }, ...inOrder.map((value) => row(form, value)));
 }
 
-export function frameBytes({ frame_hex, frame_size, frame_known, masked }: Preview): HTMLElement[] {
+export function frameBytes({ frame_hex, frame_size, frame_known, cop1, masked }: Preview): HTMLElement[] {
   const shown = bytesOf(frame_hex).length;
-  const place = frame_known ? "on the wire" : "for the link's own code to frame";
+  const place = cop1
+    ? "on the wire, if it goes in sequence as frame 0"
+    : frame_known
+      ? "on the wire"
+      : "for the link's own code to frame";
   const extent = `${counted(frame_size, "byte")} ${place}${shown < frame_size ? `, of which the first ${shown} are shown` : ""}`;
   return [
     h("h3", {}, extent, masked && h("span", { class: "warn" }, " · secret values are masked here, not on the wire")),

@@ -10,6 +10,7 @@ export interface Order {
   /** The command in words, without its secrets. */
   text: string;
   consent: Consent;
+  bypass: boolean;
   pressedAt: number;
 }
 
@@ -31,12 +32,16 @@ export function lastSending(command: PacketName): Sending | undefined {
 }
 
 /** Sends once. Whether to try again is the operator's decision. */
-export async function send({ filled, text, consent, pressedAt }: Order): Promise<void> {
+export async function send({ filled, text, consent, bypass, pressedAt }: Order): Promise<void> {
   const nonce = newNonce();
   const sending: Sending = { text, time: pressedAt, nonce };
   lastByCommand.set(fullName(filled), sending);
   try {
-    sending.result = await call("send", { ...filled, ...consent, nonce, pressed_at: pressedAt }, patienceSeconds);
+    sending.result = await call(
+      "send",
+      { ...filled, ...consent, bypass, nonce, pressed_at: pressedAt },
+      patienceSeconds,
+    );
     sending.time = now();
   } catch (error) {
     // Any other failure may have come after the command was queued, or from a proxy.
@@ -70,6 +75,8 @@ export function stillLost(journaled: SentCommand[]): SentCommand[] {
 }
 
 /** What there is to say beyond the outcome. The ack's SUCCESS would claim more than is known. */
-export function remark({ outcome, result, waived }: Result): string {
-  return [outcome === "written" ? "" : result, waived && `Waived: ${waived}`].filter(Boolean).join(". ");
+export function remark({ outcome, result, waived, bypass }: Result): string {
+  return [outcome === "written" ? "" : result, bypass && "It bypassed COP-1", waived && `Waived: ${waived}`]
+    .filter(Boolean)
+    .join(". ");
 }

@@ -5,6 +5,33 @@ export type Special = { json_class: "String"; raw: number[] } | { json_class: "F
 export type Value = null | boolean | number | bigint | string | Special | Value[] | { [name: string]: Value };
 export type Values = Record<string, Value>;
 
+export interface Frames {
+  /** Null unless the link looks for markers. */
+  locked: boolean | null;
+  inverted: boolean;
+  lock_losses: number;
+  corrected_symbols: number;
+  bad_frames: Record<string, number>;
+  channels: { vc: number; frames: number; idle_frames: number; packets: number; gaps: number; missing: number }[];
+}
+
+export interface Cop1 {
+  state: string;
+  /** Empty unless it waits for an operator. */
+  why_stopped: string;
+  settling_s: number;
+  vs: number | null;
+  outstanding: number;
+  retransmissions: number;
+  window: number;
+  t1: number;
+  limit: number;
+  timeout: "alert" | "suspend";
+  clcw:
+    | ({ age_s: number; nr: number } & Record<"lockout" | "wait" | "retransmit" | "no_rf" | "no_bit_lock", boolean>)
+    | null;
+}
+
 export interface Link {
   name: string;
   address: string;
@@ -36,6 +63,8 @@ export interface Link {
   target_disabled?: number;
   no_memory?: number;
   unknown?: number;
+  frames?: Frames;
+  cop1?: Cop1;
 }
 
 export type Quality = "live" | "stale" | "unreadable" | "overridden" | "never_received";
@@ -268,6 +297,8 @@ export interface Preview {
   frame_hex: string;
   frame_size: number;
   frame_known: boolean;
+  /** Its link has COP-1, so its frames get their numbers only as they go. */
+  cop1: boolean;
   masked: boolean;
   hazard: string | null;
   obstacle: string;
@@ -277,10 +308,11 @@ export interface Preview {
 export interface Result {
   outcome:
     | ("written" | "refused" | "uncertain" | "unanswered")
-    | ("accepted" | "completed" | "failed" | "timed_out" | "no_failure" | "unknown");
+    | ("acknowledged" | "accepted" | "completed" | "failed" | "timed_out" | "no_failure" | "unknown");
   result: string;
-  /** Its verifiers have more to say. */
+  /** Its verifiers, or COP-1, have more to say. */
   verifying?: boolean;
+  bypass?: boolean;
   waived?: string;
 }
 
@@ -378,13 +410,14 @@ export interface Calls {
   form: [PacketName, Form];
   /** A fault that is of no one field has an empty name. */
   preview: [FilledForm, { faults: Record<string, string> } & (Preview | object)];
-  send: [FilledForm & Consent & { nonce: string; pressed_at: number }, Result];
+  send: [FilledForm & Consent & { bypass: boolean; nonce: string; pressed_at: number }, Result];
   queue: [FilledForm & Consent & QueueTimes & { nonce: string }, { id: number; released: boolean }];
   queues: [object, { queues: Queue[] }];
   change_queue: [
     { action: "remove" | "release" | "hold"; target_name: string; id?: number; nonce: string; pressed_at: number },
     object,
   ];
+  direct_cop1: [{ name: string; directive: string; value: string; nonce: string; pressed_at: number }, Cop1];
   alarms: [object, { alarms: Alarm[] }];
   change_alarms: [ItemName & Pick<Alarm, "kind" | "worst_state"> & AlarmChange & { nonce: string }, object];
   events: [{ after: number }, { events: VehicleEvent[] }];

@@ -17,6 +17,10 @@ export function linksHealth({ links }: Status): Mark {
   return mark(up === links.length && silent === 0 ? "good" : up + listening === 0 ? "bad" : "warn", text);
 }
 
+export function cop1Health({ links }: Status): Mark {
+  return links.some(({ cop1 }) => cop1?.why_stopped) ? mark("bad", "COP-1 stopped") : mark("good", "");
+}
+
 /** Packets that have never come are no fault while others do: most plugins define many more than are sent. */
 export function dataHealth({ quality: { packet_counts: packets } }: Status): Mark {
   if (packets.stale > 0)

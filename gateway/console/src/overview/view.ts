@@ -7,6 +7,7 @@ import { limitMark, limitTone, mark, stateMark, type Mark } from "../widgets/mar
 import { Table, type Cell, type Row } from "../widgets/table";
 import { limitsHealth } from "./health";
 import { losses } from "./losses";
+import { SpaceLinks } from "./space-links";
 import { makeTiles } from "./tiles";
 
 /** CONNECTED is green only if something is heard. A router's tools need not say anything. */
@@ -102,6 +103,7 @@ export function overview(): View {
     ["Queued", "number optional"],
     ["Address", "mono muted apart optional"],
   ]);
+  const spaceLinks = new SpaceLinks();
   const limits = new Table([["Item", "mono wide"], ["Value", "number"], ["State"]], true);
   const quality = new Table([["Packet or item", "mono minor"], ["Quality"], ["Why", "major"]], true);
   const lost = new Table([
@@ -126,7 +128,7 @@ export function overview(): View {
       "div",
       { class: "overview" },
       h("div", { class: "tiles" }, ...tiles.map((tile) => tile.element)),
-      panels.LINKS,
+      h("div", { class: "links" }, panels.LINKS, ...spaceLinks.elements),
       h("div", { class: "pair" }, panels.LIMITS, panels.QUALITY),
       h("div", { class: "pair" }, panels.LOSSES, panel("Settings", settings.element)),
     ),
@@ -142,6 +144,7 @@ export function overview(): View {
         [...status.links.map((link) => linkRow(link, false)), ...status.routers.map((router) => linkRow(router, true))],
         "The plugin has no links.",
       );
+      spaceLinks.update(status);
       limits.show(limitRows(status), limitsSummary(status));
       quality.show(qualityRows(status), qualitySummary(status));
       lost.show(lossRows(status), "No losses.");

@@ -37,6 +37,7 @@ const outcomeTones: Record<Result["outcome"], Tone> = {
   refused: "bad",
   uncertain: "warn",
   unanswered: "warn",
+  acknowledged: "good",
   accepted: "good",
   completed: "good",
   failed: "bad",
@@ -45,9 +46,14 @@ const outcomeTones: Record<Result["outcome"], Tone> = {
   unknown: "warn",
 };
 
+const outcomeWords: Partial<Record<Result["outcome"], string>> = {
+  unanswered: "written, no reply",
+  acknowledged: "acknowledged on board",
+};
+
 /** Nothing is green while its verifiers have more to say. */
 export function outcomeMark({ outcome, verifying }: Result): Mark {
-  const text = outcome === "unanswered" ? "written, no reply" : outcome.replace("_", " ");
+  const text = outcomeWords[outcome] ?? outcome.replace("_", " ");
   const tone = outcomeTones[outcome];
   return verifying ? mark(tone === "good" ? "info" : tone, `${text}, verifying`) : mark(tone, text);
 }

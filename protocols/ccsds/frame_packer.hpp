@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+
+#include "protocols/ccsds/transfer_frame.hpp"
+
+namespace groundgate::protocols::ccsds {
+
+/// What a spacecraft does: packs the packets of one virtual channel into frames of a fixed length.
+class FramePacker {
+public:
+    FramePacker(const FrameFormat& format, int vc) : format_(format), vc_(vc), insert_(format.insert_bytes, '\0') {}
+
+    void add(ByteView packet);
+    /// The bytes of packets that no frame has taken yet.
+    std::size_t waiting() const { return data_.size() - taken_; }
+    /// How many of them one frame takes. Throws ProtocolError if it has no room for any.
+    std::size_t capacity(bool has_ocf) const;
+    /// What the packets leave of it is filled with an idle packet. With no packets, it is an idle frame.
+    Bytes next_frame(std::optional<std::uint32_t> ocf = std::nullopt);
+
+private:
+    TransferFrame empty_frame(std::optional<std::uint32_t> ocf) const;
+
+    FrameFormat format_;
+    int vc_;
+    Bytes insert_;
+    std::uint64_t count_ = 0;
+    Bytes data_;
+    std::size_t taken_ = 0;
+    std::deque<std::size_t> starts_;  ///< Of the packets in `data_` that have yet to begin.
+};
+
+}  // namespace groundgate::protocols::ccsds

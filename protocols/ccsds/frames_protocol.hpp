@@ -1,0 +1,68 @@
+#pragma once
+
+#include "protocols/ccsds/frame_packer.hpp"
+#include "protocols/ccsds/packet_extractor.hpp"
+
+namespace groundgate::protocols::ccsds {
+
+/// TM_FRAMES, AOS_FRAMES and USLP_FRAMES: checks each transfer frame, follows the count of each virtual channel, and
+/// puts each channel's packets together apart from the others'.
+class FramesProtocol final : public FrameLayer {
+public:
+    /// The format's own arguments, and stored=nil max_packet=65542 strip=FALSE vc=0
+    FramesProtocol(FrameKind kind, NamedArguments& arguments);
+
+    void read(ByteView bytes, const Label& label, PacketSink& next) override;
+    void finish(PacketSink& next) override;
+    ByteView unfinished() const override { return pending_; }
+    void write(ByteView packet, std::vector<Bytes>& frames) override;
+
+    const FrameFormat& format() const { return format_; }
+    bool can_carry_clcws() const { return format_.kind != FrameKind::aos || format_.channels_with_ocf.any(); }
+
+private:
+    struct Map {
+        PacketExtractor packets;
+        SegmentJoiner segments;
+    };
+
+    /// One count of frames, and what is being put together from them.
+    struct Channel {
+        std::optional<std::uint64_t> last_count;
+        Bytes last_frame;
+        std::map<int, Map> maps;  ///< TM and AOS have only one.
+
+        void interrupt(PacketSink& sink, std::string_view why);
+    };
+
+    /// What one call of read() works with.
+    struct Context {
+        const Label& label;
+        PacketSink& next;
+        DownlinkStatus& status;
+    };
+
+    // Each gives the start of a frame that is left over.
+    ByteView take_fixed(ByteView bytes, const Context& context);
+    ByteView take_uslp(ByteView bytes, const Context& context);
+
+    void take_frame(ByteView bytes, const Context& context);
+    void take_clcw(const TransferFrame& frame, const Context& context) const;
+    /// False if the frame is a repeat.
+    static bool follow_count(const TransferFrame& frame, ByteView bytes, Channel& channel,
+                             DownlinkStatus::Channel& counts, PacketSink& next);
+    void take_data(const TransferFrame& frame, Map& map, DownlinkStatus::Channel& counts, const Context& context);
+
+    FrameFormat format_;
+    NamedArguments::Channels stored_;
+    PacketExtractor::Rules rules_;
+    FramePacker packer_;
+
+    Bytes pending_;
+    std::map<std::pair<int, bool>, Channel> channels_;  ///< By number, and by whether the frames are expedited.
+    std::string members_;
+    std::string extra_;
+    DownlinkStatus unwatched_;  ///< For a sink that keeps none.
+};
+
+}  // namespace groundgate::protocols::ccsds
