@@ -103,7 +103,8 @@ void Ax25Protocol::read(ByteView bytes, const Label& label, PacketSink& next) {
     for (std::size_t index = 2; index < count; ++index) {
         accessors::append_json_text(members += index == 2 ? R"(,"via":[)" : ",", address_at(bytes, index).text());
     }
-    members += fmt::format(R"({},"pid":{})", count > 2 ? "]" : "", accessors::byte_at(bytes, count * address_bytes + 1));
+    members +=
+        fmt::format(R"({},"pid":{})", count > 2 ? "]" : "", accessors::byte_at(bytes, count * address_bytes + 1));
     next.on_packet(packet, with_extra(label, members, extra_));
 }
 

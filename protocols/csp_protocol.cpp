@@ -39,7 +39,8 @@ CspProtocol::Header CspProtocol::header_of(ByteView packet) const {
     }
     const std::uint64_t bits = number_at(bytes, 0, bytes.size());
     return is_version_2_
-               ? Header{bits >> 46, bits >> 18 & 0x3FFF, bits >> 32 & 0x3FFF, bits >> 12 & 63, bits >> 6 & 63, bits & 63}
+               ? Header{bits >> 46,      bits >> 18 & 0x3FFF, bits >> 32 & 0x3FFF,
+                        bits >> 12 & 63, bits >> 6 & 63,      bits & 63}
                : Header{bits >> 30, bits >> 25 & 31, bits >> 20 & 31, bits >> 14 & 63, bits >> 8 & 63, bits & 255};
 }
 
@@ -47,10 +48,10 @@ Bytes CspProtocol::bytes_of(const Header& header) const {
     const std::uint64_t nodes = is_version_2_ ? header.priority << 28 | header.destination << 14 | header.source
                                               : header.priority << 10 | header.source << 5 | header.destination;
     Bytes bytes;
-    append_number(bytes,
-                  (nodes << 12 | header.destination_port << 6 | header.source_port) << (is_version_2_ ? 6 : 8) |
-                      header.flags,
-                  header_bytes());
+    append_number(
+        bytes,
+        (nodes << 12 | header.destination_port << 6 | header.source_port) << (is_version_2_ ? 6 : 8) | header.flags,
+        header_bytes());
     if (is_little_endian_) {
         std::ranges::reverse(bytes);
     }
@@ -106,9 +107,9 @@ std::string_view CspProtocol::obstacle_to_writing() const {
 }
 
 void CspProtocol::write(ByteView packet, std::vector<Bytes>& frames) {
-    Bytes& frame = frames.emplace_back(
-        strips_ ? bytes_of({priority_, *local_, *remote_, *port_, local_port_, crc_ == CrcUse::always ? csp_crc_flag : 0})
-                : "");
+    Bytes& frame = frames.emplace_back(strips_ ? bytes_of({priority_, *local_, *remote_, *port_, local_port_,
+                                                           crc_ == CrcUse::always ? csp_crc_flag : 0})
+                                               : "");
     if ((frame += packet).size() < header_bytes()) {
         throw ProtocolError(fmt::format("with strip=FALSE, a packet starts with CSP's {} bytes", header_bytes()));
     }

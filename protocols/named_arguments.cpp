@@ -16,8 +16,8 @@ NamedArguments::NamedArguments(std::string_view protocol, std::span<const std::s
     for (const std::string_view word : words) {
         const std::size_t equals = word.find('=');
         if (equals == std::string_view::npos || equals == 0 || equals + 1 == word.size()) {
-            throw ProtocolError(
-                fmt::format("{} takes its arguments as name=value, without spaces, not '{}'", protocol, printable(word)));
+            throw ProtocolError(fmt::format("{} takes its arguments as name=value, without spaces, not '{}'", protocol,
+                                            printable(word)));
         }
         if (find(word.substr(0, equals)) != nullptr) {
             throw ProtocolError(fmt::format("{} has {}= twice", protocol, printable(word.substr(0, equals))));
@@ -121,7 +121,8 @@ void NamedArguments::refuse(std::string_view name, std::string_view expected) co
 
 void NamedArguments::finish() const {
     for (const Given& own : given_) {
-        if (std::ranges::none_of(asked_, [&own](const std::string& name) { return equal_ignoring_case(own.name, name); })) {
+        if (std::ranges::none_of(asked_,
+                                 [&own](const std::string& name) { return equal_ignoring_case(own.name, name); })) {
             throw ProtocolError(fmt::format("{} has no argument {}=; it has {}", protocol_, printable(own.name),
                                             accessors::join(asked_, ", ")));
         }

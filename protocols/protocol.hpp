@@ -34,8 +34,9 @@ enum class DropReason {
     no_room,       ///< Packets that could not be kept, on a link that must go on reading.
 };
 
-inline constexpr std::array<std::string_view, 11> drop_reason_names{"no_sync",  "bad_length", "too_large",    "empty",
-"orphaned", "bad_crc",    "unidentified", "ignored", "bad_frame", "incomplete", "no_room"};
+inline constexpr std::array<std::string_view, 11> drop_reason_names{
+    "no_sync",      "bad_length", "too_large", "empty",      "orphaned", "bad_crc",
+    "unidentified", "ignored",    "bad_frame", "incomplete", "no_room"};
 
 inline std::string_view name_of(DropReason reason) {
     return drop_reason_names[static_cast<std::size_t>(reason)];

@@ -116,7 +116,8 @@ void ProtocolStack::reset(PacketSink& sink) {
 
 ByteView ProtocolStack::unfinished() const {
     for (const Layer& layer : layers_) {
-        if (const ByteView start = layer.frames != nullptr ? layer.frames->unfinished() : ByteView(layer.pending); !start.empty()) {
+        if (const ByteView start = layer.frames != nullptr ? layer.frames->unfinished() : ByteView(layer.pending);
+            !start.empty()) {
             return start;
         }
     }
@@ -170,7 +171,8 @@ Bytes ProtocolStack::wrap(std::size_t first, std::size_t end, Bytes bytes, const
         // Each frame goes through the remaining layers by itself.
         std::vector<Bytes> frames;
         layer.frames->write(std::exchange(bytes, {}), frames);
-        for (auto frame = frames.begin(); frame != frames.end() && bytes.size() <= accessors::max_packet_bytes; ++frame) {
+        for (auto frame = frames.begin(); frame != frames.end() && bytes.size() <= accessors::max_packet_bytes;
+             ++frame) {
             bytes += wrap(first, end, std::move(*frame), outgoing);
         }
         break;

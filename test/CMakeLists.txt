@@ -100,6 +100,6 @@ function(label_suites label)
   list(TRANSFORM ARGN REPLACE "(.+)" "integration/test_\\1.py")
   set_tests_properties(${ARGN} PROPERTIES LABELS ${label})
 endfunction()
-label_suites(network access code_classes code_links code_writes console_calls history influx ingest json_rpc links live_data mqtt queries routers transports)
+label_suites(network access code_classes code_links code_writes console_calls cop1 frames history influx ingest json_rpc links live_data mqtt queries routers transports)
 label_suites(fault alarms archive queues verification claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
              redis_upkeep reload sentinel settings settings_shared size)

@@ -167,7 +167,8 @@ Value send_from_console(Call& call) {
         answer->give(Object{{"outcome", ack_kind(note.outcome)},
                             {"result", ack_result(note.outcome, note.text)},
                             {"command_id", note.id},
-                            {"verifying", !note.is_over()}, {"bypass", note.is_bypass}});
+                            {"verifying", !note.is_over()},
+                            {"bypass", note.is_bypass}});
     };
     refusal ? call.parts.dispatcher.refuse(order, *refusal, now, done)
             : call.parts.dispatcher.admit(order, Now::read(), done);
@@ -203,7 +204,7 @@ Object describe_note(const CommandNote& note, accessors::Time time) {
             {"result", ack_result(note.outcome, note.text)},
             {"command_id", note.id},
             {"verifying", !note.is_over()},
-{"bypass", note.is_bypass},
+            {"bypass", note.is_bypass},
             {"waived", note.waived}};
 }
 

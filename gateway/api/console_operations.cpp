@@ -37,7 +37,8 @@ Value direct_cop1(Call& call) {
         throw Failure(fmt::format("Interface '{}' does not exist", accessors::printable(call["name"].text())));
     }
     refuse_if_old(call, Now::read());
-    return call.give_when_stored(Interfaces::direct_cop1(*interface, call["directive"].text(), call["value"].text(), call.user));
+    return call.give_when_stored(
+        Interfaces::direct_cop1(*interface, call["directive"].text(), call["value"].text(), call.user));
 }
 
 Value change_queue(Call& call) {

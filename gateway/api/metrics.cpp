@@ -128,9 +128,10 @@ void add_space_links(Exposition& out, const Array& links) {
             out.sample(value, labels);
         }
     };
-    for (const Figure& figure : {Figure{"locked", "link_locked", "Whether markers are coming where they are due."},
-                                 {"lock_losses", "link_lock_losses_total", "Markers that were not where they were due."},
-                                 {"corrected_symbols", "link_corrected_symbols_total", "By Reed-Solomon."}}) {
+    for (const Figure& figure :
+         {Figure{"locked", "link_locked", "Whether markers are coming where they are due."},
+          {"lock_losses", "link_lock_losses_total", "Markers that were not where they were due."},
+          {"corrected_symbols", "link_corrected_symbols_total", "By Reed-Solomon."}}) {
         add_link_parts(out, links, "frames", figure, sample);
     }
     add_link_parts(out, links, "frames", {"bad_frames", "link_bad_frames_total", "Frames that failed a check."},
@@ -149,7 +150,8 @@ void add_space_links(Exposition& out, const Array& links) {
                            }
                        });
     }
-    add_link_parts(out, links, "cop1", {"state", "cop1_running", "Whether COP-1 has been initiated, and has not stopped."},
+    add_link_parts(out, links, "cop1",
+                   {"state", "cop1_running", "Whether COP-1 has been initiated, and has not stopped."},
                    [&out](const Value& state, const std::string& labels) {
                        out.sample(state.text() == "active" || state.text().starts_with("retransmit"), labels);
                    });

@@ -4,8 +4,9 @@ namespace groundgate::gateway {
 
 std::string describe_outcome(const Outcome& outcome) {
     if (outcome.is_verification()) {
-        constexpr auto words = std::to_array<std::string_view>(
-            {"Acknowledged on board", "Accepted", "Completed", "Failed", "Timed out", "No failure", "Its fate is unknown"});
+        constexpr auto words =
+            std::to_array<std::string_view>({"Acknowledged on board", "Accepted", "Completed", "Failed", "Timed out",
+                                             "No failure", "Its fate is unknown"});
         const auto index = static_cast<std::size_t>(outcome.stage) - static_cast<std::size_t>(Stage::acknowledged);
         return fmt::format("{}: {}", words[index], outcome.reason);
     }

@@ -45,7 +45,9 @@ public:
         const targets::Packet& definition = *command.built.definition;
         // An interlock has just been fired by the newest packet, and must not wait.
         rests_on_telemetry = !command.is_urgent() && (definition.is_verified() || !definition.constraints.empty());
-        service = command.is_raw_write ? Service::raw : command.cop1 == Cop1Use::bypass ? Service::bypass : Service::sequenced;
+        service = command.is_raw_write              ? Service::raw
+                  : command.cop1 == Cop1Use::bypass ? Service::bypass
+                                                    : Service::sequenced;
     }
 
     bool is_sequenced() const { return queue_.config_.runs_cop1() && service == Service::sequenced; }
@@ -202,7 +204,9 @@ void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone do
     queued->reach({.stage = Stage::admitted}, now);
     waiting_bytes_ += queued->command.built.bytes.size();
     // What sets up a new connection comes before even an interlock's command. What bypasses COP-1 must wait for none.
-    const auto rank = [](const Queued& own) { return own.is_bypass() ? 3 : own.goes_first ? 2 : own.command.is_urgent() ? 1 : 0; };
+    const auto rank = [](const Queued& own) {
+        return own.is_bypass() ? 3 : own.goes_first ? 2 : own.command.is_urgent() ? 1 : 0;
+    };
     const auto is_behind = [&](const std::shared_ptr<Queued>& other) { return rank(*other) < rank(*queued); };
     waiting_.insert(rank(*queued) > 0 ? std::ranges::find_if(waiting_, is_behind) : waiting_.end(), queued);
     if (queued->command.is_urgent()) {

@@ -27,7 +27,9 @@ void Cop1Supervisor::stop_interrupted(JournalWriter& journal, Now now) {
     const JournalState& state = journal.state();
     std::map<std::string, Value> stopped;
     state.for_each_standing(cop1_prefix, [&](std::string_view name, const Value& record) {
-        const auto was_outstanding = [name](const CommandNote& note) { return note.awaits_clcw && note.interface == name; };
+        const auto was_outstanding = [name](const CommandNote& note) {
+            return note.awaits_clcw && note.interface == name;
+        };
         if (state.has_lost_records || std::ranges::any_of(state.interrupted_commands, was_outstanding)) {
             (stopped[std::string(name)] = record).member("interrupted") = true;
         }
@@ -73,7 +75,8 @@ UplinkSession::Fop1::Parameters Cop1Supervisor::parameters() const {
 
 void Cop1Supervisor::save(Now now) {
     parts_.journal.append_standing(std::string(cop1_prefix) + config_.name(),
-                                   accessors::Object{{"stopped", why_stopped_}, {"parameters", set_parameters_}}, now.wall);
+                                   accessors::Object{{"stopped", why_stopped_}, {"parameters", set_parameters_}},
+                                   now.wall);
     parts_.journal.flush();
 }
 
@@ -81,8 +84,8 @@ void Cop1Supervisor::stop(std::string why, std::string_view alarm_state, Now now
     why_stopped_ = std::move(why);
     save(now);
     if (!alarm_state.empty()) {
-        parts_.alarms.report_incident({{config_.name(), "COP1", "STATE"}, AlarmName::Kind::cop1}, std::string(alarm_state),
-                                      "COP-1 waits for an operator: " + why_stopped_, now);
+        parts_.alarms.report_incident({{config_.name(), "COP1", "STATE"}, AlarmName::Kind::cop1},
+                                      std::string(alarm_state), "COP-1 waits for an operator: " + why_stopped_, now);
     }
 }
 
@@ -117,9 +120,9 @@ std::string Cop1Supervisor::why_stopped() const {
 std::string Cop1Supervisor::obstacle_to_control_commands() const {
     Safeguards::Objection objection = parts_.safeguards.check_gateway();
     objection = objection ? objection : parts_.safeguards.check_link(config_, "");
-    return objection                          ? objection->reason
+    return objection                        ? objection->reason
            : !parts_.safeguards.are_known() ? "Not sent: the safeguards are not known yet"
-                                              : "";
+                                            : "";
 }
 
 void Cop1Supervisor::direct(std::string_view directive, std::string_view value, const std::string& user, Now now) {
@@ -134,13 +137,18 @@ void Cop1Supervisor::direct(std::string_view directive, std::string_view value, 
             },
             now);
     }
-    const std::string words = fmt::format("directive {}{}{}, by {}", directive,
-                                          value.empty() ? "" : " ", value, accessors::printable(user));
-    parts_.log.write({.message = fmt::format("{}: COP-1 {}", config_.name(), words), .user = accessors::printable(user)});
-    parts_.journal.append_event(accessors::Object{{"time", seconds_of(now.wall)}, {"target_name", config_.name()},
-                                                  {"packet_name", "COP1"}, {"level", name_of(Level::info)},
-                                                  {"severity", ""}, {"source", "COP-1"},
-                                                  {"message", words}, {"remark", "from the ground"}},
+    const std::string words =
+        fmt::format("directive {}{}{}, by {}", directive, value.empty() ? "" : " ", value, accessors::printable(user));
+    parts_.log.write(
+        {.message = fmt::format("{}: COP-1 {}", config_.name(), words), .user = accessors::printable(user)});
+    parts_.journal.append_event(accessors::Object{{"time", seconds_of(now.wall)},
+                                                  {"target_name", config_.name()},
+                                                  {"packet_name", "COP1"},
+                                                  {"level", name_of(Level::info)},
+                                                  {"severity", ""},
+                                                  {"source", "COP-1"},
+                                                  {"message", words},
+                                                  {"remark", "from the ground"}},
                                 now.wall);
 }
 

@@ -21,7 +21,8 @@ public:
     };
 
     /// The session must be that of the transmitter.
-    Cop1Supervisor(const Parts& parts, const LinkConfig& config, UplinkSession& session, Transmitter& transmitter, Now now);
+    Cop1Supervisor(const Parts& parts, const LinkConfig& config, UplinkSession& session, Transmitter& transmitter,
+                   Now now);
     Cop1Supervisor(const Cop1Supervisor&) = delete;
     Cop1Supervisor& operator=(const Cop1Supervisor&) = delete;
     ~Cop1Supervisor() override = default;

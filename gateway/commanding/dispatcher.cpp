@@ -60,7 +60,8 @@ Command Dispatcher::command_for(const CommandOrder& order, Now now) const {
             .is_raw_write = order.is_raw_write,
             .is_manual = order.is_manual,
             .hazardous_check = order.hazardous_check,
-            .is_withdrawn = order.is_withdrawn, .cop1 = order.cop1};
+            .is_withdrawn = order.is_withdrawn,
+            .cop1 = order.cop1};
 }
 
 Safeguards::Objection Dispatcher::check_ahead(const CommandOrder& order, Command& command, Now now) const {

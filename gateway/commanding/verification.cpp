@@ -86,7 +86,8 @@ Instant Verification::start_of(const Watch& watch) const {
 
 Instant Verification::end_of(const Watch& watch) const {
     const Instant start = std::max(start_of(watch), retransmitted_at_);
-    return awaits_clcw_ || start == Instant::max() || watch.latest == Duration::zero() ? Instant::max() : start + watch.latest;
+    return awaits_clcw_ || start == Instant::max() || watch.latest == Duration::zero() ? Instant::max()
+                                                                                       : start + watch.latest;
 }
 
 bool Verification::is_in_window(const Watch& watch, Instant time) const {

@@ -91,7 +91,9 @@ CommandOrder read_request_fields(const FieldLookup& field) {
         .text = printable(field("cmd_string").value_or(""), longest_text),
         .username = printable(field("username").value_or("")),
         .waivers = read_waivers(field),
-        .cop1 = read_flag(field, "bypass", false) ? Cop1Use::bypass : read_flag(field, "needs_cop1", false) ? Cop1Use::required : Cop1Use::if_there};
+        .cop1 = read_flag(field, "bypass", false)       ? Cop1Use::bypass
+                : read_flag(field, "needs_cop1", false) ? Cop1Use::required
+                                                        : Cop1Use::if_there};
 }
 
 void append_request_entry(std::string& out, std::string_view stream, const CommandOrder& order) {

@@ -44,7 +44,8 @@ public:
     void disconnect(Interface& interface, const std::string& user);
     void inhibit(const Interface& interface, bool inhibited, const std::string& user);
     /// It does nothing if `directive` is empty. Gives the state of COP-1.
-    static accessors::Value direct_cop1(Interface& interface, std::string_view directive, std::string_view value, const std::string& user);
+    static accessors::Value direct_cop1(Interface& interface, std::string_view directive, std::string_view value,
+                                        const std::string& user);
     struct Directions {
         bool commands;
         bool telemetry;

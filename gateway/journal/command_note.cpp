@@ -12,8 +12,8 @@ namespace {
 using accessors::Value;
 
 constexpr auto stage_names = std::to_array<std::string_view>(
-    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain", "acknowledged", "accepted",
-     "completed", "failed", "timed_out", "no_failure", "unknown"});
+    {"admitted", "released", "awaiting_reply", "written", "answered", "unanswered", "refused", "uncertain",
+     "acknowledged", "accepted", "completed", "failed", "timed_out", "no_failure", "unknown"});
 static_assert(stage_names.size() == static_cast<std::size_t>(Stage::unknown) + 1);
 
 constexpr auto refusal_names = std::to_array<std::string_view>({"",
@@ -43,7 +43,8 @@ constexpr auto refusal_names = std::to_array<std::string_view>({"",
                                                                 "precondition",
                                                                 "withdrawn",
                                                                 "expired",
-                                                                "overtaken", "cop1"});
+                                                                "overtaken",
+                                                                "cop1"});
 static_assert(refusal_names.size() == static_cast<std::size_t>(Refusal::cop1) + 1);
 
 /// Format 1 has no stages, only the text of the ack, which is null until there is an outcome.

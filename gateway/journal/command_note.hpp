@@ -94,8 +94,8 @@ struct Outcome {
     bool has_reached(Stage wanted) const { return stage >= wanted && stage <= Stage::completed; }
     /// It was not sent, or did not get as far as it should, or may not have.
     bool is_setback() const {
-        return is_final() && !is_written() && stage != Stage::acknowledged && stage != Stage::accepted && stage != Stage::completed &&
-               stage != Stage::no_failure;
+        return is_final() && !is_written() && stage != Stage::acknowledged && stage != Stage::accepted &&
+               stage != Stage::completed && stage != Stage::no_failure;
     }
 };
 

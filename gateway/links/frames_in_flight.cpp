@@ -76,6 +76,10 @@ Instant FramesInFlight::due(const Frame& frame) const {
     return has_left && has_acknowledgements_ ? std::max(deadline, frame.added_at + acknowledgement_time) : deadline;
 }
 
+bool FramesInFlight::may_finish_late(const Frame& frame) const {
+    return frame.taken > 0 && frame.start < arrived_ && !frame.transmission->must_end_by_deadline;
+}
+
 void FramesInFlight::limit_delivery(Sink& sink, const Frame& frame, Now now) {
     if (!needs_acknowledgements_) {
         return;
@@ -85,7 +89,7 @@ void FramesInFlight::limit_delivery(Sink& sink, const Frame& frame, Now now) {
     // It is rounded, so that a steady flow of commands sets it only once.
     const Duration limit = std::max<Duration>(
         std::chrono::floor<std::chrono::duration<std::int64_t, std::deci>>(frame.transmission->deadline - now.steady),
-        frame.start < arrived_ && frame.taken > 0 ? longest_pause : acknowledgement_time);
+        may_finish_late(frame) ? longest_pause : acknowledgement_time);
     if (!delivery_limit_ || limit < *delivery_limit_) {
         sink.limit_delivery(delivery_limit_ = limit);
     }
@@ -156,15 +160,18 @@ std::string FramesInFlight::check_deadlines(Sink& sink, Now now) {
     Instant first_due = Instant::max();
     for (const std::deque<Frame>* frames : {&unacknowledged_, &unsent_}) {
         for (const Frame& frame : *frames) {
-            const bool has_begun = frame.start < arrived_;
             if (frame.taken > 0) {
                 first_due =
-                    std::min(first_due, has_begun ? std::max(due(frame), last_progress_ + longest_pause) : due(frame));
+                    std::min(first_due, may_finish_late(frame) ? std::max(due(frame), last_progress_ + longest_pause)
+                                                               : due(frame));
             }
         }
     }
     if (now.steady >= first_due) {
-        return "the other end did not take a command within --max-command-age";
+        const Frame& oldest = unacknowledged_.empty() ? unsent_.front() : unacknowledged_.front();
+        return oldest.transmission->must_end_by_deadline
+                   ? "the other end did not take a frame within T1, or --max-command-age"
+                   : "the other end did not take a command within --max-command-age";
     }
     if (first_due != Instant::max()) {
         next_check_ = std::min(first_due, now.steady + acknowledgement_time);

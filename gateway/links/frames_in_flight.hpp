@@ -68,6 +68,7 @@ private:
     void finish_transmitted(Now now);
     /// When the frame's first byte must be known to have arrived.
     Instant due(const Frame& frame) const;
+    bool may_finish_late(const Frame& frame) const;
     void limit_delivery(Sink& sink, const Frame& frame, Now now);
     std::string check_deadlines(Sink& sink, Now now);
 

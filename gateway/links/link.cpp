@@ -98,8 +98,8 @@ std::unique_ptr<Transport> Link::make_transport() {
         return config_.transport->make(
             {parts_.loop, parts_.log, parts_.client_budget, config_.name(), config_.is_router, std::move(events)});
     }
-    auto hosted = std::make_unique<HostedLink>(
-        parts_, reader_, transmitter_, HostedLink::Events{std::move(events), [this] { return may_read(); }});
+    auto hosted = std::make_unique<HostedLink>(parts_, reader_, transmitter_,
+                                               HostedLink::Events{std::move(events), [this] { return may_read(); }});
     hosted_ = hosted.get();
     return hosted;
 }

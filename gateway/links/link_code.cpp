@@ -137,12 +137,14 @@ std::vector<ProtocolLine> keep_space_link_layers(LinkConfig& config, std::vector
     const auto is_own = [&interface](const ProtocolLine& line) { return is_own_class(line, interface); };
     const auto is_layer = [&interface](const ProtocolLine& line) { return is_space_link_line(line, interface); };
     std::vector<ProtocolLine> lines = std::exchange(config.protocols, {});
-    const auto first_inner = std::find_if(std::find_if(lines.rbegin(), lines.rend(), is_own).base(), lines.end(), is_layer);
+    const auto first_inner =
+        std::find_if(std::find_if(lines.rbegin(), lines.rend(), is_own).base(), lines.end(), is_layer);
     inner.assign(first_inner, lines.end());
     lines.erase(first_inner, lines.end());
     if (!names_own_interface(interface)) {
         const auto outer_end =
-            std::find_if(std::make_reverse_iterator(std::ranges::find_if(lines, is_own)), lines.rend(), is_layer).base();
+            std::find_if(std::make_reverse_iterator(std::ranges::find_if(lines, is_own)), lines.rend(), is_layer)
+                .base();
         config.protocols.assign(lines.begin(), outer_end);
         lines.erase(lines.begin(), outer_end);
     }

@@ -189,7 +189,8 @@ protocols::ProtocolStack LinkConfig::make_stack(const protocols::Definitions& de
     protocols::ProtocolStack stack;
     for (const targets::ProtocolLine& line : lines) {
         if (protocols::is_space_link_layer(line.words.front()) && !is_space_link_line(line, *interface)) {
-            throw protocols::UnsupportedProtocol(fmt::format("groundgate cannot run the protocol '{}'", line.words.front()));
+            throw protocols::UnsupportedProtocol(
+                fmt::format("groundgate cannot run the protocol '{}'", line.words.front()));
         }
         try {
             stack.add(protocols::make_protocol(line.words, definitions), !line.writes ? read

@@ -24,9 +24,9 @@ void read_uplink(LinkConfig& config, const ProtocolLine& line, const ccsds::TcFr
         throw ConfigError(line.where, "number= is for `groundgate frame`; a link takes V(S) from the spacecraft");
     }
     // Each of these has a session, or a way of writing, of its own.
-    const std::string_view rival = config.is_router     ? "on a router"
-                                   : config.code        ? "on a link that has code of its own"
-                                   : config.query_rules ? "beside CMD_RESPONSE or TEMPLATE"
+    const std::string_view rival = config.is_router                      ? "on a router"
+                                   : config.code                         ? "on a link that has code of its own"
+                                   : config.query_rules                  ? "beside CMD_RESPONSE or TEMPLATE"
                                    : config.transport->traits.has_topics ? "over MQTT"
                                    : config.uplink || !line.writes       ? "but in the one TC_FRAMES that a link writes"
                                                                          : "";
@@ -70,7 +70,8 @@ void read_space_link(LinkConfig& config) {
     std::size_t in_cadu = 0;  // The length of the frames that the last layer to read gives.
     for (const auto* lines : {&std::as_const(config.protocols), config.code ? &config.code->inner_protocols : &none}) {
         for (const ProtocolLine& line : *lines) {
-            const auto layer = is_space_link_line(line, *config.interface) ? protocols::make_protocol(line.words) : nullptr;
+            const auto layer =
+                is_space_link_line(line, *config.interface) ? protocols::make_protocol(line.words) : nullptr;
             const auto* cadu = dynamic_cast<const ccsds::CaduProtocol*>(layer.get());
             const auto* frames = dynamic_cast<const ccsds::FramesProtocol*>(layer.get());
             if (const auto* uplink = dynamic_cast<const ccsds::TcFramesProtocol*>(layer.get())) {
@@ -99,8 +100,8 @@ void check_clcw_links(const std::vector<LinkConfig>& configs) {
         }
         const targets::SourceLocation& where = config.uplink->where;
         const std::string& name = config.clcw_link();
-        const auto source =
-            std::ranges::find_if(configs, [&name](const LinkConfig& own) { return !own.is_router && own.name() == name; });
+        const auto source = std::ranges::find_if(
+            configs, [&name](const LinkConfig& own) { return !own.is_router && own.name() == name; });
         if (source == configs.end()) {
             throw ConfigError(where, "clcw= names {}, which is not among the interfaces", accessors::printable(name));
         }

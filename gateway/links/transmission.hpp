@@ -59,6 +59,7 @@ public:
     std::optional<targets::PacketName> name;
     std::string topic;                  ///< Only for a transport that has topics.
     Instant deadline = Instant::max();  ///< For its first byte to arrive.
+    bool must_end_by_deadline = false;  ///< Rather, for its last.
     std::optional<Query> query;
     Service service = Service::sequenced;
     bool goes_first = false;  ///< It sets the instrument up for a new connection.

@@ -165,7 +165,8 @@ Transmitter::Turn Transmitter::write(Sink& sink, const ReadClock& read_clock) {
     if (std::string failure = in_flight_.find_failure(sink, now); !failure.empty()) {
         return {.failure = std::move(failure)};
     }
-    const bool may_release = source_ != nullptr && (source_->size() > 0 || session_.has_frames()) && output(now.steady) == Session::Output::clear;
+    const bool may_release = source_ != nullptr && (source_->size() > 0 || session_.has_frames()) &&
+                             output(now.steady) == Session::Output::clear;
     if (!may_release && in_flight_.unsent() == 0) {
         return {};
     }

@@ -51,7 +51,8 @@ public:
     bool is_available() const { return is_available_; }
     /// The earliest that a command could go, by COMMAND_GAP, behind so many others.
     Instant turn_after(std::size_t waiting, Instant now) const;
-    /// Fills in what the protocols put inside `packet`, and returns the bytes for the wire, or for the session to put in TC frames. Throws std::runtime_error.
+    /// Fills in what the protocols put inside `packet`, and returns the bytes for the wire, or for the session to put
+    /// in TC frames. Throws std::runtime_error.
     accessors::Bytes frame(accessors::Bytes& packet, const protocols::Outgoing& outgoing);
     /// Throws std::runtime_error if the transport cannot carry these bytes as one frame.
     void check_frame_size(accessors::ByteView wire) const;
@@ -90,7 +91,8 @@ public:
     void note_abandoned(const Transmission& transmission, bool may_have_begun, Now now);
 
     std::size_t queued() const {
-        return in_flight_.unsent() + being_framed() + (source_ != nullptr ? source_->size() : 0) + (session_.has_frames() ? 1 : 0);
+        return in_flight_.unsent() + being_framed() + (source_ != nullptr ? source_->size() : 0) +
+               (session_.has_frames() ? 1 : 0);
     }
     bool has_untransmitted_commands() const { return source_ != nullptr && in_flight_.unsent() > 0; }
     std::size_t bytes_in_flight() const { return in_flight_.unsent_bytes(); }

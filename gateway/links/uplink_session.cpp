@@ -78,7 +78,8 @@ void UplinkSession::receive_clcw(const ccsds::Clcw& clcw, Now now) {
 void UplinkSession::check_size(const Transmission& command) {
     // If one segment is lost, the spacecraft may join the others to those of another command.
     if (fop_ && command.service == Service::bypass && command.frame.size() > uplink_.format.capacity()) {
-        throw protocols::ProtocolError(fmt::format("what bypasses COP-1 must fit in one frame, which holds {} bytes", uplink_.format.capacity()));
+        throw protocols::ProtocolError(
+            fmt::format("what bypasses COP-1 must fit in one frame, which holds {} bytes", uplink_.format.capacity()));
     }
     const accessors::Bytes longest = tc_data_for(uplink_.format, command.frame).front();
     if (stack_.write_below(uplink_.depth, build_tc_frame(uplink_.format, {.data = longest})).size() > largest_frame_) {
@@ -121,8 +122,8 @@ UplinkSession::SharedSending UplinkSession::release(CommandSource& source, bool 
     if (!in_sequence && is_between_segments()) {
         fop_->alert(Fop1::Alert::term);
     }
-    std::vector<accessors::Bytes> data = command->service == Service::raw ? std::vector{command->frame}
-                                                                          : tc_data_for(uplink_.format, command->frame);
+    std::vector<accessors::Bytes> data =
+        command->service == Service::raw ? std::vector{command->frame} : tc_data_for(uplink_.format, command->frame);
     return std::make_shared<Sending>(Sending{std::move(command), std::move(data)});
 }
 
@@ -141,13 +142,15 @@ SharedTransmission UplinkSession::next(CommandSource& source, Now now) {
 SharedTransmission UplinkSession::next_in_sequence(CommandSource& source, Now now) {
     const Fop1::Due due = fop_->due(now.steady.time_since_epoch());
     switch (due.kind) {
-        case DueKind::control_command: return hand_over(nullptr, due, 0, now);
+        case DueKind::control_command:
+            return hand_over(nullptr, due, 0, now);
         case DueKind::retransmission:
             return hand_over(outstanding_[due.index].sending, due, outstanding_[due.index].index, now);
         case DueKind::new_frame:
             sequenced_ = sequenced_ ? sequenced_ : release(source, true, now);
             return sequenced_ ? hand_over(sequenced_, due, sequenced_->sent, now) : nullptr;
-        default: return nullptr;
+        default:
+            return nullptr;
     }
 }
 
@@ -162,6 +165,7 @@ SharedTransmission UplinkSession::hand_over(SharedSending sending, std::optional
     // TCP may take no longer than T1 over it, so that the FOP knows when none of its frames can still arrive.
     own->deadline = std::min(sending ? sending->command->deadline : Instant::max(),
                              due ? now.steady + fop_->parameters().t1 : Instant::max());
+    own->must_end_by_deadline = due.has_value();
     handed_over_ = own.get();
     try {
         own->frame = sending && sending->command->service == Service::raw
@@ -231,16 +235,16 @@ void UplinkSession::note_not_sent(const FrameTransmission& frame, std::string_vi
 void UplinkSession::note_uncertain(const FrameTransmission& frame, std::string_view reason, Now now) {
     now_ = now;
     const bool was_being_written = handed_over_ == &frame;
-    handed_over_ = was_being_written ? nullptr : handed_over_;
     wake();
     if (frame.due && was_being_written) {
         fop_->note_earlier_frames(now.steady.time_since_epoch());
     }
     // A CLCW can show that a frame arrived, though TCP never said so.
-    const bool is_open = was_being_written || (frame.sending ? !frame.sending->is_settled : fop_ && !fop_->is_running());
+    const bool is_open = frame.sending ? !frame.sending->is_settled : fop_ && !fop_->is_running();
     if (frame.due && !frame.is_void() && is_open) {
         fop_->alert(Fop1::Alert::llif);
     }
+    handed_over_ = was_being_written ? nullptr : handed_over_;
     give_up(frame.sending, reason, true, now);
 }
 
@@ -255,7 +259,8 @@ void UplinkSession::give_up(const SharedSending& sending, std::string_view reaso
     if (own->sent == 0 && !may_have_begun) {
         own->command->on_not_sent(reason, now);
     } else if (own->sent > 0 && own->sent < own->data.size()) {
-        own->command->on_uncertain(fmt::format("{} of its {} segments had gone: {}", own->sent, own->data.size(), reason), now);
+        own->command->on_uncertain(
+            fmt::format("{} of its {} segments had gone: {}", own->sent, own->data.size(), reason), now);
     } else {
         own->command->on_uncertain(reason, now);
     }
@@ -352,20 +357,19 @@ accessors::Value UplinkSession::describe(Now now) const {
                                  {"no_bit_lock", last_clcw_->no_bit_lock},
                                  {"farm_b", last_clcw_->farm_b_count}};
     }
-    return accessors::Object{
-        {"state", fop_->is_suspended() ? "suspended" : name_of(fop_->state())},
-        {"settling_s", settled_at ? to_seconds(Instant(*settled_at) - now.steady) : 0.0},
-        {"vc", uplink_.format.vc},
-        {"vs", fop_->vs() ? Value(static_cast<int>(*fop_->vs())) : Value()},
-        {"outstanding", fop_->outstanding()},
-        {"frames", frames_sent_},
-        {"retransmissions", retransmissions_},
-        {"alerts", alerts_},
-        {"window", parameters.window},
-        {"t1", to_seconds(parameters.t1)},
-        {"limit", parameters.limit},
-        {"timeout", parameters.suspends ? "suspend" : "alert"},
-        {"clcw", std::move(clcw)}};
+    return accessors::Object{{"state", fop_->is_suspended() ? "suspended" : name_of(fop_->state())},
+                             {"settling_s", settled_at ? to_seconds(Instant(*settled_at) - now.steady) : 0.0},
+                             {"vc", uplink_.format.vc},
+                             {"vs", fop_->vs() ? Value(static_cast<int>(*fop_->vs())) : Value()},
+                             {"outstanding", fop_->outstanding()},
+                             {"frames", frames_sent_},
+                             {"retransmissions", retransmissions_},
+                             {"alerts", alerts_},
+                             {"window", parameters.window},
+                             {"t1", to_seconds(parameters.t1)},
+                             {"limit", parameters.limit},
+                             {"timeout", parameters.suspends ? "suspend" : "alert"},
+                             {"clcw", std::move(clcw)}};
 }
 
 }  // namespace groundgate::gateway

@@ -6,8 +6,8 @@
 
 namespace groundgate::gateway {
 
-/// Sends commands in TC frames, under COP-1 if the link has it. Fop1 says which frame is due. This keeps the frames, and
-/// tells each command what has become of it.
+/// Sends commands in TC frames, under COP-1 if the link has it. Fop1 says which frame is due. This keeps the frames,
+/// and tells each command what has become of it.
 ///
 /// The transmitter gets one frame at a time. So a frame uses up its number only once it has left, and every frame, a
 /// retransmission too, passes its command's safeguards and deadline at the last moment.

@@ -22,8 +22,9 @@ Gateway::Gateway(EventLoop& loop, Log& log, const DataDirectory& directory, Setu
                     dispatcher_, operations_, [this] { interfaces_.resume_reading(); }},
                    options.scope),
       interfaces_(
-          {loop, log, client_budget_, directory, definitions_, recorder_, decode_worker_, dispatcher_, journal_, operations_.alarms,
-           plugin_code_.context(), [this](const Interface& interface) { interface_status_.update(interface); }},
+          {loop, log, client_budget_, directory, definitions_, recorder_, decode_worker_, dispatcher_, journal_,
+           operations_.alarms, plugin_code_.context(),
+           [this](const Interface& interface) { interface_status_.update(interface); }},
           settings_,
           [this](const Interface& interface, bool is_removed) { interface_status_.remove(interface, is_removed); }),
       redis_(loop, log, journal_, settings_, current_values_, decode_worker_,

@@ -54,8 +54,8 @@ Value StatusReport::everything() const {
                {"failures", parts_.decode_worker.counters().failures + parts_.recorder.failures()},
                {"set_aside", parts_.journal.decode_watch().set_aside().size()}};
     Object verified;
-    for (const Stage stage :
-         {Stage::acknowledged, Stage::accepted, Stage::completed, Stage::failed, Stage::timed_out, Stage::no_failure, Stage::unknown}) {
+    for (const Stage stage : {Stage::acknowledged, Stage::accepted, Stage::completed, Stage::failed, Stage::timed_out,
+                              Stage::no_failure, Stage::unknown}) {
         verified.push_back(
             {std::string(name_of(stage)), outcomes.verified.contains(stage) ? outcomes.verified.at(stage) : 0});
     }

@@ -84,10 +84,12 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
     require_running();
     if (action == "cop1") {
         refuse_if_late(question);
-        const Value result = Object{{"name", interface.name()},
-                                    {"cop1", Interfaces::direct_cop1(interface, question["directive"].text(), question["value"].text(), user)}};
-        parts_.operations.when_stored(
-            [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
+        const Value result = Object{
+            {"name", interface.name()},
+            {"cop1", Interfaces::direct_cop1(interface, question["directive"].text(), question["value"].text(), user)}};
+        parts_.operations.when_stored([reply, result](const std::string& problem) {
+            reply(problem.empty() ? result : Object{{"error", problem}});
+        });
         return;
     }
     if (action == "connect") {

@@ -7,7 +7,8 @@ namespace {
 
 using accessors::Value;
 
-constexpr auto alarm_kind_names = std::to_array<std::string_view>({"limits", "silence", "interlock", "overflow", "cop1"});
+constexpr auto alarm_kind_names =
+    std::to_array<std::string_view>({"limits", "silence", "interlock", "overflow", "cop1"});
 
 void add_sample(Value& json, const std::string& prefix, const AlarmSample& sample) {
     json.member(prefix + "state") = sample.state;

@@ -19,11 +19,13 @@ CaduProtocol::CaduProtocol(NamedArguments& arguments, ParityTables::Instructions
     const auto marker_bytes = static_cast<std::int64_t>(marker_.size());
     tolerance_ = static_cast<int>(arguments.integer("tolerance", 0, 2 * marker_bytes).value_or(marker_bytes * 3 / 4));
     const auto randomizer = static_cast<Randomizer>(arguments.choice("randomize", {"TRUE", "FALSE", "LONG"}));
-    const std::size_t data_symbols = std::array<std::size_t, 3>{223, 239, 0}[arguments.choice("rs", {"223", "239", "nil"})];
-    const ReedSolomon::Layout layout{.frame_bytes = frame_bytes_,
-                                     .data_symbols = data_symbols,
-                                     .depth = static_cast<std::size_t>(arguments.integer("interleave", 1, 8).value_or(1)),
-                                     .is_dual_basis = arguments.choice("basis", {"dual", "conventional"}) == 0};
+    const std::size_t data_symbols =
+        std::array<std::size_t, 3>{223, 239, 0}[arguments.choice("rs", {"223", "239", "nil"})];
+    const ReedSolomon::Layout layout{
+        .frame_bytes = frame_bytes_,
+        .data_symbols = data_symbols,
+        .depth = static_cast<std::size_t>(arguments.integer("interleave", 1, 8).value_or(1)),
+        .is_dual_basis = arguments.choice("basis", {"dual", "conventional"}) == 0};
     if (data_symbols != 0 && (frame_bytes_ % layout.depth != 0 || frame_bytes_ > data_symbols * layout.depth)) {
         throw ProtocolError(fmt::format(
             "CADU: with rs={} and interleave={}, frame= must be a multiple of {} and at most {}, not {}. It is the "
@@ -139,20 +141,36 @@ void CaduProtocol::unpack(std::size_t start, bool is_inverted) {
         boost::endian::store_big_u64(out + index, bits ^ boost::endian::load_big_u64(sequence + index) ^ polarity);
     }
     for (; index < size; ++index) {
-        out[index] = static_cast<unsigned char>((in[index] << shift | in[index + 1] >> (8 - shift)) ^ sequence[index] ^ polarity);
+        out[index] = static_cast<unsigned char>((in[index] << shift | in[index + 1] >> (8 - shift)) ^ sequence[index] ^
+                                                polarity);
     }
+}
+
+/// If a CADU breaks off after a few bytes, the block holds the next one, moved along by a few places. The code is
+/// cyclic, so it would take the marker for errors, and give a frame that was never sent.
+std::optional<std::size_t> CaduProtocol::correct(std::size_t start) {
+    received_.assign(block_, 0, code_->parity_bytes() / 2);
+    const std::optional<std::size_t> corrected = code_->correct(block_);
+    for (std::size_t place = 0; corrected > 0 && !marker_.empty() && place + marker_.size() <= received_.size();
+         ++place) {
+        if (received_.compare(place, marker_.size(), block_, place, marker_.size()) != 0 &&
+            match_at(start + 8 * place).errors == 0) {
+            return std::nullopt;
+        }
+    }
+    return corrected;
 }
 
 bool CaduProtocol::take_block(std::size_t start, bool is_inverted, bool is_guess, const Context& context) {
     unpack(start + marker_bits(), is_inverted);
-    const std::optional<std::size_t> corrected = code_ ? code_->correct(block_) : 0;
+    const std::optional<std::size_t> corrected = code_ ? correct(start + marker_bits()) : 0;
     if (!corrected && is_guess) {
         return false;
     }
     report_skipped(start, context.next);
     due_ = accounted_ = start + cadu_bits();
     // If the code accepts a block, the next can overlap it by no more than the code corrects.
-    search_from_ = marker_.empty()       ? accounted_
+    search_from_ = marker_.empty()      ? accounted_
                    : code_ && corrected ? accounted_ - 8 * code_->parity_bytes()
                                         : start + 1;
     DownlinkStatus& status = context.status;

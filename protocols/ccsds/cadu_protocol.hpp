@@ -55,6 +55,8 @@ private:
     /// False if it is no block, which a guess may turn out to be.
     bool take_block(std::size_t start, bool is_inverted, bool is_guess, const Context& context);
     void unpack(std::size_t start, bool is_inverted);
+    /// For the block that was unpacked from `start`.
+    std::optional<std::size_t> correct(std::size_t start);
     void report_skipped(std::size_t end, PacketSink& next);
 
     std::size_t frame_bytes_;
@@ -70,6 +72,7 @@ private:
     std::size_t search_from_ = 0;
     std::size_t accounted_ = 0;  ///< All before this was in a block, or has been reported.
     Bytes block_;
+    Bytes received_;            ///< Its start, before it was corrected.
     DownlinkStatus unwatched_;  ///< For a sink that keeps none.
 };
 

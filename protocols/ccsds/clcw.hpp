@@ -27,8 +27,14 @@ struct Clcw {
             return std::nullopt;
         }
         const auto bit = [word](int place) { return (word >> place & 1) != 0; };
-        return Clcw{static_cast<int>(word >> 18 & 63), bit(15), bit(14), bit(13), bit(12), bit(11),
-                    static_cast<int>(word >> 9 & 3),   static_cast<std::uint8_t>(word)};
+        return Clcw{static_cast<int>(word >> 18 & 63),
+                    bit(15),
+                    bit(14),
+                    bit(13),
+                    bit(12),
+                    bit(11),
+                    static_cast<int>(word >> 9 & 3),
+                    static_cast<std::uint8_t>(word)};
     }
 
     std::uint32_t word() const {

@@ -75,9 +75,11 @@ void Fop1::initialise(State state) {
     require_initial();
     state_ = state;
     transmission_count_ = 1;
-    settled_at_ = last_sent_at_ ? *last_sent_at_ + 2 * parameters_.t1 : Time::min();
+    const Time to_the_modem = std::max<Time>(parameters_.t1, std::chrono::milliseconds(500));
+    settled_at_ = last_sent_at_ ? *last_sent_at_ + to_the_modem + parameters_.t1 : Time::min();
     is_control_command_due_ = state == State::initialising_with_bc;
     has_sent_control_command_ = false;
+    steady_since_.reset();
 }
 
 void Fop1::assume(std::uint8_t vs) {
@@ -150,8 +152,10 @@ void Fop1::alert(Alert reason) {
 
 void Fop1::note_earlier_frames(Time now) {
     last_sent_at_ = now;
-    settled_at_ = now + 2 * parameters_.t1;
-    knows_vs_ = knows_vs_ && state_ != State::initial;
+    knows_vs_ = false;
+    if (state_ != State::initial) {
+        alert(Alert::llif);
+    }
 }
 
 std::optional<Fop1::Time> Fop1::settled_at(Time now) const {
@@ -181,7 +185,8 @@ void Fop1::note_sent(const Due& sent, Time now) {
     if (sent.kind == Due::Kind::control_command) {
         is_control_command_due_ = false;
         has_sent_control_command_ = true;
-        timer_ = is_running() ? timer_ : now + parameters_.t1;
+        steady_since_.reset();
+        timer_ = state_ == State::initialising_with_bc ? now + parameters_.t1 : timer_;
         return;
     }
     // A CLCW may have come since it was due.
@@ -235,9 +240,12 @@ void Fop1::receive(const Clcw& clcw, Time now) {
 
 /// The first CLCWs may be old ones from a modem's buffer, or another station may still be commanding.
 void Fop1::await_steady_number(const Clcw& clcw, Time now) {
-    if (!timer_ || clcw.next_expected != vs_) {
+    if (!steady_since_ || clcw.next_expected != vs_) {
         nnr_ = next_ = vs_ = clcw.next_expected;
-        timer_ = now + parameters_.t1;
+        steady_since_ = now;
+    } else if (now - *steady_since_ >= parameters_.t1) {
+        assume(vs_);
+        activate();
     }
 }
 
@@ -293,10 +301,7 @@ void Fop1::advance(Time now) {
         return;
     }
     timer_.reset();
-    if (state_ == State::initialising_without_bc && !knows_vs_) {
-        assume(vs_);
-        activate();
-    } else if (state_ == State::initialising_without_bc || transmission_count_ >= parameters_.limit) {
+    if (state_ == State::initialising_without_bc || transmission_count_ >= parameters_.limit) {
         if (parameters_.suspends && state_ != State::initialising_with_bc) {
             suspended_in_ = std::exchange(state_, State::initial);
             events_.on_suspended();

@@ -15,8 +15,10 @@ namespace groundgate::protocols::ccsds {
 /// A CLCW names a number, not a frame. So a frame or a CLCW from before the service was initiated, if still on its way,
 /// could get a command acknowledged that never arrived. Two rules beyond the standard prevent that:
 ///
-/// - After it is initiated, it is **settling** until 2 × T1 after its last frame. Meanwhile it sends nothing, and believes no CLCW.
-/// - It never assumes V(S). At the start, after an alert, and after Set V(R), it takes that from the spacecraft, when N(R) has stood still for T1.
+/// - After it is initiated, it is **settling** until its last frame has had time to reach the modem (T1, or at least
+/// 0.5 s), and T1 for the round trip. Meanwhile it sends nothing, and believes no CLCW.
+/// - It never assumes V(S). At the start, after an alert, and after Set V(R), it takes that from the spacecraft, once
+/// CLCWs that are T1 apart, and all between them, have the same N(R).
 class Fop1 {
 public:
     /// Since any moment that stays the same.
@@ -40,7 +42,7 @@ public:
 
         int window = 10;  ///< K.
         Time t1 = std::chrono::seconds(3);
-        int limit = 3;  ///< Of the transmissions of a frame, with the first.
+        int limit = 3;          ///< Of the transmissions of a frame, with the first.
         bool suspends = false;  ///< At that limit, in place of an alert.
 
         /// For one of `names`. Gives what the value has to be, or nothing if it is taken.
@@ -79,7 +81,8 @@ public:
     void set_parameters(const Parameters& parameters) { parameters_ = parameters; }
     /// With Alert::term, this is the directive to terminate.
     void alert(Alert reason);
-    /// A frame that it has not been told of, such as one of an earlier run, may have left as late as this.
+    /// A frame that it has not been told of, such as one of an earlier run, may have left as late as this. Unless it is
+    /// in S6, that is an alert.
     void note_earlier_frames(Time now);
 
     Due due(Time now) const;
@@ -133,6 +136,7 @@ private:
     Bytes control_command_;
     bool is_control_command_due_ = false;
     bool has_sent_control_command_ = false;
+    std::optional<Time> steady_since_;  ///< While V(S) is unknown: since when N(R) has been the same.
     std::optional<Time> last_sent_at_;
     Time settled_at_ = Time::min();
 };

@@ -24,7 +24,9 @@ FramesProtocol::FramesProtocol(FrameKind kind, NamedArguments& arguments)
       rules_{.most_packet_bytes =
                  static_cast<std::size_t>(arguments.integer("max_packet", 7, max_frame).value_or(largest_space_packet)),
              .strips_encapsulation = arguments.boolean("strip", false)},
-      packer_(format_, static_cast<int>(arguments.integer("vc", 0, std::min(format_.highest_channel(), idle_channel - 1)).value_or(0))) {}
+      packer_(format_,
+              static_cast<int>(
+                  arguments.integer("vc", 0, std::min(format_.highest_channel(), idle_channel - 1)).value_or(0))) {}
 
 void FramesProtocol::read(ByteView bytes, const Label& label, PacketSink& next) {
     const Context context{label, next, next.downlink() != nullptr ? *next.downlink() : unwatched_};
@@ -33,10 +35,11 @@ void FramesProtocol::read(ByteView bytes, const Label& label, PacketSink& next) 
     const ByteView rest = format_.kind == FrameKind::uslp ? take_uslp(all, context) : take_fixed(all, context);
     // One message of the wrong size must not put all those after it out of step.
     if (label.is_whole && !rest.empty()) {
-        context.status.reject(next, rest, FrameFault::length,
-                              fmt::format("a frame of {} bytes came, and {} is {}", rest.size(),
-                                          format_.kind == FrameKind::uslp ? "it states more, though length=" : "length=",
-                                          format_.length));
+        context.status.reject(
+            next, rest, FrameFault::length,
+            fmt::format(
+                "a frame of {} bytes came, and {} is {}", rest.size(),
+                format_.kind == FrameKind::uslp ? "it states more, though length=" : "length=", format_.length));
         pending_.clear();
     } else if (continues) {
         pending_.erase(0, pending_.size() - rest.size());
@@ -133,7 +136,8 @@ bool FramesProtocol::follow_count(const TransferFrame& frame, ByteView bytes, Ch
         const bool is_known = frame.count_bits == 8 ? skipped < highest : skipped <= highest / 2;
         ++counts.gaps;
         counts.missing += is_known ? skipped : 0;
-        channel.interrupt(next, fmt::format("frames of virtual channel {} are missing before count {}", frame.vc, frame.count));
+        channel.interrupt(
+            next, fmt::format("frames of virtual channel {} are missing before count {}", frame.vc, frame.count));
     }
     return true;
 }

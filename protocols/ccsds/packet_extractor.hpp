@@ -38,7 +38,8 @@ private:
 class SegmentJoiner {
 public:
     /// Gives the unit once it is whole. It is valid until the next call.
-    std::optional<ByteView> take(ByteView segment, bool is_first, bool is_last, std::size_t most_bytes, PacketSink& sink);
+    std::optional<ByteView> take(ByteView segment, bool is_first, bool is_last, std::size_t most_bytes,
+                                 PacketSink& sink);
     /// Gives up the unit that has begun.
     void interrupt(PacketSink& sink, std::string_view why);
 

@@ -43,7 +43,8 @@ ParityTables::ParityTables(std::span<const Parity> of_ones) : places_(of_ones.si
 ParityTables::Parity ParityTables::by_shift_register(const Symbols& symbols) const {
     std::array<std::uint64_t, 4> state{};
     for (std::size_t index = 0; index < symbols.count; ++index) {
-        const std::uint8_t symbol = symbols.to_conventional[static_cast<std::uint8_t>(symbols.first[index * symbols.stride])];
+        const std::uint8_t symbol =
+            symbols.to_conventional[static_cast<std::uint8_t>(symbols.first[index * symbols.stride])];
         const auto& feedback = feedback_[(symbol ^ state[0]) & 0xFF];
         state = {(state[0] >> 8 | state[1] << 56) ^ feedback[0], (state[1] >> 8 | state[2] << 56) ^ feedback[1],
                  (state[2] >> 8 | state[3] << 56) ^ feedback[2], state[3] >> 8 ^ feedback[3]};

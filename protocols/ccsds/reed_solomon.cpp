@@ -51,8 +51,8 @@ ReedSolomon::ReedSolomon(const Layout& layout, ParityTables::Instructions instru
 }
 
 ReedSolomon::Parity ReedSolomon::parity_of(const Bytes& block, std::size_t codeword) const {
-    return code_.tables.parity_of({&block[codeword], layout_.frame_bytes / layout_.depth, layout_.depth, to_conventional_},
-                                  instructions_);
+    return code_.tables.parity_of(
+        {&block[codeword], layout_.frame_bytes / layout_.depth, layout_.depth, to_conventional_}, instructions_);
 }
 
 void ReedSolomon::append_parity(Bytes& frame) const {

@@ -10,12 +10,14 @@ namespace groundgate::protocols::ccsds {
 std::vector<Bytes> tc_data_for(const TcFormat& format, ByteView packet) {
     const std::size_t capacity = format.capacity();
     if (packet.empty() || (packet.size() > capacity && !format.map)) {
-        throw ProtocolError(fmt::format("a TC frame holds 1 to {} bytes, not {}; a longer packet needs segments, and map=",
-                                        capacity, packet.size()));
+        throw ProtocolError(
+            fmt::format("a TC frame holds 1 to {} bytes, not {}; a longer packet needs segments, and map=", capacity,
+                        packet.size()));
     }
     std::vector<Bytes> all;
     for (std::size_t start = 0; start < packet.size(); start += capacity) {
-        const int flags = (start == 0 ? first_segment_flag : 0) | (start + capacity >= packet.size() ? last_segment_flag : 0);
+        const int flags =
+            (start == 0 ? first_segment_flag : 0) | (start + capacity >= packet.size() ? last_segment_flag : 0);
         all.emplace_back(format.map ? 1 : 0, static_cast<char>(flags | format.map.value_or(0))) +=
             packet.substr(start, capacity);
     }

@@ -78,8 +78,9 @@ void TcFramesProtocol::take_frame(ByteView bytes, const Label& label, PacketSink
     if ((filter_ && !filter_(frame)) || frame.type == TcType::bc) {
         return;
     }
-    std::string members = frame.type == TcType::ad ? fmt::format(R"("vc":{},"frame_number":{})", format_.vc, frame.number)
-                                                   : fmt::format(R"("vc":{},"bypass":true)", format_.vc);
+    std::string members = frame.type == TcType::ad
+                              ? fmt::format(R"("vc":{},"frame_number":{})", format_.vc, frame.number)
+                              : fmt::format(R"("vc":{},"bypass":true)", format_.vc);
     std::optional<ByteView> packet = frame.data;
     if (format_.map) {
         const std::uint8_t header = accessors::byte_at(frame.data, 0);

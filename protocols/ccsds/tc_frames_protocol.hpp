@@ -23,8 +23,8 @@ public:
     /// Whether a frame is accepted.
     using Filter = std::function<bool(const TcFrame&)>;
 
-    /// scid= vc=0 fecf=TRUE map=nil length=1024 cop1=FALSE, and with that window=10 t1=3 limit=3 timeout=alert start=clcw
-    /// clcw=nil number=nil
+    /// scid= vc=0 fecf=TRUE map=nil length=1024 cop1=FALSE, and with that window=10 t1=3 limit=3 timeout=alert
+    /// start=clcw clcw=nil number=nil
     explicit TcFramesProtocol(NamedArguments& arguments);
 
     void read(ByteView bytes, const Label& label, PacketSink& next) override;

@@ -67,7 +67,7 @@ Parsed finish_frame(const FrameFormat& format, TransferFrame& frame, const Frame
         frame.protocol = DataProtocol::idle;
     }
     if (pointer != mask && frame.protocol != DataProtocol::idle && frame.rule < DataRule::stream &&
- !format.ignored_channels[frame.vc]) {
+        !format.ignored_channels[frame.vc]) {
         if (pointer >= frame.data.size()) {
             return BadFrame{FrameFault::layout, fmt::format("a frame's pointer is {}, but it has {} bytes of data",
                                                             pointer, frame.data.size())};
@@ -124,8 +124,12 @@ public:
 
 private:
     static const LibfecCode& code() {
-        static const LibfecCode own(
-            {.symbol_bits = 4, .field_polynomial = 0x13, .first_root = 6, .root_step = 1, .parity_symbols = 4, .fill = 5});
+        static const LibfecCode own({.symbol_bits = 4,
+                                     .field_polynomial = 0x13,
+                                     .first_root = 6,
+                                     .root_step = 1,
+                                     .parity_symbols = 4,
+                                     .fill = 5});
         return own;
     }
 
@@ -181,8 +185,8 @@ Parsed parse_uslp(const FrameFormat& format, FrameFields fields) {
     const std::uint64_t arrangement = fields.number(1);
     frame.rule = static_cast<DataRule>(arrangement >> 5);
     frame.protocol = frame.vc == idle_channel ? DataProtocol::idle
-                     : (flags & 0x40) != 0            ? DataProtocol::cop_1
-                                                      : static_cast<DataProtocol>(arrangement & 31);
+                     : (flags & 0x40) != 0    ? DataProtocol::cop_1
+                                              : static_cast<DataProtocol>(arrangement & 31);
     const std::uint64_t pointer = fields.number(frame.rule < DataRule::stream ? 2 : 0);
     return finish_frame(format, frame, fields, pointer, long_pointer_mask);
 }
@@ -207,8 +211,8 @@ void append_tm_header(Bytes& out, const FrameFormat& format, const TransferFrame
 void append_aos_header(Bytes& out, const FrameFormat& format, const TransferFrame& frame) {
     const std::uint64_t signalling = (frame.is_replay ? 0x80 : 0) | (format.scid >> 8) << 4 |
                                      (frame.count_bits == 28 ? 0x40 | (frame.count >> 24 & 0x0F) : 0);
-    const std::uint64_t header = (aos_version << 14 | (format.scid & 0xFF) << 6 | frame.vc) << 32 |
-                                 (frame.count & 0xFF'FFFF) << 8 | signalling;
+    const std::uint64_t header =
+        (aos_version << 14 | (format.scid & 0xFF) << 6 | frame.vc) << 32 | (frame.count & 0xFF'FFFF) << 8 | signalling;
     append_number(out, header, 6);
     if (format.has_header_check) {
         append_number(out, HeaderCheck(header, 0).computed(), 2);
@@ -238,7 +242,10 @@ FrameFormat FrameFormat::read(FrameKind kind, NamedArguments& arguments) {
     const bool is_uslp = kind == FrameKind::uslp;
     format.is_issue_5 = kind == FrameKind::aos && arguments.choice("issue", {"4", "5"}) == 1;
     format.length = arguments.required_integer("length", 9, is_uslp || format.is_issue_5 ? 65536 : 2048);
-    format.scid = arguments.required_integer("scid", 0, is_uslp ? 65535 : kind == FrameKind::tm || format.is_issue_5 ? 1023 : 255);
+    format.scid = arguments.required_integer("scid", 0,
+                                             is_uslp                                      ? 65535
+                                             : kind == FrameKind::tm || format.is_issue_5 ? 1023
+                                                                                          : 255);
     format.fecf_bytes =
         2 * (is_uslp ? arguments.choice("fecf", {"FALSE", "TRUE", "32"}) : arguments.choice("fecf", {"FALSE", "TRUE"}));
     format.ignored_channels = arguments.channels("ignore", format.highest_channel());
@@ -256,8 +263,9 @@ FrameFormat FrameFormat::read(FrameKind kind, NamedArguments& arguments) {
     if (is_uslp) {
         format.truncated_length = arguments.integer("truncated", uslp_length_bytes, 32).value_or(0);
     }
-    const std::size_t fields = (kind == FrameKind::tm ? 6 : 8) + (format.has_header_check ? 2 : 0) + format.insert_bytes +
-                               (format.channels_with_ocf.any() ? ocf_bytes : 0) + format.fecf_bytes;
+    const std::size_t fields = (kind == FrameKind::tm ? 6 : 8) + (format.has_header_check ? 2 : 0) +
+                               format.insert_bytes + (format.channels_with_ocf.any() ? ocf_bytes : 0) +
+                               format.fecf_bytes;
     if (format.length <= fields) {
         arguments.refuse("length", fmt::format("more than the {} bytes of a frame's own fields", fields));
     }

@@ -33,8 +33,18 @@ struct FrameFormat {
 /// In AOS and USLP, a frame of this channel is idle whatever it holds.
 inline constexpr int idle_channel = 63;
 
-/// How a frame's data is arranged. These are USLP's construction rules, of which TM and AOS have the first and `stream`.
-enum class DataRule { spanning_packets, unit_start, unit_rest, stream, first_segment, middle_segment, last_segment, whole };
+/// How a frame's data is arranged. These are USLP's construction rules, of which TM and AOS have the first and
+/// `stream`.
+enum class DataRule {
+    spanning_packets,
+    unit_start,
+    unit_rest,
+    stream,
+    first_segment,
+    middle_segment,
+    last_segment,
+    whole
+};
 
 /// What USLP's protocol identifier says that the data is.
 enum class DataProtocol : std::uint8_t { packets = 0, cop_1 = 1, cop_p = 2, security = 3, idle = 31 };
@@ -48,7 +58,8 @@ struct TransferFrame {
     bool is_replay = false;     ///< AOS: the frame was made earlier, and recorded.
     DataRule rule = DataRule::spanning_packets;
     DataProtocol protocol = DataProtocol::packets;
-    /// Where the first packet starts in `data`, or for a unit where its last byte is. Nothing if that is in no place here.
+    /// Where the first packet starts in `data`, or for a unit where its last byte is. Nothing if that is in no place
+    /// here.
     std::optional<std::size_t> pointer;
     ByteView insert;  ///< Or TM's secondary header.
     ByteView data;

@@ -62,7 +62,8 @@ void space_link(std::string_view input) {
         at_once.read(bytes, bytes.size());
         in_pieces.read(bytes, 3);
         // These two take each piece for a whole frame.
-        const std::string first = accessors::to_upper(accessors::split_words(layers.substr(0, layers.find('|'))).front());
+        const std::string first =
+            accessors::to_upper(accessors::split_words(layers.substr(0, layers.find('|'))).front());
         if (first != "AX25" && first != "CSP" && at_once.packets != in_pieces.packets) {
             std::abort();
         }

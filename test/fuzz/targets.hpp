@@ -41,7 +41,7 @@ inline constexpr std::array<Target, 11> all_targets{{{"code", code},
                                                      {"command_text", command_text},
                                                      {"protocols", protocols},
                                                      {"space_link", space_link},
-{"journal", journal},
+                                                     {"journal", journal},
                                                      {"archive", archive}}};
 
 }  // namespace groundgate::fuzz

@@ -100,3 +100,13 @@ def test_the_history_suite_finds_every_sample():
     tables = {table["name"]: table["rows"] for table in strict_json(done.stdout)["tables"]}
     assert tables["archive"][0]["figures"]["times_smaller"]["median"] > 5
     assert [row["figures"]["lost"]["runs"] for row in tables["history"] + tables["querying"]] == [[0]] * 5
+
+
+def test_the_frames_suite_finds_every_packet_beside_libfec():
+    done = groundgate("bench", "frames", "--runs", 1, "--seconds", 0.01, "--json")
+    assert done.returncode == 0, done.stderr
+    (table,) = strict_json(done.stdout)["tables"]
+    assert all(row["figures"]["lost"]["runs"] == [0] for row in table["rows"])
+    assert {"clean", "8 errors a codeword"} <= {
+        row["subject"] for row in table["rows"] if "over_libfec" in row["figures"]
+    }

@@ -6,6 +6,7 @@ from harness import groundgate
 from lab import housekeeping
 from operations import VERIFIED, Station, heat, said, status
 from selenium.webdriver import Keys
+from space_link import LOCKOUT, Pass, tc_frame
 
 
 def count_beeps(page):
@@ -101,3 +102,31 @@ def test_a_page_that_is_logged_out_against_its_will_sounds(page, bench, redis):
     page.see("#password")
     page.until(lambda: page.browser.execute_script("return beeps") > 0, "sound")
     page.browser.execute_script("localStorage.clear()")
+
+
+def test_cop1_is_watched_bypassed_and_directed(page, bench, redis):
+    flight = Pass(bench, redis, "--http", "127.0.0.1:0")
+    flight.send_pings(1)
+    flight.report(6)
+    page.open(flight.gateway, "commands/LAB/HEAT")
+    page.see(".history tr", "acknowledged on board")
+    page.click("[name=bypass]")
+    page.send()
+    flight.expect(tc_frame(b"\0\x09\x0a\0", flags=2))
+    page.see(".outcome", "It bypassed COP-1")
+    assert not page.see("[name=bypass]").is_selected()
+
+    flight.report(6, LOCKOUT)
+    flight.direct("t1 1")
+    page.click(".health a", "COP-1 stopped")
+    page.see("[aria-label='Virtual channels'] tbody tr", "LAB_INT")
+    page.see("[aria-label=COP-1] tr", "the spacecraft is in lockout")
+    page.click("[aria-label=COP-1] button", "Directive")
+    page.enter("directive", "set-vr")
+    page.enter("value", "300")
+    page.click("dialog button.primary")
+    page.see("[aria-label=COP-1] [role=alert]", "from 0 to 255")
+    page.click("[aria-label=COP-1] button", "Directive")
+    page.enter("directive", "unlock")
+    page.click("dialog button.primary")
+    flight.expect(tc_frame(b"\0", flags=3))

@@ -117,6 +117,14 @@ def test_the_demo_shows_live_values_that_a_command_changes(bench):
     assert not demo.matching("warning")
 
 
+def test_the_radio_demo_gets_a_command_through_to_completion(bench):
+    demo = bench.spawn(GROUNDGATE, "demo", "--radio", "--data-dir", bench.folder, "--http", "off")
+    demo.wait_for("COP-1 is active")
+    assert groundgate("cmd", "INST SET_MODE with MODE SCIENCE", "--data-dir", bench.folder).returncode == 0
+    demo.wait_for("MODE SCIENCE  COVER CLOSED")
+    assert demo.stop() == 0
+
+
 def test_the_lines_in_the_manual_fit_the_demo(tmp_path):
     blocks = re.findall(
         r"```\n((?:SELECT_COMMAND|ON_LIMIT) INST .*?)```", (ROOT / "docs/operating.md").read_text(), re.S

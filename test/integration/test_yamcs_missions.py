@@ -4,11 +4,12 @@ import binascii
 import functools
 import operator
 import re
+import socket
 import struct
 from pathlib import Path
 
 import pytest
-from harness import HOST, groundgate
+from harness import HOST, PATIENCE, groundgate
 from offline import decode, left_out, refusal, write_files
 from xtce import command, commands, compare, container, system, tag, telemetry, uint
 
@@ -265,3 +266,51 @@ def test_a_projects_text_stays_text_in_the_plugin(tmp_path):
         if part["kind"] == "link"
     ]
     assert what.startswith("a <%= 1 / 0 %> ") and what.endswith("COSMOS")
+
+
+FRAME_LINKS = """
+- {name: up, class: org.yamcs.tctm.ccsds.UdpTcFrameLink, host: 127.0.0.1, port: %d, spacecraftId: 0xAB,
+   maxFrameLength: 1024, cltuEncoding: BCH, randomizeCltu: true, virtualChannels: [
+     {vcId: 3, stream: other},
+     {vcId: 2, stream: tc, mapId: 1, useCop1: true, clcwStream: clcw, initialClcwWait: 60, cop1T1: 900}]}
+- {name: down, class: org.yamcs.tctm.ccsds.UdpTmFrameLink, port: %d, frameType: AOS, spacecraftId: 0xAB, frameLength: 40,
+   frameHeaderErrorControlPresent: true, errorDetection: CRC16, clcwStream: clcw,
+   rawFrameDecoder: {codec: RS, interleavingDepth: 2, derandomize: true}, virtualChannels: [
+     {vcId: 0, ocfPresent: true, service: PACKET, stream: tm, packetPreprocessorClassName: %s},
+     {vcId: 1, ocfPresent: false, service: PACKET, stream: tm_dump, packetPreprocessorClassName: %s},
+     {vcId: 4, ocfPresent: false, service: PACKET, stream: tm, encryptionSpis: [1]},
+     {vcId: 63, ocfPresent: false, service: IDLE}]}
+- {name: ldpc, class: org.yamcs.tctm.ccsds.UdpTcFrameLink, port: 1, spacecraftId: 1, maxFrameLength: 99,
+   cltuEncoding: LDPC64, virtualChannels: [{vcId: 0, stream: tc}]}
+"""
+
+
+def test_frame_links_are_carried_over_with_their_channels_and_cop1(bench, redis):
+    modem = bench.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+    modem.bind((HOST, 0))
+    modem.settimeout(PATIENCE)
+    port = bench.new_port()
+    links = FRAME_LINKS % (modem.getsockname()[1], port, *["org.yamcs.tctm.GenericPacketPreprocessor"] * 2)
+    plugin = imported(project(bench.folder, links, more="streamConfig: {tm: [tm, tm_dump], tc: [tc, other]}"))
+    assert {what for what, part in left_out(plugin).items() if "operations" in part["where"]} == {
+        "virtual channel 3 of up",
+        "virtual channel 4 of down",
+        "ldpc",
+    }
+    gateway = bench.run(redis.url, plugin=plugin)
+    redis.wait_for_link("DOWN", state="CONNECTED")
+    cadu = "CADU frame=40 marker=nil interleave=2 basis=conventional"
+    for channel in ("vc=4", "vc=0 ocf=TRUE", "vc=1"):
+        layers = ("--protocol", cadu, "--protocol", f"AOS_FRAMES length=40 scid=171 fhec=TRUE fecf=TRUE {channel}")
+        modem.sendto(groundgate("frame", *layers, stdin=housekeeping(7).hex()).stdout.encode("latin-1"), (HOST, port))
+    entries = redis.read("DEFAULT__TELEMETRY__{SAT}__HK", 2)
+    assert [(own["buffer"], own["stored"]) for own in entries] == [
+        (housekeeping(7), "false"),
+        (housekeeping(7), "true"),
+    ]
+
+    for directive in ("terminate", "set-vs 9", "initiate-unchecked"):
+        assert gateway.tool("link", "cop1", "UP", *directive.split()).returncode == 0
+    assert gateway.tool("cmd", "SAT SET with LEVEL 3").returncode == 0
+    frame = groundgate("deframe", "--protocol", "CLTU randomize=TRUE", stdin=modem.recv(999)).stdout.strip()
+    assert frame == with_crc(bytes.fromhex("00ab080f09 c1 1805c0000000 0003")).hex()

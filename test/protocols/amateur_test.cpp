@@ -51,11 +51,13 @@ TEST(Ax25, MatchesTanusha3BothWays) {
 TEST(Ax25, TakesRepeatersAndTheMistakesOfRealSatellitesButOnlyUiFrames) {
     Radio radio({"KISS", "AX25 remote=SAT local=SAT via=WIDE1-1,WIDE2-2"});
     radio.read(radio.write("01"));
-    EXPECT_EQ(radio.extras[0], R"({"kiss_port":0,"source":"SAT","destination":"SAT","via":["WIDE1-1","WIDE2-2"],"pid":240})");
+    EXPECT_EQ(radio.extras[0],
+              R"({"kiss_port":0,"source":"SAT","destination":"SAT","via":["WIDE1-1","WIDE2-2"],"pid":240})");
     Radio plain({"AX25"});
     plain.read("82989840404001 a4a670a6404000 13f0 02").read("829898404040e0 a4a670a6404061 3f f0 03").read("8298");
     EXPECT_THAT(plain.read("414c4c202020e0 52533853202061 03f0 04").packets, ElementsAre("02"));
-    EXPECT_THAT(Radio({"AX25 shifted=FALSE remote=RS8S"}).read("414c4c202020e0 52533853000000 03f0 04").packets, ElementsAre("04"));
+    EXPECT_THAT(Radio({"AX25 shifted=FALSE remote=RS8S"}).read("414c4c202020e0 52533853000000 03f0 04").packets,
+                ElementsAre("04"));
 }
 
 TEST(Csp, MatchesLibcspBothWays) {
@@ -64,10 +66,15 @@ TEST(Csp, MatchesLibcspBothWays) {
               {"version=1 crc=TRUE", "c0009411e10101dbdcdbdd8bab47697860d932c0"},
               {"version=2", "c00080010028784001dbdcdbdd8bab4769c0"},
               {"version=2 crc=TRUE", "c00080010028784101dbdcdbdd8bab47697860d932c0"}})) {
-        EXPECT_EQ(Radio({"KISS", "CSP link_crc=TRUE local=10 local_port=33 remote=1 port=7 " + arguments}).write("01c0db"), stream);
+        EXPECT_EQ(
+            Radio({"KISS", "CSP link_crc=TRUE local=10 local_port=33 remote=1 port=7 " + arguments}).write("01c0db"),
+            stream);
         Radio radio({"KISS", "CSP link_crc=TRUE " + arguments.substr(0, 9)});
         EXPECT_THAT(radio.read(stream).packets, ElementsAre("01c0db"));
-        EXPECT_THAT(radio.extras, ElementsAre(HasSubstr(R"("csp_source":10,"csp_destination":1,"csp_source_port":33,"csp_destination_port":7,"csp_priority":2)")));
+        EXPECT_THAT(
+            radio.extras,
+            ElementsAre(HasSubstr(
+                R"("csp_source":10,"csp_destination":1,"csp_source_port":33,"csp_destination_port":7,"csp_priority":2)")));
     }
 }
 

@@ -158,11 +158,11 @@ TEST(Cadu, AMarkerInTheDataIsNotTakenForOneAfterAGap) {
 
 TEST(Cadu, AFrameThatIsCutShortOrSlipsCostsOnlyItself) {
     std::mt19937 random(4);
-    for (const std::size_t lost : {1, 10, 16, 17, 100, 250}) {
+    for (const std::size_t lost : {1, 10, 16, 17, 100, 250, 255}) {
         Radio radio({"CADU frame=223"});
         const std::vector<Bytes> frames{noise(223, random), noise(223, random), noise(223, random)};
         const Bytes cut = radio.write_bytes(frames[1]).substr(0, 259 - lost);
-        radio.read_bytes(radio.write_bytes(frames[0]) + cut + shifted(radio.write_bytes(frames[2]), 0, false), 100);
+        radio.read_bytes(radio.write_bytes(frames[0]) + cut + radio.write_bytes(frames[2]), 100);
         EXPECT_EQ(radio.packets.size(), lost <= 16 ? 3U : 2U) << lost;
         EXPECT_EQ(radio.packets.back(), to_hex(frames[2])) << lost;
         EXPECT_EQ(radio.bad(FrameFault::uncorrectable), lost <= 16 ? 0U : 1U) << lost;
@@ -177,7 +177,8 @@ TEST(Cadu, TheWrongBasisShowsAsUncorrectableFrames) {
 
 TEST(Cadu, WithoutAMarkerADatagramOfTheWrongSizeCostsOnlyItself) {
     Radio radio({"CADU frame=2 marker=nil rs=nil"});
-    EXPECT_THAT(radio.read_datagram("ff48").read_datagram("ff4800").read_datagram("ff49").packets, ElementsAre("0000", "0001"));
+    EXPECT_THAT(radio.read_datagram("ff48").read_datagram("ff4800").read_datagram("ff49").packets,
+                ElementsAre("0000", "0001"));
     EXPECT_EQ(radio.bad(FrameFault::length), 1U);
 }
 

@@ -17,10 +17,12 @@ using testing::HasSubstr;
 /// A FOP, and a log of what it sends and says.
 struct Ground {
     explicit Ground(const Fop1::Parameters& parameters = {.window = 3})
-        : fop(parameters, {.on_acknowledged = [this](std::size_t frames) { log += fmt::format("ack{} ", frames); },
-                           .on_alert = [this](Fop1::Alert alert, std::size_t frames) { log += fmt::format("{}/{} ", name_of(alert), frames); },
-                           .on_suspended = [this] { log += "suspended "; },
-                           .on_active = [this] { log += "active "; }}) {}
+        : fop(parameters,
+              {.on_acknowledged = [this](std::size_t frames) { log += fmt::format("ack{} ", frames); },
+               .on_alert = [this](Fop1::Alert alert,
+                                  std::size_t frames) { log += fmt::format("{}/{} ", name_of(alert), frames); },
+               .on_suspended = [this] { log += "suspended "; },
+               .on_active = [this] { log += "active "; }}) {}
 
     /// It has sent 254, 255 and 0.
     Ground& running() {
@@ -33,8 +35,10 @@ struct Ground {
     /// Sends what is due, with up to so many new frames, and gives the log since the last call.
     std::string send(int frames = 0) {
         using enum Fop1::Due::Kind;
-        for (auto due = fop.due(now); due.kind != nothing && (due.kind != new_frame || frames-- > 0); due = fop.due(now)) {
-            log += due.kind == control_command ? "BC" + accessors::to_hex(fop.control_command()) + " " : fmt::format("{} ", due.number);
+        for (auto due = fop.due(now); due.kind != nothing && (due.kind != new_frame || frames-- > 0);
+             due = fop.due(now)) {
+            log += due.kind == control_command ? "BC" + accessors::to_hex(fop.control_command()) + " "
+                                               : fmt::format("{} ", due.number);
             fop.note_sent(due, now);
         }
         return std::exchange(log, "");
@@ -67,8 +71,12 @@ TEST(Fop1, KeepsToItsWindowAndStopsT1OnceAllIsAcknowledged) {
 }
 
 TEST(Fop1, AlertsOnAClcwThatCannotBeRightAndThenDoesNotKnowVS) {
-    for (const auto& [number, flags, alert] : std::to_array<std::tuple<std::uint8_t, std::string, std::string>>(
-             {{255, "L", "LOCKOUT/3 "}, {2, "", "NN(R)/3 "}, {253, "", "NN(R)/3 "}, {254, "W", "CLCW/3 "}, {1, "R", "SYNCH/3 "}})) {
+    for (const auto& [number, flags, alert] :
+         std::to_array<std::tuple<std::uint8_t, std::string, std::string>>({{255, "L", "LOCKOUT/3 "},
+                                                                            {2, "", "NN(R)/3 "},
+                                                                            {253, "", "NN(R)/3 "},
+                                                                            {254, "W", "CLCW/3 "},
+                                                                            {1, "R", "SYNCH/3 "}})) {
         Ground ground;
         EXPECT_EQ(ground.running().hear(number, flags), alert);
         EXPECT_EQ(ground.fop.state(), State::initial);
@@ -126,8 +134,10 @@ TEST(Fop1, TakesVSFromTheSpacecraftOnlyOnceNRHasStoodStillForT1) {
     EXPECT_EQ(ground.wait(2s), "");
     ground.hear(8);
     EXPECT_EQ(ground.wait(2s), "");
+    EXPECT_EQ(ground.hear(8), "");
+    EXPECT_EQ(ground.wait(1h), "");
     EXPECT_EQ(ground.send(1), "");
-    EXPECT_EQ(ground.wait(1s), "active ");
+    EXPECT_EQ(ground.hear(8), "active ");
     EXPECT_EQ(ground.send(1), "8 ");
 }
 
@@ -150,7 +160,8 @@ TEST(Fop1, UnlocksOnlyOnceItsEarlierFramesHaveSettled) {
     EXPECT_EQ(ground.hear(255, "L"), "");
     EXPECT_EQ(ground.wait(3s), "BC00 ");
     ground.hear(255);
-    EXPECT_EQ(ground.wait(3s), "active ");
+    ground.wait(3s);
+    EXPECT_EQ(ground.hear(255), "active ");
     EXPECT_EQ(ground.send(1), "255 ");
 }
 
@@ -162,7 +173,8 @@ TEST(Fop1, SetVRIsRepeatedUpToTheLimitAndNoFrameFollowsItWithinT1) {
     EXPECT_EQ(ground.wait(3s), "BC8200c8 ");
     ground.hear(200);
     EXPECT_EQ(ground.send(1), "");
-    EXPECT_EQ(ground.wait(3s), "active ");
+    ground.wait(3s);
+    EXPECT_EQ(ground.hear(200), "active ");
     EXPECT_EQ(ground.send(1), "200 ");
 
     Ground unheard({.limit = 2, .suspends = true});
@@ -175,7 +187,8 @@ TEST(Fop1, SetVRIsRepeatedUpToTheLimitAndNoFrameFollowsItWithinT1) {
 TEST(ControlCommands, MatchDariol83) {
     const TcFormat format{.scid = 683, .vc = 5, .map = 3};
     EXPECT_EQ(accessors::to_hex(build_tc_frame(format, {TcType::bc, 0, unlock_command})), "32ab140700003881");
-    EXPECT_EQ(accessors::to_hex(build_tc_frame(format, {TcType::bc, 0, Bytes(set_vr_prefix) + '\xC8'})), "32ab1409008200c8cf43");
+    EXPECT_EQ(accessors::to_hex(build_tc_frame(format, {TcType::bc, 0, Bytes(set_vr_prefix) + '\xC8'})),
+              "32ab1409008200c8cf43");
 }
 
 TEST(Farm1, AcceptsOnlyTheNextFrameAndLocksOutBeyondItsWindow) {
@@ -194,7 +207,8 @@ TEST(Farm1, AcceptsOnlyTheNextFrameAndLocksOutBeyondItsWindow) {
 }
 
 TEST(Farm1, MatchesTheTraceOfDariol83) {
-    const std::filesystem::path trace = std::filesystem::path(FUZZ_SEEDS) / "../../../../shared/corpus/frames/peer-vectors/farm-trace.json";
+    const std::filesystem::path trace =
+        std::filesystem::path(FUZZ_SEEDS) / "../../../../shared/corpus/frames/peer-vectors/farm-trace.json";
     if (!exists(trace)) {
         GTEST_SKIP() << "the trace is not beside the repository";
     }

@@ -47,7 +47,9 @@ struct Radio : protocols::PacketSink {
 
     accessors::Bytes write_bytes(accessors::Bytes packet) { return stack.write(packet); }
     std::string write(std::string_view digits) { return accessors::to_hex(write_bytes(hex(digits))); }
-    std::uint64_t bad(protocols::ccsds::FrameFault fault) const { return status.bad_frames[static_cast<std::size_t>(fault)]; }
+    std::uint64_t bad(protocols::ccsds::FrameFault fault) const {
+        return status.bad_frames[static_cast<std::size_t>(fault)];
+    }
 
     protocols::ProtocolStack stack;
     protocols::ccsds::DownlinkStatus status;

@@ -118,7 +118,8 @@ TEST(Encapsulation, TheLengthIncludesTheHeader) {
     const std::string frame = tm(0, 0, 0, "fd04aabb fd04aabb e0 e103ff fe000005cc ff00000000000009dd");
     EXPECT_THAT(Radio({"TM_FRAMES length=32 scid=1"}).read(frame).packets,
                 ElementsAre("fd04aabb", "fd04aabb", "fe000005cc", "ff00000000000009dd"));
-    EXPECT_THAT(Radio({"TM_FRAMES length=32 scid=1 strip=TRUE"}).read(frame).packets, ElementsAre("aabb", "aabb", "cc", "dd"));
+    EXPECT_THAT(Radio({"TM_FRAMES length=32 scid=1 strip=TRUE"}).read(frame).packets,
+                ElementsAre("aabb", "aabb", "cc", "dd"));
     Radio radio({"TM_FRAMES length=14 scid=1"});
     radio.read(tm(0, 0, 0, "fd01 fd04aabb e0e0")).read(tm(0, 1, 0, "ff000000ffffffff"));
     EXPECT_THAT(radio.dropped, ElementsAre(Pair("bad_length", 8), Pair("too_large", 8)));
@@ -149,7 +150,11 @@ TEST(UslpFrames, MatchSpacepacketsBothWays) {
              {{0, {}, 258, "0801c0000000aa", "c12340a600160a0102e00801c0000000aa01140cc84009"},
               {0, {}, 0, "0801c0000000aa0801c0000000aa", "c12340a6001700e00801c0000000aa0801c0000000aae5f4"},
               {4, 2, 66051, "bbcc0801c0000000aa", "c12340a6001b0301020311223344000002bbcc0801c0000000aa88d2"},
-              {0, {}, 283686952306183, "000102030405060708", "c12340a6001b070102030405060700ffff0001020304050607082039"}})) {
+              {0,
+               {},
+               283686952306183,
+               "000102030405060708",
+               "c12340a6001b070102030405060700ffff0001020304050607082039"}})) {
         format.insert_bytes = insert;
         const Bytes bytes = hex(digits);
         const auto frame = std::get<TransferFrame>(parse_frame(format, bytes));
@@ -171,17 +176,18 @@ TEST(UslpFrames, SegmentsAndUnitsArePutTogetherForEachMap) {
 }
 
 TEST(UslpFrames, ATruncatedFrameHasNoFecfSoItIsTakenOnlyIfExpected) {
-    EXPECT_THAT(Radio({"USLP_FRAMES length=30 scid=1 fecf=TRUE truncated=7"}).read("c0001001 e5 abcd").packets, ElementsAre("abcd"));
+    EXPECT_THAT(Radio({"USLP_FRAMES length=30 scid=1 fecf=TRUE truncated=7"}).read("c0001001 e5 abcd").packets,
+                ElementsAre("abcd"));
     EXPECT_THAT(Radio({"USLP_FRAMES length=30 scid=1 fecf=TRUE"}).read_datagram("c0001001 e5 abcd").packets, IsEmpty());
 }
 
 TEST(Frames, WhatIsPackedIsExtractedAndALostFrameInventsNothing) {
     std::mt19937 random(5);
     for (int round = 0; round < 300; ++round) {
-        const std::string line = fmt::format(
-            "{} length={} scid=9 fecf=TRUE",
-            std::array{"TM_FRAMES", "AOS_FRAMES insert=3 fhec=TRUE ocf=TRUE", "USLP_FRAMES", "AOS_FRAMES issue=5"}[round % 4],
-            22 + random() % 60);
+        const std::string line = fmt::format("{} length={} scid=9 fecf=TRUE",
+                                             std::array{"TM_FRAMES", "AOS_FRAMES insert=3 fhec=TRUE ocf=TRUE",
+                                                        "USLP_FRAMES", "AOS_FRAMES issue=5"}[round % 4],
+                                             22 + random() % 60);
         const auto layer = make_protocol(accessors::split_words(line));
         FramePacker packer(dynamic_cast<FramesProtocol&>(*layer).format(), 3);
         std::vector<std::string> sent;
@@ -190,7 +196,8 @@ TEST(Frames, WhatIsPackedIsExtractedAndALostFrameInventsNothing) {
         while (sent.size() < 30 || packer.waiting() > 0) {
             for (std::size_t count = sent.size() < 30 ? random() % 4 : 0; count > 0; --count) {
                 const std::size_t size = 1 + random() % 120;
-                sent.push_back(fmt::format("0801c0{:02x}{:04x}{}", sent.size(), size - 1, to_hex(test::noise(size, random))));
+                sent.push_back(
+                    fmt::format("0801c0{:02x}{:04x}{}", sent.size(), size - 1, to_hex(test::noise(size, random))));
                 packer.add(hex(sent.back()));
             }
             const Bytes frame = packer.next_frame(0x01000000);
@@ -203,10 +210,10 @@ TEST(Frames, WhatIsPackedIsExtractedAndALostFrameInventsNothing) {
 }
 
 TEST(TcFrames, MatchDariol83BothWays) {
-    for (const auto& [arguments, frame] : std::to_array<std::array<std::string, 2>>(
-             {{"cop1=TRUE number=7", "02ab140907010203b4fd"},
-              {"", "22ab1409000102039eb8"},
-              {"cop1=TRUE number=255 map=3", "02ab140affc3010203ed0a"}})) {
+    for (const auto& [arguments, frame] :
+         std::to_array<std::array<std::string, 2>>({{"cop1=TRUE number=7", "02ab140907010203b4fd"},
+                                                    {"", "22ab1409000102039eb8"},
+                                                    {"cop1=TRUE number=255 map=3", "02ab140affc3010203ed0a"}})) {
         Radio radio({"TC_FRAMES scid=683 vc=5 " + arguments});
         EXPECT_EQ(radio.write("010203"), frame);
         EXPECT_THAT(radio.read(frame).packets, ElementsAre("010203"));

@@ -17,7 +17,8 @@ void insist(bool holds, std::uint32_t number, std::string_view otherwise) {
 }
 
 ccsds::TcFrame fields_of(accessors::ByteView frame) {
-    return {static_cast<ccsds::TcType>(accessors::byte_at(frame, 0) >> 4), accessors::byte_at(frame, 4), frame.substr(5)};
+    return {static_cast<ccsds::TcType>(accessors::byte_at(frame, 0) >> 4), accessors::byte_at(frame, 4),
+            frame.substr(5)};
 }
 
 }  // namespace
@@ -85,13 +86,16 @@ void RadioReferee::check_end(std::map<std::string, int>& endings) const {
         const Stage stage = note.outcome.stage;
         insist(note.is_over(), number, fmt::format("was left {}", name_of(stage)));
         insist(stage != Stage::acknowledged || sent.is_accepted, number, "is acknowledged, but was never accepted");
-        insist(stage != Stage::refused || sent.transmissions == 0, number, "is refused, but went");
+        insist(stage != Stage::refused || sent.transmissions == 0, number,
+               "went, but is refused: " + note.outcome.reason);
         insist(stage != Stage::written || (sent.is_bypass && sent.transmissions == 1), number, "is only written");
-        const std::string_view remark = stage == Stage::written     ? ", in bypass"
-                                        : stage == Stage::uncertain ? (sent.is_accepted ? ", and accepted" : ", and not accepted")
-                                        : sent.transmissions > 1    ? ", after a retransmission"
-                                                                    : "";
-        ++endings[fmt::format("{}{}", stage == Stage::refused ? name_of(note.outcome.refusal) : name_of(stage), remark)];
+        const std::string_view remark = stage == Stage::written ? ", in bypass"
+                                        : stage == Stage::uncertain
+                                            ? (sent.is_accepted ? ", and accepted" : ", and not accepted")
+                                        : sent.transmissions > 1 ? ", after a retransmission"
+                                                                 : "";
+        ++endings[fmt::format("{}{}", stage == Stage::refused ? name_of(note.outcome.refusal) : name_of(stage),
+                              remark)];
     }
 }
 

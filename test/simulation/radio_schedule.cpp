@@ -27,6 +27,8 @@ public:
     void run() {
         constexpr int steps = 50;
         start();
+        // A journal of which nothing at all survives is a new one.
+        run_->journal.sync([](const std::string&) {});
         for (int step = 0; step < steps; ++step) {
             try {
                 take_step();
@@ -62,17 +64,18 @@ private:
 
     void take_step() {
         using Step = void (RadioSchedule::*)();
-        static const auto by_weight = std::to_array<std::pair<std::size_t, Step>>({{28, &RadioSchedule::send},
-                                                                                   {34, &RadioSchedule::fly},
-                                                                                   {16, &RadioSchedule::operate},
-                                                                                   {6, &RadioSchedule::change_radio},
-                                                                                   {3, &RadioSchedule::change_inhibit},
-                                                                                   {3, &RadioSchedule::change_path},
-                                                                                   {2, &RadioSchedule::flap},
-                                                                                   {2, &RadioSchedule::stall_awhile},
-                                                                                   {2, &RadioSchedule::upset_spacecraft},
-                                                                                   {1, &RadioSchedule::upset_disk},
-                                                                                   {3, &RadioSchedule::restart_somehow}});
+        static const auto by_weight =
+            std::to_array<std::pair<std::size_t, Step>>({{28, &RadioSchedule::send},
+                                                         {34, &RadioSchedule::fly},
+                                                         {16, &RadioSchedule::operate},
+                                                         {6, &RadioSchedule::change_radio},
+                                                         {3, &RadioSchedule::change_inhibit},
+                                                         {3, &RadioSchedule::change_path},
+                                                         {2, &RadioSchedule::flap},
+                                                         {2, &RadioSchedule::stall_awhile},
+                                                         {2, &RadioSchedule::upset_spacecraft},
+                                                         {1, &RadioSchedule::upset_disk},
+                                                         {3, &RadioSchedule::restart_somehow}});
         (this->*choose(by_weight))();
     }
 
@@ -99,9 +102,10 @@ private:
         if (!is_stopped && !chance(10)) {
             return;
         }
-        const std::string_view directive = !is_stopped          ? "terminate"
-                                           : fop.is_suspended() ? (chance(2) ? "resume" : "terminate")
-                                                                : std::array{"unlock", "unlock", "initiate", "set-vr"}[below(4)];
+        const std::string_view directive = !is_stopped ? "terminate"
+                                           : fop.is_suspended()
+                                               ? (chance(2) ? "resume" : "terminate")
+                                               : std::array{"unlock", "unlock", "initiate", "set-vr"}[below(4)];
         // A value near V(R) is the one that could be mistaken for an old one.
         const std::string value =
             directive == "set-vr" ? std::to_string((referee_.farm.report().next_expected + 253 + below(7)) % 256) : "";
@@ -172,7 +176,8 @@ private:
         fly_spacecraft();
         if (chance(3)) {
             note("lockout");
-            referee_.farm.accept({protocols::ccsds::TcType::ad, static_cast<std::uint8_t>(referee_.farm.report().next_expected + 100)});
+            referee_.farm.accept(
+                {protocols::ccsds::TcType::ad, static_cast<std::uint8_t>(referee_.farm.report().next_expected + 100)});
         } else {
             note("the spacecraft is busy");
             referee_.farm.set_room(false);

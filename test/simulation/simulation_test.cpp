@@ -47,8 +47,8 @@ TEST(Simulation, NoStageIsCreditedWronglyAndNoInterlockFiresTwiceOrIsLostInSilen
 
 TEST(Simulation, UnderCop1NoCommandIsAcceptedTwiceOrOutOfOrderAndEveryHistoryIsTrue) {
     run_schedules(run_radio_schedule,
-                  {"acknowledged", "acknowledged, after a retransmission", "uncertain, and accepted", "uncertain, and not accepted",
-                   "written, in bypass", "cop1", "inhibited", "too_old", "stopped"});
+                  {"acknowledged", "acknowledged, after a retransmission", "uncertain, and accepted",
+                   "uncertain, and not accepted", "written, in bypass", "cop1", "inhibited", "too_old", "stopped"});
 }
 
 }  // namespace

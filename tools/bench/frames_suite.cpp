@@ -96,7 +96,9 @@ private:
     }
 
     /// Of its last bytes only, so that the check is not what is measured.
-    static std::uint64_t checksum_of(accessors::ByteView packet) { return protocols::number_at(packet, packet.size() - 4, 4); }
+    static std::uint64_t checksum_of(accessors::ByteView packet) {
+        return protocols::number_at(packet, packet.size() - 4, 4);
+    }
 
     void add_errors(accessors::Bytes& cadu, std::mt19937& random) const {
         for (std::size_t error = 0; error < signal_.errors * cadu_depth; ++error) {
@@ -165,8 +167,8 @@ void measure_frames(const Run& run) {
                                  Signal{"clean, shifted and inverted", 0, false, 3}, Signal{"8 errors a codeword", 8},
                                  Signal{"16 errors a codeword", 16}}) {
         Pass pass(signal);
-        const double reference =
-            value_of(run.record(table, signal.name, "libfec", [&] { return pass.measure_libfec(seconds); }), "megabytes_per_s");
+        const double reference = value_of(
+            run.record(table, signal.name, "libfec", [&] { return pass.measure_libfec(seconds); }), "megabytes_per_s");
         const auto record = [&](std::string_view condition, Instructions instructions) {
             run.record(table, signal.name, condition, [&] {
                 const Readings own = pass.measure_own(seconds, instructions);

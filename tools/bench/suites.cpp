@@ -16,8 +16,8 @@ constexpr std::array suite_list{
     Suite{"links", measure_links},           Suite{"sizes", measure_sizes},
     Suite{"large", measure_large},           Suite{"replay", measure_replay},
     Suite{"source", measure_source},         Suite{"cpu", measure_cpu},
-    Suite{"operations", measure_operations}, Suite{"frames", measure_frames}, Suite{"history", measure_history, true},
-    Suite{"soak", measure_soak, true},
+    Suite{"operations", measure_operations}, Suite{"frames", measure_frames},
+    Suite{"history", measure_history, true}, Suite{"soak", measure_soak, true},
 };
 
 accessors::Value describe_setup(const std::string& version) {

@@ -227,7 +227,9 @@ private:
             throw targets::CommandError(fmt::format("{} has no verifier that could show it {}; see operations.txt",
                                                     definition.full_name(), options_.until));
         }
-        order.cop1 = options_.bypass ? gateway::Cop1Use::bypass : until_ == gateway::Stage::acknowledged ? gateway::Cop1Use::required : gateway::Cop1Use::if_there;
+        order.cop1 = options_.bypass                          ? gateway::Cop1Use::bypass
+                     : until_ == gateway::Stage::acknowledged ? gateway::Cop1Use::required
+                                                              : gateway::Cop1Use::if_there;
         order.waivers = gateway::waived_preconditions(definition, options_.waivers);
         checked.longest_window = gateway::longest_window(definition);
         if (definition.restricted) {

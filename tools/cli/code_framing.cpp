@@ -19,7 +19,7 @@ CodeFraming::CodeFraming(const gateway::LinkConfig& link, const protocols::Defin
               .on_drop = [this](const protocols::Drop& drop) { sink_.on_drop(drop); },
               .on_call = std::bind_front(&CodeFraming::take_call, this),
               .on_read_done = [] {},
-.downlink = link.reads_frames ? sink.downlink() : nullptr},
+              .downlink = link.reads_frames ? sink.downlink() : nullptr},
              "decode", [this] {
                  child_.host().call(Object{{"call", "connect"}}, {gateway::host_load_time},
                                     [this](const Value& answer) {

@@ -62,7 +62,8 @@ std::string suggestions(const RunOptions& options, const std::string& url) {
         "  {0} tlm{1} INST HEALTH_STATUS --follow\n"
         "  {0} status{1}\n{4}\n"
         "Their definitions are in {2}. Ctrl-C stops the demo.\n\n",
-        program, place, options.plugin.folder, url.empty() ? "" : fmt::format(" {} at {}/", page, url), options.radio ? radio : "");
+        program, place, options.plugin.folder, url.empty() ? "" : fmt::format(" {} at {}/", page, url),
+        options.radio ? radio : "");
 }
 
 /// Prints a few current values each second, read back from Redis as any other program would.
@@ -121,7 +122,8 @@ int demo(RunOptions options) {
     write_plugin(options.plugin.folder, demo_plugin_files());
     std::optional<simulator::Modem> modem;
     if (options.radio) {
-        modem.emplace(loop, gateway::Endpoint{"127.0.0.1", 0}, simulator::SimulatorOptions().reports_per_second, simulator::Spacecraft::Radio());
+        modem.emplace(loop, gateway::Endpoint{"127.0.0.1", 0}, simulator::SimulatorOptions().reports_per_second,
+                      simulator::Spacecraft::Radio());
         options.plugin.variables.front() = fmt::format("radio_port={}", modem->port());
         write_plugin(options.plugin.folder, radio_plugin_files());
     }

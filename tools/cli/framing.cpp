@@ -90,7 +90,8 @@ public:
             complain(fmt::format("{}: {}: {}", input_name_, row[0], row[1]));
         }
         if (const auto parts = by_reason_.find(name_of(protocols::DropReason::incomplete)); parts != by_reason_.end()) {
-            complain(fmt::format("{}: {} bytes are of packets whose other frames are missing", input_name_, parts->second));
+            complain(
+                fmt::format("{}: {} bytes are of packets whose other frames are missing", input_name_, parts->second));
         }
         if (bad_crcs_ > most_reported) {
             complain(fmt::format("{}: {} packets in all have a bad CRC", input_name_, bad_crcs_));
@@ -234,7 +235,9 @@ int deframe(const StreamOptions& options) {
     Input input(options.file);
     const bool is_all_read = framing.read(input, [&options](ByteView packet, const protocols::Label& label) {
         if (options.json) {
-            print(fmt::format(R"({{"hex":"{}"{}}})" "\n", accessors::to_hex(packet), label_members(label)));
+            print(fmt::format(R"({{"hex":"{}"{}}})"
+                              "\n",
+                              accessors::to_hex(packet), label_members(label)));
         } else if (!options.counts) {
             print(accessors::to_hex(packet) + "\n");
         }

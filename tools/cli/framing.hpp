@@ -25,7 +25,8 @@ public:
     accessors::Bytes write(accessors::Bytes command);
     /// Whether read() had bytes, and found no packet in them.
     bool has_lost_all() const { return has_lost_all_; }
-    /// The bytes that read() found to be in no packet. That leaves out the parts of packets whose other frames are missing, which any pass has.
+    /// The bytes that read() found to be in no packet. That leaves out the parts of packets whose other frames are
+    /// missing, which any pass has.
     std::uint64_t discarded_bytes() const { return discarded_bytes_; }
     /// What read() found, as JSON.
     const accessors::Value& counts() const { return counts_; }

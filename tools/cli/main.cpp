@@ -277,7 +277,8 @@ private:
             ->check(CLI::IsMember({"connect", "disconnect", "inhibit", "allow", "watch", "cop1"}));
         sub.option("interface", sub.options.name, "NAME", "")->required();
         sub.option("directive", sub.options.directive, "DIRECTIVE", "For cop1. Without one, it shows the state")
-            ->check(CLI::IsMember({"initiate", "initiate-unchecked", "unlock", "set-vr", "set-vs", "terminate", "resume", "window", "t1", "limit", "timeout"}));
+            ->check(CLI::IsMember({"initiate", "initiate-unchecked", "unlock", "set-vr", "set-vs", "terminate",
+                                   "resume", "window", "t1", "limit", "timeout"}));
         sub.option("value", sub.options.value, "VALUE", "For a directive that sets something");
         sub.app.add_flag("--json", sub.options.json, "For cop1: as JSON");
         add_redis(sub.app, sub.options.redis, "the running gateway's");
@@ -416,12 +417,16 @@ private:
         decoder.app.add_flag("--commands", decoder.options.commands, "The packets are commands, not telemetry");
 
         auto cutter = add<StreamOptions>("deframe", "Cut bytes into packets: one a line, in hexadecimal",
-                                            "groundgate deframe --protocol \"LENGTH 32 16 7\" capture.bin", deframe);
-        CLI::Option* json = cutter.app.add_flag("--json", cutter.options.json, "One line of JSON a packet, with what its framing says of it");
-        cutter.app.add_flag("--counts", cutter.options.counts, "No packets, but one line of JSON that counts them and their frames")->excludes(json);
-        for (auto sub : {cutter,
-                         add<StreamOptions>("frame", "Turn packets, one a line in hexadecimal, into bytes for the wire",
-                                            "echo 7b7d | groundgate frame --plugin my-plugin --target INST2", frame)}) {
+                                         "groundgate deframe --protocol \"LENGTH 32 16 7\" capture.bin", deframe);
+        CLI::Option* json = cutter.app.add_flag("--json", cutter.options.json,
+                                                "One line of JSON a packet, with what its framing says of it");
+        cutter.app
+            .add_flag("--counts", cutter.options.counts,
+                      "No packets, but one line of JSON that counts them and their frames")
+            ->excludes(json);
+        for (auto sub :
+             {cutter, add<StreamOptions>("frame", "Turn packets, one a line in hexadecimal, into bytes for the wire",
+                                         "echo 7b7d | groundgate frame --plugin my-plugin --target INST2", frame)}) {
             add_stream_options(sub);
             add_plugin(sub.app, sub.options.plugin, "--plugin");
         }
@@ -435,11 +440,16 @@ private:
         sub.option("--inst2-port", options.inst2_port, "PORT", "For INST2 (7780)");
         sub.option("--housekeeping", options.housekeeping_rate, "HZ", "Reports a second (2). 0 for none")
             ->check(between(0, 10000));
-        CLI::Option* stepped = sub.app.add_flag("--stepped", options.stepped, "Move the clock only on a line step(SECONDS) to the step port");
+        CLI::Option* stepped = sub.app.add_flag("--stepped", options.stepped,
+                                                "Move the clock only on a line step(SECONDS) to the step port");
         sub.option("--step-port", options.step_port, "PORT", "For --stepped (7779)");
-        CLI::Option* radio = sub.app.add_flag("--radio", options.radio, "Also play a modem, with a second INST on a spacecraft")->excludes(stepped);
+        CLI::Option* radio =
+            sub.app.add_flag("--radio", options.radio, "Also play a modem, with a second INST on a spacecraft")
+                ->excludes(stepped);
         sub.option("--radio-port", options.radio_port, "PORT", "For the modem (7781)")->needs(radio);
-        sub.option("--loss", options.loss_percent, "PERCENT", "Of the radio's frames, each way (10)")->check(between(0, 100))->needs(radio);
+        sub.option("--loss", options.loss_percent, "PERCENT", "Of the radio's frames, each way (10)")
+            ->check(between(0, 100))
+            ->needs(radio);
         sub.option("--seed", options.seed, "NUMBER", "For the radio's losses (1)")->needs(radio);
     }
 

@@ -144,7 +144,9 @@ private:
         question.member("ask") = "queue";
         question.member("action") = options_.action;
         question.member("user") = user_name();
-        return options_.action == "add" || options_.action == "release" ? gateways_.ask_owner_in_time(question, patience) : gateways_.ask_owner(question, patience);
+        return options_.action == "add" || options_.action == "release"
+                   ? gateways_.ask_owner_in_time(question, patience)
+                   : gateways_.ask_owner(question, patience);
     }
 
     void show(const Value& answer, const std::string& words) const {

@@ -26,8 +26,11 @@ int sim(const SimOptions& options) {
     }
     std::optional<simulator::Modem> modem;
     if (options.radio) {
-        ports.member("radio_port") = modem.emplace(loop, gateway::Endpoint{options.host, options.radio_port}, options.housekeeping_rate,
-                                   simulator::Spacecraft::Radio{options.loss_percent / 100, options.seed}).port();
+        ports.member("radio_port") =
+            modem
+                .emplace(loop, gateway::Endpoint{options.host, options.radio_port}, options.housekeeping_rate,
+                         simulator::Spacecraft::Radio{options.loss_percent / 100, options.seed})
+                .port();
     }
     print(to_json(ports) + "\n");
     flush_output();

@@ -22,8 +22,11 @@ std::string describe_clcw(const Value& clcw, std::string_view link) {
         return fmt::format("none has come on {}", link);
     }
     std::string text = fmt::format("N(R) {}", clcw["nr"].integer());
-    for (const auto& [key, words] : {std::pair("lockout", "LOCKOUT"), {"wait", "WAIT"}, {"retransmit", "RETRANSMIT"},
-                                     {"no_rf", "NO RF"}, {"no_bit_lock", "NO BIT LOCK"}}) {
+    for (const auto& [key, words] : {std::pair("lockout", "LOCKOUT"),
+                                     {"wait", "WAIT"},
+                                     {"retransmit", "RETRANSMIT"},
+                                     {"no_rf", "NO RF"},
+                                     {"no_bit_lock", "NO BIT LOCK"}}) {
         text += clcw[key].is_true() ? fmt::format(", {}", words) : "";
     }
     return fmt::format("{}, FARM-B {}; {:.1f} s ago, on {}", text, clcw["farm_b"].integer(),
@@ -49,11 +52,12 @@ std::vector<Row> describe_frames(const Value& frames) {
     }
     rows.push_back({"Bad frames", faults.empty() ? "none" : faults.substr(2)});
     for (const Value& channel : frames["channels"].elements()) {
-        rows.push_back({fmt::format("VC {}", channel["vc"].integer()),
-                        fmt::format("{} frames{}{}{}; {} packets; {} gaps{}", channel["frames"].integer(),
-                                    remark_on(channel["idle_frames"], "idle"), remark_on(channel["unread_frames"], "not read"),
-                                    remark_on(channel["repeats"], "repeated"), channel["packets"].integer(),
-                                    channel["gaps"].integer(), remark_on(channel["missing"], "frames missing"))});
+        rows.push_back(
+            {fmt::format("VC {}", channel["vc"].integer()),
+             fmt::format("{} frames{}{}{}; {} packets; {} gaps{}", channel["frames"].integer(),
+                         remark_on(channel["idle_frames"], "idle"), remark_on(channel["unread_frames"], "not read"),
+                         remark_on(channel["repeats"], "repeated"), channel["packets"].integer(),
+                         channel["gaps"].integer(), remark_on(channel["missing"], "frames missing"))});
     }
     return rows;
 }
@@ -66,15 +70,16 @@ std::vector<Row> describe_cop1(const Value& cop1) {
     } else if (const double settling = cop1["settling_s"].to_double().value_or(0); settling > 0) {
         state += fmt::format(", after earlier frames have had {:.1f} s more to settle", settling);
     }
-    return {{"COP-1", state},
-            {"Uplink", fmt::format("VC {}, V(S) {}, {} outstanding; {} frames sent{}{}", cop1["vc"].integer(),
-                                   cop1["vs"].is_null() ? "unknown" : plain_text(cop1["vs"]), cop1["outstanding"].integer(),
-                                   cop1["frames"].integer(), remark_on(cop1["retransmissions"], "of them again"),
-                                   remark_on(cop1["alerts"], "alerts"))},
-            {"CLCW", describe_clcw(cop1["clcw"], cop1["clcw_link"].text())},
-            {"Parameters", fmt::format("window {}, t1 {} s, limit {}, timeout {}{}", cop1["window"].integer(),
-                                       cop1["t1"].to_double().value_or(0), cop1["limit"].integer(), cop1["timeout"].text(),
-                                       cop1["set_by_operators"].members().empty() ? "" : "; an operator has set some")}};
+    return {
+        {"COP-1", state},
+        {"Uplink", fmt::format("VC {}, V(S) {}, {} outstanding; {} frames sent{}{}", cop1["vc"].integer(),
+                               cop1["vs"].is_null() ? "unknown" : plain_text(cop1["vs"]), cop1["outstanding"].integer(),
+                               cop1["frames"].integer(), remark_on(cop1["retransmissions"], "of them again"),
+                               remark_on(cop1["alerts"], "alerts"))},
+        {"CLCW", describe_clcw(cop1["clcw"], cop1["clcw_link"].text())},
+        {"Parameters", fmt::format("window {}, t1 {} s, limit {}, timeout {}{}", cop1["window"].integer(),
+                                   cop1["t1"].to_double().value_or(0), cop1["limit"].integer(), cop1["timeout"].text(),
+                                   cop1["set_by_operators"].members().empty() ? "" : "; an operator has set some")}};
 }
 
 }  // namespace groundgate::tools

@@ -278,8 +278,8 @@ std::string describe(const Value& gateway) {
             summary.push_back({"Queue", describe_queue(queue)});
         }
     }
-    return fmt::format("{}\n{}{}\n{}{}", format_table(summary), link_table(links), space_link_table(links), settings_table(gateway["settings"]),
-                       troubles.text());
+    return fmt::format("{}\n{}{}\n{}{}", format_table(summary), link_table(links), space_link_table(links),
+                       settings_table(gateway["settings"]), troubles.text());
 }
 
 }  // namespace

@@ -46,8 +46,8 @@ void add_raw_decoder(const Setting& decoder, double length, Processing& processi
                                                          255 - 2 * decoder["errorCorrectionCapability"].number(16),
                                                          decoder["interleavingDepth"].number(5))
                                            : "rs=nil";
-    processing.protocols.push_back(
-        fmt::format("CADU frame={} marker=nil randomize={} {}", length, flag_word(decoder["derandomize"].flag(false)), code));
+    processing.protocols.push_back(fmt::format("CADU frame={} marker=nil randomize={} {}", length,
+                                               flag_word(decoder["derandomize"].flag(false)), code));
 }
 
 std::string cop1_arguments(const Setting& channel, const std::string& clcw_link) {
@@ -69,9 +69,10 @@ Processing read_downlink_frames(const Setting& link, const DownlinkChannels& cha
         add_raw_decoder(decoder, length, processing);
     }
     const std::string detection = accessors::to_upper(link["errorDetection"].text("NONE"));
-    std::string frames = fmt::format("{}_FRAMES length={} scid={} fecf={}", as_word(type),
-                                     length > 0 ? length : link["maxFrameLength"].number(65535), link["spacecraftId"].number(),
-                                     detection == "CRC32" ? "32" : flag_word(detection != "NONE"));
+    std::string frames =
+        fmt::format("{}_FRAMES length={} scid={} fecf={}", as_word(type),
+                    length > 0 ? length : link["maxFrameLength"].number(65535), link["spacecraftId"].number(),
+                    detection == "CRC32" ? "32" : flag_word(detection != "NONE"));
     if (const double insert = link["insertZoneLength"].number(0); insert > 0) {
         frames += fmt::format(" insert={}", insert);
     }
@@ -107,8 +108,10 @@ Processing read_uplink_frames(const Setting& link, const Setting& channel, const
         const auto is_own = [&channel](const Setting& number) { return number.number() == channel["vcId"].number(); };
         const bool is_randomized =
             link["randomizeCltu"].flag(false) && std::ranges::none_of(link["skipRandomizationForVcs"].each(), is_own);
-        std::string& cltu = processing.protocols.emplace_back(fmt::format("CLTU randomize={}", flag_word(is_randomized)));
-        for (const auto& [name, key] : {std::pair("start", "cltuStartSequence"), std::pair("tail", "cltuTailSequence")}) {
+        std::string& cltu =
+            processing.protocols.emplace_back(fmt::format("CLTU randomize={}", flag_word(is_randomized)));
+        for (const auto& [name, key] :
+             {std::pair("start", "cltuStartSequence"), std::pair("tail", "cltuTailSequence")}) {
             const std::string sequence = link[key].text();
             cltu += link[key] ? " " + as_word(fmt::format("{}={}", name, sequence.empty() ? "nil" : sequence)) : "";
         }

@@ -109,7 +109,8 @@ public:
 
 private:
     /// Gives its name, or nothing if its framing has an obstacle, and it is left out.
-    std::string open_interface(const Setting& link, const LinkClass& kind, const std::string& given, const Processing& framing) {
+    std::string open_interface(const Setting& link, const LinkClass& kind, const std::string& given,
+                               const Processing& framing) {
         if (!framing.obstacle.empty()) {
             mission_.leave_out(Kind::link, given, framing.obstacle);
             return "";
@@ -130,8 +131,8 @@ private:
         return fmt::format("virtual channel {} of {}", channel["vcId"].number(), link);
     }
 
-    /// Yamcs treats each channel's packets in a way of its own, and an interface treats all of them alike. So this takes
-    /// the channels that are like the first.
+    /// Yamcs treats each channel's packets in a way of its own, and an interface treats all of them alike. So this
+    /// takes the channels that are like the first.
     DownlinkChannels choose_channels(const Setting& link, const std::string& given) {
         const auto treatment = [this](const Setting& channel) {
             const Setting arguments = channel["packetPreprocessorArgs"];
@@ -162,13 +163,15 @@ private:
 
     void read_downlink(const Setting& link, const LinkClass& kind, const std::string& given) {
         const DownlinkChannels channels = choose_channels(link, given);
-        const std::string name = open_interface(link, kind, given,
-                                                channels.read.empty() ? Processing{.obstacle = "none of its channels can be read"}
-                                                                      : read_downlink_frames(link, channels));
+        const std::string name =
+            open_interface(link, kind, given,
+                           channels.read.empty() ? Processing{.obstacle = "none of its channels can be read"}
+                                                 : read_downlink_frames(link, channels));
         if (name.empty()) {
             return;
         }
-        if (link["clcwStream"] && (accessors::to_upper(link["frameType"].text()) != "AOS" || !channels.with_ocf.empty())) {
+        if (link["clcwStream"] &&
+            (accessors::to_upper(link["frameType"].text()) != "AOS" || !channels.with_ocf.empty())) {
             clcw_links_.try_emplace(link["clcwStream"].text(), name);
         }
         const Setting first = link.with_first(channels.read.front());
