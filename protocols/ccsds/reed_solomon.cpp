@@ -80,7 +80,8 @@ std::size_t ReedSolomon::mend(Bytes& block, std::size_t codeword, const Parity& 
     std::array<std::uint8_t, codeword_symbols> errors{};
     const std::span parity = std::span(errors).last(parity_symbols_);
     std::copy_n(remainder.begin(), parity.size(), parity.begin());
-    if (code_.libfec.decode(errors.data()) < 0) {
+    // libfec has a faster decoder for this one code.
+    if ((parity_symbols_ == 32 ? decode_rs_8(errors.data(), nullptr, 0, 0) : code_.libfec.decode(errors.data())) < 0) {
         return 0;
     }
     std::ranges::transform(parity, remainder, parity.begin(), std::bit_xor<std::uint8_t>());

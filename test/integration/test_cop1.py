@@ -150,7 +150,7 @@ def test_a_verifier_waits_for_a_command_that_has_yet_to_arrive(bench, redis):
     flight.expect(tc_frame(ping(1), 5))
     flight.report(5, RETRANSMIT, status(accepted=1))
     flight.report(6)
-    assert flight.history()[0] in ("written accepted", "written accepted no_failure")
+    assert flight.history() == ["written accepted"]
 
 
 def test_clcws_are_read_while_the_journal_is_full(bench, redis):

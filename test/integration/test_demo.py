@@ -125,6 +125,15 @@ def test_the_radio_demo_gets_a_command_through_to_completion(bench):
     assert demo.stop() == 0
 
 
+def test_the_space_links_in_the_manual_load(tmp_path):
+    blocks = re.findall(r"```\n(INTERFACE .*?)```", (ROOT / "docs/space-link.md").read_text(), re.S)
+    (tmp_path / "targets").symlink_to(ROOT / "tools/demo/plugin/targets")
+    assert len(blocks) == 3
+    for block in blocks:
+        (tmp_path / "plugin.txt").write_text(f"TARGET INST INST\n{block}")
+        assert left_out(tmp_path) == {}
+
+
 def test_the_lines_in_the_manual_fit_the_demo(tmp_path):
     blocks = re.findall(
         r"```\n((?:SELECT_COMMAND|ON_LIMIT) INST .*?)```", (ROOT / "docs/operating.md").read_text(), re.S
