@@ -26,7 +26,7 @@ groundgate_library(protocols
   named_protocols.cpp
   protocol_stack.cpp
   query_protocols.cpp
-  registry.cpp
+  registry/registry.cpp
   sequence_tracker.cpp
   stuffing_protocols.cpp
   sync_pattern.cpp

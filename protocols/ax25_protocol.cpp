@@ -94,7 +94,8 @@ void Ax25Protocol::read(ByteView bytes, const Label& label, PacketSink& next) {
     const Address source = address_at(bytes, 1);
     const ByteView packet = strips_ ? bytes.substr(count * address_bytes + 2) : bytes;
     if (packet.empty() || (!remote_.call.empty() && source != remote_)) {
-        report_drop(next, bytes, packet.empty() ? DropReason::empty : DropReason::ignored);
+        report_drop(next, bytes, packet.empty() ? DropReason::empty : DropReason::ignored,
+                    "a frame from " + accessors::printable(source.text()));
         return;
     }
     std::string members;

@@ -85,19 +85,19 @@ void CspProtocol::read(ByteView bytes, const Label& label, PacketSink& next) {
         report_drop(next, bytes, DropReason::bad_crc,
                     fmt::format("a CSP packet of {} bytes fails its CRC; see crc= and link_crc=", bytes.size()));
     } else if (header.source != remote_.value_or(header.source)) {
-        report_drop(next, bytes, DropReason::ignored);
+        report_drop(next, bytes, DropReason::ignored, fmt::format("a packet from node {}", header.source));
     } else if (strips_ && (header.flags & unsupported_flags) != 0) {
         report_drop(next, bytes, DropReason::bad_frame,
                     fmt::format("CSP's flags {:#04x} ask for RDP, XTEA, HMAC or fragments, which groundgate does not "
                                 "have; see version= and order=",
                                 header.flags));
-    } else if (packet.remove_prefix(strips_ ? header_bytes() : 0); packet.empty()) {
+    } else if (strips_ && packet.size() == header_bytes()) {
         report_drop(next, bytes, DropReason::empty);
     } else {
         const std::string members = fmt::format(
             R"("csp_source":{},"csp_destination":{},"csp_source_port":{},"csp_destination_port":{},"csp_priority":{})",
             header.source, header.destination, header.source_port, header.destination_port, header.priority);
-        next.on_packet(packet, with_extra(label, members, extra_));
+        next.on_packet(packet.substr(strips_ ? header_bytes() : 0), with_extra(label, members, extra_));
     }
 }
 
@@ -110,7 +110,8 @@ void CspProtocol::write(ByteView packet, std::vector<Bytes>& frames) {
     Bytes& frame = frames.emplace_back(strips_ ? bytes_of({priority_, *local_, *remote_, *port_, local_port_,
                                                            crc_ == CrcUse::always ? csp_crc_flag : 0})
                                                : "");
-    if ((frame += packet).size() < header_bytes()) {
+    frame += packet;
+    if (frame.size() < header_bytes()) {
         throw ProtocolError(fmt::format("with strip=FALSE, a packet starts with CSP's {} bytes", header_bytes()));
     }
     const int crcs = (has_crc(header_of(frame)) ? 1 : 0) + (has_link_crc_ ? 1 : 0);

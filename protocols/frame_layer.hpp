@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "accessors/text.hpp"
 #include "protocols/protocol_stack.hpp"
 
 namespace groundgate::protocols {
@@ -42,6 +43,15 @@ private:
         throw ProtocolError("a protocol of the space link runs only in a ProtocolStack");
     }
 };
+
+/// Why the layer of the second name cannot follow that of the first, or nothing.
+inline std::string misorder(std::string_view nearer, std::string_view farther) {
+    const std::string first = accessors::to_upper(nearer);
+    const std::string second = accessors::to_upper(farther);
+    const bool is_wrong = first == "TC_FRAMES" ? second == "CLTU" : first.ends_with("_FRAMES") && second == "CADU";
+    return is_wrong ? second + " goes before " + first + ": in both directions, the layer nearest the radio comes first"
+                    : "";
+}
 
 /// Does nothing for no bytes.
 inline void report_drop(PacketSink& sink, ByteView bytes, DropReason reason, std::string detail = "") {

@@ -20,12 +20,13 @@ bool unescape_kiss(ByteView escaped, Bytes& frame) {
     for (std::size_t index = 0; index < escaped.size(); ++index) {
         if (escaped[index] != kiss_escape) {
             frame += escaped[index];
-        } else if (++index < escaped.size() &&
-                   (escaped[index] == kiss_escaped_end || escaped[index] == kiss_escaped_escape)) {
-            frame += escaped[index] == kiss_escaped_end ? kiss_end : kiss_escape;
-        } else {
+            continue;
+        }
+        ++index;
+        if (index == escaped.size() || (escaped[index] != kiss_escaped_end && escaped[index] != kiss_escaped_escape)) {
             return false;
         }
+        frame += escaped[index] == kiss_escaped_end ? kiss_end : kiss_escape;
     }
     return true;
 }
@@ -39,9 +40,12 @@ void KissProtocol::read(ByteView bytes, const Label& label, PacketSink& next) {
     while (!bytes.empty()) {
         const ByteView piece = bytes.substr(0, bytes.find(kiss_end));
         bytes.remove_prefix(piece.size());
-        if (!has_seen_start_) {
+        if (has_seen_start_) {
+            escaped_ += piece;
+        } else {
             report_drop(next, piece, DropReason::no_sync);
-        } else if ((escaped_ += piece).size() > most_frame_bytes) {
+        }
+        if (escaped_.size() > most_frame_bytes) {
             report_drop(next, std::exchange(escaped_, {}), DropReason::too_large);
             has_seen_start_ = false;
         }
@@ -79,7 +83,8 @@ void KissProtocol::take_frame(const Label& label, PacketSink& next) {
         return;
     }
     if (port != port_.value_or(port) || frame_.size() == 1) {
-        report_drop(next, escaped_, frame_.size() == 1 ? DropReason::empty : DropReason::ignored);
+        report_drop(next, escaped_, frame_.size() == 1 ? DropReason::empty : DropReason::ignored,
+                    fmt::format("a frame on port {}", port));
         return;
     }
     Label own = with_extra(label, fmt::format(R"("kiss_port":{})", port), extra_);

@@ -29,7 +29,8 @@ LengthProtocol::LengthProtocol(Arguments& arguments)
     field_end_ = span.end;
 }
 
-Scan LengthProtocol::scan(ByteView pending, Label& /*label*/) {
+Scan LengthProtocol::scan(ByteView pending, Label& label) {
+    label.is_whole = true;
     if (auto unsynchronised = sync_.seek(pending)) {
         return std::move(*unsynchronised);
     }

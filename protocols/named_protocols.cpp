@@ -62,6 +62,7 @@ Scan PreidentifiedProtocol::scan(ByteView pending, Label& label) {
     }
     Fields fields{.rest = pending.substr(sync_.pattern.size()), .max_length = max_length_};
     const std::uint64_t flags = fields.number(1);
+    label.is_whole = true;
     label.stored = (flags & stored_flag) != 0;
     label.extra = (flags & extra_flag) != 0 ? fields.sized(4) : "";
     const std::uint64_t seconds = fields.number(4);

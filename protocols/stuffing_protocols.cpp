@@ -21,7 +21,8 @@ SyncPattern start_argument(Arguments& arguments) {
 
 }  // namespace
 
-Scan CobsProtocol::scan(ByteView pending, Label& /*label*/) {
+Scan CobsProtocol::scan(ByteView pending, Label& label) {
+    label.is_whole = true;
     Scan result = scan_to(pending, ByteView("\0", 1), 0, {});
     if (auto* frame = std::get_if<Frame>(&result)) {
         decoded_.clear();
@@ -61,7 +62,8 @@ SlipProtocol::SlipProtocol(Arguments& arguments)
       escaped_end_(byte_argument(arguments, "escaped end", 0xDC)),
       escaped_escape_(byte_argument(arguments, "escaped escape", 0xDD)) {}
 
-Scan SlipProtocol::scan(ByteView pending, Label& /*label*/) {
+Scan SlipProtocol::scan(ByteView pending, Label& label) {
+    label.is_whole = true;
     if (auto unsynchronised = start_.seek(pending)) {
         return std::move(*unsynchronised);
     }

@@ -31,7 +31,8 @@ void TerminatedProtocol::read_framing(Arguments& arguments) {
     sync_ = SyncPattern::read(arguments);
 }
 
-Scan TerminatedProtocol::scan(ByteView pending, Label& /*label*/) {
+Scan TerminatedProtocol::scan(ByteView pending, Label& label) {
+    label.is_whole = true;
     if (auto unsynchronised = sync_.seek(pending)) {
         return std::move(*unsynchronised);
     }

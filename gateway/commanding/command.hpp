@@ -74,6 +74,8 @@ struct Command {
 
     /// It is an interlock's.
     bool is_urgent() const { return !note.interlock.empty(); }
+    /// It does not wait until earlier commands have been verified.
+    bool takes_no_turn() const { return is_urgent() || cop1 == Cop1Use::bypass; }
 };
 
 /// What an operator is told of an outcome. Empty for one that was written.

@@ -68,7 +68,7 @@ public:
         note.awaits_clcw = is_sequenced() && (outcome.stage == Stage::released || outcome.stage == Stage::written);
         note.is_bypass = is_bypass();
         if (verification && outcome.stage != Stage::released && outcome.stage != Stage::refused) {
-            verifier.start(note.id, now);
+            verifier.start(note.id, note.awaits_clcw, now);
         }
         note.is_verifying = verification && outcome.stage != Stage::refused && verifier.is_open(note.id);
         queue_.parts_.history.record(note, std::move(outcome), now);
@@ -91,6 +91,10 @@ public:
 
     void on_transmitted(Now now) override {
         note_begun(now);
+        // Holding its queue can no longer take it back, and must not stop COP-1 from sending it again.
+        if (is_sequenced()) {
+            command.is_withdrawn.reset();
+        }
         if (!query) {
             reach({.stage = Stage::written}, now);
         }
@@ -108,15 +112,12 @@ public:
 
     void on_retransmitted(Now now) override {
         if (verification) {
-            verification->note_retransmitted(now.steady);
+            queue_.parts_.verifier.note_retransmitted(command.note.id, now);
         }
     }
 
     void on_acknowledged(std::string_view evidence, Now now) override {
-        // Telemetry may have shown more already.
-        if (!verification || !verification->has_evidence()) {
-            reach({.stage = Stage::acknowledged, .reason = std::string(evidence)}, now);
-        }
+        reach({.stage = Stage::acknowledged, .reason = std::string(evidence)}, now);
     }
 
     void on_edited(accessors::ByteView packet) override {
@@ -135,7 +136,8 @@ public:
     void on_uncertain(std::string_view reason, Now now) override {
         const bool was_written = command.note.outcome.stage != Stage::released;
         // Telemetry has shown what TCP could not.
-        if (command.note.outcome.is_final() && verification && verification->has_evidence()) {
+        if (command.note.outcome.is_final() && !command.note.awaits_clcw && verification &&
+            verification->has_evidence()) {
             return;
         }
         reach(Outcome::uncertain(fmt::format("it was {}written to {}: {}", was_written ? "" : "being ",
@@ -183,6 +185,7 @@ Outcome CommandQueue::not_sent(Refusal refusal, std::string_view reason) const {
 
 void CommandQueue::add(Command command, bool goes_first, Now now, CommandDone done) {
     command.note.interface = config_.name();
+    command.cop1 = command.cop1 == Cop1Use::bypass && !config_.runs_cop1() ? Cop1Use::if_there : command.cop1;
     const auto queued = std::make_shared<Queued>(*this, std::move(command), std::move(done), now.steady);
     queued->goes_first = goes_first;
     Safeguards::Objection objection = check_session(*queued);

@@ -84,18 +84,19 @@ void Cop1Supervisor::stop(std::string why, std::string_view alarm_state, Now now
     why_stopped_ = std::move(why);
     save(now);
     if (!alarm_state.empty()) {
+        record_event(Level::error, "stopped: " + why_stopped_, now);
         parts_.alarms.report_incident({{config_.name(), "COP1", "STATE"}, AlarmName::Kind::cop1},
-                                      std::string(alarm_state), "COP-1 waits for an operator: " + why_stopped_, now);
+                                      std::string(alarm_state), "COP-1 stopped: " + why_stopped_, now);
     }
 }
 
-void Cop1Supervisor::on_alert(Fop1::Alert alert, std::size_t frames, Now now) {
+void Cop1Supervisor::on_alert(Fop1::Alert alert, const std::string& why, std::size_t frames, Now now) {
     const std::string unacknowledged =
         frames == 0 ? "" : fmt::format(", with {} frame{} unacknowledged", frames, frames > 1 ? "s" : "");
     if (alert == Fop1::Alert::term && !directed_by_.empty()) {
         stop(fmt::format("{} terminated it{}", directed_by_, unacknowledged), frames > 0 ? name_of(alert) : "", now);
     } else {
-        stop(fmt::format("{} (alert {}){}", meaning_of(alert), name_of(alert), unacknowledged), name_of(alert), now);
+        stop(fmt::format("{} (alert {}){}", why, name_of(alert), unacknowledged), name_of(alert), now);
     }
     // The system may still hold a frame.
     transmitter_.note_safeguards_changed();
@@ -141,10 +142,14 @@ void Cop1Supervisor::direct(std::string_view directive, std::string_view value, 
         fmt::format("directive {}{}{}, by {}", directive, value.empty() ? "" : " ", value, accessors::printable(user));
     parts_.log.write(
         {.message = fmt::format("{}: COP-1 {}", config_.name(), words), .user = accessors::printable(user)});
+    record_event(Level::info, words, now);
+}
+
+void Cop1Supervisor::record_event(Level level, const std::string& words, Now now) {
     parts_.journal.append_event(accessors::Object{{"time", seconds_of(now.wall)},
                                                   {"target_name", config_.name()},
                                                   {"packet_name", "COP1"},
-                                                  {"level", name_of(Level::info)},
+                                                  {"level", name_of(level)},
                                                   {"severity", ""},
                                                   {"source", "COP-1"},
                                                   {"message", words},

@@ -38,7 +38,7 @@ public:
 private:
     using Fop1 = UplinkSession::Fop1;
 
-    void on_alert(Fop1::Alert alert, std::size_t frames, Now now) override;
+    void on_alert(Fop1::Alert alert, const std::string& why, std::size_t frames, Now now) override;
     void on_suspended(Now now) override;
     void on_active(Now now) override;
     std::string why_stopped() const override;
@@ -51,6 +51,7 @@ private:
     Fop1::Parameters parameters() const;
     void stop(std::string why, std::string_view alarm_state, Now now);
     void save(Now now);
+    void record_event(Level level, const std::string& words, Now now);
 
     Parts parts_;
     const LinkConfig& config_;

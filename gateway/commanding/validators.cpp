@@ -48,7 +48,7 @@ std::string Validators::obstacle_to(const Command& command, Instant now) {
     auto& open = open_[command.target];
     std::erase_if(open,
                   [](const auto& other) { return other.expired() || other.lock()->state == Validation::State::over; });
-    if (!open.empty() && !command.is_urgent()) {
+    if (!open.empty() && !command.takes_no_turn()) {
         own.state = Validation::State::unasked;
         return "the validator of an earlier command had not finished";
     }

@@ -71,6 +71,35 @@ void Verification::note_frame(Instant now) {
     }
 }
 
+void Verification::stop_awaiting_clcw(bool is_acknowledged, Instant now) {
+    awaits_clcw_ = false;
+    clcw_settled_at_ = now;
+    const bool has_failed = !stages_.empty() && stages_.back().stage == Stage::failed;
+    if (!is_acknowledged && !has_failed && !has(Kind::accepted) && !comparisons().empty()) {
+        stages_.clear();
+        has_ended_ = has_evidence_ = ended_well_ = false;
+        end(Stage::unknown, "its verifiers only compare values, and so could pass though it never arrived");
+    }
+    // With nothing else to watch for, acceptance is the end.
+    if (accepted_at_ && !has_ended_) {
+        has_ended_ = ended_well_ = !has(Kind::completed) && deadline() <= now;
+    }
+}
+
+bool Verification::start_again() {
+    if (!awaits_clcw_ || std::ranges::all_of(watches_, [](const Watch& watch) { return watch.evidence.empty(); })) {
+        return false;
+    }
+    for (Watch& watch : watches_) {
+        watch.evidence.clear();
+    }
+    stages_.clear();
+    accepted_at_.reset();
+    has_ended_ = has_evidence_ = ended_well_ = false;
+    doubt_ = "what telemetry showed came before COP-1 last sent the command, so it may have had another cause";
+    return true;
+}
+
 bool Verification::has(Kind kind) const {
     return std::ranges::count(watches_, kind, &Watch::kind) > 0;
 }
@@ -85,7 +114,7 @@ Instant Verification::start_of(const Watch& watch) const {
 }
 
 Instant Verification::end_of(const Watch& watch) const {
-    const Instant start = std::max(start_of(watch), retransmitted_at_);
+    const Instant start = std::max(start_of(watch), clcw_settled_at_);
     return awaits_clcw_ || start == Instant::max() || watch.latest == Duration::zero() ? Instant::max()
                                                                                        : start + watch.latest;
 }
@@ -208,7 +237,6 @@ void Verification::judge(Instant now) {
     }
     if (std::string acceptance = accepted_at_ ? "" : evidence_of(Kind::accepted); !acceptance.empty()) {
         accepted_at_ = now;
-        awaits_clcw_ = false;
         has_evidence_ = true;
         stages_.push_back({.stage = Stage::accepted, .reason = std::move(acceptance)});
         has_ended_ = ended_well_ = !has(Kind::completed) && deadline() <= now;

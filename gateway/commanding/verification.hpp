@@ -59,10 +59,15 @@ public:
     /// It stops reading this counter. If it still needed that, `doubt` says why it cannot have it.
     void give_up(const targets::ItemName& counter, const std::string& doubt);
 
-    // Under COP-1 a command may arrive long after it was first written. So no window ends while it awaits its CLCW, and
-    // each counts from its last transmission.
-    void set_awaits_clcw(bool awaits) { awaits_clcw_ = awaits && !has_evidence_; }
-    void note_retransmitted(Instant now) { retransmitted_at_ = awaits_clcw_ ? now : retransmitted_at_; }
+    // Under COP-1 a command may arrive long after it was first written. So until its CLCW has come, or never will, no
+    // window ends, and what the verifiers find is kept back.
+    void await_clcw() { awaits_clcw_ = true; }
+    /// The windows count from now.
+    void stop_awaiting_clcw(bool is_acknowledged, Instant now);
+    bool awaits_clcw() const { return awaits_clcw_; }
+    /// For a command that goes again, and so may not have arrived: forgets what the verifiers have found. If that is
+    /// anything, this gives true, and the counters need new starting points.
+    bool start_again();
 
     bool has_started() const { return written_at_.has_value(); }
     std::optional<Instant> written_at() const { return written_at_; }
@@ -100,7 +105,7 @@ private:
     std::vector<Watch> watches_;
     std::optional<Instant> written_at_;
     std::optional<Instant> accepted_at_;
-    Instant retransmitted_at_ = Instant::min();
+    Instant clcw_settled_at_ = Instant::min();
     bool awaits_clcw_ = false;
     std::string doubt_;
     bool lacked_baseline_ = false;

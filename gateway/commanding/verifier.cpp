@@ -131,7 +131,7 @@ std::string Verifier::obstacle_to(const Command& command, Instant now) {
 }
 
 std::string Verifier::counter_in_use(const Command& command, Instant now) {
-    if (!command.built.definition->is_verified() || command.is_urgent()) {
+    if (!command.built.definition->is_verified() || command.takes_no_turn()) {
         return "";
     }
     std::string obstacle = open_.size() >= most_open ? "too many commands were being verified" : "";
@@ -228,9 +228,10 @@ void Verifier::claim_counter(const Verification::Counter& counter, Verification&
     const targets::Operand& operand = counter.operand();
     bool is_in_doubt = false;
     for (const ItemName& source : operand.sources) {
-        const std::string shared =
-            fmt::format("an interlock's command did not wait for {}, so its steps could be those of another command",
-                        source.text());
+        const std::string shared = fmt::format(
+            "an interlock's command, or one in bypass, did not wait for {}, so its steps could be those of another "
+            "command",
+            source.text());
         for (const CommandId reader : readers_.all()[telemetry_type(source.target, source.packet)]) {
             open_.at(reader).verification->give_up(source, shared);
         }
@@ -259,24 +260,42 @@ void Verifier::note_frame(CommandId id, Now now) {
     }
 }
 
-void Verifier::start(CommandId id, Now now) {
-    if (const auto own = open_.find(id); own != open_.end() && !std::exchange(own->second.is_written, true)) {
-        const std::shared_ptr<Validation> validation = own->second.validation;
-        Verification& verification = *own->second.verification;
-        const Instant written_at = verification.written_at().value_or(now.steady);
-        if (!verification.has_started()) {
-            verification.start(written_at);
-        }
-        follow(id, now);
-        if (validation) {
-            validators_->check_after(validation, written_at, [this, id](Outcome verdict) {
-                if (const auto open = open_.find(id); open != open_.end()) {
-                    const Now then = Now::read();
-                    open->second.verification->observe(std::move(verdict), then.steady);
-                    follow(id, then);
-                }
-            });
-        }
+void Verifier::start(CommandId id, bool awaits_clcw, Now now) {
+    const auto own = open_.find(id);
+    if (own == open_.end() || own->second.has_arrived) {
+        return;
+    }
+    own->second.has_arrived = !awaits_clcw;
+    const std::shared_ptr<Validation> validation = awaits_clcw ? nullptr : own->second.validation;
+    Verification& verification = *own->second.verification;
+    const Instant written_at = verification.written_at().value_or(now.steady);
+    if (!verification.has_started()) {
+        verification.start(written_at);
+    }
+    // It is note_outcome() that ends this, so that what was kept back is recorded after the CLCW's own stage.
+    if (awaits_clcw) {
+        verification.await_clcw();
+    }
+    follow(id, now);
+    if (validation) {
+        validators_->check_after(validation, written_at, [this, id](Outcome verdict) {
+            if (const auto open = open_.find(id); open != open_.end()) {
+                const Now then = Now::read();
+                open->second.verification->observe(std::move(verdict), then.steady);
+                follow(id, then);
+            }
+        });
+    }
+}
+
+void Verifier::note_retransmitted(CommandId id, Now now) {
+    const auto own = open_.find(id);
+    if (own == open_.end() || !own->second.verification->start_again()) {
+        return;
+    }
+    for (const Verification::Counter& counter : own->second.verification->counters()) {
+        const LatestValues::Found found = values_.read(counter.operand().sources, counter.operand().is_raw, now);
+        counter.reading() = {.before = found.is_live() ? found.reading.value : accessors::Value()};
     }
 }
 
@@ -294,7 +313,9 @@ void Verifier::note_outcome(const CommandNote& note, Now now) {
         close(note.id);
     } else {
         own->second.note = note;
-        own->second.verification->set_awaits_clcw(note.awaits_clcw);
+        if (own->second.verification->awaits_clcw() && !note.awaits_clcw) {
+            own->second.verification->stop_awaiting_clcw(note.outcome.stage == Stage::acknowledged, now.steady);
+        }
         follow(note.id, now);
     }
 }
@@ -339,10 +360,13 @@ void Verifier::hand_out_report(const ReceivedPacket& received) {
 void Verifier::follow(CommandId id, Now now) {
     Open& own = open_.at(id);
     const std::shared_ptr<Verification> verification = own.verification;
+    if (verification->awaits_clcw()) {
+        return;
+    }
     if (own.deadline) {
         deadlines_.erase({*std::exchange(own.deadline, std::nullopt), id});
     }
-    if (verification->has_started() && !verification->has_ended() && verification->deadline() != Instant::max()) {
+    if (verification->has_started() && !verification->has_ended()) {
         deadlines_.emplace(own.deadline.emplace(verification->deadline()), id);
         wake_by_(*own.deadline + Duration(1));
     }
@@ -357,7 +381,6 @@ void Verifier::follow(CommandId id, Now now) {
     }
     for (Outcome& stage : stages) {
         note.is_verifying = !verification->has_ended() || &stage != &stages.back();
-        note.awaits_clcw = note.awaits_clcw && !verification->has_evidence();
         history_.record(note, std::move(stage), now);
     }
 }

@@ -38,14 +38,16 @@ public:
     // For the queue of a link, in this order.
     /// Whether its checks would read an older value than one that had come by `read_at`.
     bool awaits_conversions(const Command& command, Instant read_at, Instant now);
-    /// Why the command has to wait, if it has. An interlock's waits only for its own validator.
+    /// Why the command has to wait, if it has. One that takes no turn waits only for its own validator.
     std::string obstacle_to(const Command& command, Instant now);
     /// For a command that has been framed. Null if it has no verifiers.
     std::shared_ptr<Verification> begin(const Command& command, Now now);
     /// Only where the plugin's code frames it: one of its frames has gone.
     void note_frame(CommandId id, Now now);
     /// It has been written, or may have been.
-    void start(CommandId id, Now now);
+    void start(CommandId id, bool awaits_clcw, Now now);
+    /// Only under COP-1.
+    void note_retransmitted(CommandId id, Now now);
     bool is_open(CommandId id) const { return open_.contains(id); }
     /// After each outcome has been recorded. No stage is recorded before the first, and a refusal ends the matter.
     void note_outcome(const CommandNote& note, Now now);
@@ -66,7 +68,7 @@ private:
         std::optional<Instant> deadline;
         std::optional<targets::ItemName> request_claim;
         std::shared_ptr<Validation> validation;
-        bool is_written = false;
+        bool has_arrived = false;  ///< Or may have, and nothing more will be known of that.
     };
 
     std::string counter_in_use(const Command& command, Instant now);

@@ -64,6 +64,9 @@ UplinkSession* Link::uplink_session() {
 
 void Link::send_clcws_to(std::vector<Link*> uplinks) {
     uplinks_ = std::move(uplinks);
+    for (Link* uplink : uplinks_) {
+        uplink->clcw_link_ = this;
+    }
     if (!uplinks_.empty()) {
         resume_reading();
     }
@@ -268,13 +271,20 @@ void Link::take_turn() {
     announce_change();
 }
 
+void Link::read_input() {
+    reader_.drain();
+    if (hosted_ != nullptr) {
+        hosted_->drain(std::chrono::milliseconds(50));
+    }
+}
+
 void Link::meet(Session::Request request) {
     if (request == Session::Request::reopen) {
         reopen();
     } else if (request != Session::Request::none) {
-        reader_.drain();
-        if (hosted_ != nullptr) {
-            hosted_->drain(std::chrono::milliseconds(50));
+        read_input();
+        if (clcw_link_ != this) {
+            clcw_link_->read_input();
         }
         transmitter_.note_input_read(Clock::now());
     }
@@ -289,6 +299,10 @@ void Link::meet(Session::Request request) {
 void Link::lose_output(const std::string& reason) {
     transmitter_.abandon(sink(), reason, Now::read());
     if (transport_->drop_output()) {
+        // A server stays open, but frames that were meant for this client must not go to the next.
+        if (config_.uplink) {
+            session_->on_close(reason, Now::read());
+        }
         transmitter_.refuse_waiting(reason, Now::read());
     } else {
         fail_after_reading(reason);

@@ -54,7 +54,8 @@ public:
     Transmitter& transmitter() { return transmitter_; }
     /// Null unless it sends TC frames through one.
     UplinkSession* uplink_session();
-    /// Those whose COP-1 gets the CLCWs that this link reads. They must last until the next call.
+    /// Those whose COP-1 gets the CLCWs that this link reads. This is called again for every link before any is
+    /// destroyed.
     void send_clcws_to(std::vector<Link*> uplinks);
     /// For a router's telemetry, which has no outcome. It needs can_write().
     void forward(const targets::Packet& definition, accessors::Bytes packet,
@@ -100,6 +101,7 @@ private:
     void note_not_forwarded(std::string_view reason);
 
     void take_turn();
+    void read_input();
     void meet(Session::Request request);
     void lose_output(const std::string& reason);
 
@@ -121,6 +123,7 @@ private:
     Session::Deliver deliver_;
     Transmitter transmitter_;
     std::vector<Link*> uplinks_;
+    Link* clcw_link_ = this;  ///< The one that reads the CLCWs for this one.
     Timer reconnect_timer_;
     Timer turn_timer_;
     Instant turn_due_;

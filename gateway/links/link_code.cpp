@@ -137,8 +137,8 @@ std::vector<ProtocolLine> keep_space_link_layers(LinkConfig& config, std::vector
     const auto is_own = [&interface](const ProtocolLine& line) { return is_own_class(line, interface); };
     const auto is_layer = [&interface](const ProtocolLine& line) { return is_space_link_line(line, interface); };
     std::vector<ProtocolLine> lines = std::exchange(config.protocols, {});
-    const auto first_inner =
-        std::find_if(std::find_if(lines.rbegin(), lines.rend(), is_own).base(), lines.end(), is_layer);
+    const auto after_own = std::ranges::find_if(lines.rbegin(), lines.rend(), is_own).base();
+    const auto first_inner = std::ranges::find_if(after_own, lines.end(), is_layer);
     inner.assign(first_inner, lines.end());
     lines.erase(first_inner, lines.end());
     if (!names_own_interface(interface)) {

@@ -123,7 +123,7 @@ LinkConfig read_link_config(const targets::Interface& interface, bool is_router,
     if (!problem.empty()) {
         throw ConfigError(interface.where, "{}", problem);
     }
-    read_space_link(config);
+    read_space_link(config, plugin.warnings);
     const auto has_telemetry = [&plugin](const targets::MappedTarget& target) {
         return plugin.catalog->find(target.name)->telemetry.size() > 0;
     };

@@ -47,6 +47,30 @@ void check_frame_length(const ProtocolLine& line, const ccsds::FrameFormat& form
     }
 }
 
+/// Nothing for a line that is not of CCSDS frames, which go one way.
+std::optional<bool> is_usually_written(const ProtocolLine& line, const LinkConfig& config) {
+    const std::string name = accessors::to_upper(line.words.front());
+    const bool goes_up = name == "CLTU" || name == "TC_FRAMES";
+    const bool is_of_frames =
+        is_space_link_line(line, *config.interface) && (goes_up || name == "CADU" || name.ends_with("_FRAMES"));
+    return is_of_frames ? std::optional(goes_up != config.is_router) : std::nullopt;
+}
+
+void check_order(const LinkConfig& config, targets::Warnings& warnings) {
+    for (auto line = config.protocols.begin(); line != config.protocols.end(); ++line) {
+        if (is_usually_written(*line, config) == !line->writes) {
+            warnings.add(line->where, "{} is for the other direction; did you mean PROTOCOL {}?", line->words.front(),
+                         line->writes ? "READ" : "WRITE");
+        }
+        for (auto earlier = config.protocols.begin(); earlier != line; ++earlier) {
+            if (const std::string problem = protocols::misorder(earlier->words.front(), line->words.front());
+                !problem.empty() && earlier->writes == line->writes) {
+                throw ConfigError(line->where, "{}", problem);
+            }
+        }
+    }
+}
+
 }  // namespace
 
 bool is_space_link_line(const ProtocolLine& line, const targets::Interface& interface) {
@@ -55,17 +79,15 @@ bool is_space_link_line(const ProtocolLine& line, const targets::Interface& inte
 
 void direct_frame_lines(LinkConfig& config) {
     for (ProtocolLine& line : config.protocols) {
-        const std::string name = accessors::to_upper(line.words.front());
-        const bool goes_up = name == "CLTU" || name == "TC_FRAMES";
-        if (line.reads && line.writes && is_space_link_line(line, *config.interface) &&
-            (goes_up || name == "CADU" || name.ends_with("_FRAMES"))) {
-            line.writes = goes_up != config.is_router;
+        if (const auto is_written = is_usually_written(line, config); is_written && line.reads && line.writes) {
+            line.writes = *is_written;
             line.reads = !line.writes;
         }
     }
 }
 
-void read_space_link(LinkConfig& config) {
+void read_space_link(LinkConfig& config, targets::Warnings& warnings) {
+    check_order(config, warnings);
     const std::vector<ProtocolLine> none;
     std::size_t in_cadu = 0;  // The length of the frames that the last layer to read gives.
     for (const auto* lines : {&std::as_const(config.protocols), config.code ? &config.code->inner_protocols : &none}) {

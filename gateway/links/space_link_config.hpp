@@ -13,7 +13,7 @@ bool is_space_link_line(const targets::ProtocolLine& line, const targets::Interf
 void direct_frame_lines(LinkConfig& config);
 
 /// For a link whose protocols are all known to be valid. Throws ConfigError.
-void read_space_link(LinkConfig& config);
+void read_space_link(LinkConfig& config, targets::Warnings& warnings);
 
 /// Checks that each COP-1 can get its CLCWs. Throws ConfigError.
 void check_clcw_links(const std::vector<LinkConfig>& configs);

@@ -57,6 +57,7 @@ void UplinkSession::direct(const std::function<void(Fop1&, Fop1::Time)>& directi
 
 void UplinkSession::receive_clcw(const ccsds::Clcw& clcw, Now now) {
     if (clcw.vc != uplink_.format.vc) {
+        other_channel_ = clcw.vc;
         return;
     }
     last_clcw_ = clcw;
@@ -154,8 +155,8 @@ SharedTransmission UplinkSession::next_in_sequence(CommandSource& source, Now no
     }
 }
 
-SharedTransmission UplinkSession::hand_over(SharedSending sending, std::optional<Fop1::Due> due, std::size_t index,
-                                            Now now) {
+SharedTransmission UplinkSession::hand_over(const SharedSending& sending, std::optional<Fop1::Due> due,
+                                            std::size_t index, Now now) {
     const auto own = std::make_shared<FrameTransmission>(*this, sending, due);
     const ccsds::TcFrame frame{.type = !sending ? ccsds::TcType::bc
                                        : due    ? ccsds::TcType::ad
@@ -236,6 +237,7 @@ void UplinkSession::note_uncertain(const FrameTransmission& frame, std::string_v
     now_ = now;
     const bool was_being_written = handed_over_ == &frame;
     wake();
+    link_problem_ = reason;
     if (frame.due && was_being_written) {
         fop_->note_earlier_frames(now.steady.time_since_epoch());
     }
@@ -244,6 +246,7 @@ void UplinkSession::note_uncertain(const FrameTransmission& frame, std::string_v
     if (frame.due && !frame.is_void() && is_open) {
         fop_->alert(Fop1::Alert::llif);
     }
+    link_problem_.clear();
     handed_over_ = was_being_written ? nullptr : handed_over_;
     give_up(frame.sending, reason, true, now);
 }
@@ -252,10 +255,9 @@ void UplinkSession::give_up(const SharedSending& sending, std::string_view reaso
     if (!sending || std::exchange(sending->is_settled, true)) {
         return;
     }
-    // The caller may have named one of the members that are reset here.
-    const SharedSending own = sending;  // NOLINT(performance-unnecessary-copy-initialization)
-    sequenced_ = sequenced_ == own ? nullptr : sequenced_;
-    expedited_ = expedited_ == own ? nullptr : expedited_;
+    const SharedSending own = sending == sequenced_   ? std::exchange(sequenced_, nullptr)
+                              : sending == expedited_ ? std::exchange(expedited_, nullptr)
+                                                      : sending;
     if (own->sent == 0 && !may_have_begun) {
         own->command->on_not_sent(reason, now);
     } else if (own->sent > 0 && own->sent < own->data.size()) {
@@ -281,8 +283,11 @@ void UplinkSession::acknowledge(std::size_t frames) {
 void UplinkSession::purge(Fop1::Alert alert, std::size_t frames) {
     const Now now = now_;
     ++alerts_;
-    supervisor_->on_alert(alert, frames, now);
-    const std::string reason = fmt::format("COP-1 stopped, with the alert {}: {}", name_of(alert), meaning_of(alert));
+    const std::string problem = std::exchange(link_problem_, "");
+    const std::string why =
+        alert == Fop1::Alert::llif && !problem.empty() ? "the link failed: " + problem : std::string(meaning_of(alert));
+    supervisor_->on_alert(alert, why, frames, now);
+    const std::string reason = fmt::format("COP-1 stopped, with the alert {}: {}", name_of(alert), why);
     for (const Outstanding& own : std::exchange(outstanding_, {})) {
         give_up(own.sending, reason, true, now);
     }
@@ -296,6 +301,7 @@ void UplinkSession::purge(Fop1::Alert alert, std::size_t frames) {
 void UplinkSession::on_close(const std::string& reason, Now now) {
     now_ = now;
     if (fop_ && (!outstanding_.empty() || fop_->state() == Fop1::State::initialising_with_bc)) {
+        link_problem_ = reason;
         fop_->alert(Fop1::Alert::llif);
     }
     give_up(sequenced_, reason, false, now);
@@ -369,7 +375,8 @@ accessors::Value UplinkSession::describe(Now now) const {
                              {"t1", to_seconds(parameters.t1)},
                              {"limit", parameters.limit},
                              {"timeout", parameters.suspends ? "suspend" : "alert"},
-                             {"clcw", std::move(clcw)}};
+                             {"clcw", std::move(clcw)},
+                             {"other_clcw_vc", other_channel_ ? Value(*other_channel_) : Value()}};
 }
 
 }  // namespace groundgate::gateway

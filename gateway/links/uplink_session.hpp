@@ -20,8 +20,8 @@ public:
     public:
         virtual ~Supervisor() = default;
 
-        /// It is called before the commands of those frames become uncertain.
-        virtual void on_alert(Fop1::Alert alert, std::size_t frames, Now now) = 0;
+        /// It is called before the commands of those frames become uncertain. `why` is for operators.
+        virtual void on_alert(Fop1::Alert alert, const std::string& why, std::size_t frames, Now now) = 0;
         virtual void on_suspended(Now now) = 0;
         virtual void on_active(Now now) = 0;
         /// Why it takes no commands, while it is in its initial state.
@@ -70,7 +70,8 @@ private:
     bool is_sequenced(const Transmission& command) const { return fop_ && command.service == Service::sequenced; }
     SharedSending release(CommandSource& source, bool in_sequence, Now now);
     SharedTransmission next_in_sequence(CommandSource& source, Now now);
-    SharedTransmission hand_over(SharedSending sending, std::optional<Fop1::Due> due, std::size_t index, Now now);
+    SharedTransmission hand_over(const SharedSending& sending, std::optional<Fop1::Due> due, std::size_t index,
+                                 Now now);
     bool is_between_segments() const;
 
     // What the transmitter says of a frame.
@@ -90,6 +91,7 @@ private:
     std::optional<Fop1> fop_;
     Supervisor* supervisor_ = nullptr;
     Now now_;                   ///< Of the call that is going on, for the FOP's events.
+    std::string link_problem_;  ///< For the alert that it is about to cause.
     std::uint64_t alerts_ = 0;  ///< A frame from before the last is void.
 
     // Those that have frames yet to be sent for the first time.
@@ -101,6 +103,7 @@ private:
 
     std::optional<protocols::ccsds::Clcw> last_clcw_;
     Instant last_clcw_at_;
+    std::optional<int> other_channel_;  ///< That of the last CLCW that was not for this one.
     std::uint64_t frames_sent_ = 0;
     std::uint64_t retransmissions_ = 0;
 };

@@ -29,7 +29,7 @@ CaduProtocol::CaduProtocol(NamedArguments& arguments, ParityTables::Instructions
     if (data_symbols != 0 && (frame_bytes_ % layout.depth != 0 || frame_bytes_ > data_symbols * layout.depth)) {
         throw ProtocolError(fmt::format(
             "CADU: with rs={} and interleave={}, frame= must be a multiple of {} and at most {}, not {}. It is the "
-            "length of the transfer frame, without marker or parity",
+            "length of the transfer frame, without marker or parity. A longer one needs a greater interleave=",
             data_symbols, layout.depth, layout.depth, data_symbols * layout.depth, frame_bytes_));
     }
     if (data_symbols != 0) {
@@ -221,7 +221,7 @@ void CaduProtocol::write(ByteView packet, std::vector<Bytes>& frames) {
     if (code_) {
         code_->append_parity(block);
     }
-    std::ranges::transform(block, sequence_, block.begin(), std::bit_xor<char>());
+    std::ranges::transform(block, sequence_, block.begin(), std::bit_xor<>());
     frames.push_back(marker_ + block);
 }
 

@@ -140,8 +140,8 @@ void Fop1::resume(Time now) {
 
 void Fop1::alert(Alert reason) {
     const std::size_t frames = outstanding();
-    // Only an end in good order leaves both sides with the same number.
-    knows_vs_ = knows_vs_ && reason == Alert::term && frames == 0 && state_ != State::initialising_with_bc;
+    // Even after an end in good order, another station may command the spacecraft before we do again.
+    knows_vs_ = false;
     nnr_ = next_ = vs_;
     state_ = State::initial;
     suspended_in_.reset();

@@ -1,5 +1,6 @@
 #include "protocols/ccsds/frames_protocol.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
@@ -14,6 +15,23 @@ constexpr std::int64_t largest_space_packet = 65542;
 bool has_data_for_us(const TransferFrame& frame) {
     const bool is_control = frame.protocol >= DataProtocol::cop_1 && frame.protocol <= DataProtocol::security;
     return !is_control && frame.rule != DataRule::stream;
+}
+
+/// For a link that may have been set up wrongly.
+std::string advice_on(ByteView frame, FrameFault fault) {
+    if (frame.starts_with("\x1A\xCF\xFC\x1D")) {
+        return "; it starts with a marker, so put CADU first";
+    }
+    switch (fault) {
+        case FrameFault::version:
+            return "; TM_FRAMES have 0 and AOS_FRAMES 1, and if it varies, see length= and CADU's randomize=";
+        case FrameFault::layout:
+            return "; if that is usual, see insert=, fhec= and ignore=";
+        case FrameFault::fecf:
+            return "; if that is usual, see length=, and whether the station strips the FECF";
+        default:
+            return "";
+    }
 }
 
 }  // namespace
@@ -74,6 +92,7 @@ ByteView FramesProtocol::take_uslp(ByteView bytes, const Context& context) {
         }
         if (length == nullptr) {
             ++skipped;
+            ++skipped_bytes_;
         } else if (bytes.size() < skipped + *length) {
             break;
         } else {
@@ -89,15 +108,26 @@ ByteView FramesProtocol::take_uslp(ByteView bytes, const Context& context) {
 void FramesProtocol::take_frame(ByteView bytes, const Context& context) {
     auto parsed = parse_frame(format_, bytes);
     if (auto* bad = std::get_if<BadFrame>(&parsed)) {
-        context.status.reject(context.next, bytes, bad->fault, std::move(bad->detail));
+        context.status.reject(
+            context.next, bytes, bad->fault,
+            bad->detail + (channels_.empty() || bad->fault == FrameFault::layout ? advice_on(bytes, bad->fault) : ""));
         return;
     }
     const auto& frame = std::get<TransferFrame>(parsed);
     DownlinkStatus::Channel& counts = context.status.channels[frame.vc];
     Channel& channel = channels_[{frame.vc, frame.is_expedited}];
     ++counts.frames;
-    take_clcw(frame, context);
-    if (frame.vc != idle_channel && !follow_count(frame, bytes, channel, counts, context.next)) {
+    if (frame.count_bits == 0) {
+        follow_faults(channel, context);
+    }
+    const bool is_repeat =
+        frame.vc != idle_channel && frame.count_bits != 0 && !follow_count(frame, bytes, channel, counts, context.next);
+    last_channel_ = is_repeat ? last_channel_ : &channel;
+    // Behind a newer frame, a repeat reports the past.
+    if (last_channel_ == &channel) {
+        take_clcw(frame, context);
+    }
+    if (is_repeat) {
         ++counts.repeats;
     } else if (frame.protocol == DataProtocol::idle) {
         ++counts.idle_frames;
@@ -119,11 +149,17 @@ void FramesProtocol::take_clcw(const TransferFrame& frame, const Context& contex
     }
 }
 
+void FramesProtocol::follow_faults(Channel& channel, const Context& context) const {
+    const DownlinkStatus& status = context.status;
+    const std::uint64_t faults =
+        std::accumulate(status.bad_frames.begin(), status.bad_frames.end(), status.lock_losses + skipped_bytes_);
+    if (std::exchange(channel.faults_at_last_frame, faults) != faults) {
+        channel.interrupt(context.next, "a frame that may have been one of its own was lost");
+    }
+}
+
 bool FramesProtocol::follow_count(const TransferFrame& frame, ByteView bytes, Channel& channel,
                                   DownlinkStatus::Channel& counts, PacketSink& next) {
-    if (frame.count_bits == 0) {
-        return true;
-    }
     const std::uint64_t highest = (std::uint64_t{1} << frame.count_bits) - 1;
     const std::uint64_t skipped = channel.last_count ? (frame.count - *channel.last_count - 1) & highest : 0;
     if (skipped == highest && bytes == channel.last_frame) {
@@ -181,6 +217,7 @@ void FramesProtocol::Channel::interrupt(PacketSink& sink, std::string_view why) 
 
 void FramesProtocol::finish(PacketSink& next) {
     report_drop(next, std::exchange(pending_, {}), DropReason::orphaned);
+    last_channel_ = nullptr;
     for (auto& [number, channel] : std::exchange(channels_, {})) {
         channel.interrupt(next, "the stream ended before it did");
     }

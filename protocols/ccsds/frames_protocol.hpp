@@ -30,6 +30,7 @@ private:
     struct Channel {
         std::optional<std::uint64_t> last_count;
         Bytes last_frame;
+        std::uint64_t faults_at_last_frame = 0;
         std::map<int, Map> maps;  ///< TM and AOS have only one.
 
         void interrupt(PacketSink& sink, std::string_view why);
@@ -48,6 +49,8 @@ private:
 
     void take_frame(ByteView bytes, const Context& context);
     void take_clcw(const TransferFrame& frame, const Context& context) const;
+    /// For a channel whose frames have no count: any that was spoilt since its last may have been its own.
+    void follow_faults(Channel& channel, const Context& context) const;
     /// False if the frame is a repeat.
     static bool follow_count(const TransferFrame& frame, ByteView bytes, Channel& channel,
                              DownlinkStatus::Channel& counts, PacketSink& next);
@@ -60,6 +63,8 @@ private:
 
     Bytes pending_;
     std::map<std::pair<int, bool>, Channel> channels_;  ///< By number, and by whether the frames are expedited.
+    const Channel* last_channel_ = nullptr;             ///< That of the last good frame that was no repeat.
+    std::uint64_t skipped_bytes_ = 0;
     std::string members_;
     std::string extra_;
     DownlinkStatus unwatched_;  ///< For a sink that keeps none.

@@ -112,7 +112,11 @@ void PacketExtractor::continue_packet(ByteView more, bool must_end, const Output
         partial_.clear();
         accessors::shrink_if_large(partial_);
     } else if (must_end || (start.size != 0 && start.size < partial_.size())) {
-        interrupt(output.sink, "its length and the next frame's pointer disagree");
+        // No frame is missing, so unless the packet was only fill, the frames are probably being misread.
+        report_drop(
+            output.sink, start.is_idle ? "" : ByteView(partial_), DropReason::bad_length,
+            "a packet's length and the next frame's pointer disagree; if that is usual, see fecf=, ocf= and insert=");
+        partial_.clear();
     }
 }
 
@@ -140,7 +144,8 @@ std::optional<ByteView> SegmentJoiner::take(ByteView segment, bool is_first, boo
     if (is_first && is_last) {
         return segment;
     }
-    if ((unit_ += segment).size() > most_bytes) {
+    unit_ += segment;
+    if (unit_.size() > most_bytes) {
         report_drop(sink, std::exchange(unit_, {}), DropReason::too_large);
         has_begun_ = false;
         return std::nullopt;

@@ -84,7 +84,7 @@ std::size_t ReedSolomon::mend(Bytes& block, std::size_t codeword, const Parity& 
     if ((parity_symbols_ == 32 ? decode_rs_8(errors.data(), nullptr, 0, 0) : code_.libfec.decode(errors.data())) < 0) {
         return 0;
     }
-    std::ranges::transform(parity, remainder, parity.begin(), std::bit_xor<std::uint8_t>());
+    std::ranges::transform(parity, remainder, parity.begin(), std::bit_xor<>());
     const std::size_t fill = layout_.data_symbols - layout_.frame_bytes / layout_.depth;
     std::size_t count = 0;
     for (std::size_t place = fill; place < errors.size(); ++place) {

@@ -6,7 +6,7 @@ import lab
 import pytest
 from api_client import Api, port_of
 from harness import GROUNDGATE, HOST, ROOT, groundgate
-from operations import status
+from operations import VERIFIED, heat, status
 from space_link import DOWN, LOCKOUT, RETRANSMIT, SCID, WAIT, Pass, ping, tc_frame, tm_frame
 
 
@@ -149,8 +149,62 @@ def test_a_verifier_waits_for_a_command_that_has_yet_to_arrive(bench, redis):
     flight.report(5, RETRANSMIT, status(accepted=0))
     flight.expect(tc_frame(ping(1), 5))
     flight.report(5, RETRANSMIT, status(accepted=1))
+    assert flight.history() == ["written"]
     flight.report(6)
-    assert flight.history() == ["written accepted"]
+    assert flight.history() == ["written acknowledged accepted"]
+
+
+def test_what_telemetry_shows_before_a_command_goes_again_is_not_its_doing(bench, redis):
+    flight = Pass(bench, redis, operations=VERIFIED)
+    flight.report(5, packet=status())
+    assert redis.command("HEAT", {"WATTS": 50}) == "SUCCESS"
+    flight.report(5, packet=status(rejected=1))
+    flight.report(5, RETRANSMIT)
+    flight.expect(*[tc_frame(b"\0" + heat(50)[1:], 5)] * 2)
+    flight.report(6, packet=status(accepted=1, rejected=1, watts=50))
+    assert flight.history() == ["written acknowledged accepted completed"]
+
+    assert redis.command("HEAT", {"WATTS": 60}) == "SUCCESS"
+    assert redis.command("HEAT", {"WATTS": 0}, bypass="true") == "SUCCESS"
+    flight.report(6, LOCKOUT)
+    assert flight.history()[1:] == ["written uncertain", "written"]
+
+
+def test_a_value_that_is_right_anyway_does_not_complete_an_uncertain_command(bench, redis):
+    flight = Pass(bench, redis, operations='SELECT_COMMAND LAB HEAT\nCOMPLETED_IF "LAB STATUS WATTS == <WATTS>" 900')
+    assert redis.command("HEAT", {"WATTS": 50}) == "SUCCESS"
+    flight.report(5, packet=status(watts=50))
+    flight.report(5, LOCKOUT, status(watts=50))
+    assert flight.history() == ["written uncertain unknown"]
+    assert b",uncertain," in flight.gateway.export("--commands", "--format", "csv")
+
+
+def test_an_interlock_that_holds_a_queue_gets_its_own_command_through(bench, redis):
+    flight = Pass(bench, redis, operations='ON_LIMIT LAB HK TEMP RED_HIGH "LAB HEAT with WATTS 0"')
+    for words in (("add", "LAB HEAT with WATTS 50"), ("add", "LAB HEAT with WATTS 60"), ("release",)):
+        assert flight.gateway.tool("queue", *words).returncode == 0
+    frames = [tc_frame(b"\0" + heat(50)[1:], 5), tc_frame(b"\0" + heat(0)[1:], 6)]
+    flight.expect(frames[0])
+    flight.report(5, packet=lab.housekeeping(60))
+    flight.expect(frames[1])
+    flight.report(5, RETRANSMIT)
+    flight.expect(*frames)
+    flight.report(7)
+    assert flight.history() == ["written acknowledged"] * 2
+    flight.assert_nothing_was_sent()
+
+
+def test_a_server_does_not_send_one_clients_frame_to_the_next(bench, redis):
+    port = bench.new_port()
+    layers = f"PROTOCOL WRITE TC_FRAMES scid={SCID} cop1=TRUE t1=900 start=manual\n{DOWN}"
+    gateway = bench.start(redis, lab.block(f"tcpip_server_interface.rb {port} {port} 10 nil", more=layers))
+    modem = bench.new_client(port)
+    gateway.wait_for_status(lambda it: it["links"][0]["clients"] == 1)
+    for directive in ("set-vs 5", "initiate-unchecked"):
+        assert gateway.tool("link", "cop1", "LAB_INT", *directive.split()).returncode == 0
+    assert redis.command("PING", {"N": 1}) == "SUCCESS" and modem.receive(13) == tc_frame(ping(1), 5)
+    modem.hang_up()
+    gateway.wait_for("COP-1 stopped: the link failed: closed by the other end (alert LLIF)")
 
 
 def test_clcws_are_read_while_the_journal_is_full(bench, redis):
@@ -184,6 +238,7 @@ def test_without_cop1_frames_bypass_and_nothing_is_called_acknowledged(bench, re
         (" clcw=NOWHERE", "clcw= names NOWHERE"),
         ("\nPROTOCOL READ AOS_FRAMES length=99 scid=1", "COP-1 needs CLCWs"),
         (f"\n{DOWN}\nOPTION STORED_TELEMETRY TRUE", "COP-1 needs CLCWs"),
+        (f"\n{DOWN}\nPROTOCOL WRITE CLTU", "plugin.txt:7: CLTU goes before TC_FRAMES"),
         (f" number=3\n{DOWN}", "number= is for `groundgate frame`"),
         (f"\n{DOWN}\nPROTOCOL READ_WRITE CMD_RESPONSE", "cannot run beside CMD_RESPONSE"),
     ],
@@ -191,7 +246,8 @@ def test_without_cop1_frames_bypass_and_nothing_is_called_acknowledged(bench, re
 def test_a_cop1_that_could_not_work_is_refused_with_its_line(bench, lines, message):
     plugin = bench.write_plugin(lab.interface(1, "", more=f"PROTOCOL WRITE TC_FRAMES scid=1 cop1=TRUE{lines}"))
     done = groundgate("check", plugin)
-    assert done.returncode == 1 and "plugin.txt:5: " in done.stderr and message in done.stderr
+    assert done.returncode == 1 and message in done.stderr
+    assert "plugin.txt:5: " in done.stderr or message.startswith("plugin.txt")
 
 
 def test_the_simulated_spacecraft_obeys_each_command_once_through_a_lossy_radio(bench, redis):

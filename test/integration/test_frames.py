@@ -201,6 +201,7 @@ def test_a_pass_is_recorded_as_it_came_and_can_be_decoded_and_ingested(bench, re
     gateway.stop()
     other = bench.run(redis.url, data="other")
     other.wait_for("LAB_INT: connected")
+    recording.write_bytes(bytes(3000) + cadus + cadus[:4] + bytes(range(64)) + cadus[:50])
     done = groundgate("ingest", recording, "--target", "LAB", "--data-dir", other.data, "--json")
     assert done.returncode == 0 and strict_json(done.stdout)["added"] == 3
     assert [own["extra"] for own in other.exported()] == [json.loads(own["extra"]) for own in entries]

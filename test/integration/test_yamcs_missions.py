@@ -273,8 +273,8 @@ FRAME_LINKS = """
    maxFrameLength: 1024, cltuEncoding: BCH, randomizeCltu: true, virtualChannels: [
      {vcId: 3, stream: other},
      {vcId: 2, stream: tc, mapId: 1, useCop1: true, clcwStream: clcw, initialClcwWait: 60, cop1T1: 900}]}
-- {name: down, class: org.yamcs.tctm.ccsds.UdpTmFrameLink, port: %d, frameType: AOS, spacecraftId: 0xAB, frameLength: 40,
-   frameHeaderErrorControlPresent: true, errorDetection: CRC16, clcwStream: clcw,
+- {name: down, class: org.yamcs.tctm.ccsds.UdpTmFrameLink, port: %d, frameType: AOS, spacecraftId: 0xAB,
+   frameLength: 40, frameHeaderErrorControlPresent: true, errorDetection: CRC16, clcwStream: clcw,
    rawFrameDecoder: {codec: RS, interleavingDepth: 2, derandomize: true}, virtualChannels: [
      {vcId: 0, ocfPresent: true, service: PACKET, stream: tm, packetPreprocessorClassName: %s},
      {vcId: 1, ocfPresent: false, service: PACKET, stream: tm_dump, packetPreprocessorClassName: %s},

@@ -70,7 +70,7 @@ TEST(ReedSolomon, CorrectsAllThatTheCodeCanAtAnyDepthFillAndBasis) {
         const std::size_t depth = 1 + random() % 8;
         const ReedSolomon code({depth * (1 + random() % data_symbols), data_symbols, depth, random() % 2 == 0},
                                round % 3 == 0 ? ParityTables::Instructions::portable : ParityTables::fastest());
-        Bytes sent = noise(8 * 255, random);
+        Bytes sent = noise(depth * data_symbols, random);
         code.append_parity(sent);
         Bytes block = sent;
         std::size_t errors = 0;

@@ -85,7 +85,7 @@ TEST(TmFrames, APacketIsDroppedAfterAGapOrIfThePointerDisagrees) {
         Radio radio({"TM_FRAMES length=16 scid=1"});
         radio.read(tm(0, 0, 0, "e0e0e0e0e0e0 0801c000")).read(second);
         EXPECT_THAT(radio.packets, ElementsAre("0801c0000000bb")) << second;
-        EXPECT_TRUE(radio.dropped.contains("incomplete"));
+        EXPECT_TRUE(radio.dropped.contains(radio.status.channels[0].gaps > 0 ? "incomplete" : "bad_length"));
     }
     Radio radio({"TM_FRAMES length=10 scid=1"});
     EXPECT_THAT(radio.read(tm(0, 0, 0, "0801c000")).read(tm(0, 1, no_header, "0000aa bb")).packets, IsEmpty());
@@ -173,6 +173,24 @@ TEST(UslpFrames, SegmentsAndUnitsArePutTogetherForEachMap) {
     EXPECT_THAT(radio.packets, ElementsAre("010203", small_packet));
     EXPECT_EQ(radio.extras[1], R"({"vc":0,"map":1,"frame_count":4})");
     EXPECT_THAT(radio.dropped, ElementsAre(Pair("incomplete", 7), Pair("no_sync", 2)));
+}
+
+TEST(UslpFrames, WithoutACountABadFrameEndsThePacketThatHasBegun) {
+    Radio radio({"USLP_FRAMES length=30 scid=1"});
+    radio.read_datagram("c0001000 000d 00 00 0000 0801c000").read_datagram("c0001000 000d 00 00 0009 00000000");
+    EXPECT_THAT(radio.read_datagram("c0001000 000c 00 00 ffff 0000bb").packets, IsEmpty());
+}
+
+TEST(TmFrames, BehindALengthFieldAMessageOfTheWrongSizeCostsOnlyItself) {
+    Radio radio({"LENGTH 0 8 1 1 BIG_ENDIAN 1", "TM_FRAMES length=13 scid=1"});
+    EXPECT_THAT(radio.read("02 0010 0d" + tm(0, 1, 0, small_packet)).packets, ElementsAre(small_packet));
+}
+
+TEST(Clcw, OfAFrameThatComesAgainBehindANewerOneIsNotTaken) {
+    Radio radio({"AOS_FRAMES length=19 scid=1 ocf=TRUE"});
+    const std::string first = aos(0, 0, 0, "0801c0000000aa 01000005");
+    EXPECT_THAT(radio.read(first + aos(1, 0, 0, "0801c0000000aa 01000006") + first).clcws,
+                ElementsAre(0x01000005, 0x01000006));
 }
 
 TEST(UslpFrames, ATruncatedFrameHasNoFecfSoItIsTakenOnlyIfExpected) {

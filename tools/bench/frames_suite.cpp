@@ -138,7 +138,8 @@ private:
             lost += once();
             ++rounds;
         } while (seconds_since(start) < seconds);
-        const double bytes = static_cast<double>(rounds * codewords_.size() / cadu_depth * cadu_bytes);
+        const std::size_t cadus = codewords_.size() / cadu_depth;
+        const auto bytes = static_cast<double>(rounds * cadus * cadu_bytes);
         return {{"megabytes_per_s", bytes / seconds_since(start) / 1e6}, {"lost", static_cast<double>(lost)}};
     }
 

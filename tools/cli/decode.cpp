@@ -196,7 +196,8 @@ int decode(const StreamOptions& options) {
             input, [&](ByteView packet, const protocols::Label& label) { printer.print_packet(packet, label); });
         if (framing.has_lost_all()) {
             complain(input.name() +
-                     ": no packet was found. The bytes must be framed as on the link, or as --protocol says. "
+                     ": no packet was found. The bytes must be framed as on the link, or as --protocol says, and a "
+                     "link's commands need --commands. "
                      "`export --format raw` leaves the framing out; use `export --format hex` with `decode --hex`.");
             all_read = false;
         }

@@ -8,6 +8,7 @@
 #include "accessors/text.hpp"
 #include "gateway/io/clock.hpp"
 #include "gateway/telemetry/intake.hpp"
+#include "protocols/frame_layer.hpp"
 #include "protocols/registry.hpp"
 #include "tools/cli/code_framing.hpp"
 #include "tools/cli/hex_lines.hpp"
@@ -22,9 +23,15 @@ using protocols::ProtocolStack;
 
 ProtocolStack stack_of(const std::vector<std::string>& descriptions, const protocols::Definitions& definitions) {
     ProtocolStack stack;
+    std::string nearer;
     for (const std::string& description : descriptions) {
         try {
-            stack.add(protocols::make_protocol(accessors::split_words(description), definitions));
+            const std::vector<std::string> words = accessors::split_words(description);
+            stack.add(protocols::make_protocol(words, definitions));
+            if (const std::string problem = protocols::misorder(std::exchange(nearer, words.front()), words.front());
+                !problem.empty()) {
+                throw protocols::ProtocolError(problem);
+            }
         } catch (const protocols::ProtocolError& error) {
             throw UsageError(fmt::format("--protocol: {}", error.what()));
         }
@@ -71,7 +78,16 @@ public:
     protocols::ccsds::DownlinkStatus* downlink() override { return downlink_ ? &*downlink_ : &downlink_.emplace(); }
 
     bool has_lost_all() const { return packets_ == 0 && !by_reason_.empty(); }
-    std::uint64_t discarded() const { return discarded_; }
+    /// Any radio gives noise, bad frames and other stations' frames, and a recording of it starts and ends anywhere.
+    std::uint64_t discarded(bool is_of_radio) const {
+        using enum protocols::DropReason;
+        std::uint64_t bytes = discarded_;
+        for (const protocols::DropReason usual : {no_sync, orphaned, bad_crc, bad_frame, ignored}) {
+            const auto own = by_reason_.find(name_of(usual));
+            bytes -= is_of_radio && own != by_reason_.end() ? own->second : 0;
+        }
+        return bytes;
+    }
 
     accessors::Value counts() const {
         accessors::Value counts = accessors::Object{{"packets", packets_}, {"discarded_bytes", accessors::Object()}};
@@ -86,6 +102,10 @@ public:
     }
 
     void summarise() const {
+        if (downlink_ && downlink_->is_locked && downlink_->codeblocks == 0 && downlink_->bad_frames.front() == 0) {
+            complain(input_name_ +
+                     ": no whole CADU was found. If the frames have no marker, leave out CADU, or give marker=nil");
+        }
         for (const Row& row : downlink_ ? describe_frames(counts()["frames"]) : std::vector<Row>()) {
             complain(fmt::format("{}: {}: {}", input_name_, row[0], row[1]));
         }
@@ -124,6 +144,18 @@ std::unique_ptr<LoadedPlugin> plugin_if_named(const StreamOptions& options) {
 const gateway::LinkConfig* chosen_link(const StreamOptions& options, const LoadedPlugin* loaded, Direction direction) {
     const bool goes_by_target = options.protocols.empty() && loaded != nullptr && !options.target.empty();
     return goes_by_target ? link_of(*loaded, loaded->target(options.target).name, direction) : nullptr;
+}
+
+bool is_of_radio(const StreamOptions& options, const gateway::LinkConfig* link) {
+    if (link != nullptr) {
+        return link->reads_frames || std::ranges::any_of(link->protocols, [](const targets::ProtocolLine& line) {
+                   return line.reads && protocols::is_space_link_layer(line.words.front());
+               });
+    }
+    return std::ranges::any_of(options.protocols, [](const std::string& description) {
+        const std::vector<std::string> words = accessors::split_words(description);
+        return !words.empty() && protocols::is_space_link_layer(words.front());
+    });
 }
 
 }  // namespace
@@ -176,6 +208,7 @@ Framing::Framing(const StreamOptions& options, const LoadedPlugin* loaded, Direc
     const protocols::Definitions definitions =
         has_definitions_ ? lookup_.for_protocols(options.commands) : protocols::Definitions();
     const gateway::LinkConfig* link = chosen_link(options, loaded, direction);
+    is_of_radio_ = is_of_radio(options, link);
     if (link != nullptr && !link->obstacle.empty()) {
         throw std::runtime_error(
             fmt::format("{}: {}; give --protocol{}", link->name(), link->obstacle,
@@ -225,7 +258,7 @@ bool Framing::read(Input& input, const Handler& handle) {
     code ? code->finish() : stack_.reset(sink);
     sink.summarise();
     has_lost_all_ = sink.has_lost_all();
-    discarded_bytes_ = sink.discarded();
+    discarded_bytes_ = sink.discarded(is_of_radio_);
     counts_ = sink.counts();
     return true;
 }

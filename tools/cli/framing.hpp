@@ -25,8 +25,7 @@ public:
     accessors::Bytes write(accessors::Bytes command);
     /// Whether read() had bytes, and found no packet in them.
     bool has_lost_all() const { return has_lost_all_; }
-    /// The bytes that read() found to be in no packet. That leaves out the parts of packets whose other frames are
-    /// missing, which any pass has.
+    /// The bytes that read() found to be in no packet. For a radio's, only those that are a sign of misreading.
     std::uint64_t discarded_bytes() const { return discarded_bytes_; }
     /// What read() found, as JSON.
     const accessors::Value& counts() const { return counts_; }
@@ -37,6 +36,7 @@ private:
     const gateway::LinkConfig* link_with_code_ = nullptr;  ///< If that reads, in place of the stack.
     std::shared_ptr<const targets::Catalog> catalog_;
     bool has_definitions_;
+    bool is_of_radio_ = false;
     bool has_lost_all_ = false;
     std::uint64_t discarded_bytes_ = 0;
     accessors::Value counts_;

@@ -17,9 +17,13 @@ std::string remark_on(const Value& count, std::string_view words) {
     return count.integer() > 0 ? fmt::format(", {} {}", count.integer(), words) : "";
 }
 
-std::string describe_clcw(const Value& clcw, std::string_view link) {
-    if (clcw.is_null()) {
-        return fmt::format("none has come on {}", link);
+std::string describe_clcw(const Value& cop1) {
+    const Value& clcw = cop1["clcw"];
+    const std::string_view link = cop1["clcw_link"].text();
+    if (const Value& other = cop1["other_clcw_vc"]; clcw.is_null()) {
+        return other.is_null()
+                   ? fmt::format("none has come on {}", link)
+                   : fmt::format("those on {} are for VC {}, and none is for this one; see vc=", link, other.integer());
     }
     std::string text = fmt::format("N(R) {}", clcw["nr"].integer());
     for (const auto& [key, words] : {std::pair("lockout", "LOCKOUT"),
@@ -69,6 +73,8 @@ std::vector<Row> describe_cop1(const Value& cop1) {
         state = fmt::format("{}, and waits for an operator: {}", state == "initial" ? "STOPPED" : "SUSPENDED", why);
     } else if (const double settling = cop1["settling_s"].to_double().value_or(0); settling > 0) {
         state += fmt::format(", after earlier frames have had {:.1f} s more to settle", settling);
+    } else if (state.starts_with("initialising")) {
+        state += state.ends_with("with bc") ? ": sending its control command" : ": waiting for CLCWs";
     }
     return {
         {"COP-1", state},
@@ -76,7 +82,7 @@ std::vector<Row> describe_cop1(const Value& cop1) {
                                cop1["vs"].is_null() ? "unknown" : plain_text(cop1["vs"]), cop1["outstanding"].integer(),
                                cop1["frames"].integer(), remark_on(cop1["retransmissions"], "of them again"),
                                remark_on(cop1["alerts"], "alerts"))},
-        {"CLCW", describe_clcw(cop1["clcw"], cop1["clcw_link"].text())},
+        {"CLCW", describe_clcw(cop1)},
         {"Parameters", fmt::format("window {}, t1 {} s, limit {}, timeout {}{}", cop1["window"].integer(),
                                    cop1["t1"].to_double().value_or(0), cop1["limit"].integer(), cop1["timeout"].text(),
                                    cop1["set_by_operators"].members().empty() ? "" : "; an operator has set some")}};

@@ -114,7 +114,7 @@ std::string copy_xtce(const Mission& mission, const fs::path& folder) {
 }  // namespace
 
 std::optional<YamcsProject> find_yamcs_project(const fs::path& path) {
-    constexpr int deepest = 6;
+    constexpr int deepest = 8;
     if (!fs::is_directory(path)) {
         const bool is_config =
             fs::is_regular_file(path) && (path.filename() == "yamcs.yaml" || !instance_in(path).empty());

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/groundgate)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/groundgate)
-# An installed header can never be withdrawn, so these stay the libraries' own business, as do three folders.
+# An installed header can never be withdrawn, so these stay the libraries' own business, as do some folders.
 set(private_headers ax25_protocol big_endian charsets check_keywords code_folders cosmos4_project csp_protocol dates
     frame_layer hosted plugin_code identity_checks json_query kiss_protocol libxml libxml_paths line_reader named_arguments
     operations_file query_search records rule_keywords time_codes time_conversions time_scales unread_files whole_arguments
@@ -18,7 +18,7 @@ foreach(name IN ITEMS accessors protocols targets)
   install(TARGETS groundgate_${name} EXPORT groundgate INCLUDES DESTINATION ${include_folder})
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${name} DESTINATION ${include_folder}
           FILES_MATCHING PATTERN *.hpp REGEX "/(${private_headers})[.]hpp$" EXCLUDE PATTERN xtce EXCLUDE
-          PATTERN operations EXCLUDE PATTERN ccsds EXCLUDE)
+          PATTERN operations EXCLUDE PATTERN ccsds EXCLUDE PATTERN registry EXCLUDE)
 endforeach()
 
 install(EXPORT groundgate NAMESPACE groundgate:: DESTINATION ${package_folder} FILE groundgate-targets.cmake)
