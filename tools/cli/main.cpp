@@ -276,9 +276,9 @@ private:
             ->required()
             ->check(CLI::IsMember({"connect", "disconnect", "inhibit", "allow", "watch", "cop1"}));
         sub.option("interface", sub.options.name, "NAME", "")->required();
-        sub.option("directive", sub.options.directive, "DIRECTIVE", "For cop1. Without one, it shows the state")
-            ->check(CLI::IsMember({"initiate", "initiate-unchecked", "unlock", "set-vr", "set-vs", "terminate",
-                                   "resume", "window", "t1", "limit", "timeout"}));
+        sub.option("directive", sub.options.directive, "DIRECTIVE",
+                   "For cop1: unlock, initiate, initiate-unchecked, set-vr, set-vs, terminate, resume, window, t1, "
+                   "limit or timeout");
         sub.option("value", sub.options.value, "VALUE", "For a directive that sets something");
         sub.app.add_flag("--json", sub.options.json, "For cop1: as JSON");
         add_redis(sub.app, sub.options.redis, "the running gateway's");
