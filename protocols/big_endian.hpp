@@ -16,6 +16,24 @@ inline std::uint64_t number_at(accessors::ByteView bytes, std::size_t offset, st
     return number;
 }
 
+/// Takes fields in turn, up to the first that is not all there. That one and all after it are empty, or 0.
+struct FieldReader {
+    accessors::ByteView rest;
+    bool is_cut_short = false;
+
+    accessors::ByteView take(std::size_t size) {
+        is_cut_short = is_cut_short || size > rest.size();
+        const accessors::ByteView taken = is_cut_short ? accessors::ByteView() : rest.substr(0, size);
+        rest.remove_prefix(taken.size());
+        return taken;
+    }
+
+    std::uint64_t number(std::size_t size) {
+        const accessors::ByteView taken = take(size);
+        return number_at(taken, 0, taken.size());
+    }
+};
+
 /// Appends the lowest `size` bytes of the number.
 inline void append_number(accessors::Bytes& out, std::uint64_t number, std::size_t size) {
     while (size-- > 0) {

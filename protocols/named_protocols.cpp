@@ -15,28 +15,15 @@ constexpr std::uint8_t stored_flag = 0x80;
 constexpr std::uint8_t extra_flag = 0x40;
 
 /// Takes a record's fields in turn, up to the first that is not all there or is too long.
-struct Fields {
-    ByteView rest;
+struct Fields : FieldReader {
     std::size_t max_length;
-    bool is_cut_short = false;
     std::optional<std::size_t> excess;
-
-    ByteView take(std::size_t size) {
-        is_cut_short = is_cut_short || excess || size > rest.size();
-        const ByteView taken = is_cut_short ? ByteView() : rest.substr(0, size);
-        rest.remove_prefix(taken.size());
-        return taken;
-    }
-
-    std::uint64_t number(std::size_t size) {
-        const ByteView bytes = take(size);
-        return number_at(bytes, 0, bytes.size());
-    }
 
     ByteView sized(std::size_t length_size) {
         const std::size_t size = number(length_size);
         if (length_size > 1 && size > max_length) {
             excess = size;
+            is_cut_short = true;
         }
         return take(size);
     }
@@ -60,7 +47,7 @@ Scan PreidentifiedProtocol::scan(ByteView pending, Label& label) {
     if (auto unsynchronised = sync_.seek(pending)) {
         return std::move(*unsynchronised);
     }
-    Fields fields{.rest = pending.substr(sync_.pattern.size()), .max_length = max_length_};
+    Fields fields{{pending.substr(sync_.pattern.size())}, max_length_, std::nullopt};
     const std::uint64_t flags = fields.number(1);
     label.is_whole = true;
     label.stored = (flags & stored_flag) != 0;

@@ -108,9 +108,7 @@ void ProtocolStack::reset(PacketSink& sink) {
             Relay relay(*this, depth + 1, sink);
             layer.frames->finish(relay);
         }
-        if (const Bytes orphans = std::exchange(layer.pending, {}); !orphans.empty()) {
-            sink.on_drop({.size = orphans.size(), .reason = DropReason::orphaned, .bytes = orphans});
-        }
+        report_drop(sink, std::exchange(layer.pending, {}), DropReason::orphaned);
     }
 }
 

@@ -21,6 +21,11 @@ std::uint8_t frame_number_in(std::string_view directive, std::string_view value)
     return static_cast<std::uint8_t>(*number);
 }
 
+/// A COP-1 that waits though it never stopped has not been started.
+std::string_view reason_to_wait(std::string_view why_stopped) {
+    return why_stopped.empty() ? "it has start=manual" : why_stopped;
+}
+
 }  // namespace
 
 void Cop1Supervisor::stop_interrupted(JournalWriter& journal, Now now) {
@@ -114,8 +119,8 @@ void Cop1Supervisor::on_active(Now now) {
 }
 
 std::string Cop1Supervisor::why_stopped() const {
-    return fmt::format("COP-1 waits for an operator: {}. See `groundgate link cop1 {}`",
-                       why_stopped_.empty() ? "it has start=manual" : why_stopped_, config_.name());
+    return fmt::format("COP-1 waits for an operator: {}. See `groundgate link cop1 {}`", reason_to_wait(why_stopped_),
+                       config_.name());
 }
 
 std::string Cop1Supervisor::obstacle_to_control_commands() const {
@@ -204,7 +209,7 @@ void Cop1Supervisor::set_parameter(std::string_view name, std::string_view value
 Value Cop1Supervisor::describe(Now now) const {
     Value result = session_.describe(now);
     const bool is_stopped = session_.fop().state() == Fop1::State::initial;
-    result.member("why_stopped") = !is_stopped ? "" : why_stopped_.empty() ? "it has start=manual" : why_stopped_;
+    result.member("why_stopped") = !is_stopped ? "" : reason_to_wait(why_stopped_);
     result.member("clcw_link") = config_.clcw_link();
     result.member("set_by_operators") = set_parameters_;
     return result;

@@ -20,6 +20,12 @@ void refuse_if_late(const Value& question) {
     }
 }
 
+/// For when_stored(): a change that could not be stored is answered with the reason.
+auto reply_or_error(const Answer& reply, const Value& result) {
+    return
+        [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); };
+}
+
 }  // namespace
 
 void ToolRequests::answer(const Value& question, const Answer& reply) {
@@ -87,9 +93,7 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
         const Value result = Object{
             {"name", interface.name()},
             {"cop1", Interfaces::direct_cop1(interface, question["directive"].text(), question["value"].text(), user)}};
-        parts_.operations.when_stored([reply, result](const std::string& problem) {
-            reply(problem.empty() ? result : Object{{"error", problem}});
-        });
+        parts_.operations.when_stored(reply_or_error(reply, result));
         return;
     }
     if (action == "connect") {
@@ -107,8 +111,7 @@ void ToolRequests::control_link(const Value& question, const Answer& reply) {
     const Value result = Object{{"name", interface.name()},
                                 {"state", name_of(interface.link().state())},
                                 {"inhibited", parts_.interfaces.is_inhibited(interface)}};
-    parts_.settings.when_stored(
-        [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
+    parts_.settings.when_stored(reply_or_error(reply, result));
 }
 
 void ToolRequests::operate(const Value& question, const Answer& reply) {
@@ -124,8 +127,7 @@ void ToolRequests::operate(const Value& question, const Answer& reply) {
     const std::string user = printable(question["user"].text());
     const Value result =
         is_about_alarms ? operations.change_alarms(question, user, now) : operations.change_queue(question, user, now);
-    operations.when_stored(
-        [reply, result](const std::string& problem) { reply(problem.empty() ? result : Object{{"error", problem}}); });
+    operations.when_stored(reply_or_error(reply, result));
 }
 
 void ToolRequests::read_users_again() const {

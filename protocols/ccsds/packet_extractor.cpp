@@ -18,9 +18,10 @@ struct PacketStart {
     std::size_t encapsulation_bytes = 0;
 };
 
-/// A space packet:          version:3=0 type:1 secondary header:1 APID:11 | sequence:16 | length of the rest, less
-/// one:16 An encapsulation packet: version:3=7 protocol:3 length of length:2 | 0, 1, 3 or 7 bytes that end in the whole
-/// length
+/// A space packet:
+///   version:3=0 type:1 secondary header:1 APID:11 | sequence:16 | length of the rest, less one:16
+/// An encapsulation packet:
+///   version:3=7 protocol:3 length of length:2 | 0, 1, 3 or 7 bytes that end in the whole length
 PacketStart read_packet_start(ByteView bytes) {
     constexpr std::uint64_t idle_apid = 0x7FF;
     const std::uint8_t first = accessors::byte_at(bytes, 0);

@@ -18,22 +18,7 @@ constexpr std::uint64_t short_pointer_mask = 0x7FF;
 constexpr std::uint64_t long_pointer_mask = 0xFFFF;
 
 /// Takes a frame's fields from either end. What is left is its data.
-struct FrameFields {
-    ByteView rest;
-    bool is_cut_short = false;
-
-    ByteView take(std::size_t size) {
-        is_cut_short = is_cut_short || size > rest.size();
-        const ByteView taken = rest.substr(0, size);
-        rest.remove_prefix(taken.size());
-        return taken;
-    }
-
-    std::uint64_t number(std::size_t size) {
-        const ByteView taken = take(size);
-        return number_at(taken, 0, taken.size());
-    }
-
+struct FrameFields : FieldReader {
     std::optional<std::uint32_t> take_ocf(bool is_there) {
         is_cut_short = is_cut_short || (is_there && rest.size() < ocf_bytes);
         if (!is_there || is_cut_short) {
@@ -292,7 +277,7 @@ Parsed parse_frame(const FrameFormat& format, ByteView bytes) {
     if (std::string mismatch = fecf_mismatch(bytes, fecf_bytes); !mismatch.empty()) {
         return BadFrame{FrameFault::fecf, std::move(mismatch)};
     }
-    const FrameFields fields{bytes.substr(0, bytes.size() - fecf_bytes)};
+    const FrameFields fields{{bytes.substr(0, bytes.size() - fecf_bytes)}};
     return format.kind == FrameKind::tm    ? parse_tm(format, fields)
            : format.kind == FrameKind::aos ? parse_aos(format, fields)
                                            : parse_uslp(format, fields);

@@ -87,7 +87,8 @@ public:
             return;
         }
         type.decoder.append_json(line_ = type.opening);
-        print((line_ += label_members(label)) += "}\n");
+        append_label_members(line_, label);
+        print(line_ += "}\n");
     }
 
     void finish() {

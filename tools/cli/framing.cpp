@@ -160,9 +160,13 @@ bool is_of_radio(const StreamOptions& options, const gateway::LinkConfig* link) 
 
 }  // namespace
 
-std::string label_members(const protocols::Label& label) {
-    const std::string extra = gateway::extra_of(label);
-    return fmt::format("{}{}{}", label.stored ? R"(,"stored":true)" : "", extra.empty() ? "" : R"(,"extra":)", extra);
+void append_label_members(std::string& out, const protocols::Label& label) {
+    if (label.stored) {
+        out += R"(,"stored":true)";
+    }
+    if (const std::string extra = gateway::extra_of(label); !extra.empty()) {
+        (out += R"(,"extra":)") += extra;
+    }
 }
 
 gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
@@ -268,9 +272,9 @@ int deframe(const StreamOptions& options) {
     Input input(options.file);
     const bool is_all_read = framing.read(input, [&options](ByteView packet, const protocols::Label& label) {
         if (options.json) {
-            print(fmt::format(R"({{"hex":"{}"{}}})"
-                              "\n",
-                              accessors::to_hex(packet), label_members(label)));
+            std::string line = fmt::format(R"({{"hex":"{}")", accessors::to_hex(packet));
+            append_label_members(line, label);
+            print(line += "}\n");
         } else if (!options.counts) {
             print(accessors::to_hex(packet) + "\n");
         }

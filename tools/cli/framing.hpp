@@ -42,8 +42,8 @@ private:
     accessors::Value counts_;
 };
 
-/// What the framing says of a packet, as members to add to a JSON object. Each starts with a comma.
-std::string label_members(const protocols::Label& label);
+/// What the framing says of a packet, as further members of a JSON object. Each starts with a comma.
+void append_label_members(std::string& out, const protocols::Label& label);
 /// Those whose packets the stream may hold. `loaded` may be null.
 gateway::PacketLookup::Targets targets_of(const StreamOptions& options, const LoadedPlugin* loaded,
                                           protocols::Direction direction);
