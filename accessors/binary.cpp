@@ -8,6 +8,7 @@
 
 #include "accessors/bits.hpp"
 #include "accessors/coercion.hpp"
+#include "accessors/number_reader.hpp"
 #include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
 #include "accessors/wide_integer.hpp"
@@ -165,6 +166,9 @@ void write_array(const Field& field, const Array& elements, std::int64_t start, 
 }  // namespace
 
 void read_binary(const Field& field, ByteView packet, Value& out) {
+    if (NumberReader(field).read(packet, out)) {
+        return;
+    }
     std::int64_t start = start_of(field, packet);
     if (const std::int64_t bits = bits_of(field, packet); !field.array_bits && is_present(field, start, bits, packet)) {
         read_element(field, packet, start, bits, out);

@@ -15,8 +15,18 @@ namespace groundgate::accessors {
 namespace {
 
 bool needs_no_escape(std::string_view text) {
-    return std::ranges::all_of(text,
-                               [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; });
+    static constexpr auto is_special = [] {
+        std::array<std::uint8_t, 256> table{};
+        for (std::size_t byte = 0; byte < table.size(); ++byte) {
+            table[byte] = byte < ' ' || byte > '~' || byte == '"' || byte == '\\' ? 1 : 0;
+        }
+        return table;
+    }();
+    std::uint8_t found = 0;
+    for (const char byte : text) {
+        found |= is_special[static_cast<std::uint8_t>(byte)];
+    }
+    return found == 0;
 }
 
 /// As in `222,173`. An image has millions, so each is copied from a table.
@@ -189,7 +199,16 @@ void append_json_text(std::string& out, std::string_view text) {
 }
 
 void append_other_json(TextBuffer& out, const Value& value) {
-    append_through_string(out, [&value](std::string& text) { append_json(text, value); });
+    if (const auto* real = value.get_if<double>(); real != nullptr && std::isfinite(*real)) {
+        append_float(out, *real);
+    } else if (const auto* text = value.get_if<std::string>()) {
+        append_json_text(out, *text);
+    } else if (const auto* time = value.get_if<Time>()) {
+        append_time(out += '"', *time, TimeStyle::item);
+        out += '"';
+    } else {
+        append_through_string(out, [&value](std::string& json) { append_json(json, value); });
+    }
 }
 
 void append_json_text(TextBuffer& out, std::string_view text) {

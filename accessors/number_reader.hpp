@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -19,18 +20,21 @@ public:
         const bool fits_a_word =
             field.bit_size > 0 && field.bit_offset >= 0 && field.bit_offset % 8 + field.bit_size <= 64;
         if (!field.is_number() || field.array_bits || field.coding != Coding::cosmos || !fits_a_word ||
-            field.is_little_endian_bit_field()) {
+            (field.order == ByteOrder::little_endian && field.is_little_endian_bit_field())) {
             return;
         }
-        end_ = field.bit_offset / 8 + sizeof(std::uint64_t);
+        // The word ends where the field does, if it can, so that the last field of a packet is read this way too.
+        const std::int64_t end_bit = std::max<std::int64_t>((field.bit_offset + field.bit_size + 7) / 8 * 8, 64);
+        end_ = end_bit / 8;
         is_big_endian_ = field.order == ByteOrder::big_endian;
-        bits_above_ = static_cast<std::uint8_t>(is_big_endian_ ? field.bit_offset % 8 : 64 - field.bit_size);
+        bits_above_ = static_cast<std::uint8_t>(is_big_endian_ ? field.bit_offset - (end_bit - 64)
+                                                               : end_bit - field.bit_offset - field.bit_size);
         spare_bits_ = static_cast<std::uint8_t>(64 - field.bit_size);
         // COSMOS reads a 1-bit INT as 0 or 1.
         type_ = field.bit_size == 1 ? DataType::unsigned_int : field.type;
     }
 
-    /// False if it is for read_binary() after all: as for another kind of field, or one in the last few bytes.
+    /// False if it is for read_binary() after all: as for another kind of field, or a packet of under 8 bytes.
     bool read(ByteView packet, Value& out) const {
         static_assert(std::endian::native == std::endian::little);
         if (packet.size() < end_) {

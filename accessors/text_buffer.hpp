@@ -43,7 +43,10 @@ public:
         storage_.resize(std::exchange(size_, 0));
         return std::exchange(storage_, {});
     }
+    /// Keeps only the first `size` characters.
+    void truncate(std::size_t size) { size_ = std::min(size_, size); }
     std::string_view view() const { return {storage_.data(), size_}; }
+    std::size_t capacity() const { return storage_.size(); }
 
     [[gnu::always_inline]] TextBuffer& operator+=(char character) {
         *room_for(1) = character;
@@ -73,6 +76,13 @@ public:
         constexpr std::size_t longest = 20;
         char* const out = room_for(longest);
         size_ += std::to_chars(out, out + longest, number).ptr - out;
+    }
+
+    /// `write` is given room for `most` characters, and returns the end of those that it has put there.
+    template <typename Write>
+    [[gnu::always_inline]] void append_at_most(std::size_t most, const Write& write) {
+        char* const out = room_for(most);
+        size_ += write(out) - out;
     }
 
 private:

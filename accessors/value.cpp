@@ -39,17 +39,6 @@ Value& Value::operator=(const Value& other) = default;
 Value& Value::operator=(Value&& other) noexcept = default;
 Value::~Value() = default;
 
-std::optional<double> Value::to_double() const {
-    if (const auto* real = get_if<double>()) {
-        return *real;
-    }
-    if (const auto* whole = get_if<Integer>()) {
-        const auto narrow = static_cast<std::int64_t>(*whole);
-        return narrow == *whole ? static_cast<double>(narrow) : static_cast<double>(*whole);
-    }
-    return std::nullopt;
-}
-
 std::optional<ByteView> Value::to_bytes() const {
     if (const auto* text = get_if<std::string>()) {
         return *text;

@@ -72,7 +72,14 @@ public:
         return *std::get_if<T>(&data_);
     }
 
-    std::optional<double> to_double() const;
+    std::optional<double> to_double() const {
+        if (const auto* whole = get_if<Integer>()) {
+            const auto narrow = static_cast<std::int64_t>(*whole);
+            return narrow == *whole ? static_cast<double>(narrow) : static_cast<double>(*whole);
+        }
+        const auto* real = get_if<double>();
+        return real != nullptr ? std::optional(*real) : std::nullopt;
+    }
     /// The content of text or of a blob.
     std::optional<ByteView> to_bytes() const;
 

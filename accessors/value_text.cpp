@@ -5,7 +5,9 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <cstring>
 #include <limits>
+#include <utility>
 
 #include <fmt/compile.h>
 #include <fmt/format.h>
@@ -32,6 +34,60 @@ char* put_digits(char* out, std::int64_t whole, int count, char after) {
     }
     out[count] = after;
     return out + count + 1;
+}
+
+constexpr std::size_t longest_float = 32;
+constexpr std::size_t longest_time = 27;
+
+char* write_float(char* out, double number) {
+    if (std::isnan(number)) {
+        return std::ranges::copy(std::string_view("nan"), out).out;
+    }
+    // Most readings have few decimals. Up to 15 digits that read back the same are the shortest, and need no search.
+    constexpr std::int64_t million = 1'000'000;
+    const double magnitude = std::abs(number);
+    if (magnitude < 1e9 && (magnitude >= 1e-4 || magnitude == 0)) {
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): the next line checks it.
+        const auto millionths = static_cast<std::int64_t>(magnitude * million + 0.5);
+        if (static_cast<double>(millionths) / million == magnitude) {
+            *out = '-';
+            out = std::to_chars(out + (std::signbit(number) ? 1 : 0), out + longest_float, millionths / million).ptr;
+            *out++ = '.';
+            char* end = put_digits(out, millionths % million, 6, '0');
+            while (end > out + 1 && end[-1] == '0') {
+                --end;
+            }
+            return end;
+        }
+    }
+    char* const end = fmt::format_to(out, FMT_COMPILE("{}"), number);
+    const bool is_like_integer = std::all_of(out, end, [](char own) { return is_digit(own) || own == '-'; });
+    return is_like_integer ? std::ranges::copy(std::string_view(".0"), end).out : end;
+}
+
+char* write_time(char* out, Time time, TimeStyle style) {
+    namespace chrono = std::chrono;
+    const auto microseconds = chrono::floor<chrono::microseconds>(chrono::nanoseconds(time.nanoseconds));
+    const chrono::sys_seconds second(chrono::floor<chrono::seconds>(microseconds));
+    // The calendar is the slow part, and one packet's second is usually that of the packet before.
+    thread_local chrono::sys_seconds known_second = chrono::sys_seconds::min();
+    thread_local std::array<char, 20> known_text;
+    if (std::exchange(known_second, second) != second) {
+        const auto midnight = chrono::floor<chrono::days>(second);
+        const chrono::year_month_day date(midnight);
+        const chrono::hh_mm_ss clock(second - midnight);
+        char* next = put_digits(known_text.data(), static_cast<int>(date.year()), 4, '-');
+        next = put_digits(next, static_cast<unsigned>(date.month()), 2, '-');
+        next = put_digits(next, static_cast<unsigned>(date.day()), 2, ' ');
+        next = put_digits(next, clock.hours().count(), 2, ':');
+        next = put_digits(next, clock.minutes().count(), 2, ':');
+        put_digits(next, clock.seconds().count(), 2, '.');
+    }
+    std::memcpy(out, known_text.data(), known_text.size());
+    put_digits(out + known_text.size(), (microseconds - second.time_since_epoch()).count(), 6, 'Z');
+    out[4] = out[7] = style == TimeStyle::formatted ? '/' : '-';
+    out[10] = style == TimeStyle::iso ? 'T' : ' ';
+    return out + (style == TimeStyle::iso ? 27 : style == TimeStyle::item ? 26 : 23);
 }
 
 }  // namespace
@@ -88,16 +144,12 @@ void append_integer(std::string& out, Integer number) {
 }
 
 void append_float(std::string& out, double number) {
-    if (std::isnan(number)) {
-        out += "nan";
-        return;
-    }
-    std::array<char, 32> buffer;
-    char* const end = fmt::format_to(buffer.data(), FMT_COMPILE("{}"), number);
-    out.append(buffer.data(), end - buffer.data());
-    if (std::all_of(buffer.data(), end, [](char character) { return is_digit(character) || character == '-'; })) {
-        out += ".0";
-    }
+    std::array<char, longest_float> text;
+    out.append(text.data(), write_float(text.data(), number) - text.data());
+}
+
+void append_float(TextBuffer& out, double number) {
+    out.append_at_most(longest_float, [number](char* text) { return write_float(text, number); });
 }
 
 double shortest_as_float(double number) {
@@ -106,23 +158,12 @@ double shortest_as_float(double number) {
 }
 
 void append_time(std::string& out, Time time, TimeStyle style) {
-    namespace chrono = std::chrono;
-    const chrono::sys_time<chrono::microseconds> instant(
-        chrono::floor<chrono::microseconds>(chrono::nanoseconds(time.nanoseconds)));
-    const auto midnight = chrono::floor<chrono::days>(instant);
-    const chrono::year_month_day date(midnight);
-    const chrono::hh_mm_ss clock(instant - midnight);
-    const char date_separator = style == TimeStyle::formatted ? '/' : '-';
+    std::array<char, longest_time> text;
+    out.append(text.data(), write_time(text.data(), time, style) - text.data());
+}
 
-    std::array<char, 27> text;
-    char* next = put_digits(text.data(), static_cast<int>(date.year()), 4, date_separator);
-    next = put_digits(next, static_cast<unsigned>(date.month()), 2, date_separator);
-    next = put_digits(next, static_cast<unsigned>(date.day()), 2, style == TimeStyle::iso ? 'T' : ' ');
-    next = put_digits(next, clock.hours().count(), 2, ':');
-    next = put_digits(next, clock.minutes().count(), 2, ':');
-    next = put_digits(next, clock.seconds().count(), 2, '.');
-    put_digits(next, clock.subseconds().count(), 6, 'Z');
-    out.append(text.data(), style == TimeStyle::iso ? 27 : style == TimeStyle::item ? 26 : 23);
+void append_time(TextBuffer& out, Time time, TimeStyle style) {
+    out.append_at_most(longest_time, [time, style](char* text) { return write_time(text, time, style); });
 }
 
 std::string time_text(Time time, TimeStyle style) {

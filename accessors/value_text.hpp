@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "accessors/text_buffer.hpp"
 #include "accessors/value.hpp"
 
 // Values to and from plain text, as COSMOS spells them.
@@ -19,6 +20,7 @@ std::optional<bool> parse_boolean(std::string_view text);
 void append_integer(std::string& out, Integer number);
 /// The shortest text that reads back the same, and never like an integer: `3.0`, `1e+16`, `nan`.
 void append_float(std::string& out, double number);
+void append_float(TextBuffer& out, double number);
 
 /// The shortest decimal that gives the same 32-bit float: 0.1, where widening that float gives 0.10000000149011612.
 double shortest_as_float(double number);
@@ -30,6 +32,7 @@ enum class TimeStyle {
 };
 /// In UTC. Fractions are cut, not rounded.
 void append_time(std::string& out, Time time, TimeStyle style);
+void append_time(TextBuffer& out, Time time, TimeStyle style);
 std::string time_text(Time time, TimeStyle style);
 
 /// Text and bytes as they are, arrays and objects as JSON.

@@ -13,13 +13,15 @@ constexpr std::int64_t per_second = 1'000'000;
 constexpr std::int64_t furthest_second = 9'200'000'000;
 
 /// `number` times `scale`. A float is rounded, since 0.1 lies just beside the time that its sender meant.
-std::optional<std::int64_t> to_microseconds(const Value& number, std::int64_t scale) {
+[[gnu::always_inline]] inline std::optional<std::int64_t> to_microseconds(const Value& number, std::int64_t scale) {
+    if (const auto* whole = number.get_if<Integer>()) {
+        const std::int64_t furthest = furthest_second * per_second / scale;
+        return *whole > -furthest && *whole < furthest ? std::optional(static_cast<std::int64_t>(*whole) * scale)
+                                                       : std::nullopt;
+    }
     const auto real = number.to_double();
     if (!real || !(std::abs(*real) * static_cast<double>(scale) < static_cast<double>(furthest_second * per_second))) {
         return std::nullopt;
-    }
-    if (number.get_if<Integer>() != nullptr) {
-        return number.integer() * scale;
     }
     const double whole = std::floor(*real);
     return static_cast<std::int64_t>(whole) * scale + std::llround((*real - whole) * static_cast<double>(scale));

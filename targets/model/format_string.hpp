@@ -17,6 +17,8 @@ public:
     explicit FormatString(std::string_view text);
 
     const std::string& text() const { return text_; }
+    /// Whether its conversion is `%c`, which can make any character of a number.
+    bool gives_character() const { return conversion_ == 'c'; }
     void append(std::string& out, const Value& value) const;
 
 private:
@@ -26,7 +28,7 @@ private:
     void append_text(std::string& out, std::string_view text) const;
     void append_number(std::string& out, bool negative, std::string_view base, std::size_t zeros,
                        std::string_view digits) const;
-    bool has_flag(char flag) const { return flags_.find(flag) != std::string::npos; }
+    bool has_flag(char flag) const { return !flags_.empty() && flags_.find(flag) != std::string::npos; }
 
     std::string text_;
     std::string before_;

@@ -17,7 +17,16 @@ const State* Item::state_of(const Value& value) const {
         return nullptr;
     }
     const State* any = nullptr;
+    const auto* whole = value.get_if<Integer>();
     for (const State& state : states) {
+        // Nearly always both are integers, which need none of the general comparison.
+        if (const auto* own = state.value.get_if<Integer>();
+            whole != nullptr && own != nullptr && state.last_value.is_null()) {
+            if (*own == *whole) {
+                return &state;
+            }
+            continue;
+        }
         if (state.value == value || (!state.last_value.is_null() && std::is_gt(compare_numbers(value, state.value)) &&
                                      std::is_lteq(compare_numbers(value, state.last_value)))) {
             return &state;

@@ -16,7 +16,7 @@ void append_elements(accessors::TextBuffer& out, const Item& item, const Value& 
             append_elements(out, item, element, append_one);
         }
         out += ']';
-    } else if (const State* state = item.state_of(value)) {
+    } else if (const State* state = item.states.empty() ? nullptr : item.state_of(value)) {
         accessors::append_json_text(out, state->name);
     } else if (value.is_null()) {
         out += "null";
@@ -71,22 +71,28 @@ Value Presenter::formatted(const Item& item, const Value& value) {
     return shown_elements(item, value, [&](const Value& element) { return Value(format(item, element)); });
 }
 
-std::string_view Presenter::format(const Item& item, const Value& value) {
-    text_.clear();
+void Presenter::append_formatted_text(accessors::TextBuffer& out, const Item& item, const Value& value) {
     if (item.format) {
         plain_.clear();
         item.format->append(plain_, value);
-        text_ += plain_;
+        out += plain_;
     } else if (value.get_if<Integer>() != nullptr) {
-        accessors::append_json(text_, value);
+        accessors::append_json(out, value);
+    } else if (const auto* real = value.get_if<double>()) {
+        accessors::append_float(out, *real);
     } else {
         plain_.clear();
         append_plain_text(plain_, value);
-        text_ += plain_;
+        out += plain_;
     }
     if (item.units) {
-        (text_ += ' ') += item.units->symbol;
+        (out += ' ') += item.units->symbol;
     }
+}
+
+std::string_view Presenter::format(const Item& item, const Value& value) {
+    text_.clear();
+    append_formatted_text(text_, item, value);
     return text_.view();
 }
 

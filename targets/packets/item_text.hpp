@@ -12,6 +12,8 @@ class Presenter {
 public:
     void append_converted(accessors::TextBuffer& out, const Item& item, const Value& value);
     void append_formatted(accessors::TextBuffer& out, const Item& item, const Value& value);
+    /// For one value that has no state: the text itself, which is not JSON.
+    void append_formatted_text(accessors::TextBuffer& out, const Item& item, const Value& value);
 
     static Value converted(const Item& item, const Value& value);
     Value formatted(const Item& item, const Value& value);

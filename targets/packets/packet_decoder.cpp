@@ -15,10 +15,17 @@ std::string key_if(bool present, const Item& item, std::string_view suffix) {
     return present && !item.hidden ? "," + accessors::to_json(item.name + std::string(suffix)) + ":" : "";
 }
 
+/// Whether its states' names, its units and a number in its format can all go into JSON with no escapes.
+bool has_plain_words(const Item& item) {
+    const auto is_plain = [](const std::string& text) { return accessors::to_json(text) == '"' + text + '"'; };
+    return std::ranges::all_of(item.states, is_plain, &State::name) && (!item.units || is_plain(item.units->symbol)) &&
+           (!item.format || (is_plain(item.format->text()) && !item.format->gives_character()));
+}
+
 constexpr std::size_t small_item_bytes = 1024;
 
 bool may_be_large(const Value& value) {
-    return !value.is_number() &&
+    return !value.is_number() && value.get_if<Time>() == nullptr &&
            (value.text().size() > small_item_bytes / 8 || !value.elements().empty() || !value.members().empty());
 }
 
@@ -70,7 +77,8 @@ PacketDecoder::PacketDecoder(const Packet& packet, std::string_view limits_set) 
                                       .bands = item.limits.bands(limits_set),
                                       .converted_key = key_if(has_converted, item, "__C"),
                                       .formatted_key = key_if(has_formatted, item, "__F"),
-                                      .limits_key = key_if(item.limits.enabled, item, "__L")});
+                                      .limits_key = key_if(item.limits.enabled, item, "__L"),
+                                      .has_plain_words = has_plain_words(item)});
         }
         if (item.name == "PACKET_TIME") {
             time_slot_ = &slot;
@@ -193,8 +201,9 @@ void PacketDecoder::decode_within(PacketBytes& bytes, const Receipt& receipt, Li
         start_checks(receipt);
     }
     for (Presentation& presentation : presentations_) {
+        const Slot& slot = *presentation.slot;
         presentation.converted =
-            &reader.convert(*presentation.slot->item, presentation.slot->raw, presentation.storage);
+            slot.item->read_conversion ? &reader.convert(*slot.item, slot.raw, presentation.storage) : &slot.raw;
         if (reader.has_problem()) {
             note_problem(*presentation.slot->item, reader);
         }
@@ -348,6 +357,40 @@ void PacketDecoder::check_limits(Presentation& presentation, const PacketReader&
     }
 }
 
+[[gnu::always_inline]] inline void PacketDecoder::Slot::append_raw(accessors::TextBuffer& out) const {
+    if (is_in_text) {
+        out += text->raw.view();
+    } else {
+        accessors::append_json(out, raw);
+    }
+}
+
+void PacketDecoder::append_converted(accessors::TextBuffer& out, const Presentation& presentation) {
+    const Item& item = *presentation.slot->item;
+    const Value& value = *presentation.converted;
+    if (presentation.is_in_text()) {
+        out += presentation.slot->text->converted.view();
+    } else if (const State* state = value.is_number() && !item.states.empty() ? item.state_of(value) : nullptr;
+               state != nullptr && presentation.has_plain_words) {
+        ((out += '"') += state->name) += '"';
+    } else {
+        presenter_.append_converted(out, item, value);
+    }
+}
+
+void PacketDecoder::append_formatted(accessors::TextBuffer& out, const Presentation& presentation) {
+    const Item& item = *presentation.slot->item;
+    const Value& value = *presentation.converted;
+    if (presentation.is_in_text()) {
+        out += presentation.slot->text->formatted.view();
+    } else if (presentation.has_plain_words && value.is_number() && item.states.empty()) {
+        presenter_.append_formatted_text(out += '"', item, value);
+        out += '"';
+    } else {
+        presenter_.append_formatted(out, item, value);
+    }
+}
+
 void PacketDecoder::append_json(std::string& out) {
     thread_local accessors::TextBuffer json;
     json.clear();
@@ -359,31 +402,71 @@ void PacketDecoder::append_json(std::string& out) {
 void PacketDecoder::append_json(accessors::TextBuffer& out) {
     receipt_items_.append_raw(out += '{');
     for (const Slot& slot : slots_) {
-        if (slot.is_in_text) {
-            (out += slot.key) += slot.text->raw.view();
-        } else if (!slot.key.empty()) {
-            accessors::append_json(out += slot.key, slot.raw);
+        if (!slot.key.empty()) {
+            slot.append_raw(out += slot.key);
         }
     }
     receipt_items_.append_formatted(out);
     for (const Presentation& presentation : presentations_) {
-        const Item& item = *presentation.slot->item;
-        if (presentation.is_in_text()) {
-            (out += presentation.converted_key) += presentation.slot->text->converted.view();
-            (out += presentation.formatted_key) += presentation.slot->text->formatted.view();
-        } else {
-            if (!presentation.converted_key.empty()) {
-                presenter_.append_converted(out += presentation.converted_key, item, *presentation.converted);
-            }
-            if (!presentation.formatted_key.empty()) {
-                presenter_.append_formatted(out += presentation.formatted_key, item, *presentation.converted);
-            }
+        if (!presentation.converted_key.empty()) {
+            append_converted(out += presentation.converted_key, presentation);
         }
-        if (shows_limits_ && !presentation.limits_key.empty() && presentation.monitor.state() != LimitsState::none) {
-            accessors::append_json_text(out += presentation.limits_key, name_of(presentation.monitor.state()));
+        if (!presentation.formatted_key.empty()) {
+            append_formatted(out += presentation.formatted_key, presentation);
+        }
+        if (!presentation.limits_key.empty() && shows_state_of(presentation)) {
+            (((out += presentation.limits_key) += '"') += name_of(presentation.monitor.state())) += '"';
         }
     }
     out += '}';
+}
+
+const std::vector<std::string_view>& PacketDecoder::column_keys() {
+    if (!column_keys_.empty()) {
+        return column_keys_;
+    }
+    std::vector<std::string_view> keys{R"(,"PACKET_TIMESECONDS":)", R"(,"RECEIVED_TIMESECONDS":)"};
+    for (const Slot& slot : slots_) {
+        keys.emplace_back(has_column(slot) ? std::string_view(slot.key) : "");
+    }
+    for (const Presentation& presentation : presentations_) {
+        keys.insert(keys.end(), {presentation.converted_key, presentation.limits_key});
+    }
+    std::erase(keys, "");
+    return column_keys_ = std::move(keys);
+}
+
+std::size_t PacketDecoder::append_columns(std::span<accessors::TextBuffer> columns) {
+    accessors::TextBuffer* next = columns.data();
+    std::size_t added = 0;
+    const auto add_cell = [&](const auto& append_value) {
+        accessors::TextBuffer& out = *next++;
+        added -= out.view().size();
+        append_value(out);
+        added += (out += ',').view().size();
+    };
+    add_cell([this](accessors::TextBuffer& out) { out += receipt_items_.packet_seconds(); });
+    add_cell([this](accessors::TextBuffer& out) { out += receipt_items_.received_seconds(); });
+    for (const Slot& slot : slots_) {
+        if (has_column(slot)) {
+            add_cell([&slot](accessors::TextBuffer& out) { slot.append_raw(out); });
+        }
+    }
+    for (const Presentation& presentation : presentations_) {
+        if (!presentation.converted_key.empty()) {
+            add_cell([&](accessors::TextBuffer& out) { append_converted(out, presentation); });
+        }
+        if (!presentation.limits_key.empty()) {
+            add_cell([&](accessors::TextBuffer& out) {
+                if (shows_state_of(presentation)) {
+                    ((out += '"') += name_of(presentation.monitor.state())) += '"';
+                } else {
+                    out += "null";
+                }
+            });
+        }
+    }
+    return added;
 }
 
 ExpectedSize::ExpectedSize(const Packet& packet) : packet_(&packet) {

@@ -106,6 +106,12 @@ public:
     /// One object: the raw values, then the `__C`, `__F` and `__L` keys.
     void append_json(accessors::TextBuffer& out);
     void append_json(std::string& out);
+    /// The keys of append_json() that are not formatted text, each as `,"KEY":`. They leave out RECEIVED_COUNT, and a
+    /// DERIVED PACKET_TIME, which PACKET_TIMESECONDS gives. They last as long as the decoder.
+    const std::vector<std::string_view>& column_keys();
+    /// Appends the value for each of those keys to its own column, with a comma after it. A limits state that
+    /// append_json() would leave out is null. Returns how many characters that added.
+    std::size_t append_columns(std::span<accessors::TextBuffer> columns);
 
 private:
     struct Slot {
@@ -116,6 +122,8 @@ private:
         std::unique_ptr<ItemText> text;  ///< Made once it has been an array, or large.
         bool is_in_text = false;         ///< This time, in place of its Values.
         bool is_left_out = false;
+
+        void append_raw(accessors::TextBuffer& out) const;
     };
 
     /// What an item has besides its raw value. Most have nothing.
@@ -125,6 +133,7 @@ private:
         std::string converted_key;  ///< Each of the three is empty if the item never has it.
         std::string formatted_key;
         std::string limits_key;
+        bool has_plain_words;  ///< Its states, units and format need no escapes in JSON.
         Value storage;
         const Value* converted = nullptr;
         LimitsMonitor monitor;
@@ -137,6 +146,14 @@ private:
         ItemLimits limits() const { return {slot->item, monitor.state(), sample, converted, levels}; }
     };
 
+    bool has_column(const Slot& slot) const {
+        return !slot.key.empty() && (&slot != time_slot_ || !slot.item->is_derived());
+    }
+    bool shows_state_of(const Presentation& presentation) const {
+        return shows_limits_ && presentation.monitor.state() != LimitsState::none;
+    }
+    void append_converted(accessors::TextBuffer& out, const Presentation& presentation);
+    void append_formatted(accessors::TextBuffer& out, const Presentation& presentation);
     /// For any item but an ordinary number at a fixed place.
     void read_slot(Slot& slot, const PacketReader& reader);
     void move_to_text(Slot& slot);
@@ -168,6 +185,7 @@ private:
     std::size_t room_ = 0;      ///< What the packet's large items have left.
     std::vector<Slot*> large_;  ///< Those whose Values are to become text, once they are converted.
     std::vector<const Item*> left_out_;
+    std::vector<std::string_view> column_keys_;  ///< Once they have been asked for.
 };
 
 /// The sizes that a packet's definition allows it. One of another size is decoded all the same.

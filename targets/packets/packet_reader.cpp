@@ -8,6 +8,7 @@
 
 #include "accessors/binary.hpp"
 #include "accessors/coercion.hpp"
+#include "accessors/number_reader.hpp"
 #include "accessors/packed.hpp"
 #include "accessors/value_text.hpp"
 #include "targets/conversions/hosted.hpp"
@@ -288,30 +289,33 @@ const Value& PacketReader::convert(const Item& item, const Value& raw, Value& st
 }
 
 Value PacketReader::read(const ItemInput& input) const {
-    if (input.index >= packet_.items.size()) {
-        return input.name == given_values_name
-                   ? Object()
-                   : read_receipt_item(receipt_item_names[input.index - packet_.items.size()]);
+    if (input.index < packet_.items.size()) {
+        return read_item(packet_.items[input.index], input.converted);
     }
-    const Item& item = packet_.items[input.index];
+    return input.name == given_values_name ? Object()
+                                           : read_receipt_item(receipt_item_names[input.index - packet_.items.size()]);
+}
+
+Value PacketReader::read_item(const Item& item, bool is_converted) const {
     Value raw;
-    if (!read_within(item, raw, std::numeric_limits<std::size_t>::max())) {
+    // Every packet that has a time of its own comes this way, for an ordinary number or two.
+    const bool is_in_place = item.accessor == Accessor::binary && !packet_.has_variable_sizes;
+    if ((!is_in_place || !accessors::NumberReader(item.field).read(bytes_.view(), raw)) &&
+        !read_within(item, raw, std::numeric_limits<std::size_t>::max())) {
         report(fmt::format("{} has more than {} values", item.name, accessors::max_held_values));
     }
-    if (!input.converted) {
-        return raw;
+    if (is_converted && (item.read_conversion || !item.states.empty())) {
+        Value storage;
+        const Value& converted = convert(item, raw, storage);
+        const State* state = item.state_of(converted);
+        raw = state != nullptr ? Value(state->name) : converted;
     }
-    Value storage;
-    const Value& converted = convert(item, raw, storage);
-    const State* state = item.state_of(converted);
-    return state != nullptr ? Value(state->name) : converted;
+    return raw;
 }
 
 Time PacketReader::packet_time() const {
     const Item* item = packet_.find("PACKET_TIME");
-    const Value own = item != nullptr
-                          ? read({.converted = true, .index = static_cast<std::size_t>(item - packet_.items.data())})
-                          : Value();
+    const Value own = item != nullptr ? read_item(*item, true) : Value();
     return own.get_if<Time>() != nullptr ? *own.get_if<Time>() : receipt_ != nullptr ? receipt_->time : Time{};
 }
 

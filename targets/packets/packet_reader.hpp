@@ -63,6 +63,7 @@ private:
     bool lacks_trailer_of(const Item& item) const;
     /// Nothing unless it is an array of a binary packet that has any elements here.
     std::optional<Field> array_place_of(const Item& item) const;
+    Value read_item(const Item& item, bool is_converted) const;
     Value read_receipt_item(std::string_view name) const;
 
     const Packet& packet_;

@@ -1,35 +1,40 @@
 #include "targets/packets/receipt_items.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
-
-#include <fmt/format.h>
 
 #include "accessors/value_text.hpp"
 
 namespace groundgate::targets {
 
 void ReceiptItems::TimeText::set(Time new_time) {
-    if (new_time.nanoseconds == time.nanoseconds && !formatted.empty()) {
+    if (new_time.nanoseconds == time.nanoseconds && seconds_size > 0) {
         return;
     }
     time = new_time;
-    formatted.clear();
-    append_time(formatted, time, accessors::TimeStyle::formatted);
+    formatted_text.clear();
 
     // A double tells microseconds apart, so these digits are the float's, at a fraction of the cost.
     constexpr std::int64_t million = 1'000'000;
     const std::int64_t microseconds =
         std::chrono::floor<std::chrono::microseconds>(std::chrono::nanoseconds(time.nanoseconds)).count();
-    const fmt::format_int fraction(million + std::abs(microseconds) % million);
     fixed_seconds.clear();
     (fixed_seconds += microseconds < 0 ? "-" : "").append_integer(std::abs(microseconds) / million);
-    (fixed_seconds += '.') += std::string_view(fraction.data() + 1, fraction.size() - 1);
+    fixed_seconds.append_at_most(7, [fraction = std::abs(microseconds) % million](char* out) {
+        std::to_chars(out, out + 7, million + fraction);
+        *out = '.';
+        return out + 7;
+    });
+    const std::string_view fixed = fixed_seconds.view();
+    seconds_size = std::max(fixed.find_last_not_of('0') + 1, fixed.size() - 5);
 }
 
-std::string_view ReceiptItems::TimeText::seconds() const {
-    const std::string_view fixed = fixed_seconds.view();
-    return fixed.substr(0, std::max(fixed.find_last_not_of('0') + 1, fixed.size() - 5));
+std::string_view ReceiptItems::TimeText::formatted() const {
+    if (formatted_text.view().empty()) {
+        append_time(formatted_text, time, accessors::TimeStyle::formatted);
+    }
+    return formatted_text.view();
 }
 
 void ReceiptItems::set(Time packet_time, const Receipt& receipt) {
@@ -44,7 +49,7 @@ Value ReceiptItems::raw(std::string_view name) const {
         return accessors::parse_number(time.seconds());
     }
     if (name == "PACKET_TIMEFORMATTED" || name == "RECEIVED_TIMEFORMATTED") {
-        return time.formatted;
+        return time.formatted();
     }
     return name == "RECEIVED_COUNT" ? Value(count_) : Value();
 }
@@ -57,9 +62,9 @@ Value ReceiptItems::formatted(std::string_view name) const {
 
 void ReceiptItems::append_raw(accessors::TextBuffer& out) const {
     (out += R"("PACKET_TIMESECONDS":)") += packet_time_.seconds();
-    (out += R"(,"PACKET_TIMEFORMATTED":")") += packet_time_.formatted;
+    (out += R"(,"PACKET_TIMEFORMATTED":")") += packet_time_.formatted();
     (out += R"(","RECEIVED_TIMESECONDS":)") += received_time_.seconds();
-    (out += R"(,"RECEIVED_TIMEFORMATTED":")") += received_time_.formatted;
+    (out += R"(,"RECEIVED_TIMEFORMATTED":")") += received_time_.formatted();
     (out += R"(","RECEIVED_COUNT":)").append_integer(static_cast<std::int64_t>(count_));
 }
 

@@ -17,6 +17,9 @@ public:
     void append_raw(accessors::TextBuffer& out) const;
     /// With a comma before the first.
     void append_formatted(accessors::TextBuffer& out) const;
+    // As JSON numbers.
+    std::string_view packet_seconds() const { return packet_time_.seconds(); }
+    std::string_view received_seconds() const { return received_time_.seconds(); }
     /// Null for any other name.
     Value raw(std::string_view name) const;
     /// Null for those that have no format.
@@ -28,11 +31,13 @@ private:
         Time time;
 
         accessors::TextBuffer fixed_seconds;
-        std::string formatted;
+        std::size_t seconds_size = 0;
+        mutable accessors::TextBuffer formatted_text;  ///< Empty until it is asked for.
 
         void set(Time new_time);
         /// Without the zeros at the end, but for one after the point.
-        std::string_view seconds() const;
+        std::string_view seconds() const { return {fixed_seconds.view().data(), seconds_size}; }
+        std::string_view formatted() const;
     };
 
     TimeText packet_time_;
