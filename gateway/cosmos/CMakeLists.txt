@@ -1,5 +1,6 @@
 groundgate_library(cosmos
   ack_words.cpp
+  batcher.cpp
   claims.cpp
   control_channel.cpp
   cosmos_services.cpp
@@ -15,6 +16,7 @@ groundgate_library(cosmos
   memory_watch.cpp
   model_json.cpp
   outbox.cpp
+  packed_entry.cpp
   pipeline.cpp
   progress.cpp
   publisher.cpp

@@ -123,10 +123,15 @@ std::string CosmosServices::rival_interface(const targets::Plugin& plugin) const
     return "";
 }
 
-std::string CosmosServices::rival_decoder(const targets::Plugin& plugin) const {
+std::string CosmosServices::rival_decoder(const targets::Plugin& plugin, targets::Publish usual) const {
+    const auto has_decom_streams = [usual](const targets::Target* target) {
+        return target != nullptr && std::ranges::any_of(target->telemetry, [usual](const targets::Packet& packet) {
+                   return packet.publish.value_or(usual) == targets::Publish::all;
+               });
+    };
     for (const std::string& name : running("DECOM")) {
         for (const std::string& target : targets_of("DECOM", name)) {
-            if (target != targets::unknown_name && plugin.catalog->find(target) != nullptr) {
+            if (target != targets::unknown_name && has_decom_streams(plugin.catalog->find(target))) {
                 return with_delay_note(
                     fmt::format("COSMOS's service {}__DECOM__{} is running for {}, and would double its DECOM entries. "
                                 "Stop that service, or leave the decoding to it with --publish raw",

@@ -35,7 +35,7 @@ public:
 
     // Each says which running service is in the way and what to change, or nothing.
     std::string rival_interface(const targets::Plugin& plugin) const;
-    std::string rival_decoder(const targets::Plugin& plugin) const;
+    std::string rival_decoder(const targets::Plugin& plugin, targets::Publish usual) const;
 
 private:
     /// The names, as in `SCOPE__KIND__NAME`, of the running services of a kind.

@@ -6,6 +6,7 @@ namespace groundgate::gateway {
 namespace {
 
 using targets::Packet;
+using targets::Publish;
 
 std::string words(Words list) {
     std::string text;
@@ -35,30 +36,60 @@ void EntryEncoder::EntryStream::add(Transaction& transaction, std::string_view f
         additions.push_back({.stream = &stream_});
     }
     // Redis keeps a stream's field names once, and numbers as numbers.
-    const std::uint64_t cost = Retention::entry_cost(fields.size() / 4 + payload.size() + extra.size());
-    if (const std::size_t size = out.view().size() - start; size > surely_taken_bytes) {
-        transaction.large_entries.push_back({.offset = start,
-                                             .size = size,
-                                             .cost = cost,
-                                             .addition = addition_,
-                                             .entry_before = additions[addition_].last_entry});
-    }
-    additions[addition_].bytes += cost;
-    ++additions[addition_].count;
-    additions[addition_].last_entry = transaction.entry_count++;
+    transaction.note_entry(addition_, start, fields.size() / 4 + payload.size() + extra.size());
 }
 
-EntryEncoder::EntryEncoder(const Keys& keys, Retention& retention, Publish publish, const Packet& packet)
-    : events_key_(keys.limits_events()),
+void EntryEncoder::Buffers::seal(Transaction& transaction) {
+    constexpr std::size_t most_spare_bytes = std::size_t{4} << 20;
+    // If memory runs out, this is called again. So no entry may be left appended and not accounted for.
+    transaction.additions.reserve(transaction.additions.size() + transaction.packed.size());
+    transaction.large_entries.reserve(transaction.packed_bytes > surely_taken_bytes / 2
+                                          ? transaction.large_entries.size() + transaction.packed.size()
+                                          : 0);
+    for (PackedEntry& entry : transaction.packed) {
+        if (entry.count() > 0) {
+            const std::size_t start = transaction.entries.view().size();
+            entry.append_request(transaction.entries);
+            transaction.additions.push_back({.stream = &entry.stream()});
+            transaction.note_entry(transaction.additions.size() - 1, start, entry.size());
+            entry.close();
+        }
+    }
+    for (PackedEntry& entry : transaction.packed) {
+        if (const std::size_t capacity = entry.capacity(); spare_bytes + capacity <= most_spare_bytes) {
+            spare_entries.push_back(std::move(entry));
+            spare_bytes += capacity;
+        }
+    }
+    transaction.packed.clear();
+    transaction.packed_bytes = 0;
+}
+
+EntryEncoder::EntryEncoder(const Keys& keys, Retention& retention, Publish usual, const Packet& packet)
+    : keys_(keys),
+      retention_(retention),
+      usual_(usual),
+      events_key_(keys.limits_events()),
       raw_(retention.stream(keys.raw_stream(packet.kind, packet.target_name, packet.name)), "buffer"),
       decoded_(retention.stream(keys.decoded_stream(packet.kind, packet.target_name, packet.name)), "json_data"),
       names_(words({"target_name", packet.target_name, "packet_name", packet.name})),
-      is_command_(packet.kind == targets::PacketKind::command),
-      has_raw_(is_command_ || publish != Publish::latest),
-      has_decoded_((is_command_ || publish == Publish::all) && packet.target_name != targets::unknown_name) {}
+      is_command_(packet.kind == targets::PacketKind::command) {}
+
+void EntryEncoder::choose_streams() {
+    const Packet& own = packet();
+    const Publish publish = is_command_ ? Publish::all : own.publish.value_or(usual_);
+    const bool has_values = own.target_name != targets::unknown_name;
+    // What matches no definition has no columns, and keeps its TELEMETRY stream.
+    packed_ = publish == Publish::packed && has_values
+                  ? &retention_.stream(keys_.packed_stream(own.target_name, own.name))
+                  : nullptr;
+    has_raw_ = publish != Publish::latest && packed_ == nullptr;
+    has_decoded_ = publish == Publish::all && has_values;
+    ++layout_;
+}
 
 std::vector<std::string> EntryEncoder::encode(const Record& record, Buffers& buffers, Transaction& transaction) {
-    if (!has_decoded_) {
+    if (!has_decoded_ && packed_ == nullptr) {
         buffers.bytes.assign(record.bytes);
         for (const targets::LimitsChange& change : decoder_.check_limits(record, buffers.bytes)) {
             add_event(change, decoder_.packet_time(record, buffers.bytes), transaction);
@@ -75,6 +106,10 @@ std::vector<std::string> EntryEncoder::encode(const Record& record, Buffers& buf
     std::vector<std::string> left_out = left_out_of(values);
     const accessors::Time time = values.packet_time();
     buffers.bytes.reset();
+    if (packed_ != nullptr) {
+        pack(record, &values, buffers, transaction);
+        return left_out;
+    }
     buffers.json.clear();
     values.append_json(buffers.json);
     if (is_large(record)) {
@@ -86,8 +121,36 @@ std::vector<std::string> EntryEncoder::encode(const Record& record, Buffers& buf
 }
 
 void EntryEncoder::encode_raw(const Record& record, Buffers& buffers, Transaction& transaction) {
-    if (has_raw_) {
+    if (packed_ != nullptr) {
+        // It has no columns, so it shares its entry with no other.
+        ++layout_;
+        pack(record, nullptr, buffers, transaction);
+        ++layout_;
+    } else if (has_raw_) {
         add_entries(record, record.received_time(), "", buffers, transaction);
+    }
+}
+
+void EntryEncoder::pack(const Record& record, targets::PacketDecoder* values, Buffers& buffers,
+                        Transaction& transaction) {
+    std::vector<PackedEntry>& entries = transaction.packed;
+    std::size_t size_before = 0;
+    if (packed_place_ < entries.size() && entries[packed_place_].takes(*packed_, record, layout_)) {
+        size_before = entries[packed_place_].size();
+    } else {
+        packed_place_ = entries.size();
+        entries.emplace_back();
+        if (!buffers.spare_entries.empty()) {
+            buffers.spare_bytes -= buffers.spare_entries.back().capacity();
+            entries.back() = std::move(buffers.spare_entries.back());
+            buffers.spare_entries.pop_back();
+        }
+        entries.back().open(*packed_, names_, record, values, layout_);
+    }
+    entries[packed_place_].add(record, values);
+    transaction.packed_bytes += entries[packed_place_].size() - size_before;
+    if (values != nullptr && is_large(record)) {
+        decoder_.release_values();
     }
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -25,6 +26,18 @@ public:
     }
     std::string decoded_stream(PacketKind kind, std::string_view target, std::string_view packet) const {
         return fmt::format("{}__{}__{{{}}}__{}", scope_, by_kind(kind, "DECOM", "DECOMCMD"), target, packet);
+    }
+    /// Ours, in the same style.
+    std::string packed_stream(std::string_view target, std::string_view packet) const {
+        return fmt::format("{}__PACKED__{{{}}}__{}", scope_, target, packet);
+    }
+    /// All that a packet type may have entries in.
+    std::vector<std::string> streams(PacketKind kind, std::string_view target, std::string_view packet) const {
+        std::vector keys{raw_stream(kind, target, packet), decoded_stream(kind, target, packet)};
+        if (kind == PacketKind::telemetry) {
+            keys.push_back(packed_stream(target, packet));
+        }
+        return keys;
     }
     std::string requests(std::string_view target) const { return fmt::format("{{{}__CMD}}TARGET__{}", scope_, target); }
     std::string acks(std::string_view target) const { return fmt::format("{{{}__ACKCMD}}TARGET__{}", scope_, target); }

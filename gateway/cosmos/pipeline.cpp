@@ -13,9 +13,8 @@
 namespace groundgate::gateway {
 namespace {
 
-/// Building a batch holds up our event loop, and running it holds up Redis, so this bounds a command's wait.
-constexpr std::size_t batch_bytes = std::size_t{256} << 10;
-constexpr std::size_t most_unconfirmed_bytes = 2 * batch_bytes;
+/// Enough to keep Redis busy. Any more would only make current values and housekeeping wait longer behind a flood.
+constexpr std::size_t most_unconfirmed_bytes = 2 * Batcher::slice_bytes;
 
 constexpr std::string_view replies_on = "*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$2\r\nON\r\n";
 constexpr std::string_view replies_off = "*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$3\r\nOFF\r\n";
@@ -32,9 +31,6 @@ Pipeline::Pipeline(const Parts& parts, Route route, std::vector<TargetProgress*>
       retry_timer_(parts.server.loop(), parts.wake),
       events_timer_(parts.server.loop(), parts.wake),
       events_stream_(parts.retention.stream(parts.keys.limits_events())) {
-    for (TargetProgress* target : targets_) {
-        target->pipeline = this;
-    }
     suspend();
     connection_.aim(route_.node);
     connection_.open();
@@ -82,28 +78,33 @@ void Pipeline::ask_positions() {
 /// The position alone may have been evicted or deleted. Starting from nothing would then repeat what the streams hold.
 void Pipeline::ask_streams(TargetProgress& target) {
     const auto streams = parts_.progress.streams_of(target);
-    const auto left = std::make_shared<std::size_t>(2 * streams.size());
+    const auto left = std::make_shared<std::size_t>(0);
     const auto held = std::make_shared<HeldEntries>();
     for (const auto& [type, keys] : streams) {
+        *left += keys.size();
         for (const std::string& key : keys) {
             send_asking();
-            connection_.send(request({"XREVRANGE", key, "+", "-", "COUNT", "1"}), 1,
-                             [this, &target, type, left, held](Reply entries) {
-                                 if (entries.is_passing_error()) {
-                                     connection_.fail(entries);
-                                     return;
-                                 }
-                                 const auto number = [fields = entries[0][1]](std::string_view name) {
-                                     return accessors::parse_number(fields.field(name).text()).integer();
-                                 };
-                                 if (const auto count = static_cast<std::uint64_t>(number("received_count"));
-                                     count > 0 && count > (*held)[type].received_count) {
-                                     (*held)[type] = {count, {number("received_time")}};
-                                 }
-                                 if (--*left == 0) {
-                                     take_position(target, {}, *held);
-                                 }
-                             });
+            connection_.send(
+                request({"XREVRANGE", key, "+", "-", "COUNT", "1"}), 1,
+                [this, &target, type, left, held](Reply entries) {
+                    if (entries.is_passing_error()) {
+                        connection_.fail(entries);
+                        return;
+                    }
+                    const auto number = [fields = entries[0][1]](std::string_view name) {
+                        return accessors::parse_number(fields.field(name).text()).integer();
+                    };
+                    // A packed entry has its first packet's count, and its last one's time.
+                    const std::int64_t packed = number("count");
+                    if (const auto count = static_cast<std::uint64_t>(number("received_count") +
+                                                                      std::max<std::int64_t>(packed - 1, 0));
+                        count > 0 && count > (*held)[type].received_count) {
+                        (*held)[type] = {count, {number(packed > 0 ? "last_received_time" : "received_time")}};
+                    }
+                    if (--*left == 0) {
+                        take_position(target, {}, *held);
+                    }
+                });
         }
     }
     if (streams.empty()) {
@@ -129,17 +130,14 @@ void Pipeline::resume() {
         std::ranges::move(std::exchange(target->parked, {}), std::back_inserter(unconfirmed_));
     }
     std::ranges::sort(unconfirmed_, {}, &Transaction::start);
-    cursor_ = parts_.progress.first_unbuilt(targets_);
+    batcher_.start();
     has_resumed_ = true;
     parts_.wake();
 }
 
 void Pipeline::park() {
-    if (std::exchange(has_resumed_, false)) {
-        for (TargetProgress* target : targets_) {
-            target->built = std::max(target->built, cursor_);
-        }
-    }
+    has_resumed_ = false;
+    std::ranges::move(batcher_.stop(), std::back_inserter(unconfirmed_));
     for (Transaction& transaction : std::exchange(unconfirmed_, {})) {
         TargetProgress& target = *transaction.target;
         target.is_executing = false;
@@ -152,14 +150,14 @@ void Pipeline::park() {
 
 void Pipeline::suspend() {
     park();
-    cursor_ = parts_.progress.first_unbuilt(targets_);
+    suspended_at_ = parts_.progress.first_unbuilt(targets_);
     for (const TargetProgress* target : targets_) {
-        cursor_ = target->parked.empty() ? cursor_ : std::min(cursor_, target->parked.front().start);
+        suspended_at_ = std::min(suspended_at_, target->parked.empty() ? suspended_at_ : target->parked.front().start);
     }
 }
 
 Position Pipeline::first_unconfirmed() const {
-    Position first = cursor_;
+    Position first = has_resumed_ ? batcher_.first_untaken() : suspended_at_;
     for (const Transaction& transaction : unconfirmed_) {
         first = std::min(first, transaction.start);
     }
@@ -170,7 +168,9 @@ bool Pipeline::send_built() {
     has_new_exec_ = false;
     for (; executing_ < unconfirmed_.size(); ++executing_) {
         Transaction& next = unconfirmed_[executing_];
-        if (!in_multi_ && !(Progress::complete(next) && is_fit_to_send(next))) {
+        bool is_complete = in_multi_;
+        if (!in_multi_ && (!attempt([&] { is_complete = parts_.progress.complete(next); }) || !is_complete ||
+                           !is_fit_to_send(next))) {
             break;
         }
         if (!std::exchange(in_multi_, true)) {
@@ -232,32 +232,40 @@ void Pipeline::pass_over_largest_entry(Transaction& transaction) {
         size, key);
 }
 
-bool Pipeline::has_room() const {
+std::size_t Pipeline::unconfirmed_bytes() const {
     std::size_t bytes = 0;
     for (const Transaction& transaction : unconfirmed_) {
         bytes += transaction.encoding ? most_unconfirmed_bytes : transaction.size();
     }
-    return bytes < most_unconfirmed_bytes;
+    return bytes;
+}
+
+bool Pipeline::attempt(const Callback& work) {
+    const std::string failure = failure_from(work);
+    if (!failure.empty()) {
+        parts_.log.warn(parts_.progress.complaints, "journal: {}; trying again", failure);
+        retry_timer_.start(std::chrono::seconds(1));
+    }
+    return failure.empty();
 }
 
 void Pipeline::build_more() {
     if (has_new_exec_) {
         connection_.flush();  // Redis can start on that while we build.
     }
-    if (!has_resumed_ || !has_room() || retry_timer_.is_running()) {
-        return;
+    if (has_resumed_ && !retry_timer_.is_running() &&
+        !attempt([this] { batcher_.build(unconfirmed_bytes() < most_unconfirmed_bytes); })) {
+        batcher_.complete_batches();
     }
-    const std::size_t first_new = unconfirmed_.size();
-    if (const std::string failure =
-            failure_from([this] { parts_.progress.build(this, reader_, cursor_, batch_bytes, unconfirmed_); });
-        !failure.empty()) {
-        parts_.log.warn(parts_.progress.complaints, "journal: {}; trying again", failure);
-        retry_timer_.start(std::chrono::seconds(1));
+}
+
+void Pipeline::send_more() {
+    std::size_t bytes = unconfirmed_bytes();
+    for (std::optional<Transaction> next; bytes < most_unconfirmed_bytes && (next = batcher_.take());) {
+        bytes += next->encoding ? most_unconfirmed_bytes : next->size();
+        unconfirmed_.push_back(std::move(*next));
     }
-    for (std::size_t index = first_new; index < unconfirmed_.size(); ++index) {
-        unconfirmed_[index].target->filling = nullptr;
-    }
-    if (send_built() && cursor_ < parts_.journal.segments().end()) {
+    if (send_built() && !retry_timer_.is_running() && batcher_.can_build(bytes < most_unconfirmed_bytes)) {
         parts_.wake();
     }
 }

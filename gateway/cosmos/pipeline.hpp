@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "gateway/cosmos/batcher.hpp"
 #include "gateway/cosmos/memory_watch.hpp"
 #include "gateway/cosmos/outbox.hpp"
-#include "gateway/cosmos/progress.hpp"
 #include "gateway/cosmos/redis_server.hpp"
 #include "gateway/redis/connection.hpp"
 
@@ -56,8 +56,10 @@ public:
 
     /// Sends what is built. False if an EXEC has to wait, or there is no connection.
     bool send_built();
-    /// After send_built(): makes another batch, if Redis is not too far behind, and sends it.
+    /// After send_built(): builds another slice, if Redis is not too far behind.
     void build_more();
+    /// After that: sends as much more as Redis has room for.
+    void send_more();
     void flush() { connection_.flush(); }
 
     const std::vector<TargetProgress*>& targets() const { return targets_; }
@@ -65,6 +67,8 @@ public:
     bool is_connected() const { return has_resumed_; }
     bool has_stopped() const { return has_stopped_; }
     Position first_unconfirmed() const;
+    /// Whether it has records that it has not yet begun to send.
+    bool is_behind() const { return has_resumed_ && batcher_.is_behind(); }
 
 private:
     Connection::Options connection_options();
@@ -75,7 +79,9 @@ private:
     void park();
     void suspend();
     void stop(TargetProgress& target, const Redirect& redirect);
-    bool has_room() const;
+    std::size_t unconfirmed_bytes() const;
+    /// False if it failed, and is to be tried again later.
+    bool attempt(const Callback& work);
     bool is_fit_to_send(Transaction& transaction);
     void pass_over_largest_entry(Transaction& transaction);
     void send_events(Transaction& transaction);
@@ -96,8 +102,8 @@ private:
     Timer retry_timer_;
     Timer events_timer_;
     Retention::Stream& events_stream_;
-    SettingsCursor reader_{parts_.journal};
-    Position cursor_;  ///< While it is suspended, the first that is unconfirmed.
+    Batcher batcher_{parts_.journal, parts_.progress, targets_};
+    Position suspended_at_;  ///< The first record that is unconfirmed, while it has no connection.
     bool has_resumed_ = false;
     bool has_stopped_ = false;
     bool has_lost_entries_ = false;

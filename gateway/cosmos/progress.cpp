@@ -1,7 +1,6 @@
 #include "gateway/cosmos/progress.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <tuple>
 #include <utility>
 
@@ -89,8 +88,8 @@ void Progress::rewind(TargetProgress& target, Position stored) {
     target.built = std::max(stored, floor);
 }
 
-std::map<std::string, std::array<std::string, 2>> Progress::streams_of(const TargetProgress& target) const {
-    std::map<std::string, std::array<std::string, 2>> streams;
+std::map<std::string, std::vector<std::string>> Progress::streams_of(const TargetProgress& target) const {
+    std::map<std::string, std::vector<std::string>> streams;
     if (!target.has_committed && journal_.segments().begin() >= journal_.run_start()) {
         return streams;
     }
@@ -99,8 +98,7 @@ std::map<std::string, std::array<std::string, 2>> Progress::streams_of(const Tar
         const std::string prefix = type_name({.kind = kind, .target_name = target.name});
         for (auto type = types.lower_bound(prefix); type != types.end() && type->first.starts_with(prefix); ++type) {
             if (const std::string packet = type->first.substr(prefix.size()); type->second.last != Position()) {
-                streams[type->first] = {keys_.raw_stream(kind, target.name, packet),
-                                        keys_.decoded_stream(kind, target.name, packet)};
+                streams[type->first] = keys_.streams(kind, target.name, packet);
             }
         }
     }
@@ -120,20 +118,29 @@ Position Progress::first_unbuilt(std::span<TargetProgress* const> some) {
     return first;
 }
 
-void Progress::build(const Pipeline* pipeline, SettingsCursor& reader, Position& cursor, std::size_t bytes,
-                     std::deque<Transaction>& transactions) {
-    for (std::size_t size = 0; size < bytes;) {
+Progress::Slice Progress::build(const void* lane, SettingsCursor& reader, Position& cursor, Position until,
+                                std::size_t bytes, std::deque<Transaction>& transactions) {
+    Slice slice;
+    for (std::size_t read = 0; slice.bytes + read / 8 < bytes && cursor < until && !slice.ends_batch;) {
         // The cursor moves only once the record is in a transaction.
         Position next = cursor;
         const auto entry = reader.read(next);
-        if (entry && entry->record.kind == RecordKind::packet) {
-            size += std::min(add(pipeline, *entry, reader.settings(), transactions), bytes);
+        // Damage can take the reader past `until`.
+        if (!entry || entry->position >= until) {
+            cursor = until;
+            break;
+        }
+        if (entry->record.kind == RecordKind::packet) {
+            const Slice own = add(lane, *entry, reader.settings(), transactions);
+            slice = {slice.bytes + own.bytes, own.ends_batch};
         }
         cursor = next;
         // What is passed over takes time too.
-        size += entry ? entry->record.size() / 8 : bytes;
+        read += entry->record.size();
     }
     encoder_.pause();
+    at_hand_.reset();
+    return slice;
 }
 
 /// Whether the journal has the very record that a stream ends with, at or after `position`.
@@ -169,32 +176,36 @@ bool Progress::is_held(TargetProgress& target, const targets::Packet& packet, co
     return is_earlier;
 }
 
-std::size_t Progress::add(const Pipeline* pipeline, const Entry& entry, const Settings& settings,
-                          std::deque<Transaction>& transactions) {
-    Record record = entry.record;
-    const SharedDefinitions own = journal_.versions().find(record);
+Progress::Slice Progress::add(const void* lane, const Entry& entry, const Settings& settings,
+                              std::deque<Transaction>& transactions) {
+    // Reading other records, as is_held() does, may take these definitions out of the journal's cache.
+    if (const SharedDefinitions& found = journal_.versions().find(entry.record); found != at_hand_) {
+        at_hand_ = found;
+    }
+    const SharedDefinitions& own = at_hand_;
     const SharedDefinitions& definitions = own ? own : fallback_;
-    if (!own) {
-        record.packet_index = definitions->catalog->unknown(targets::PacketKind::telemetry).index;
+    const std::uint32_t packet_index =
+        own ? entry.record.packet_index : definitions->catalog->unknown(targets::PacketKind::telemetry).index;
+    TargetProgress& target = *target_of_packet_.get(
+        *definitions, packet_index, [this](const targets::Packet& packet) { return &progress_of(packet.target_name); });
+    if (target.lane != lane || entry.position < target.built ||
+        (entry.position < target.restoring_until &&
+         entry.record.time.nanoseconds < target.restoring_since.nanoseconds)) {
+        return {};
     }
-    TargetProgress& target =
-        *target_of_packet_.get(*definitions, record.packet_index,
-                               [this](const targets::Packet& packet) { return &progress_of(packet.target_name); });
-    if (target.pipeline != pipeline || entry.position < target.built ||
-        (entry.position < target.restoring_until && record.time.nanoseconds < target.restoring_since.nanoseconds)) {
-        return 0;
-    }
+    Record record = entry.record;
+    record.packet_index = packet_index;
+    target.inflow.note(record.size(), Duration(record.time.nanoseconds));
     if (!target.held.empty()) {
         if (is_held(target, definitions->packet(record), entry)) {
-            return 0;
+            return {};
         }
         // That may have read other records, which ends the life of this one's bytes.
         Position position = entry.position;
         const std::optional<Entry> again = journal_.segments().read(position);
         if (!again || again->position != entry.position) {
-            return 0;
+            return {};
         }
-        const std::uint32_t packet_index = record.packet_index;
         record = again->record;
         record.packet_index = packet_index;
     }
@@ -208,11 +219,12 @@ std::size_t Progress::add(const Pipeline* pipeline, const Entry& entry, const Se
         encoder_.encode_later(record, alone);
         transactions.push_back(std::move(alone));
         target.built = entry.end();
-        return std::numeric_limits<std::size_t>::max();
+        return {.ends_batch = true};
     }
     if (target.filling == nullptr) {
         target.filling = &transactions.emplace_back(Transaction{.target = &target, .start = entry.position});
         if (!spare_buffers_.empty()) {
+            spare_bytes_ -= spare_buffers_.back().capacity();
             target.filling->entries = std::move(spare_buffers_.back());
             spare_buffers_.pop_back();
         }
@@ -226,33 +238,42 @@ std::size_t Progress::add(const Pipeline* pipeline, const Entry& entry, const Se
     }
     target.built = transaction.end = entry.end();
     ++transaction.records;
-    return transaction.size() - size_before;
+    return {.bytes = transaction.size() - std::min(size_before, transaction.size()),
+            .ends_batch = !transaction.large_entries.empty()};
 }
 
 bool Progress::complete(Transaction& transaction) {
-    if (!transaction.encoding || !transaction.encoding->is_done) {
-        return !transaction.encoding;
+    if (transaction.encoding && !transaction.encoding->is_done) {
+        return false;
     }
-    Transaction& result = transaction.encoding->result;
-    if (transaction.start >= transaction.target->events_from) {
-        transaction.events = std::move(result.events);
-        transaction.event_count = result.event_count;
+    if (const std::shared_ptr<Transaction::Encoding> encoding = std::exchange(transaction.encoding, nullptr)) {
+        Transaction& result = encoding->result;
+        if (transaction.start >= transaction.target->events_from) {
+            transaction.events = std::move(result.events);
+            transaction.event_count = result.event_count;
+        }
+        transaction.entries = std::move(result.entries);
+        transaction.entry_count = result.entry_count;
+        transaction.additions = std::move(result.additions);
+        transaction.large_entries = std::move(result.large_entries);
+        transaction.packed = std::move(result.packed);
+        transaction.packed_bytes = result.packed_bytes;
     }
-    transaction.entries = std::move(result.entries);
-    transaction.entry_count = result.entry_count;
-    transaction.additions = std::move(result.additions);
-    transaction.large_entries = std::move(result.large_entries);
-    transaction.encoding.reset();
+    if (!transaction.packed.empty()) {
+        encoder_.seal(transaction);
+    }
     return true;
 }
 
 void Progress::retire(Transaction& transaction) {
-    constexpr std::size_t most_spare_buffers = 4;
+    constexpr std::size_t most_spare_bytes = std::size_t{4} << 20;
     constexpr std::size_t largest_spare_buffer = std::size_t{1} << 20;
     counters.published += transaction.records;
     transaction.target->confirmed = transaction.end;
-    if (spare_buffers_.size() < most_spare_buffers && transaction.size() <= largest_spare_buffer) {
-        spare_buffers_.emplace_back(std::move(transaction.entries)).reset();
+    if (const std::size_t capacity = transaction.entries.capacity();
+        spare_bytes_ + capacity <= most_spare_bytes && capacity <= largest_spare_buffer) {
+        spare_buffers_.emplace_back(std::move(transaction.entries)).clear();
+        spare_bytes_ += capacity;
     }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -21,9 +20,14 @@ class Progress {
 public:
     struct Counters {
         std::uint64_t published = 0;
-        std::uint64_t entries_refused =
-            0;  ///< By Redis, though it took the rest: as for a key of another type, or for their size.
+        /// By Redis, though it took the rest: as for a key of another type, or for their size.
+        std::uint64_t entries_refused = 0;
         std::uint64_t undefined = 0;  ///< Records whose definitions the journal has lost.
+    };
+
+    struct Slice {
+        std::size_t bytes = 0;
+        bool ends_batch = false;  ///< Its last record is large.
     };
 
     Progress(Log& log, const Topology& nodes, Journal& journal, const RecordEncoder::Parts& parts);
@@ -36,17 +40,17 @@ public:
     /// have not run, or else goes back as far as need be. True if Redis has lost what it had confirmed. Where
     /// it has no position, `held` is what its streams end with.
     bool resume(TargetProgress& target, Position stored, const HeldEntries& held);
-    /// The target's packet types of which Redis may have records of this journal, each with its two streams.
-    std::map<std::string, std::array<std::string, 2>> streams_of(const TargetProgress& target) const;
+    /// The target's packet types of which Redis may have records of this journal, each with its streams.
+    std::map<std::string, std::vector<std::string>> streams_of(const TargetProgress& target) const;
     /// The first record of these targets that is in no transaction, or the journal's end.
     Position first_unbuilt(std::span<TargetProgress* const> some);
 
-    /// Adds the records from `cursor` on that are `pipeline`'s to new transactions, one for each target, until those
-    /// hold about `bytes`, or one awaits its encoding. Throws if the journal cannot be read, or memory runs out.
-    void build(const Pipeline* pipeline, SettingsCursor& reader, Position& cursor, std::size_t bytes,
-               std::deque<Transaction>& transactions);
-    /// False while it awaits its encoding.
-    static bool complete(Transaction& transaction);
+    /// Adds `lane`'s records from `cursor` up to `until` to `transactions`, which has one for each target, until it has
+    /// added about `bytes` or met a large one. Throws if the journal cannot be read, or memory runs out.
+    Slice build(const void* lane, SettingsCursor& reader, Position& cursor, Position until, std::size_t bytes,
+                std::deque<Transaction>& transactions);
+    /// Makes it ready to send. False while it awaits its encoding. Throws if memory runs out.
+    bool complete(Transaction& transaction);
     /// Redis has run it.
     void retire(Transaction& transaction);
 
@@ -60,9 +64,7 @@ private:
     void rewind(TargetProgress& target, Position stored);
     bool finds(const std::string& type, const HeldEntry& newest, Position position);
     bool is_held(TargetProgress& target, const targets::Packet& packet, const Entry& entry);
-    /// Returns how many bytes that added, or the most that there are if it ends the batch.
-    std::size_t add(const Pipeline* pipeline, const Entry& entry, const Settings& settings,
-                    std::deque<Transaction>& transactions);
+    Slice add(const void* lane, const Entry& entry, const Settings& settings, std::deque<Transaction>& transactions);
 
     Log& log_;
     const Keys& keys_;
@@ -71,9 +73,11 @@ private:
     Retention& retention_;
     RecordEncoder encoder_;
     SharedDefinitions fallback_;
+    SharedDefinitions at_hand_;  ///< Those of the record that is being added.
     std::map<std::string, TargetProgress> targets_;
     ByPacketType<TargetProgress*> target_of_packet_;
     std::vector<accessors::TextBuffer> spare_buffers_;
+    std::size_t spare_bytes_ = 0;
 };
 
 }  // namespace groundgate::gateway

@@ -10,7 +10,7 @@ namespace groundgate::gateway {
 
 using namespace std::chrono_literals;
 
-Publisher::Publisher(const Parts& parts, Publish publish, Callback on_room)
+Publisher::Publisher(const Parts& parts, targets::Publish publish, Callback on_room)
     : log_(parts.log),
       server_(parts.streams_server),
       tables_server_(parts.tables_server),
@@ -119,16 +119,38 @@ void Publisher::pump() {
     }
     for (const auto& [route, pipeline] : pipelines_) {
         if (pipeline->send_built()) {
-            // On one connection, whoever reads an entry finds the current values at least as new.
-            if (is_one_server() && tables_.can_flush()) {
-                value_tables_.render();
-                tables_.flush(pipeline->connection(), pipeline_parts_.wake);
-            }
             pipeline->build_more();
+            if (is_one_server() && pipeline->is_connected() && tables_.can_flush()) {
+                write_tables(*pipeline);
+            }
+            pipeline->send_more();
         }
         pipeline->flush();
     }
     release();
+}
+
+/// They go on the same connection as the entries, and first, so whoever reads an entry finds current values at least as
+/// new. Under a backlog of many packet types, writing them all for each slice would take most of Redis's time. So a
+/// type whose values are ahead of its stream already waits a little: the longer, the more types there are.
+void Publisher::write_tables(Pipeline& pipeline) {
+    const Instant now = Clock::now();
+    const Duration pause = std::min<Duration>(200us * value_tables_.changes(), 50ms);
+    const bool is_behind = pipeline.is_behind();
+    value_tables_.render([&](const CurrentPacket& packet) {
+        shown_.resize(std::max(shown_.size(), packet.number + 1));
+        ShownValues& shown = shown_[packet.number];
+        if (shown.target == nullptr) {
+            const auto found = progress_.targets().find(packet.target);
+            shown.target = found != progress_.targets().end() ? &found->second : nullptr;
+        } else if (is_behind && now - shown.time < pause && shown.target->built <= shown.journal_end) {
+            return false;
+        }
+        shown.journal_end = journal_.segments().end();
+        shown.time = now;
+        return true;
+    });
+    tables_.flush(pipeline.connection(), pipeline_parts_.wake);
 }
 
 void Publisher::release() {

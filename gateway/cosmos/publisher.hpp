@@ -34,7 +34,7 @@ public:
     using Pipelines = std::map<Pipeline::Route, std::unique_ptr<Pipeline>>;
 
     /// `on_room` is called when the journal stops being full.
-    Publisher(const Parts& parts, Publish publish, Callback on_room);
+    Publisher(const Parts& parts, targets::Publish publish, Callback on_room);
 
     /// Connects, afresh if need be.
     void open();
@@ -54,10 +54,18 @@ public:
     Backlog backlog();
 
 private:
+    /// When a packet type's current values were last written.
+    struct ShownValues {
+        const TargetProgress* target = nullptr;
+        Position journal_end;
+        Instant time;
+    };
+
     Pipeline::Route route_of(TargetProgress& target);
     void assign();
     void on_redirect(TargetProgress& target, const Redirect& redirect);
     void pump();
+    void write_tables(Pipeline& pipeline);
     void release();
     Position first_unconfirmed() const;
 
@@ -71,7 +79,8 @@ private:
     Progress progress_;
     Pipeline::Parts pipeline_parts_;
     Pipelines pipelines_;
-    Client tables_client_;  ///< Unless every key is on one server.
+    std::vector<ShownValues> shown_;  ///< By CurrentPacket::number.
+    Client tables_client_;            ///< Unless every key is on one server.
     Topology::Watch watch_;
     Deferred pump_;
     Timer assign_timer_;

@@ -44,9 +44,12 @@ void RecordEncoder::encode_later(const Record& record, Transaction& transaction)
         [encoder = prepared_->encoder, own, left_out, encoding] {
             EntryEncoder::Buffers buffers;
             *left_out = encoder->encode(own->get(), buffers, encoding->result);
+            buffers.seal(encoding->result);
         },
         [this, &type = *prepared_, encoder = prepared_->encoder, own, left_out, encoding](const std::string& failure) {
             if (!failure.empty()) {
+                encoding->result.packed.clear();
+                encoding->result.packed_bytes = 0;
                 encode_raw(*encoder, own->get(), failure, encoding->result);
             }
             parts_.worker.note_too_large(own->get(), encoder->packet(), *left_out);

@@ -15,7 +15,7 @@ public:
         const Keys& keys;
         Retention& retention;
         DecodeWorker& worker;
-        Publish publish;
+        targets::Publish publish;
         Callback wake;  ///< A large record is done.
     };
 
@@ -28,7 +28,9 @@ public:
     void encode(const Record& record, Position position, Transaction& transaction);
     /// `transaction` must be for this record alone, and no later record of its target may be encoded until it is done.
     void encode_later(const Record& record, Transaction& transaction);
-    /// After each batch.
+    /// Before a transaction is first sent. If this throws, for lack of memory, it can be called again.
+    void seal(Transaction& transaction) { buffers_.seal(transaction); }
+    /// After each slice of a batch.
     void pause() { mark_.clear(); }
 
     /// Forgets a target's limits states, for starting again from an earlier place.

@@ -4,6 +4,18 @@
 
 namespace groundgate::gateway {
 
+void Transaction::note_entry(std::size_t addition, std::size_t offset, std::size_t value_bytes) {
+    Addition& own = additions[addition];
+    const std::uint64_t cost = Retention::entry_cost(value_bytes);
+    if (const std::size_t size = entries.view().size() - offset; size > surely_taken_bytes) {
+        large_entries.push_back(
+            {.offset = offset, .size = size, .cost = cost, .addition = addition, .entry_before = own.last_entry});
+    }
+    own.bytes += cost;
+    ++own.count;
+    own.last_entry = entry_count++;
+}
+
 std::size_t Transaction::largest_entry_size() const {
     return large_entries.empty() ? 0 : std::ranges::max(large_entries, {}, &LargeEntry::size).size;
 }

@@ -9,14 +9,15 @@
 #include <vector>
 
 #include "accessors/text_buffer.hpp"
+#include "gateway/cosmos/packed_entry.hpp"
 #include "gateway/cosmos/retention.hpp"
+#include "gateway/io/flood_meter.hpp"
 #include "gateway/io/socket.hpp"
 #include "gateway/journal/record.hpp"
 #include "gateway/redis/resp.hpp"
 
 namespace groundgate::gateway {
 
-class Pipeline;
 struct TargetProgress;
 
 /// One target's share of a batch, as requests that are ready to send, and to send again.
@@ -29,7 +30,7 @@ struct Transaction {
         std::size_t last_entry = 0;  ///< Among all the entries.
     };
 
-    /// One that a server may refuse for its size. Only the last record can have any, since a batch ends there.
+    /// One that a server may refuse for its size. It is always the last of its addition, since a batch ends there.
     struct LargeEntry {
         std::size_t offset;  ///< In `entries`.
         std::size_t size;
@@ -54,6 +55,9 @@ struct Transaction {
     accessors::TextBuffer entries;
     std::size_t entry_count = 0;
     std::vector<Addition> additions;
+    /// These grow while the batch is built, and go into `entries` before it is first sent.
+    std::vector<PackedEntry> packed;
+    std::size_t packed_bytes = 0;
     bool is_quiet = false;  ///< It was last sent with the replies turned off.
 
     std::shared_ptr<Encoding> encoding;  ///< While its one record is decoded off the loop.
@@ -62,7 +66,9 @@ struct Transaction {
     Probe probe = Probe::unneeded;
     int probes_passed = 0;
 
-    std::size_t size() const { return events.size() + entries.view().size(); }
+    std::size_t size() const { return events.size() + entries.view().size() + packed_bytes; }
+    /// Accounts for the entry that `entries` ends with, which starts at `offset` and has values of `value_bytes`.
+    void note_entry(std::size_t addition, std::size_t offset, std::size_t value_bytes);
     /// Among the large ones, or 0.
     std::size_t largest_entry_size() const;
     /// Returns the key of its stream.
@@ -74,7 +80,7 @@ struct Transaction::Encoding {
     bool is_done = false;
 };
 
-/// The newest entry that a packet type's streams hold.
+/// The newest packet that a packet type's streams hold.
 struct HeldEntry {
     std::uint64_t received_count = 0;
     accessors::Time received_time;
@@ -105,7 +111,8 @@ struct TargetProgress {
     HeldEntries held_at_rewind;
     HeldEntries held;  ///< Those of them that it has yet to reach.
 
-    const Pipeline* pipeline = nullptr;
+    const void* lane = nullptr;  ///< The one of a Batcher that takes its records.
+    FloodMeter inflow;
     std::optional<Move> move;
     std::deque<Transaction> parked;  ///< The unconfirmed, while it has no connection.
     Transaction* filling = nullptr;  ///< While a batch is being built.

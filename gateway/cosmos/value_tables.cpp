@@ -5,8 +5,14 @@
 
 namespace groundgate::gateway {
 
-void ValueTables::render() {
-    current_values_.take_changes([this](CurrentPacket& packet) { render(packet); });
+void ValueTables::render(const std::function<bool(const CurrentPacket&)>& is_due) {
+    current_values_.take_changes([this, &is_due](CurrentPacket& packet) {
+        const bool is_taken = !is_due || is_due(packet);
+        if (is_taken) {
+            render_packet(packet);
+        }
+        return is_taken;
+    });
     for (TableWriter::Cell* lost : tables_.take_lost_values()) {
         Cells& cells = *std::ranges::find(cells_, lost, &Cells::values);
         // A server closes the connection on a value that is over its limit, and would do so every time.
@@ -21,7 +27,7 @@ void ValueTables::render() {
     decode_next();
 }
 
-void ValueTables::render(CurrentPacket& packet) {
+void ValueTables::render_packet(CurrentPacket& packet) {
     cells_.resize(std::max(cells_.size(), packet.number + 1));
     Cells& cells = cells_[packet.number];
     if (cells.packet == nullptr) {

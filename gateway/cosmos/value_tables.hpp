@@ -27,8 +27,11 @@ public:
           wake_(std::move(wake)) {}
 
     /// Puts what has changed into the tables. Only the newest packet of each type is decoded in full.
-    void render();
-    bool is_idle() const { return !current_values_.has_changes() && !is_decoding_ && waiting_.empty(); }
+    /// A type for which `is_due` is false waits for a later call.
+    void render(const std::function<bool(const CurrentPacket&)>& is_due = nullptr);
+    /// How many packet types have changed.
+    std::size_t changes() const { return current_values_.changes(); }
+    bool is_idle() const { return changes() == 0 && !is_decoding_ && waiting_.empty(); }
 
 private:
     struct Cells {
@@ -43,7 +46,7 @@ private:
         bool needs_worker() const { return packet->is_large() || (packet->record() != nullptr && is_kept_small()); }
     };
 
-    void render(CurrentPacket& packet);
+    void render_packet(CurrentPacket& packet);
     void render_values(Cells& cells);
     void decode_next();
 

@@ -91,8 +91,14 @@ bool Journal::has_room_for_packets() const {
     return !segments_.is_full();
 }
 
+bool Journal::has_room_for_flood() const {
+    has_denied_flood_ = has_denied_flood_ || segments_.is_nearly_full();
+    return !segments_.is_nearly_full();
+}
+
 bool Journal::has_room_again() {
-    return !segments_.is_full() && std::exchange(has_denied_room_, false);
+    const bool has_room_for_flood_again = !segments_.is_nearly_full() && std::exchange(has_denied_flood_, false);
+    return (!segments_.is_full() && std::exchange(has_denied_room_, false)) || has_room_for_flood_again;
 }
 
 /// Telemetry stops at the cap. Commands must still get through, but not without end.

@@ -30,6 +30,7 @@ public:
     bool flush() override;
     void sync(Synced done) override { segments_.sync_now(std::move(done)); }
     bool has_room_for_packets() const override;
+    bool has_room_for_flood() const override;
     /// True once, when it has room after it has told anyone that it has none.
     bool has_room_again();
     bool has_room_for_commands() const override;
@@ -64,6 +65,7 @@ private:
     DecodeWatch decode_watch_;
     Position run_start_;
     mutable bool has_denied_room_ = false;
+    mutable bool has_denied_flood_ = false;
     /// The refusals since this position, which had not been published when the last one came.
     Position refusals_from_;
     std::uint64_t refusal_bytes_ = 0;

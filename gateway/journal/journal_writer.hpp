@@ -40,6 +40,8 @@ public:
     /// Makes it survive a power cut too, without waiting for the usual half second.
     virtual void sync(Synced done) = 0;
     virtual bool has_room_for_packets() const = 0;
+    /// This is false a little sooner, so that the links that are not flooding can go on.
+    virtual bool has_room_for_flood() const { return has_room_for_packets(); }
     virtual bool has_room_for_commands() const = 0;
     /// Why the disk is failing, while it is.
     virtual const std::string& problem() const = 0;

@@ -110,11 +110,8 @@ public:
     std::uint64_t cap() const { return cap_; }
     /// Taking more would exceed the cap with records that are not yet published. While the disk fails, they wait in
     /// memory, so its room is of no account.
-    bool is_full() const {
-        return unpublished_bytes() + outliving_.bytes() + segment_bytes_ >=
-                   (health_.problem.empty() ? cap_ : limits_.bytes) ||
-               unwritten_bytes_ >= most_unwritten_bytes;
-    }
+    bool is_full() const { return has_filled_eighths(8); }
+    bool is_nearly_full() const { return has_filled_eighths(7); }
     double bytes_per_second() const { return rate_.per_second(end_total_, Clock::now()); }
     Worker& worker() { return worker_; }
     const Health& health() const { return health_; }
@@ -140,6 +137,11 @@ private:
         std::optional<TimeRange> received;  ///< Known only for those of this run.
     };
 
+    bool has_filled_eighths(std::uint64_t eighths) const {
+        const std::uint64_t limit = health_.problem.empty() ? cap_ : limits_.bytes;
+        return 8 * (unpublished_bytes() + outliving_.bytes() + segment_bytes_) >= eighths * limit ||
+               8 * unwritten_bytes_ >= eighths * most_unwritten_bytes;
+    }
     std::deque<Segment>::const_iterator at_or_after(std::uint64_t id) const;
     std::optional<Entry> read_disk(const Segment& segment, std::uint64_t offset);
     void take_over(const StoredSegment& stored);

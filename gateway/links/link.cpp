@@ -81,7 +81,7 @@ void Link::take_clcw(const protocols::ccsds::Clcw& clcw, Now now) {
 }
 
 void Link::deliver(accessors::ByteView packet, const protocols::Label& label) {
-    if (!uplinks_.empty() && !receiver_.is_busy() && !receiver_.has_room()) {
+    if (!uplinks_.empty() && !receiver_.is_busy() && receiver_.is_full()) {
         reader_.on_drop({.size = packet.size(),
                          .reason = protocols::DropReason::no_room,
                          .detail = "the journal is full, so packets are lost while the link is read for its CLCWs",

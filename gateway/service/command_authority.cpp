@@ -6,7 +6,7 @@ namespace groundgate::gateway {
 
 std::string CommandAuthority::cosmos_rival_to(const targets::Plugin& plugin) const {
     const std::string rival = parts_.cosmos.rival_interface(plugin);
-    return rival.empty() && publish_ == Publish::all ? parts_.cosmos.rival_decoder(plugin) : rival;
+    return rival.empty() ? parts_.cosmos.rival_decoder(plugin, publish_) : rival;
 }
 
 const std::string& CommandAuthority::rival() const {

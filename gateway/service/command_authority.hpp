@@ -4,7 +4,6 @@
 #include <string>
 
 #include "gateway/cosmos/cosmos_services.hpp"
-#include "gateway/cosmos/publish.hpp"
 #include "gateway/cosmos/request_reader.hpp"
 
 namespace groundgate::gateway {
@@ -22,7 +21,7 @@ public:
         RequestReader& requests;
     };
 
-    CommandAuthority(const Parts& parts, Publish publish) : parts_(parts), publish_(publish) {}
+    CommandAuthority(const Parts& parts, targets::Publish publish) : parts_(parts), publish_(publish) {}
 
     /// The running service of COSMOS that is in this plugin's way, in words, or nothing.
     std::string cosmos_rival_to(const targets::Plugin& plugin) const;
@@ -40,7 +39,7 @@ public:
 
 private:
     Parts parts_;
-    Publish publish_;
+    targets::Publish publish_;
     std::string cosmos_rival_;
 };
 

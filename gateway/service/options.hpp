@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "gateway/api/service.hpp"
-#include "gateway/cosmos/publish.hpp"
 #include "gateway/cosmos/retention.hpp"
 #include "gateway/sinks/influx_follower.hpp"
 
@@ -32,7 +31,7 @@ struct GatewayOptions {
     RetentionLimits retention;
     JournalLimits journal;
     CommandPolicy policy;
-    Publish publish = Publish::all;
+    targets::Publish publish = targets::Publish::all;
     std::optional<api::ServiceOptions> http;
     std::optional<InfluxOptions> influx;
 

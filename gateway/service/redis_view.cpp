@@ -130,9 +130,10 @@ void RedisView::survey_streams() {
 
 void RedisView::survey_streams_of(targets::PacketKind kind, std::string_view target, std::string_view packet,
                                   std::optional<std::uint64_t> last_count) {
-    if (const std::string raw = keys.raw_stream(kind, target, packet); surveyed_streams_.insert(raw).second) {
-        retention.survey(raw, last_count);
-        retention.survey(keys.decoded_stream(kind, target, packet), last_count);
+    if (const auto streams = keys.streams(kind, target, packet); surveyed_streams_.insert(streams.front()).second) {
+        for (const std::string& stream : streams) {
+            retention.survey(stream, last_count);
+        }
     }
 }
 

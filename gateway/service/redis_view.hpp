@@ -22,7 +22,7 @@ public:
         std::string scope;
         std::string gateway_id;
         RetentionLimits retention;
-        Publish publish = Publish::all;
+        targets::Publish publish = targets::Publish::all;
         bool follows_other_tools = true;
     };
 

@@ -25,7 +25,7 @@ Value StatusReport::targets() const {
     return Object{{"id", parts_.server.gateway_id},
                   {"url", parts_.server.topology.url().shown()},
                   {"scope", scope_},
-                  {"publish", publish_names[static_cast<std::size_t>(publish_)]},
+                  {"publish", name_of(publish_)},
                   {"allows_restricted", parts_.dispatcher.safeguards().policy().allow_restricted},
                   {"targets", std::move(commanded)}};
 }

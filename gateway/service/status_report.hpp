@@ -39,7 +39,7 @@ public:
         const std::unique_ptr<api::Service>& http;  ///< Null if there is none.
     };
 
-    StatusReport(Parts parts, std::string scope, Publish publish)
+    StatusReport(Parts parts, std::string scope, targets::Publish publish)
         : parts_(std::move(parts)), scope_(std::move(scope)), publish_(publish) {}
 
     /// What a sender needs to know.
@@ -54,7 +54,7 @@ private:
 
     Parts parts_;
     std::string scope_;
-    Publish publish_;
+    targets::Publish publish_;
 };
 
 }  // namespace groundgate::gateway

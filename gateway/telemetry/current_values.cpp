@@ -124,15 +124,16 @@ std::vector<CurrentValues::Alarm> CurrentValues::alarms() const {
     return result;
 }
 
-void CurrentValues::take_changes(const std::function<void(CurrentPacket&)>& visit) {
+void CurrentValues::take_changes(const std::function<bool(CurrentPacket&)>& take) {
     for (CurrentPacket* type : changed_) {
-        type->is_listed = false;
-        visit(*type);
-        for (const std::string& problem : type->take_problems()) {
-            log_.warn(alarms_, "{}", problem);
+        if (take(*type)) {
+            type->is_listed = false;
+            for (const std::string& problem : type->take_problems()) {
+                log_.warn(alarms_, "{}", problem);
+            }
         }
     }
-    changed_.clear();
+    std::erase_if(changed_, [](const CurrentPacket* type) { return !type->is_listed; });
 }
 
 }  // namespace groundgate::gateway

@@ -47,9 +47,9 @@ public:
     /// The items that are yellow or red.
     std::vector<Alarm> alarms() const;
 
-    bool has_changes() const { return !changed_.empty(); }
-    /// Visits each type that has changed since the last call.
-    void take_changes(const std::function<void(CurrentPacket&)>& visit);
+    std::size_t changes() const { return changed_.size(); }
+    /// Offers each type that has changed since it was last taken. `take` is false for one that it leaves.
+    void take_changes(const std::function<bool(CurrentPacket&)>& take);
 
 private:
     CurrentPacket& changing(const Definitions& definitions, std::uint32_t packet_index);

@@ -81,6 +81,7 @@ void Intake::enable(const std::string& target, bool enabled) {
 }
 
 void Intake::receive(accessors::ByteView packet, const ReadTime& time, const protocols::Label& label) {
+    inflow_.note(record_header_bytes + packet.size(), time.now.steady.time_since_epoch());
     const bool is_large = has_documents_ && packet.size() >= least_large_document;
     if (is_large || !documents_.is_empty()) {
         note_loss(packet.size(),

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/io/flood_meter.hpp"
 #include "gateway/io/log.hpp"
 #include "gateway/links/link.hpp"
 #include "gateway/links/packet_lookup.hpp"
@@ -53,7 +54,12 @@ public:
     void enable(const std::string& target, bool enabled);
 
     void receive(accessors::ByteView packet, const ReadTime& time, const protocols::Label& label) override;
-    bool has_room() const override { return !is_busy() && recorder_.has_room(); }
+    /// A link that floods is stopped first, so that the journal still has room for the others.
+    bool has_room() const override {
+        const bool gives_way = inflow_.is_flooding() && identification_->definitions->links.size() > 1;
+        return !is_busy() && (gives_way ? recorder_.has_room_for_flood() : recorder_.has_room());
+    }
+    bool is_full() const override { return !recorder_.has_room(); }
     bool is_busy() const override {
         return !documents_.is_empty() || (!recorder_.behind().empty() && waits_for_conversions());
     }
@@ -88,6 +94,7 @@ private:
     DocumentQueue documents_;
     std::set<std::string> disabled_targets_;
     protocols::SequenceTracker sequences_;
+    FloodMeter inflow_;
     Counters counters_;
     UnknownPackets unknown_{identifiers_};
     Throttle unknown_messages_;

@@ -37,6 +37,7 @@ public:
     void add(const SharedDefinitions& definitions, Record record, targets::PacketBytes& bytes,
              const Reception& reception = {});
     bool has_room() const { return journal_.has_room_for_packets(); }
+    bool has_room_for_flood() const { return journal_.has_room_for_flood(); }
 
     void set_converter(Converter converter) { converter_ = std::move(converter); }
     /// Before a reload or a stop: journals all that waits for the plugin's code.

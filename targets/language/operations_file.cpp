@@ -1,7 +1,10 @@
 #include "targets/language/operations_file.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "accessors/text.hpp"
 #include "targets/conversions/time_conversions.hpp"
@@ -46,6 +49,17 @@ void add_packet_time(const Statement& statement, Operations& operations) {
     }
     operations.naming_a_target.push_back(statement);
     operations.packet_times.push_back(statement);
+}
+
+Publish publish_in(const Statement& statement) {
+    return static_cast<Publish>(
+        choice_arg(statement, statement.args.size() - 1, "mode", {"ALL", "RAW", "LATEST", "PACKED"}));
+}
+
+void add_publishing(const Statement& statement, Operations& operations) {
+    publish_in(statement);
+    operations.naming_a_target.push_back(statement);
+    operations.publishing.push_back(statement);
 }
 
 void note_left_out(const Statement& statement, Operations& operations) {
@@ -105,6 +119,7 @@ constexpr auto operations_table = std::to_array<Keyword<Operations>>({
     {"ALARM_IF_SILENT", "<target> <packet> <seconds>", 3, 3, add_rule},
     {"EVENT", "<target> <packet> <message item> [severity item|nil] [source item...]", 3, any_number, add_rule},
     {"SEVERITY", "<value> <name>", 2, 2, add_severity},
+    {"PUBLISH", "<target> [packet|pattern] <ALL|RAW|LATEST|PACKED>", 2, 3, add_publishing},
     {"LEFT_OUT", "<kind> <what> <why>", 3, 3, note_left_out},
     {"ALLOW_COSMOS4_NAMES", "", 0, 0,
      [](const Statement& /*statement*/, Operations& operations) { operations.has_cosmos4_names = true; }},
@@ -158,6 +173,37 @@ void set_packet_time(const Statement& statement, Target& target, Warnings& warni
     }
 }
 
+/// A line that names a packet wins over a pattern, and that over a line for the whole target, wherever they stand. Of
+/// two patterns, the later wins.
+void set_publishing(std::span<const Statement> lines, std::span<Target> targets) {
+    std::set<std::string> subjects;
+    std::map<const Packet*, int> ranks;
+    for (const Statement& line : lines) {
+        Target& target = target_in(line, targets);
+        const std::string name = line.args.size() > 2 ? to_upper(line.arg(1)) : "*";
+        const bool is_pattern = name.find('*') != std::string::npos;
+        const Packet* named = is_pattern ? nullptr : target.telemetry.resolve(name);
+        if (!subjects.insert(target.name + " " + (named != nullptr ? named->name : name)).second) {
+            throw ConfigError(line.where, "there is already a line PUBLISH {} {}", target.name, name);
+        }
+        const int rank = name == "*" ? 0 : is_pattern ? 1 : 2;
+        bool is_used = name == "*";
+        for (Packet& packet : target.telemetry) {
+            if (is_pattern ? ::fnmatch(name.c_str(), packet.name.c_str(), 0) == 0 : &packet == named) {
+                is_used = true;
+                if (int& best = ranks[&packet]; rank >= best) {
+                    best = rank;
+                    packet.publish = publish_in(line);
+                }
+            }
+        }
+        if (!is_used) {
+            throw ConfigError(line.where, "{} has no packet {}{}", target.name, line.arg(1),
+                              did_you_mean_one_of(name, target.telemetry));
+        }
+    }
+}
+
 }  // namespace
 
 Target& target_in(const Statement& statement, std::span<Target> targets) {
@@ -197,6 +243,7 @@ void apply_operations(const Operations& operations, std::span<Target> targets, W
     for (const Statement& statement : operations.packet_times) {
         set_packet_time(statement, target_in(statement, targets), warnings);
     }
+    set_publishing(operations.publishing, targets);
 }
 
 }  // namespace groundgate::targets

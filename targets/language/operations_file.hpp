@@ -15,6 +15,7 @@ struct Operations {
     /// By target. The paths lead from its `cmd_tlm/`.
     std::map<std::string, XtceSources> xtce;
     std::vector<Statement> packet_times;
+    std::vector<Statement> publishing;
     std::vector<LeftOut> left_out;  ///< What `import` could not carry over.
     std::vector<Statement> naming_a_target;
     std::vector<CommandBlock> command_blocks;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,18 @@
 namespace groundgate::targets {
 
 enum class PacketKind : std::uint8_t { telemetry, command };
+
+/// Which of a telemetry packet's streams are written: COSMOS's two, its TELEMETRY one alone, none, or the PACKED one.
+enum class Publish : std::uint8_t { all, raw, latest, packed };
+inline constexpr std::array<std::string_view, 4> publish_names{"all", "raw", "latest", "packed"};
+inline std::string_view name_of(Publish publish) {
+    return publish_names[static_cast<std::size_t>(publish)];
+}
+inline std::optional<Publish> publish_named(std::string_view name) {
+    const auto* found = std::ranges::find(publish_names, name);
+    return found != publish_names.end() ? std::optional(static_cast<Publish>(found - publish_names.begin()))
+                                        : std::nullopt;
+}
 
 /// The items that every packet has without being told.
 inline constexpr std::array<std::string_view, 5> receipt_item_names{
@@ -120,6 +133,8 @@ struct Packet {
     bool needs_host = false;  ///< It is telemetry with a hosted conversion, or with a processor of the plugin's own.
     std::shared_ptr<const PluginClass> validator_code;
     bool runs_validator = false;
+
+    std::optional<Publish> publish;  ///< If `operations.txt` chooses for this telemetry packet.
 
     /// `TARGET NAME`
     std::string full_name() const { return target_name + ' ' + name; }

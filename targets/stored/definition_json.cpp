@@ -296,6 +296,7 @@ Value definition_to_json(const Packet& packet) {
         json.member("criteria") = packet.criteria->describe();
     }
     set_if(!packet.validator.empty(), json, "validator", packet.validator);
+    set_if(packet.publish.has_value(), json, "publish", name_of(packet.publish.value_or(Publish::all)));
     set_if(!packet.meta.empty(), json, "meta", packet.meta);
     set_names(json, "accessor_args", packet.accessor_arguments);
     set_names(json, "aliases", packet.aliases);
@@ -343,6 +344,7 @@ Packet definition_from_json(const Value& json, PacketKind kind) {
         }
     }
     packet.unsupported = json["unsupported"].text();
+    packet.publish = publish_named(json["publish"].text());
     packet.criteria = conversion_from_json(json["criteria"]);
     packet.accessor_arguments = names_from_json(json["accessor_args"]);
     packet.aliases = names_from_json(json["aliases"]);

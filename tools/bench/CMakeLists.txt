@@ -3,6 +3,7 @@ groundgate_library(bench
   child.cpp
   command_suite.cpp
   cpu_suite.cpp
+  flood_suite.cpp
   frames_suite.cpp
   history_suite.cpp
   instrument.cpp

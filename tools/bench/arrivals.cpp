@@ -62,6 +62,18 @@ std::uint64_t sequence_in(std::string_view json) {
     return sequence;
 }
 
+std::vector<std::uint64_t> sequences_in(std::string_view columns) {
+    constexpr std::string_view key = R"("SEQ":[)";
+    std::vector<std::uint64_t> sequences;
+    const char* const end = columns.data() + columns.size();
+    const std::size_t at = columns.find(key);
+    const char* next = at != std::string_view::npos ? columns.data() + at + key.size() - 1 : end;
+    while (next != end && (*next == '[' || *next == ',')) {
+        next = std::from_chars(next + 1, end, sequences.emplace_back()).ptr;
+    }
+    return sequences;
+}
+
 ArrivalWatch::ArrivalWatch(const gateway::RedisUrl& url, std::vector<std::string> streams)
     : redis_(url), streams_(std::move(streams)), sightings_(streams_.size(), std::vector<Sighting>(1)) {
     thread_ = std::async(std::launch::async, [this] {

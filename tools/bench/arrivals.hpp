@@ -50,6 +50,9 @@ void read_entries(gateway::BlockingClient& redis, const std::string& stream, std
 /// The SEQ in `json_data`, or 0.
 std::uint64_t sequence_in(std::string_view json);
 
+/// Each SEQ in a packed entry's `columns`.
+std::vector<std::uint64_t> sequences_in(std::string_view columns);
+
 /// Notes, on a thread of its own, when entries could first be read from a few empty streams. It reads only the two ends
 /// of each batch, so its cost to Redis does not grow with the rate.
 class ArrivalWatch {

@@ -147,10 +147,10 @@ SELECT_COMMAND T0 C{0}
 )",
                                   number);
     }
-    for (const bool latest_only : {false, true}) {
-        run.record(table, latest_only ? "--publish latest" : "--publish all", "saturated", [&] {
-            Rig plain(traffic, {.latest_only = latest_only});
-            Rig watched(traffic, {.latest_only = latest_only, .operations = operations});
+    for (const targets::Publish publish : {targets::Publish::all, targets::Publish::latest}) {
+        run.record(table, flag_of(publish), "saturated", [&] {
+            Rig plain(traffic, {.publish = publish});
+            Rig watched(traffic, {.publish = publish, .operations = operations});
             for (Rig* rig : {&plain, &watched}) {
                 const std::unique_ptr<Sender> sender = run.settings.make_sender(rig->server.url());
                 for (std::size_t number = 0; number < other_types; ++number) {

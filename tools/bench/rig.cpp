@@ -59,8 +59,8 @@ void Rig::start_gateway(const std::vector<std::uint16_t>& ports) {
     if (!options.trims) {
         arguments.insert(arguments.end(), {"--retention-mb", "10000000", "--retention", "100000000"});
     }
-    if (options.latest_only) {
-        arguments.insert(arguments.end(), {"--publish", "latest"});
+    if (options.publish != targets::Publish::all) {
+        arguments.insert(arguments.end(), {"--publish", std::string(name_of(options.publish))});
     }
     gateway.emplace(scratch, arguments, server.url());
     await("start", [this] { return gateway->output().find("ready: ") != std::string::npos; });
@@ -95,6 +95,11 @@ std::string Rig::decoded_stream(std::size_t link) const {
     return keys.decoded_stream(telemetry, target(link), "TIMED");
 }
 
+std::string Rig::values_stream(std::size_t link) const {
+    return options.publish == targets::Publish::packed ? keys.packed_stream(target(link), "TIMED")
+                                                       : decoded_stream(link);
+}
+
 std::string Rig::redis_info(std::string_view name) {
     const std::string info(redis.call({"INFO"}).text());
     const std::size_t line = info.find(fmt::format("\n{}:", name));
@@ -107,15 +112,27 @@ std::uint64_t Rig::arrived(std::size_t link) {
 }
 
 std::vector<std::uint64_t> Rig::arrived_on(std::span<const std::size_t> links) {
+    // The count of the newest entry's last packet. A script spares sending the whole entry.
+    constexpr std::string_view last_count = R"(
+        local entry = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
+        if not entry then return 0 end
+        local fields = {}
+        for index = 1, #entry[2], 2 do fields[entry[2][index]] = entry[2][index + 1] end
+        return fields.received_count + (fields.count or 1) - 1)";
+    const bool is_latest = options.publish == targets::Publish::latest;
+    const bool has_all_entries = options.publish == targets::Publish::all && !options.trims;
     std::string requests;
     for (const std::size_t link : links) {
-        requests += options.latest_only ? gateway::request({"HGET", keys.counts(telemetry, target(link)), "TIMED"})
-                                        : gateway::request({"XLEN", decoded_stream(link)});
+        requests += is_latest         ? gateway::request({"HGET", keys.counts(telemetry, target(link)), "TIMED"})
+                    : has_all_entries ? gateway::request({"XLEN", values_stream(link)})
+                                      : gateway::request({"EVAL", last_count, "1", values_stream(link)});
     }
     std::vector<std::uint64_t> counts;
     for (const accessors::Value& reply : redis.pipeline(requests, links.size())) {
-        counts.push_back(options.latest_only ? std::stoull("0" + std::string(reply.text()))
-                                             : cleared_[links[counts.size()]] + reply.integer());
+        const std::uint64_t cleared = cleared_[links[counts.size()]];
+        counts.push_back(is_latest         ? std::stoull("0" + std::string(reply.text()))
+                         : has_all_entries ? cleared + reply.integer()
+                                           : std::max<std::uint64_t>(cleared, reply.integer()));
     }
     return counts;
 }
@@ -160,7 +177,7 @@ bool Rig::follow(std::size_t link) {
 void Rig::clear() {
     for (std::size_t link = 0; link < instruments.size(); ++link) {
         if (std::exchange(cleared_[link], instruments[link].sent()) < instruments[link].sent()) {
-            redis.call({"DEL", raw_stream(link), decoded_stream(link)});
+            redis.call({"DEL", raw_stream(link), values_stream(link)});
         }
     }
     redis.call({"MEMORY", "PURGE"});

@@ -18,7 +18,7 @@ namespace groundgate::bench {
 struct RigOptions {
     /// Each has a target of its own, T0, T1..., and an interface, T0_INT...
     std::size_t links = 1;
-    bool latest_only = false;
+    targets::Publish publish = targets::Publish::all;
     /// As a gateway usually does. Otherwise every entry stays until it has been checked.
     bool trims = false;
     /// If set, there are no instruments, and the link waits to be connected to this port.
@@ -26,6 +26,11 @@ struct RigOptions {
     std::string operations;  ///< What `operations.txt` holds.
     bool serves_http = false;
 };
+
+/// As in `--publish all`.
+inline std::string flag_of(targets::Publish publish) {
+    return fmt::format("--publish {}", name_of(publish));
+}
 
 /// A Redis, a gateway and its instruments, all new, on loopback. Failures throw std::runtime_error.
 class Rig {
@@ -36,6 +41,8 @@ public:
     static std::string target(std::size_t link);
     std::string raw_stream(std::size_t link) const;
     std::string decoded_stream(std::size_t link) const;
+    /// The PACKED stream if that is what it publishes, or else the DECOM one.
+    std::string values_stream(std::size_t link) const;
     std::string data_directory() const { return scratch.path() / "data"; }
     /// A field of Redis's INFO, or nothing.
     std::string redis_info(std::string_view name);

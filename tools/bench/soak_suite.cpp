@@ -1,5 +1,7 @@
 #include <limits>
 
+#include "accessors/json_document.hpp"
+#include "gateway/commanding/command.hpp"
 #include "tools/bench/suites.hpp"
 #include "tools/bench/system.hpp"
 #include "tools/bench/trials.hpp"
@@ -36,6 +38,58 @@ private:
     gateway::StreamId position_;
 };
 
+/// COMMANDS climbs from 0 to 292 in every 2,048 packets, so it goes through yellow and red and back each time.
+constexpr std::string_view soak_limits = R"(
+SELECT_TELEMETRY <%= target_name %> TIMED
+  SELECT_ITEM COMMANDS
+    LIMITS DEFAULT 1 ENABLED -2 -1 250 280
+)";
+constexpr std::uint64_t packets_to_first_alarm = 2048;
+constexpr std::string_view soak_operations = R"(ALARM_IF_SILENT T0 TIMED 5
+SELECT_COMMAND T0 PING
+  ACCEPTED_IF "T0 TIMED SEQ increases" 5
+  COMPLETED_IF "T0 TIMED COMMANDS > 200" 5
+)";
+
+/// Does what an operator would, so that commands and alarms come and go.
+class Operator {
+public:
+    Operator(Rig& rig, const Settings& settings) : rig_(rig), sender_(settings.make_sender(rig.server.url())) {}
+
+    /// Sends a command, if it is a tenth of a second since the last.
+    void command() {
+        if (seconds_since(last_) < 0.1) {
+            return;
+        }
+        last_ = Clock::now();
+        gateway::CommandOrder order{.request = {.target_name = Rig::target(0), .command_name = "PING"}};
+        sender_->send(order, true);
+        rig_.instruments.front().wire().receive();
+    }
+
+    void acknowledge_alarm() const { ask({"alarms", "ack", Rig::target(0), "TIMED", "COMMANDS"}); }
+
+    /// Shows that verification and compaction have been at work.
+    Readings readings() const {
+        const accessors::Value answer = accessors::parse_json_or_throw(ask({"status", "--json"}), "the status");
+        const accessors::Value& status = answer["gateways"].elements().at(0);
+        return {{"verified", static_cast<double>(status["verified"]["completed"].integer())},
+                {"archive_mb", static_cast<double>(status["archive"]["bytes"].integer()) / 1e6}};
+    }
+
+private:
+    std::string ask(std::vector<std::string> arguments) const {
+        arguments.insert(arguments.end(), {"--data-dir", rig_.data_directory()});
+        Child tool(rig_.scratch, std::move(arguments));
+        tool.finish();
+        return tool.output();
+    }
+
+    Rig& rig_;
+    std::unique_ptr<Sender> sender_;
+    Instant last_ = Clock::now();
+};
+
 double measure_ceiling(double seconds) {
     Rig rig(ccsds_workload());
     saturate(rig, seconds / 10);
@@ -45,7 +99,8 @@ double measure_ceiling(double seconds) {
 }  // namespace
 
 void measure_soak(const Run& run) {
-    Table& table = run.results.table("soak", "56-byte packets at half the rate of Redis alone");
+    Table& table = run.results.table(
+        "soak", "56-byte packets at half the rate of Redis alone, with alarms, verified commands and compaction");
     run.announce("Redis alone", "measuring");
     const double redis_alone = measure_ceiling(run.settings.seconds);
     const double seconds = run.settings.soak_minutes * 60;
@@ -54,7 +109,10 @@ void measure_soak(const Run& run) {
         throw std::runtime_error("that many packets cannot be numbered in 32 bits; give fewer --soak-minutes");
     }
 
-    Rig rig(ccsds_workload(), {.trims = true});
+    Workload workload = ccsds_workload();
+    workload.definitions += soak_limits;
+    Rig rig(std::move(workload), {.trims = true, .operations = std::string(soak_operations)});
+    Operator person(rig, run.settings);
     Follower follower(rig);
     const CpuMeter meter(rig);
     const Instant start = Clock::now();
@@ -68,7 +126,11 @@ void measure_soak(const Run& run) {
             run.record(table, "memory", fmt::format("at {:.4g} s", due), [&] {
                 while (seconds_since(start) < due) {
                     follower.catch_up();
+                    person.command();
                     sleep_for(0.02);
+                }
+                if (rig.arrived(0) > packets_to_first_alarm) {
+                    person.acknowledge_alarm();
                 }
                 return Readings{{"gateway_mb", gateway_sizes.emplace_back(resident_megabytes(rig.gateway->pid()))},
                                 {"redis_mb", redis_sizes.emplace_back(resident_megabytes(rig.redis_pid()))},
@@ -98,7 +160,7 @@ void measure_soak(const Run& run) {
                       {"lag_ms", seconds_since(offered) * 1e3},
                       {"gateway_growth", growth(gateway_sizes)},
                       {"redis_growth", growth(redis_sizes)}} +
-                 faults.readings() + only(meter.read(sent), {"gateway_percent", "redis_percent"}));
+                 faults.readings() + person.readings() + only(meter.read(sent), {"gateway_percent", "redis_percent"}));
 }
 
 }  // namespace groundgate::bench

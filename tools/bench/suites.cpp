@@ -11,13 +11,12 @@ namespace groundgate::bench {
 namespace {
 
 constexpr std::array suite_list{
-    Suite{"telemetry", measure_telemetry},   Suite{"latest", measure_latest},
-    Suite{"scale", measure_scale},           Suite{"commands", measure_commands},
-    Suite{"links", measure_links},           Suite{"sizes", measure_sizes},
-    Suite{"large", measure_large},           Suite{"replay", measure_replay},
-    Suite{"source", measure_source},         Suite{"cpu", measure_cpu},
-    Suite{"operations", measure_operations}, Suite{"frames", measure_frames},
-    Suite{"history", measure_history, true}, Suite{"soak", measure_soak, true},
+    Suite{"telemetry", measure_telemetry},   Suite{"latest", measure_latest}, Suite{"packed", measure_packed},
+    Suite{"flood", measure_flood},           Suite{"scale", measure_scale},   Suite{"commands", measure_commands},
+    Suite{"links", measure_links},           Suite{"sizes", measure_sizes},   Suite{"large", measure_large},
+    Suite{"replay", measure_replay},         Suite{"source", measure_source}, Suite{"cpu", measure_cpu},
+    Suite{"operations", measure_operations}, Suite{"frames", measure_frames}, Suite{"history", measure_history, true},
+    Suite{"soak", measure_soak, true},
 };
 
 accessors::Value describe_setup(const std::string& version) {

@@ -63,6 +63,8 @@ Readings only(const Readings& readings, std::initializer_list<std::string_view> 
 
 void measure_telemetry(const Run& run);
 void measure_latest(const Run& run);
+void measure_packed(const Run& run);
+void measure_flood(const Run& run);
 void measure_scale(const Run& run);
 void measure_links(const Run& run);
 void measure_sizes(const Run& run);

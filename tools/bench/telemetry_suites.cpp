@@ -8,6 +8,8 @@
 namespace groundgate::bench {
 namespace {
 
+using targets::Publish;
+
 /// Lets the gateway's buffers grow to their working size.
 void warm_up(Rig& rig, const Run& run) {
     const Readings readings = saturate(rig, std::min(run.settings.seconds / 10, 0.1));
@@ -46,6 +48,42 @@ void climb_ladder(const Run& run, Table& table, Workload workload) {
                                          {"of_ceiling", most_rate / redis_alone}});
 }
 
+void compare_with_all(const Run& run, Table& table, Publish other) {
+    Readings all;
+    for (const Publish publish : {Publish::all, other}) {
+        all = run.record(table, flag_of(publish), "saturated", [&] {
+            Rig rig(ccsds_workload(), {.publish = publish});
+            warm_up(rig, run);
+            const Readings own = saturate(rig, run.settings.seconds);
+            const auto over_all = [&](std::string_view metric) {
+                return value_of(own, metric) / value_of(all, metric);
+            };
+            return only(own, {"packets_per_s", "lost", "repeated", "gateway_percent", "redis_percent", "bench_percent",
+                              "gateway_us"}) +
+                   Readings{{"over_all", over_all("packets_per_s")}} +
+                   (other == Publish::packed
+                        ? only(own, {"redis_bytes"}) + Readings{{"memory_of_all", over_all("redis_bytes")}}
+                        : Readings());
+        });
+    }
+}
+
+void climb_links_ladder(const Run& run, Table& table, Rig& rig) {
+    const std::size_t links = rig.instruments.size();
+    const std::string_view mode = rig.options.publish == Publish::packed ? ", packed" : "";
+    for (const bool staggered : {false, true}) {
+        for (const double rate : run.settings.is_quick ? Samples{200, 1000} : Samples{200, 400, 600, 800, 1000}) {
+            run.record(table, fmt::format("{}{}", staggered ? "staggered" : "in step", mode),
+                       format_number(rate) + " Hz each", [&] {
+                           return only(pace(rig, {.per_second = rate, .links = links, .staggered = staggered},
+                                            run.settings.seconds),
+                                       {"offered_per_s", "packets_per_s", "lost", "repeated", "p50_ms", "p99_ms",
+                                        "lag_ms", "gateway_percent", "redis_percent", "bench_percent"});
+                       });
+        }
+    }
+}
+
 }  // namespace
 
 void measure_telemetry(const Run& run) {
@@ -57,19 +95,13 @@ void measure_telemetry(const Run& run) {
 }
 
 void measure_latest(const Run& run) {
-    Table& table = run.results.table("latest", "56-byte packets, with streams and with current values only");
-    double all = NAN;
-    for (const bool latest_only : {false, true}) {
-        run.record(table, latest_only ? "--publish latest" : "--publish all", "saturated", [&] {
-            Rig rig(ccsds_workload(), {.latest_only = latest_only});
-            warm_up(rig, run);
-            const Readings readings = saturate(rig, run.settings.seconds);
-            const double rate = value_of(readings, "packets_per_s");
-            return only(readings, {"packets_per_s", "lost", "repeated", "gateway_percent", "redis_percent",
-                                   "bench_percent", "gateway_us"}) +
-                   Readings{{"over_all", rate / std::exchange(all, rate)}};
-        });
-    }
+    compare_with_all(run, run.results.table("latest", "56-byte packets, with streams and with current values only"),
+                     Publish::latest);
+}
+
+void measure_packed(const Run& run) {
+    compare_with_all(run, run.results.table("packed", "56-byte packets, in COSMOS's streams and in a packed one"),
+                     Publish::packed);
 }
 
 void measure_scale(const Run& run) {
@@ -102,16 +134,16 @@ void measure_scale(const Run& run) {
 void measure_links(const Run& run) {
     constexpr std::size_t links = 200;
     Table& table = run.results.table("links", "200 links, each with a target of its own");
-    Rig rig(ccsds_workload(), {.links = links});
-    for (const bool staggered : {false, true}) {
-        for (const double rate : run.settings.is_quick ? Samples{200, 1000} : Samples{200, 400, 600, 800, 1000}) {
-            run.record(table, staggered ? "staggered" : "in step", format_number(rate) + " Hz each", [&] {
-                return only(
-                    pace(rig, {.per_second = rate, .links = links, .staggered = staggered}, run.settings.seconds),
-                    {"offered_per_s", "packets_per_s", "lost", "repeated", "p50_ms", "p99_ms", "lag_ms",
-                     "gateway_percent", "redis_percent", "bench_percent"});
-            });
-        }
+    for (const Publish publish : {Publish::all, Publish::packed}) {
+        Rig rig(ccsds_workload(), {.links = links, .publish = publish});
+        climb_links_ladder(run, table, rig);
+        run.record(table, publish == Publish::packed ? "in turn, packed" : "in turn", "saturated", [&] {
+            const double one_link = value_of(saturate(rig, run.settings.seconds), "packets_per_s");
+            const Readings all_links = saturate(rig, run.settings.seconds, {}, links);
+            return only(all_links,
+                        {"packets_per_s", "lost", "repeated", "gateway_percent", "redis_percent", "bench_percent"}) +
+                   Readings{{"of_one_link", value_of(all_links, "packets_per_s") / one_link}};
+        });
     }
 }
 

@@ -36,13 +36,14 @@ std::string copy_requests(Rig& rig) {
 
 /// How many packets Redis may be made to hold.
 std::uint64_t most_packets(Rig& rig) {
-    if (rig.options.latest_only) {
+    if (rig.options.publish == targets::Publish::latest) {
         return std::numeric_limits<std::int32_t>::max();
     }
     const Value values = rig.redis.call({"HGET", rig.keys.current_values(Rig::target(0)), "TIMED"});
     constexpr std::uint64_t other_fields = 200;
     const auto cost = static_cast<std::uint64_t>(rig.workload.mean_bytes()) + values.text().size() + other_fields;
-    return std::min<std::uint64_t>(2'000'000'000, memory_bytes() / 4) / cost;
+    const std::uint64_t gain = rig.options.publish == targets::Publish::packed ? 2 : 1;
+    return std::min<std::uint64_t>(2'000'000'000, memory_bytes() / 4) / cost * gain;
 }
 
 /// With no streams, the count must be right, and the current values those of the last packet.
@@ -66,13 +67,13 @@ Readings rate_readings(const Rig& rig, std::uint64_t packets, const Faults& faul
 }  // namespace
 
 Faults audit(gateway::BlockingClient& redis, const std::string& raw_stream, const std::string& decoded_stream,
-             std::uint64_t before, std::uint64_t last, const std::function<void(StreamId, std::uint64_t)>& on_entry) {
+             std::uint64_t before, std::uint64_t last, const SequenceHandler& on_packet) {
     SequenceCheck check(before);
     StreamId position;
     read_entries(redis, decoded_stream, "json_data", position, [&](StreamId id, std::string_view json) {
         check.observe(sequence_in(json));
-        if (on_entry) {
-            on_entry(id, sequence_in(json));
+        if (on_packet) {
+            on_packet(id, sequence_in(json));
         }
     });
     const Faults faults = check.faults(last);
@@ -82,19 +83,42 @@ Faults audit(gateway::BlockingClient& redis, const std::string& raw_stream, cons
             .repeated = std::max(faults.repeated, raw - std::min(raw, sent))};
 }
 
+Faults audit(Rig& rig, std::size_t link, std::uint64_t before, const SequenceHandler& on_packet) {
+    const std::uint64_t last = rig.instruments[link].sent();
+    if (rig.options.publish == targets::Publish::latest) {
+        return audit_latest(rig);
+    }
+    if (rig.options.publish != targets::Publish::packed) {
+        return audit(rig.redis, rig.raw_stream(link), rig.decoded_stream(link), before, last, on_packet);
+    }
+    SequenceCheck check(before);
+    StreamId position;
+    read_entries(rig.redis, rig.values_stream(link), "columns", position, [&](StreamId id, std::string_view columns) {
+        for (const std::uint64_t sequence : sequences_in(columns)) {
+            check.observe(sequence);
+            if (on_packet) {
+                on_packet(id, sequence);
+            }
+        }
+    });
+    return check.faults(last);
+}
+
 Readings latency_readings(const Samples& seconds) {
     return {{"p50_ms", percentile(seconds, 0.5) * 1e3}, {"p99_ms", percentile(seconds, 0.99) * 1e3}};
 }
 
-Readings saturate(Rig& rig, double seconds, const SideWork& meanwhile) {
+Readings saturate(Rig& rig, double seconds, const SideWork& meanwhile, std::size_t links) {
     // Enough is in flight that no stage idles, but no backlog grows.
     constexpr double seconds_in_flight = 0.1;
-    constexpr std::uint64_t least_in_flight = 2000;
     constexpr double polls_per_second = 200;
-    Instrument& instrument = rig.instruments.front();
-    const std::uint64_t before = instrument.sent();
-    const std::uint64_t limit = before + most_packets(rig);
+    const std::uint64_t least_in_flight = std::max<std::uint64_t>(2000 / links, 100);
+    // The links all send alike, so one of them shows how far Redis has got.
+    const std::span<Instrument> instruments = std::span(rig.instruments).first(links);
+    const std::uint64_t before = instruments.front().sent();
+    const std::uint64_t limit = before + most_packets(rig) / links;
     rig.clear();
+    const double memory_before = std::stod(rig.redis_info("used_memory"));
 
     const CpuMeter meter(rig);
     const Instant start = Clock::now();
@@ -107,21 +131,28 @@ Readings saturate(Rig& rig, double seconds, const SideWork& meanwhile) {
         const std::uint64_t goal =
             std::min(limit, arrived + std::max(least_in_flight, static_cast<std::uint64_t>(rate * seconds_in_flight)));
         const Instant next = Clock::now() + gateway::from_seconds(1 / polls_per_second);
-        instrument.send(goal - std::min(goal, instrument.sent()));
-        is_full = instrument.sent() == limit;
+        const std::uint64_t more = goal - std::min(goal, instruments.front().sent());
+        for (Instrument& instrument : instruments) {
+            instrument.send(more);
+        }
+        is_full = instruments.front().sent() == limit;
         sleep_until(next);
     } while (is_flooding());
     const Instant end = rig.drain();
-    const std::uint64_t packets = instrument.sent() - before;
+    const std::uint64_t each = instruments.front().sent() - before;
+    const std::uint64_t packets = each * links;
     const Readings cpu = meter.read(packets);
     if (side_work.valid()) {
         side_work.get();
     }
+    const double memory = std::stod(rig.redis_info("used_memory")) - memory_before;
 
-    const Faults faults = rig.options.latest_only
-                              ? audit_latest(rig)
-                              : audit(rig.redis, rig.raw_stream(0), rig.decoded_stream(0), before, instrument.sent());
-    return rate_readings(rig, packets, faults, end - start) + cpu;
+    Faults faults;
+    for (std::size_t link = 0; link < links; ++link) {
+        faults += audit(rig, link, instruments[link].sent() - each);
+    }
+    return rate_readings(rig, packets, faults, end - start) + cpu +
+           Readings{{"redis_bytes", memory / static_cast<double>(packets)}};
 }
 
 Readings pace(Rig& rig, const Load& load, double seconds) {
@@ -135,7 +166,7 @@ Readings pace(Rig& rig, const Load& load, double seconds) {
     std::vector<std::size_t> watch_index(load.links, watched);
     for (std::size_t index = 0; index < watched; ++index) {
         const std::size_t link = (2 * index + 1) * load.links / (2 * watched);
-        streams.push_back(rig.decoded_stream(link));
+        streams.push_back(rig.values_stream(link));
         watch_index[link] = index;
     }
     std::vector<std::vector<Instant>> written(watched);
@@ -164,13 +195,12 @@ Readings pace(Rig& rig, const Load& load, double seconds) {
     for (std::size_t link = 0; link < load.links; ++link) {
         const std::size_t index = watch_index[link];
         const std::uint64_t before = rig.instruments[link].sent() - each;
-        faults += audit(rig.redis, rig.raw_stream(link), rig.decoded_stream(link), before, before + each,
-                        [&](StreamId id, std::uint64_t sequence) {
-                            const auto seen = index < watched ? watch.time_of(index, id) : std::nullopt;
-                            if (seen && sequence > before && sequence <= before + each) {
-                                delays.push_back(to_seconds(*seen - written[index][sequence - before - 1]));
-                            }
-                        });
+        faults += audit(rig, link, before, [&](StreamId id, std::uint64_t sequence) {
+            const auto seen = index < watched ? watch.time_of(index, id) : std::nullopt;
+            if (seen && sequence > before && sequence <= before + each) {
+                delays.push_back(to_seconds(*seen - written[index][sequence - before - 1]));
+            }
+        });
     }
     return Readings{{"offered_per_s", static_cast<double>(packets) / to_seconds(offered - start)}} +
            rate_readings(rig, packets, faults, end - start) + latency_readings(delays) +

@@ -109,14 +109,20 @@ private:
             ->type_name("DIR");
     }
 
+    template <typename Options>
+    static void add_publish(Subcommand<Options>& sub) {
+        sub.option("--publish", sub.options.publish, "WHAT",
+                   "all; raw leaves out the DECOM streams, and latest the TELEMETRY ones too; packed writes one PACKED "
+                   "entry for many packets")
+            ->check(CLI::IsMember({"all", "raw", "latest", "packed"}));
+    }
+
     static void add_gateway_options(Subcommand<RunOptions> sub) {
         add_redis(sub.app, sub.options.redis, "a private server starts");
         sub.option("--interface", sub.options.interfaces, "NAME",
                    "Serve only this interface and its targets. Repeat it for more")
             ->allow_extra_args(false);
-        sub.option("--publish", sub.options.publish, "WHAT",
-                   "all; raw leaves out the DECOM streams, and latest the TELEMETRY ones too")
-            ->check(CLI::IsMember({"all", "raw", "latest"}));
+        add_publish(sub);
         sub.option("--retention", sub.options.retention_seconds, "SECONDS", "How long stream entries are kept (600)")
             ->check(between(1, 1e8));
         sub.option("--retention-mb", sub.options.retention_megabytes, "MB", "The streams' memory budget in Redis (256)")
@@ -363,6 +369,7 @@ private:
         player
             .option("--speed", player.options.speed, "TIMES", "Against real time (1). 0 is as fast as Redis takes it")
             ->check(between(0, 1e9));
+        add_publish(player);
         add_redis(player.app, player.options.redis, "the running gateway's");
         player.app.get_option("--scope")->description("The scope to publish into (REPLAY)");
     }
@@ -472,8 +479,8 @@ private:
         BenchOptions& options = sub.options;
         const std::array measuring{
             sub.option("suite", options.suites, "NAME",
-                       "telemetry latest scale commands links sizes large replay source cpu operations frames (all of "
-                       "these), history or soak"),
+                       "telemetry latest packed flood scale commands links sizes large replay source cpu operations "
+                       "frames (all of these), history or soak"),
             sub.option("--runs", options.runs, "COUNT", "Of each figure (5)")->check(between(1, bench::most_runs)),
             sub.option("--seconds", options.seconds, "SECONDS", "Of each timed part (1)")->check(between(0.01, 600)),
             sub.option("--soak-minutes", options.soak_minutes, "MINUTES", "Of the soak (20)")

@@ -38,7 +38,7 @@ private:
 /// send a command.
 class Player {
 public:
-    Player(const RedisPlace& place, double speed)
+    Player(const RedisPlace& place, double speed, targets::Publish publish)
         : speed_(speed),
           journal_(loop_, log_, disk_, scratch_.path(), {.bytes = 16'000'000}),
           redis_(
@@ -47,6 +47,7 @@ public:
                .streams = place.tables.shown() != place.streams.shown() ? std::optional(place.streams) : std::nullopt,
                .scope = place.keys.scope(),
                .gateway_id = gateway::random_token(),
+               .publish = publish,
                .follows_other_tools = false},
               {.on_fault = [this](const gateway::RedisFault& fault) { end_ = fault.reason; },
                .on_cosmos = [] {},
@@ -173,7 +174,7 @@ int replay(const ReplayOptions& options) {
     const RedisPlace place(destination);
     refuse_live_scope(place);
 
-    Player player(place, options.speed);
+    Player player(place, options.speed, targets::publish_named(options.publish).value_or(targets::Publish::all));
     records.for_each({.needs_settings = true}, [&player](const gateway::FoundPacket& found) {
         player.play(found.definitions, found.record, found.settings);
     });

@@ -119,8 +119,7 @@ int serve(gateway::EventLoop& loop, const gateway::DataDirectory& directory, con
                        .allow_raw = options.allow_raw,
                        .allow_restricted = options.allow_restricted,
                        .max_age = gateway::from_seconds(options.max_command_age)},
-            .publish = static_cast<gateway::Publish>(std::ranges::find(gateway::publish_names, options.publish) -
-                                                     gateway::publish_names.begin()),
+            .publish = targets::publish_named(options.publish).value_or(targets::Publish::all),
             .http = http,
             .influx = influx,
             .plugin_source =

@@ -173,6 +173,7 @@ struct ReplayOptions {
     RedisOptions redis;  ///< Its scope is the one to publish into.
     SelectionOptions selection;
     double speed = 1;
+    std::string publish = "all";
 };
 int replay(const ReplayOptions& options);
 

@@ -70,6 +70,22 @@ Row row_of(const std::string& item, const Value& values, Quality quality, const 
     return row;
 }
 
+Value values_in(std::string_view json) {
+    return accessors::parse_json(json).value_or(accessors::Object{});
+}
+
+/// One packet of a packed entry, as `json_data` would have it, but for the formatted text.
+Value packed_values(const Value& columns, std::size_t row, std::int64_t received_count) {
+    accessors::Object values{{"RECEIVED_COUNT", received_count}};
+    for (const auto& [key, column] : columns.members()) {
+        if (row < column.elements().size() && key != "size" && key != "extra" &&
+            (!key.ends_with("__L") || !column.elements()[row].is_null())) {
+            values.push_back({key, column.elements()[row]});
+        }
+    }
+    return values;
+}
+
 class Viewer {
 public:
     explicit Viewer(const TlmOptions& options)
@@ -102,7 +118,8 @@ public:
         refresh();
         std::string text;
         for (std::size_t index = 0; index < packets_.size(); ++index) {
-            text += (options_.json || text.empty() ? "" : "\n") + render(packets_[index], current[index].text());
+            text +=
+                (options_.json || text.empty() ? "" : "\n") + render(packets_[index], values_in(current[index].text()));
         }
         constexpr std::string_view clear_screen = "\x1B[H\x1B[2J";
         if (options_.follow && !options_.json) {
@@ -114,36 +131,37 @@ public:
 
     /// JSON is for programs, and has every packet. A table is for people, and is redrawn a few times a second.
     [[noreturn]] void follow() {
-        if (!has_decom_streams()) {
-            sample();
-        }
         gateway::BlockingClient streams(place_.streams);
-        std::map<std::string, std::string, std::less<>> offsets;
-        for (const std::string& packet : packets_) {
-            const std::string stream = place_.keys.decoded_stream(telemetry, target_, packet);
-            offsets[stream] = newest_id(streams, stream);
-        }
+        Offsets offsets = choose_streams(streams);
+        sample(false);
         show_current();
         while (true) {
-            const Value reply = read_after(streams, offsets);
-            const bool has_quality_changed = gateway::Clock::now() - refreshed_at_ > 1s && refresh();
+            const gateway::Duration patience = samples_.empty() ? 1s : 200ms;
+            if (offsets.empty()) {
+                std::this_thread::sleep_for(patience);
+            }
+            const Value reply = offsets.empty() ? Value() : read_after(streams, offsets, patience);
+            const bool has_quality_changed = gateway::Clock::now() - refreshed_at_ >= patience && refresh();
             for (const StreamEntry& entry : entries_of(reply)) {
                 offsets.find(entry.stream)->second =
                     options_.json ? std::string(entry.id) : newest_id(streams, entry.stream);
                 if (options_.json) {
-                    print(render_entry(entry));
+                    print_entry(entry);
                 }
             }
+            const bool has_new_sample = gateway::Clock::now() - sampled_at_ >= patience && sample(options_.json);
             flush_output();
             // A terminal is redrawn in a silence too, to show the values' age.
-            if (!options_.json && (!reply.is_null() || has_quality_changed || output_is_terminal())) {
+            if (!options_.json && (!reply.is_null() || has_new_sample || has_quality_changed || output_is_terminal())) {
                 show_current();
-                std::this_thread::sleep_for(200ms);
+                std::this_thread::sleep_for(reply.is_null() ? 0ms : 200ms);
             }
         }
     }
 
 private:
+    using Offsets = std::map<std::string, std::string, std::less<>>;  ///< By stream.
+
     /// Reads the overrides and the qualities. True if a quality has changed.
     bool refresh() {
         read_overrides();
@@ -154,18 +172,29 @@ private:
     }
 
     /// A packet that has just come may be newer than the last word on its quality, which is then asked for again.
-    std::string render_newest(const std::string& packet, std::string_view json) {
+    std::string render_newest(const std::string& packet, Value values) {
         if (!qualities_.is_live(packet) && !refreshed_for_.contains(packet)) {
             qualities_.refresh();
             refreshed_for_.insert(packet);
         }
-        return render(packet, json);
+        return render(packet, std::move(values));
     }
 
-    std::string render_entry(const StreamEntry& entry) {
+    void print_entry(const StreamEntry& entry) {
         const std::string packet(entry.field("packet_name"));
-        return entry.field("stored") == "true" ? render(packet, entry.field("json_data"), true)
-                                               : render_newest(packet, entry.field("json_data"));
+        const auto print_values = [&](Value values) {
+            print(entry.field("stored") == "true" ? render(packet, std::move(values), true)
+                                                  : render_newest(packet, std::move(values)));
+        };
+        if (entry.field("columns").empty()) {
+            print_values(values_in(entry.field("json_data")));
+            return;
+        }
+        const Value columns = values_in(entry.field("columns"));
+        const std::int64_t first = accessors::parse_number(entry.field("received_count")).integer();
+        for (std::int64_t row = 0; row < std::ssize(columns["size"].elements()); ++row) {
+            print_values(packed_values(columns, row, first + row));
+        }
     }
 
     void read_overrides() {
@@ -177,37 +206,60 @@ private:
         }
     }
 
-    bool has_decom_streams() const {
+    /// The `--publish` of the target's gateway.
+    targets::Publish usual_publishing() const {
         const gateway::Answers asked =
             gateway::GatewayClient(place_.streams, place_.keys).ask(accessors::Object{{"ask", "targets"}}, 1s);
-        return std::ranges::none_of(asked.answers, [this](const Value& answer) {
+        const auto own = std::ranges::find_if(asked.answers, [this](const Value& answer) {
             return !answer["targets"][target_].is_null() && answer["publish"].text() != "all";
         });
+        return targets::publish_named(own != asked.answers.end() ? (*own)["publish"].text() : "")
+            .value_or(targets::Publish::all);
     }
 
-    [[noreturn]] void sample() {
-        complain("The gateway writes no DECOM streams, so these are samples of the current values.");
-        std::map<std::string, std::string> last;
-        while (true) {
-            bool has_changed = refresh();
-            for (const std::string& packet : packets_) {
-                const std::string json(tables_.call({"HGET", place_.keys.current_values(target_), packet}).text());
-                if (std::exchange(last[packet], json) != json) {
-                    has_changed = true;
-                    print(options_.json ? render_newest(packet, json) : "");
-                }
+    /// Both streams of a packet that has values in either, since a reload or a restart may move it to the other. The
+    /// rest of the packets are sampled.
+    Offsets choose_streams(gateway::BlockingClient& streams) {
+        const targets::Publish usual = usual_publishing();
+        Offsets offsets;
+        for (const std::string& packet : packets_) {
+            const targets::Publish publish = definitions_.find({telemetry, target_, packet})->publish.value_or(usual);
+            if (publish == targets::Publish::raw || publish == targets::Publish::latest) {
+                samples_[packet];
+                continue;
             }
-            if (!options_.json && (has_changed || output_is_terminal())) {
-                show_current();
+            reads_packed_ = reads_packed_ || publish == targets::Publish::packed;
+            for (const std::string& stream :
+                 {place_.keys.decoded_stream(telemetry, target_, packet), place_.keys.packed_stream(target_, packet)}) {
+                offsets[stream] = newest_id(streams, stream);
             }
-            flush_output();
-            std::this_thread::sleep_for(200ms);
         }
+        if (!samples_.empty()) {
+            complain(offsets.empty()
+                         ? "The gateway writes no DECOM streams, so these are samples of the current values."
+                         : "Some of these packets have no DECOM stream, so they are samples of the current values.");
+        }
+        return offsets;
     }
 
-    Value read_after(gateway::BlockingClient& streams,
-                     const std::map<std::string, std::string, std::less<>>& offsets) const {
-        std::vector<std::string_view> words{"XREAD", "COUNT", options_.json ? "1000" : "1", "BLOCK", "1000", "STREAMS"};
+    /// True if any of the sampled packets has changed.
+    bool sample(bool prints) {
+        bool has_changed = false;
+        for (auto& [packet, last] : samples_) {
+            const std::string json(tables_.call({"HGET", place_.keys.current_values(target_), packet}).text());
+            if (std::exchange(last, json) != json) {
+                has_changed = true;
+                print(prints ? render_newest(packet, values_in(json)) : "");
+            }
+        }
+        sampled_at_ = gateway::Clock::now();
+        return has_changed;
+    }
+
+    Value read_after(gateway::BlockingClient& streams, const Offsets& offsets, gateway::Duration patience) const {
+        const std::string milliseconds = std::to_string(patience / 1ms);
+        const std::string_view count = !options_.json ? "1" : reads_packed_ ? "50" : "1000";
+        std::vector<std::string_view> words{"XREAD", "COUNT", count, "BLOCK", milliseconds, "STREAMS"};
         for (const auto& [stream, offset] : offsets) {
             words.emplace_back(stream);
         }
@@ -216,13 +268,12 @@ private:
         }
         std::string request;
         gateway::append_request(request, words);
-        return std::move(streams.pipeline(request, 1, 1s).front());
+        return std::move(streams.pipeline(request, 1, patience).front());
     }
 
-    std::string render(const std::string& packet_name, std::string_view json, bool is_stored = false) {
+    std::string render(const std::string& packet_name, Value values, bool is_stored = false) {
         const auto packet = definitions_.find({telemetry, target_, packet_name});
         const std::vector<std::string> items = items_to_show(*packet);
-        Value values = accessors::parse_json(json).value_or(accessors::Object{});
         std::map<std::string, Value> overrides = gateway::overrides_by_item(*packet, overrides_[packet_name]);
         const ShownQuality::Verdict verdict = is_stored
                                                   ? ShownQuality::Verdict{Quality::stale, "it is stored telemetry"}
@@ -292,6 +343,9 @@ private:
     std::vector<std::string> packets_;
     std::map<std::string, Value> overrides_;  ///< By packet.
     ShownQuality qualities_;
+    bool reads_packed_ = false;
+    std::map<std::string, std::string> samples_;  ///< The last JSON of each packet that has no stream of values.
+    gateway::Instant sampled_at_;
     gateway::Instant refreshed_at_;
     std::set<std::string> refreshed_for_;  ///< Since then.
 };
