@@ -64,7 +64,7 @@ std::optional<bool> Arguments::choice(std::string_view name, std::string_view fi
 std::optional<std::uint64_t> Arguments::bit_pattern(std::string_view name, int bits) {
     const auto word = next();
     const auto number = word ? accessors::parse_integer(*word) : std::nullopt;
-    // A polynomial is often written with its highest term.
+    // A CRC polynomial is often written with its highest term (0x11021 for 0x1021), so one more bit is allowed.
     if (word && (!number || *number < 0 || *number >> bits > 1)) {
         refuse(name, fmt::format("an integer of {} bits", bits));
     }

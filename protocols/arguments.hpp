@@ -25,12 +25,12 @@ public:
 
     /// Empty if not set.
     std::string_view word() { return next().value_or(""); }
-    /// Whether it is `second`.
+    /// For an argument that must be one of two words: false for `first`, and true for `second`.
     std::optional<bool> choice(std::string_view name, std::string_view first, std::string_view second);
     std::optional<std::uint64_t> bit_pattern(std::string_view name, int bits);
     std::optional<double> seconds(std::string_view name);
 
-    /// For the argument that was just taken.
+    /// Throws if `argument` is not set. It must be the one just taken, since the error gives that position.
     template <typename T>
     T required(std::optional<T> argument, std::string_view name) const {
         if (!argument) {

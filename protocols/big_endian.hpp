@@ -16,7 +16,8 @@ inline std::uint64_t number_at(accessors::ByteView bytes, std::size_t offset, st
     return number;
 }
 
-/// Takes fields in turn, up to the first that is not all there. That one and all after it are empty, or 0.
+/// Reads consecutive fields. Once one runs past the end, it and all later ones are empty, or 0, so the caller need only
+/// check `is_cut_short` at the end.
 struct FieldReader {
     accessors::ByteView rest;
     bool is_cut_short = false;

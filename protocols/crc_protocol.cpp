@@ -53,7 +53,7 @@ void CrcProtocol::read_algorithm(Arguments& arguments) {
     const auto seed = arguments.bit_pattern("seed", bits_);
     const auto inverts = arguments.boolean("xor");
     const auto reflects = arguments.boolean("reflect");
-    // As in COSMOS, each counts only if those before it are set.
+    // As in COSMOS, each of these four arguments is ignored unless all those before it are given.
     algorithm.polynomial = polynomial.value_or(algorithm.polynomial);
     algorithm.seed = polynomial && seed ? *seed : algorithm.seed;
     inverts_ = polynomial && seed && inverts ? *inverts : algorithm.inverts;

@@ -62,7 +62,7 @@ bool CspProtocol::has_crc(const Header& header) const {
     return crc_ == CrcUse::always || (crc_ == CrcUse::by_flag && (header.flags & csp_crc_flag) != 0);
 }
 
-/// Satellites differ in whether it covers the header, so either is taken, as by libcsp.
+/// Satellites differ in whether the CRC covers the header, so either is accepted, as libcsp does.
 bool CspProtocol::strip_crc(ByteView& packet) const {
     if (packet.size() < header_bytes() + csp_crc_bytes) {
         return false;

@@ -21,7 +21,7 @@ public:
     virtual ByteView unfinished() const { return {}; }
     /// Appends the frames that carry `packet`. Throws ProtocolError.
     virtual void write(ByteView packet, std::vector<Bytes>& frames) = 0;
-    /// What its arguments lack for that, if anything. write() is then not called.
+    /// Why the layer cannot write with the arguments that it was given. Unless this is empty, write() is not called.
     virtual std::string_view obstacle_to_writing() const { return {}; }
 
     // Only a ProtocolStack can run such a layer.
@@ -29,7 +29,8 @@ public:
     void wrap(Bytes& /*bytes*/, const Outgoing& /*outgoing*/) const final { refuse_use_alone(); }
 
 protected:
-    /// `label` for a whole packet, whose `extra` has these JSON members too. It points into `storage`.
+    /// A copy of `label` for a whole packet, with `members` added to the JSON object in `extra`. The new `extra` points
+    /// into `storage`.
     static Label with_extra(Label label, std::string_view members, std::string& storage) {
         storage = label.extra.size() > 2 ? label.extra.substr(0, label.extra.size() - 1) : "{";
         storage.append(storage.size() > 1 ? "," : "").append(members) += '}';
@@ -44,7 +45,8 @@ private:
     }
 };
 
-/// Why the layer of the second name cannot follow that of the first, or nothing.
+/// Checks the order of two layers, of which `nearer` is listed first, and so is nearer the radio. Returns the error
+/// message, or an empty string if the order is fine.
 inline std::string misorder(std::string_view nearer, std::string_view farther) {
     const std::string first = accessors::to_upper(nearer);
     const std::string second = accessors::to_upper(farther);

@@ -14,7 +14,7 @@ constexpr char kiss_escape = '\xDB';
 constexpr char kiss_escaped_end = '\xDC';
 constexpr char kiss_escaped_escape = '\xDD';
 
-/// False if an escape is followed by anything else than it may be.
+/// False if FESC is followed by anything but TFEND or TFESC.
 bool unescape_kiss(ByteView escaped, Bytes& frame) {
     frame.clear();
     for (std::size_t index = 0; index < escaped.size(); ++index) {

@@ -12,7 +12,7 @@ namespace groundgate::protocols {
 ///     C0 | port:4 command:4 | data | C0      with C0 sent as DB DC, and DB as DB DD
 class KissProtocol final : public FrameLayer {
 public:
-    /// Between two delimiters, as it is sent.
+    /// The most that may lie between two delimiters, counted with its escapes.
     static constexpr std::size_t most_frame_bytes = std::size_t{256} << 10;
 
     /// port=nil timestamps=FALSE

@@ -24,7 +24,7 @@ public:
 
 private:
     bool field_is_discarded() const;
-    /// Writes the field for a frame that is `bytes` behind `missing` leading bytes.
+    /// Writes the length field. `bytes` is the frame without its first `missing` bytes, which wrap() adds later.
     void fill_field(Bytes& bytes, std::size_t missing) const;
 
     std::int64_t bit_offset_;

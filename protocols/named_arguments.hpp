@@ -36,7 +36,7 @@ public:
     /// The parts between commas.
     std::vector<std::string_view> list(std::string_view name);
 
-    /// For a value that has been given.
+    /// Throws ProtocolError, which quotes the value. So `name` must be an argument that was given.
     [[noreturn]] void refuse(std::string_view name, std::string_view expected) const;
     /// Throws if one was given that nothing asked for.
     void finish() const;

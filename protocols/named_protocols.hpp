@@ -5,7 +5,7 @@
 #include "protocols/arguments.hpp"
 #include "protocols/sync_pattern.hpp"
 
-// The protocols that go by a packet's name.
+// The protocols that need to know a packet's target and name, and not only its bytes.
 
 namespace groundgate::protocols {
 

@@ -42,7 +42,7 @@ inline std::string_view name_of(DropReason reason) {
     return drop_reason_names[static_cast<std::size_t>(reason)];
 }
 
-/// For operators. It follows the word "bytes".
+/// A phrase for operators, worded to follow "N bytes".
 inline std::string_view meaning_of(DropReason reason) {
     constexpr std::array<std::string_view, drop_reason_names.size()> meanings{
         "that do not start with the sync pattern",
@@ -77,15 +77,15 @@ struct Drop {
 
 using Scan = std::variant<Frame, NeedMore, Drop>;
 
-/// What is known of a packet besides its bytes. Its views last as long as they do.
+/// What is known of a packet besides its bytes. Its string views are valid only as long as those bytes are.
 struct Label {
     std::string_view target;  ///< Empty if it has yet to be identified.
     std::string_view packet;
-    std::optional<accessors::Time> time;  ///< Of its receipt, if that was elsewhere.
+    std::optional<accessors::Time> time;  ///< When it was received, if that was at another station.
     bool stored = false;
     std::string_view extra;  ///< JSON.
     bool has_bad_crc = false;
-    bool is_set_aside = false;  ///< It must not be taken for any packet.
+    bool is_set_aside = false;  ///< It must not be identified as any packet.
     bool is_whole = false;      ///< It is a datagram or a frame, and not just any piece of a stream.
 };
 
@@ -132,12 +132,12 @@ public:
         return Frame{.size = pending.size(), .packet = pending};
     }
 
-    // Writing takes each of these three through all the layers in turn.
-    /// Fills in what lies inside the packet.
+    // A packet is written in three passes. Every layer edits it, then every layer seals it, and then each wraps it.
+    /// Fills in fields inside the packet, such as a length or a sequence count.
     virtual void edit(Bytes& /*packet*/, const Outgoing& /*outgoing*/) {}
-    /// Fills in what depends on all of that.
+    /// Fills in what must come after every layer's edits, such as a checksum.
     virtual void seal(Bytes& /*packet*/) const {}
-    /// Adds what lies around it.
+    /// Adds the framing around the packet, such as a sync pattern or a terminator.
     virtual void wrap(Bytes& /*bytes*/, const Outgoing& /*outgoing*/) const {}
 
     virtual const QueryRules* query_rules() const { return nullptr; }

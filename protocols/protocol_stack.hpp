@@ -19,7 +19,7 @@ public:
     virtual ~PacketSink() = default;
     virtual void on_packet(ByteView packet, const Label& label) = 0;
     virtual void on_drop(const Drop& drop) = 0;
-    /// Where the layers of a space link count their frames. Null if nobody looks.
+    /// Where the layers of a space link count their frames. Null if the sink has no use for the counts.
     virtual ccsds::DownlinkStatus* downlink() { return nullptr; }
 };
 
@@ -46,10 +46,11 @@ public:
 
     /// Fills in what lies inside `packet`, and returns the bytes for the wire. Throws ProtocolError.
     Bytes write(Bytes& packet, const Outgoing& outgoing = {});
-    // The two parts of that, for whoever takes the place of the layer at `depth`. Each throws ProtocolError.
-    /// Fills in the packet, and gives what that layer would be given.
+    // write() in two halves, for a caller that does the work of the layer at `depth` itself, as the COP-1 session does
+    // for TC_FRAMES. Each throws ProtocolError.
+    /// Fills in the packet, and wraps it in the layers above `depth`. The result is that layer's input.
     Bytes write_above(std::size_t depth, Bytes& packet, const Outgoing& outgoing);
-    /// Gives the bytes for the wire, for what that layer would give.
+    /// Wraps that layer's output in the layers below it. The result goes on the wire.
     Bytes write_below(std::size_t depth, Bytes frame) { return wrap(0, depth, std::move(frame), {}); }
 
     /// Null if no layer pairs commands with replies.
@@ -60,13 +61,13 @@ private:
         std::unique_ptr<Protocol> protocol;
         Direction direction;
         Bytes pending;
-        FrameLayer* frames;  ///< The same protocol, if it is such a layer.
+        FrameLayer* frames;  ///< `protocol` if that is a FrameLayer, and otherwise null.
     };
     class Relay;
 
     bool read_from(std::size_t depth, ByteView bytes, const Label& outer, PacketSink& sink);
     void fill_in(Bytes& packet, const Outgoing& outgoing);
-    /// By the layers from `end`, which is left out, down to `first`.
+    /// Passes `bytes` through the layers from `end - 1` down to `first`.
     Bytes wrap(std::size_t first, std::size_t end, Bytes bytes, const Outgoing& outgoing);
 
     std::vector<Layer> layers_;

@@ -7,7 +7,7 @@ constexpr std::int64_t most_lines = 1000;
 
 void read_timing(Arguments& arguments, QueryRules& rules) {
     rules.timeout_seconds = arguments.seconds("response timeout").value_or(rules.timeout_seconds);
-    // Nothing is polled here, and a missing reply is always reported.
+    // Accepted for COSMOS's sake, and ignored: we never poll for a reply, and always report one that is missing.
     arguments.seconds("polling period");
     arguments.boolean("raise exceptions");
 }

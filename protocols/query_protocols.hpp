@@ -2,7 +2,7 @@
 
 #include "protocols/terminated_protocol.hpp"
 
-// These only state the rules. Whoever has a clock pairs commands with their replies.
+// These only hold the QueryRules. Pairing commands with their replies takes a clock, so the gateway's session does it.
 
 namespace groundgate::protocols {
 

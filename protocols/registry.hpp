@@ -13,7 +13,7 @@ namespace groundgate::protocols {
 std::unique_ptr<Protocol> make_protocol(std::span<const std::string> words, const Definitions& definitions = {});
 /// Whether make_protocol() knows this name, other than as that of a layer of a space link.
 bool is_built_in(std::string_view name);
-/// Whether it is the name of such a layer. Those go by their bare names alone, since a plugin may well have a
+/// Whether it names a layer of a space link. Only the bare name counts, such as `KISS`, since a plugin may well have a
 /// `kiss_protocol.rb` of its own.
 bool is_space_link_layer(std::string_view name);
 

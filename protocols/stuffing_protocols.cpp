@@ -73,7 +73,8 @@ Scan SlipProtocol::scan(ByteView pending, Label& label) {
         return result;
     }
     const ByteView content = frame->packet.substr(start_.pattern.size(), frame->size - start_.pattern.size() - 1);
-    // Where one byte both ends a frame and starts the next, two in a row show that the first was an end.
+    // If the start byte is also the end byte, two in a row are the end of one frame and the start of the next. So only
+    // the first is consumed.
     if (content.empty() && strips_ && start_.pattern.starts_with(end_)) {
         return Frame{.size = 1, .is_filler = true};
     }

@@ -16,10 +16,11 @@ struct SyncPattern {
     /// discard=0 sync=nil fill=FALSE
     static SyncPattern read(Arguments& arguments);
 
-    /// Nothing if `pending` starts with the pattern. Otherwise what to do about it.
+    /// Nothing if `pending` starts with the pattern. Otherwise a Drop of the bytes before it, or NeedMore.
     std::optional<Scan> seek(ByteView pending) const;
 
-    /// For a frame that cannot be. With a pattern, the next scan looks for the next one.
+    /// The Drop for an invalid frame. With a pattern, one byte is dropped, and the next scan searches on from there.
+    /// Without one, the next frame cannot be found, so the stream is out of step.
     Drop reject(DropReason reason, std::string detail) const {
         return {.size = 1, .reason = reason, .out_of_step = pattern.empty(), .detail = std::move(detail)};
     }

@@ -47,7 +47,8 @@ Scan TerminatedProtocol::scan(ByteView pending, Label& label) {
 void TerminatedProtocol::wrap(Bytes& bytes, const Outgoing& /*outgoing*/) const {
     sync_.wrap(bytes);
     const std::size_t size = bytes.size();
-    // The end of the packet and the start of the terminator could make one too.
+    // The search comes after appending, since the packet's last bytes and the terminator's first could also form an
+    // early terminator.
     if (const std::size_t found = bytes.append(write_terminator_).find(write_terminator_);
         !write_terminator_.empty() && found < size) {
         throw ProtocolError(fmt::format("the packet holds its own terminator, at byte {}", found));

@@ -31,7 +31,8 @@ private:
     bool strips_ = true;
 };
 
-/// A frame up to and with the first `terminator` from `start` on. Its packet is all of it.
+/// Finds the frame that ends with the first `terminator` at or after `start`. The packet is the whole frame, terminator
+/// included.
 Scan scan_to(ByteView pending, ByteView terminator, std::size_t start, const SyncPattern& sync);
 
 }  // namespace groundgate::protocols

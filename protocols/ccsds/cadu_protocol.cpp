@@ -88,7 +88,7 @@ bool CaduProtocol::take_due(const Context& context) {
 }
 
 bool CaduProtocol::find_marker() {
-    // Only the code can tell a marker with errors from noise.
+    // A marker with bit errors may be noise, and only Reed-Solomon can tell. Without it, the marker must be exact.
     const int allowed = code_ ? tolerance_ : 0;
     std::uint64_t window = 0;
     const std::size_t first_end = search_from_ + marker_bits();
@@ -126,7 +126,8 @@ bool CaduProtocol::search(const Context& context) {
     return true;
 }
 
-/// Where the block ends with the buffer, the byte after it that this reads is the string's terminator.
+/// Copies the codeblock at the bit `start` into `block_`, aligned to bytes and derandomised. This reads one byte past
+/// the block. At the end of the buffer that is the string's terminator, so it is safe.
 void CaduProtocol::unpack(std::size_t start, bool is_inverted) {
     const std::size_t size = sequence_.size();
     block_.resize(size);
@@ -146,8 +147,9 @@ void CaduProtocol::unpack(std::size_t start, bool is_inverted) {
     }
 }
 
-/// If a CADU breaks off after a few bytes, the block holds the next one, moved along by a few places. The code is
-/// cyclic, so it would take the marker for errors, and give a frame that was never sent.
+/// If a CADU breaks off after a few bytes, the block holds the next CADU, shifted by a few symbols. The code is cyclic,
+/// so the decoder would treat that CADU's marker as errors, and produce a frame that was never sent. So a block is
+/// rejected if a correction near its start falls on an exact marker.
 std::optional<std::size_t> CaduProtocol::correct(std::size_t start) {
     received_.assign(block_, 0, code_->parity_bytes() / 2);
     const std::optional<std::size_t> corrected = code_->correct(block_);
@@ -169,7 +171,8 @@ bool CaduProtocol::take_block(std::size_t start, bool is_inverted, bool is_guess
     }
     report_skipped(start, context.next);
     due_ = accounted_ = start + cadu_bits();
-    // If the code accepts a block, the next can overlap it by no more than the code corrects.
+    // Where to search from if lock is lost. After a block that Reed-Solomon accepted, only its end needs searching: had
+    // the next CADU begun any earlier, there would have been too many errors to correct.
     search_from_ = marker_.empty()      ? accounted_
                    : code_ && corrected ? accounted_ - 8 * code_->parity_bytes()
                                         : start + 1;

@@ -47,15 +47,17 @@ private:
     Match match(std::uint64_t bits) const;
     Match match_at(std::size_t start) const;
 
-    // Each is false if it needs more bits.
+    // One step each: with lock, at the place where the next marker is due; and without. False if more bits are needed.
     bool take_due(const Context& context);
     bool search(const Context& context);
     /// Moves `search_from_` to the next marker, or as far as the bits go.
     bool find_marker();
-    /// False if it is no block, which a guess may turn out to be.
+    /// Decodes and delivers the CADU at `start`. If its marker is doubtful (`is_guess`) and Reed-Solomon rejects the
+    /// block, it was probably no CADU: then nothing is reported, and the result is false.
     bool take_block(std::size_t start, bool is_inverted, bool is_guess, const Context& context);
     void unpack(std::size_t start, bool is_inverted);
-    /// For the block that was unpacked from `start`.
+    /// Corrects `block_`, which was unpacked from the bit `start`. Gives the number of symbols corrected, or nothing if
+    /// the block is rejected.
     std::optional<std::size_t> correct(std::size_t start);
     void report_skipped(std::size_t end, PacketSink& next);
 
@@ -64,15 +66,15 @@ private:
     std::uint64_t marker_word_;
     int tolerance_;
     std::optional<ReedSolomon> code_;
-    Bytes sequence_;  ///< The randomiser's, for one codeblock.
+    Bytes sequence_;  ///< The randomiser's sequence, as long as one codeblock.
 
     Bytes buffer_;
-    // Bits of the buffer.
-    std::optional<std::size_t> due_;  ///< Nothing while it searches.
+    // The next three are positions in `buffer_`, in bits.
+    std::optional<std::size_t> due_;  ///< Where the next marker should be. Nothing while there is no lock.
     std::size_t search_from_ = 0;
     std::size_t accounted_ = 0;  ///< All before this was in a block, or has been reported.
     Bytes block_;
-    Bytes received_;            ///< Its start, before it was corrected.
+    Bytes received_;            ///< The first bytes of `block_`, before they were corrected.
     DownlinkStatus unwatched_;  ///< For a sink that keeps none.
 };
 

@@ -86,7 +86,7 @@ void CltuProtocol::deliver(Label label, PacketSink& next) {
     const Bytes as_sent = std::exchange(data_, {});
     Bytes data = as_sent;
     randomize(data);
-    // Only the frames' own lengths tell the padding from data.
+    // A CLTU does not say how much of its last codeblock is fill, so that is worked out from the frames' length fields.
     if (const std::size_t size = size_of_frames(data);
         data.size() - size < codeblock_data_bytes && as_sent.find_first_not_of(cltu_padding, size) == Bytes::npos) {
         data.resize(size);

@@ -14,7 +14,8 @@ public:
     /// randomize=FALSE start=0xEB90 tail=0xC5C5C5C5C5C5C579
     explicit CltuProtocol(NamedArguments& arguments);
 
-    /// It corrects nothing: a CLTU ends at the first codeblock that fails its check, as its tail does.
+    /// No bit errors are corrected. A CLTU ends at the first codeblock that fails its BCH check, as the tail sequence
+    /// is designed to do.
     void read(ByteView bytes, const Label& label, PacketSink& next) override;
     void finish(PacketSink& next) override;
     ByteView unfinished() const override { return data_.empty() ? pending_ : data_; }

@@ -18,7 +18,7 @@ inline constexpr auto frame_fault_names = std::to_array<std::string_view>(
 struct DownlinkStatus {
     struct Channel {
         std::uint64_t frames = 0;
-        // Among those.
+        // These three are included in `frames`.
         std::uint64_t idle_frames = 0;
         std::uint64_t unread_frames = 0;  ///< They are of a channel that is ignored, or hold no packets.
         std::uint64_t repeats = 0;        ///< The same as the frame before.
@@ -36,7 +36,8 @@ struct DownlinkStatus {
     std::array<std::uint64_t, frame_fault_names.size()> bad_frames{};  ///< By FrameFault.
     std::map<int, Channel> channels;
     std::uint64_t clcws = 0;
-    std::function<void(const Clcw&)> on_clcw;  ///< Before the packets of the same frame. May be empty.
+    /// Called for each CLCW, before the packets of its frame are delivered. May be empty.
+    std::function<void(const Clcw&)> on_clcw;
 
     /// Counts the frame, and reports it as dropped.
     void reject(PacketSink& sink, ByteView frame, FrameFault fault, std::string detail);

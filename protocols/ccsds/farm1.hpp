@@ -13,7 +13,7 @@ public:
 
     /// Whether its data is to be passed on.
     bool accept(const TcFrame& frame);
-    /// Without room, it has the sender wait.
+    /// While there is no room, AD frames are refused, and the CLCW's wait flag is set.
     void set_room(bool has_room);
     const Clcw& report() const { return report_; }
 
@@ -24,7 +24,7 @@ private:
 
     int half_window_;
     bool has_room_ = true;
-    Clcw report_;  ///< It is all the state that there is. N(R) is V(R).
+    Clcw report_;  ///< The FARM's state is exactly what it reports. N(R) serves as V(R).
 };
 
 }  // namespace groundgate::protocols::ccsds

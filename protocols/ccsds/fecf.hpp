@@ -8,7 +8,7 @@ namespace groundgate::protocols::ccsds {
 
 /// Does nothing for a `size` of 0.
 void append_fecf(Bytes& frame, std::size_t size);
-/// Empty if it is right. The frame must be longer than `size`.
+/// An error message, or an empty string if the FECF is right. The frame must be longer than `size`.
 std::string fecf_mismatch(ByteView frame, std::size_t size);
 
 }  // namespace groundgate::protocols::ccsds

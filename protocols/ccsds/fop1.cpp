@@ -96,7 +96,7 @@ void Fop1::activate() {
 
 void Fop1::initiate_with_clcw_check(Time now) {
     initialise(State::initialising_without_bc);
-    // With nothing to check, it waits for as long as the spacecraft takes to come into view.
+    // While V(S) is unknown there is no timeout, since the spacecraft may take any time to come into view.
     if (knows_vs_) {
         timer_ = std::max(now, settled_at_) + parameters_.t1;
     }
@@ -140,7 +140,8 @@ void Fop1::resume(Time now) {
 
 void Fop1::alert(Alert reason) {
     const std::size_t frames = outstanding();
-    // Even after an end in good order, another station may command the spacecraft before we do again.
+    // V(S) is forgotten even after a normal termination, since another station may command the spacecraft before we do
+    // again.
     knows_vs_ = false;
     nnr_ = next_ = vs_;
     state_ = State::initial;
@@ -189,7 +190,7 @@ void Fop1::note_sent(const Due& sent, Time now) {
         timer_ = state_ == State::initialising_with_bc ? now + parameters_.t1 : timer_;
         return;
     }
-    // A CLCW may have come since it was due.
+    // A CLCW may have moved `next_` between due() and now.
     if (sent.number == next_) {
         ++next_;
     }
@@ -215,7 +216,8 @@ void Fop1::receive(const Clcw& clcw, Time now) {
             activate();
             return;
         }
-        // A copy of Set V(R) may still be on its way. Behind a frame, it would have that frame accepted again.
+        // A retransmitted Set V(R) may still be on its way. If it arrived after a new frame, it would set V(R) back,
+        // and that frame could be accepted twice. So we wait for N(R) to be steady before sending any.
         knows_vs_ = false;
         state_ = State::initialising_without_bc;
         is_control_command_due_ = false;
@@ -269,7 +271,8 @@ void Fop1::receive_request_to_retransmit(const Clcw& clcw, bool has_news, Time n
     } else if (clcw.wait) {
         state_ = State::retransmit_with_wait;
     } else {
-        // Every CLCW has the flag until the frame arrives, so in S2 it is no reason to send that once more.
+        // The retransmit flag stays set in every CLCW until the frame arrives. So in S2, seeing it again is no new
+        // request.
         const bool is_new_request = has_news || state_ != State::retransmit_without_wait;
         state_ = State::retransmit_without_wait;
         if (is_new_request && transmission_count_ < parameters_.limit) {

@@ -21,7 +21,7 @@ namespace groundgate::protocols::ccsds {
 /// CLCWs that are T1 apart, and all between them, have the same N(R).
 class Fop1 {
 public:
-    /// Since any moment that stays the same.
+    /// Measured from any fixed origin.
     using Time = std::chrono::nanoseconds;
 
     /// S1 to S6.
@@ -34,25 +34,25 @@ public:
         initial,
     };
 
-    /// The standard's, and then those for a frame that may not be sent again.
+    /// The standard's alerts, and then two of our own, for a frame whose deadline or a safeguard forbids sending it.
     enum class Alert { lockout, nnr, clcw, synch, limit, t1, llif, term, expired, barred };
 
     struct Parameters {
         static constexpr auto names = std::to_array<std::string_view>({"window", "t1", "limit", "timeout"});
 
-        int window = 10;  ///< K.
+        int window = 10;  ///< The standard's K: how many frames may be unacknowledged.
         Time t1 = std::chrono::seconds(3);
-        int limit = 3;          ///< Of the transmissions of a frame, with the first.
-        bool suspends = false;  ///< At that limit, in place of an alert.
+        int limit = 3;          ///< How often a frame may be sent, counting the first time.
+        bool suspends = false;  ///< At that limit, suspend rather than raise an alert.
 
-        /// For one of `names`. Gives what the value has to be, or nothing if it is taken.
+        /// Sets the parameter, which is one of `names`. Returns an empty string, or for a bad value what was expected.
         std::string set(std::string_view name, std::string_view value);
     };
 
     struct Events {
-        /// So many of the oldest frames have been accepted on board.
+        /// The spacecraft has accepted this many of the oldest outstanding frames.
         std::function<void(std::size_t frames)> on_acknowledged;
-        /// It is in S6, and has given up so many frames. Any of them may have been accepted.
+        /// The FOP is now in S6, and has abandoned this many frames. The spacecraft may have accepted any of them.
         std::function<void(Alert, std::size_t frames)> on_alert;
         std::function<void()> on_suspended;
         /// It has been initiated or resumed.
@@ -81,18 +81,18 @@ public:
     void set_parameters(const Parameters& parameters) { parameters_ = parameters; }
     /// With Alert::term, this is the directive to terminate.
     void alert(Alert reason);
-    /// A frame that it has not been told of, such as one of an earlier run, may have left as late as this. Unless it is
-    /// in S6, that is an alert.
+    /// Says that frames unknown to this FOP, such as those of an earlier run, may have been sent as late as `now`. V(S)
+    /// becomes unknown, and outside S6 this raises an alert.
     void note_earlier_frames(Time now);
 
     Due due(Time now) const;
     /// The data of the control command that is due.
     ByteView control_command() const { return control_command_; }
-    /// For what was due, once it has left. There must have been no alert since.
+    /// Call this once the frame that due() named has been sent, unless there has been an alert in between.
     void note_sent(const Due& sent, Time now);
     /// For a CLCW of this channel.
     void receive(const Clcw& clcw, Time now);
-    /// Lets T1 run out.
+    /// Handles the expiry of T1, if it has expired by `now`.
     void advance(Time now);
     /// When advance() has something to do.
     std::optional<Time> timer() const { return timer_; }

@@ -52,7 +52,8 @@ Bytes FramePacker::next_frame(std::optional<std::uint32_t> ocf) {
         return build_frame(format_, frame);
     }
     if (std::size_t spare = room - std::min(room, waiting()); spare > 0) {
-        // An idle packet that is too long for the rest of this frame fills the next too.
+        // If even the shortest idle packet does not fit in the rest of this frame, it is made to fill the next frame
+        // too.
         while (spare < shortest_packet) {
             spare += room;
         }

@@ -14,9 +14,9 @@ public:
     void add(ByteView packet);
     /// The bytes of packets that no frame has taken yet.
     std::size_t waiting() const { return data_.size() - taken_; }
-    /// How many of them one frame takes. Throws ProtocolError if it has no room for any.
+    /// How many bytes of packets one frame holds. Throws ProtocolError if it has no room for any.
     std::size_t capacity(bool has_ocf) const;
-    /// What the packets leave of it is filled with an idle packet. With no packets, it is an idle frame.
+    /// Any room that the packets leave is filled with an idle packet. With no packets waiting, this is an idle frame.
     Bytes next_frame(std::optional<std::uint32_t> ocf = std::nullopt);
 
 private:
@@ -28,7 +28,7 @@ private:
     std::uint64_t count_ = 0;
     Bytes data_;
     std::size_t taken_ = 0;
-    std::deque<std::size_t> starts_;  ///< Of the packets in `data_` that have yet to begin.
+    std::deque<std::size_t> starts_;  ///< The offsets in `data_` of the packets that no frame has begun.
 };
 
 }  // namespace groundgate::protocols::ccsds

@@ -17,7 +17,7 @@ bool has_data_for_us(const TransferFrame& frame) {
     return !is_control && frame.rule != DataRule::stream;
 }
 
-/// For a link that may have been set up wrongly.
+/// A hint to add to the error, since a wrong argument of the link is a likely cause.
 std::string advice_on(ByteView frame, FrameFault fault) {
     if (frame.starts_with("\x1A\xCF\xFC\x1D")) {
         return "; it starts with a marker, so put CADU first";
@@ -123,7 +123,7 @@ void FramesProtocol::take_frame(ByteView bytes, const Context& context) {
     const bool is_repeat =
         frame.vc != idle_channel && frame.count_bits != 0 && !follow_count(frame, bytes, channel, counts, context.next);
     last_channel_ = is_repeat ? last_channel_ : &channel;
-    // Behind a newer frame, a repeat reports the past.
+    // A repeat that arrives after a newer frame of another channel has an outdated CLCW.
     if (last_channel_ == &channel) {
         take_clcw(frame, context);
     }
@@ -138,7 +138,7 @@ void FramesProtocol::take_frame(ByteView bytes, const Context& context) {
     }
 }
 
-/// A frame that was recorded on board reports the past, and must not acknowledge a command.
+/// A frame that was recorded and played back has an outdated CLCW, which must not acknowledge a command.
 void FramesProtocol::take_clcw(const TransferFrame& frame, const Context& context) const {
     const bool is_live = !frame.is_replay && !stored_[frame.vc] && !context.label.stored;
     if (const auto clcw = frame.ocf && is_live ? Clcw::from_word(*frame.ocf) : std::nullopt) {
@@ -168,7 +168,8 @@ bool FramesProtocol::follow_count(const TransferFrame& frame, ByteView bytes, Ch
     channel.last_count = frame.count;
     channel.last_frame = bytes;
     if (skipped != 0) {
-        // A long count that goes back has been reset. One of 8 bits can go most of the way round in a fade.
+        // A wide count that seems to go back has been reset, so the size of the gap is unknown. An 8-bit count can
+        // really go most of the way round during a fade.
         const bool is_known = frame.count_bits == 8 ? skipped < highest : skipped <= highest / 2;
         ++counts.gaps;
         counts.missing += is_known ? skipped : 0;

@@ -26,7 +26,7 @@ private:
         SegmentJoiner segments;
     };
 
-    /// One count of frames, and what is being put together from them.
+    /// One virtual channel: its frame count, and the packets that are being reassembled from its frames.
     struct Channel {
         std::optional<std::uint64_t> last_count;
         Bytes last_frame;
@@ -43,13 +43,14 @@ private:
         DownlinkStatus& status;
     };
 
-    // Each gives the start of a frame that is left over.
+    // Each takes the whole frames in `bytes`, and returns the incomplete one that is left over.
     ByteView take_fixed(ByteView bytes, const Context& context);
     ByteView take_uslp(ByteView bytes, const Context& context);
 
     void take_frame(ByteView bytes, const Context& context);
     void take_clcw(const TransferFrame& frame, const Context& context) const;
-    /// For a channel whose frames have no count: any that was spoilt since its last may have been its own.
+    /// Without a frame count, a channel cannot see its own gaps. So any frame that the link has lost since the
+    /// channel's last one is assumed to have been this channel's.
     void follow_faults(Channel& channel, const Context& context) const;
     /// False if the frame is a repeat.
     static bool follow_count(const TransferFrame& frame, ByteView bytes, Channel& channel,

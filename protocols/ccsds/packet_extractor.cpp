@@ -51,7 +51,7 @@ void deliver_packet(ByteView packet, const PacketStart& start, const PacketExtra
     output.sink.on_packet(content, output.label);
 }
 
-/// False, once that is reported, if these bytes can never become a packet.
+/// If these bytes can never become a packet, reports them as dropped, and returns false.
 bool can_become_packet(ByteView bytes, const PacketStart& start, const PacketExtractor::Output& output) {
     if (!start.is_valid) {
         report_drop(output.sink, bytes, DropReason::bad_length,
@@ -67,7 +67,7 @@ bool can_become_packet(ByteView bytes, const PacketStart& start, const PacketExt
     return false;
 }
 
-/// Gives the start of a packet that does not end here.
+/// Delivers the whole packets in `data`, and returns the incomplete one at its end, if any.
 ByteView deliver_packets(ByteView data, const PacketExtractor::Output& output) {
     while (!data.empty()) {
         const PacketStart start = read_packet_start(data);
@@ -103,7 +103,8 @@ void PacketExtractor::take_spanning(ByteView data, std::optional<std::size_t> fi
     }
 }
 
-/// The pointer outranks the packet's own length: trusting the length instead would invent packets from then on.
+/// Where the first header pointer and the packet's length field disagree, the pointer wins. Following a wrong length
+/// would cut false packets out of all the frames after it.
 void PacketExtractor::continue_packet(ByteView more, bool must_end, const Output& output) {
     const PacketStart start = read_packet_start(partial_ += more);
     if (!can_become_packet(partial_, start, output)) {

@@ -21,7 +21,7 @@ public:
         std::uint64_t& packets;
     };
 
-    /// For data in which packets run on from frame to frame. `first_header` is where the first that starts here does.
+    /// For packets that span frames. `first_header` is the frame's first header pointer, if any packet starts in it.
     void take_spanning(ByteView data, std::optional<std::size_t> first_header, const Output& output);
     /// For data that ends with its last packet.
     static void take_whole(ByteView data, const Output& output);

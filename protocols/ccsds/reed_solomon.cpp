@@ -102,7 +102,8 @@ std::optional<std::size_t> ReedSolomon::correct(Bytes& block) const {
     for (std::size_t codeword = 0; codeword < layout_.depth; ++codeword) {
         if (const Parity remainder = remainder_of(block, codeword); remainder != Parity{}) {
             const std::size_t count = mend(block, codeword, remainder);
-            // A correction that lies in the fill was not made, so this check fails for that too.
+            // mend() skips a correction in the virtual fill, where no error can be. That leaves a remainder, so it
+            // fails here.
             if (count > parity_symbols_ / 2 || remainder_of(block, codeword) != Parity{}) {
                 return std::nullopt;
             }

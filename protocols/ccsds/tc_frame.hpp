@@ -47,9 +47,9 @@ inline constexpr ByteView set_vr_prefix{"\x82\0", 2};
 std::vector<Bytes> tc_data_for(const TcFormat& format, ByteView packet);
 Bytes build_tc_frame(const TcFormat& format, const TcFrame& frame);
 
-/// What the header at the start of `bytes` states.
+/// The length in bytes of the frame whose header is at the start of `bytes`.
 std::size_t tc_length_of(ByteView bytes);
-/// Whether that header is of this spacecraft, and states a length that can be.
+/// Whether that header has this spacecraft's ID, and a length that the format allows.
 bool starts_tc_frame(const TcFormat& format, ByteView bytes);
 int tc_channel_of(ByteView bytes);
 /// For bytes that start a frame, and are as long as it. Gives the frame, or what is wrong with it.

@@ -10,7 +10,7 @@
 
 namespace groundgate::protocols::ccsds {
 
-/// What TC_FRAMES says of COP-1. Whoever has a clock and the downlink runs it.
+/// The COP-1 arguments of TC_FRAMES. COP-1 needs a clock and the downlink, so the gateway's session runs it.
 struct Cop1Rules {
     Fop1::Parameters parameters;
     bool starts_by_itself = true;
@@ -36,7 +36,7 @@ public:
     const std::optional<Cop1Rules>& cop1() const { return cop1_; }
     /// Whether the arguments say what number the first frame has.
     bool is_numbered() const { return next_number_.has_value(); }
-    /// For the receiving end: its FARM.
+    /// For the receiving end, which passes each frame to its FARM this way.
     void set_filter(Filter filter) { filter_ = std::move(filter); }
 
 private:

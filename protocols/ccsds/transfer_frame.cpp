@@ -80,7 +80,7 @@ Parsed parse_tm(const FrameFormat& format, FrameFields fields) {
     return finish_frame(format, frame, fields, header & short_pointer_mask, short_pointer_mask);
 }
 
-/// The half-bytes of an AOS header that its check covers, which are those of bytes 0, 1 and 5, and then the check's.
+/// The AOS frame header error control: a Reed-Solomon (10,6) code with 4-bit symbols, over bytes 0, 1 and 5.
 class HeaderCheck {
 public:
     HeaderCheck(std::uint64_t header, std::uint64_t check) {

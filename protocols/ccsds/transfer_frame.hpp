@@ -9,7 +9,7 @@ namespace groundgate::protocols::ccsds {
 
 enum class FrameKind { tm, aos, uslp };
 
-/// What a mission has fixed, and no frame says.
+/// The managed parameters: what a mission has fixed, and the frames themselves do not say.
 struct FrameFormat {
     FrameKind kind;
     std::size_t length;  ///< For USLP, the greatest.
@@ -58,8 +58,8 @@ struct TransferFrame {
     bool is_replay = false;     ///< AOS: the frame was made earlier, and recorded.
     DataRule rule = DataRule::spanning_packets;
     DataProtocol protocol = DataProtocol::packets;
-    /// Where the first packet starts in `data`, or for a unit where its last byte is. Nothing if that is in no place
-    /// here.
+    /// The offset in `data` of the first packet header, or for USLP's units of the unit's last byte. Nothing if this
+    /// frame has none.
     std::optional<std::size_t> pointer;
     ByteView insert;  ///< Or TM's secondary header.
     ByteView data;
