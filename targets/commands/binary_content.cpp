@@ -25,7 +25,8 @@ private:
     Bytes bytes_;
 };
 
-/// Writing an item of variable size moves those after it, and sets its length item, which nothing else can.
+/// Writing an item of variable size moves the items after it, and sets its length item. A direct write to a length item
+/// is ignored, so that the two cannot disagree.
 class VariableContent final : public Content {
 public:
     VariableContent(const Packet& packet, std::optional<ByteView> bytes) : packet_(packet), bytes_(bytes.value_or("")) {
@@ -81,7 +82,8 @@ public:
         content.assign(bytes_);
         const PacketReader reader(packet_, content);
         for (const auto& [item, bits] : sizes_) {
-            // The definition itself leaves the receiver to work out where this one ends.
+            // By the definition itself, no reader can tell where this item ends. So nothing from here on can be
+            // checked.
             if (item->variable_size->extent == Extent::rest && has_variable_sizes_after(packet_, *item)) {
                 break;
             }
@@ -159,7 +161,7 @@ private:
         if (field.bit_offset % 8 != 0 && !is_one_integer(item)) {
             throw ValueError("an item of variable size must start on a byte boundary to be written");
         }
-        // Bytes come and go at the first boundary within the item, so the bits on both sides of it stay.
+        // Bytes are inserted or removed at the item's first byte boundary, which keeps the neighbours' bits intact.
         const std::int64_t boundary = (field.bit_offset + 7) / 8;
         const auto size = static_cast<std::int64_t>(bytes_.size());
         if (field.bit_offset < 0 || boundary + std::max<std::int64_t>(-growth / 8, 0) > size ||
@@ -171,7 +173,7 @@ private:
         sizes_[&item] = bits;
     }
 
-    /// `size` is in bits, or in records.
+    /// Writes the item's size into its length item. `size` is in bits, or for an array of records in records.
     void state_size(const Item& item, std::int64_t size) {
         const VariableSize& rule = *item.variable_size;
         const std::int64_t counted = size - rule.bit_offset;

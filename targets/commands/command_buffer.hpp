@@ -19,7 +19,7 @@ public:
     /// The same, but a hosted conversion can run too, and that may write other parameters.
     Value convert(const Item& parameter, const Value& value);
     void write(const Item& parameter, Value value);
-    /// As that of Content.
+    /// See Content::write_in_room().
     void write_in_room(const Item& parameter, Value value, std::int64_t count) {
         content_->write_in_room(parameter, std::move(value), count);
     }
@@ -28,7 +28,7 @@ public:
 
     Bytes bytes() const { return content_->bytes(); }
     const Packet& definition() const { return command_; }
-    /// False if the bytes could be taken apart in another way than they were put together.
+    /// False if the bytes are ambiguous: a reader could find other values in them than were written.
     bool reads_back() const { return content_->reads_back(); }
     Value read(const ItemInput& input) const override;
     void report(std::string_view problem) const override { problem_ = problem; }

@@ -177,7 +177,8 @@ private:
         }
     }
 
-    /// The bytes of each. A record is built as a command is, from the members of its object.
+    /// Builds the bytes of each element of an array of records. An element is built like a command, with the members of
+    /// its object for parameters.
     Array build_records(const Item& parameter, const Value& value) const {
         if (value.get_if<Array>() == nullptr || std::ssize(value.elements()) > max_records) {
             throw ValueError(
@@ -282,7 +283,8 @@ private:
         if (parameter.field.array_bits || takes_text) {
             return;
         }
-        // An integer that has to be text is further from zero than any bound.
+        // A very wide integer is held as hexadecimal text. If it is too large to parse, it is beyond any bound, so it
+        // is compared as an infinity.
         const Value number = !is_wide_integer(parameter.field) || value.is_number() ? value
                              : !accessors::parse_number(value.text()).is_null() ? accessors::parse_number(value.text())
                              : accessors::has_hex_prefix(value.text())          ? Value(HUGE_VAL)
@@ -440,7 +442,8 @@ void check_parameters(const Packet& command, ByteView bytes) {
                 return true;
             });
         }
-        // A range is of the value before its write conversion, which cannot be undone. And a default need not be in it.
+        // A range applies to the value before its write conversion, which cannot be recovered from the bytes. And a
+        // default is allowed to lie outside the range.
         if (!value.is_null() && !parameter.write_conversion && !(value == parameter.default_value)) {
             builder.check(parameter, value);
         }

@@ -34,17 +34,17 @@ bool defaults_to_template(const Packet& command, const Item& parameter);
 bool reads_given_values(const Packet& command);
 /// Whether only the process that has loaded the plugin's own code can build it.
 bool has_hosted_write_conversion(const Packet& command);
-/// Null unless the parameter's default is a state's name, and no state's value.
+/// The state that the parameter's default names. Null if it names none, or if it is also some state's value.
 const State* state_named_by_default(const Item& parameter);
 
-/// The parameters that the bytes hold otherwise than they were given, each with the value that they hold: a fraction
-/// is cut off for an integer, and OVERFLOW can wrap, clamp or shorten a value.
+/// The parameters whose values were changed by being written, each with the value that the bytes really hold. An
+/// integer loses its fraction, and OVERFLOW can wrap, clamp or shorten a value.
 Object altered_parameters(const BuiltCommand& built, const CommandRequest& request);
 /// `request` with those values in place of the given ones.
 CommandRequest with_parameters(CommandRequest request, const Object& altered);
 
-/// Whether the instrument would take these bytes for `other`: they have its ID values, and either not their own
-/// command's or fewer of those.
+/// Whether the instrument would take these bytes for `other`. They must have all of its ID values, and either lack
+/// those of their own command, or `other` must have more ID parameters than that.
 bool could_pass_for(const BuiltCommand& built, const Packet& other);
 
 /// Finds which of the target's commands ready-made bytes are, and whether any that they could be is hazardous.
@@ -54,7 +54,7 @@ BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_
 /// Checks the ranges and states of ready-made bytes, as far as they can be read back. Throws CommandError.
 void check_parameters(const Packet& command, ByteView bytes);
 
-/// `bytes` with the OBFUSCATE parameters blanked, for the record.
+/// `bytes` with the OBFUSCATE parameters blanked, for the journal and the logs.
 Bytes obfuscated(const Packet& command, ByteView bytes);
 
 }  // namespace groundgate::targets

@@ -71,7 +71,8 @@ BuiltCommand identify_command(const Target& target, ByteView bytes, std::string_
     BuiltCommand built{.bytes = Bytes(bytes)};
     for (const Packet* command : matches.empty() ? without_identity : matches) {
         check_sendable(*command);
-        // The record and the restrictions follow the definition, so a guarded one wins.
+        // The command that is chosen decides what is journaled and whether it may be sent. So a RESTRICTED match wins
+        // over any other, even the preferred one.
         const bool is_settled = built.definition != nullptr && built.definition->restricted;
         if (built.definition == nullptr || (!is_settled && (command->restricted || command->name == preferred))) {
             built.definition = command;

@@ -39,7 +39,7 @@ Object altered_parameters(const BuiltCommand& built, const CommandRequest& reque
     for (const auto& [name, given] : request.parameters) {
         const Item* named = built.definition->find(accessors::to_upper(name));
         if (named == nullptr) {
-            continue;  // Only XTCE has aliases and wholes, and it alters nothing.
+            continue;  // An alias, an aggregate or an array of XTCE. There a value fits exactly or is refused.
         }
         const Item& parameter = *named;
         const bool is_translated =

@@ -15,8 +15,8 @@ struct CommandRequest {
     Object parameters;
     bool range_check = true;
     bool raw = false;  ///< Skip state names and write conversions.
-    /// For a check by a stored definition: a parameter with a hosted conversion is checked, but not written. The bytes
-    /// are then not the command's.
+    /// For checking a request against a stored definition, where the plugin's own code cannot run. A parameter with a
+    /// hosted conversion is checked but not written, so the bytes that result must not be sent.
     bool skips_hosted_conversions = false;
 };
 

@@ -102,7 +102,7 @@ Value bare_word_value(const Item& parameter, std::string_view word) {
         parameter.minimum.is_null() && parameter.maximum.is_null()) {
         return word;
     }
-    // Yamcs takes such a word for bytes, and COSMOS for text.
+    // Yamcs takes a bare word of hexadecimal digits for bytes, and COSMOS for text. We refuse to guess.
     if (takes_plain_bytes(parameter) && accessors::from_hex(word)) {
         throw CommandError(
             fmt::format("{0} takes bytes: write 0x{1}, or '{1}' to send it as text", parameter.name, printable(word)));
@@ -142,7 +142,8 @@ Value parse_value(const Item& parameter, std::string_view text, std::size_t dept
     }
     if (is_quote(text.front()) && closing_quote(text, 0) + 1 == text.size()) {
         Value quoted = unquote(text);
-        // As text, the request would leave open what the quotes have settled.
+        // The quotes say that this is text. As a string it would be refused later, for looking like hexadecimal, so it
+        // is passed on as the bytes of that text.
         return takes_plain_bytes(parameter) && accessors::from_hex(quoted.text()) && parameter.states.empty()
                    ? Blob{Bytes(quoted.text())}
                    : quoted;
@@ -153,7 +154,7 @@ Value parse_value(const Item& parameter, std::string_view text, std::size_t dept
             fmt::format("{} is a typographic quote, in the value of {}; write \" or '", quote, parameter.name));
     }
     if (text.front() == '{' || text.front() == '[') {
-        // JSON would respell the bare words of a text array.
+        // In an array of text, bare words must keep their spelling. Parsed as JSON, 1.50 would become 1.5.
         const bool has_bare_text =
             parameter.field.is_bytes() && text.find('"') == std::string_view::npos && text != "[]";
         if (auto document = has_bare_text ? std::nullopt : accessors::parse_json(text)) {

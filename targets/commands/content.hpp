@@ -6,14 +6,14 @@
 
 namespace groundgate::targets {
 
-/// A packet of one accessor while it is written. Everything here throws ValueError.
+/// A packet while it is being written. Each kind of accessor has its own. Everything here throws ValueError.
 class Content {
 public:
     virtual ~Content() = default;
 
     /// `item` is not DERIVED. For an array of records, `value` has the bytes of each.
     virtual void write(const Item& item, Value value) = 0;
-    /// Writes text in as much room as its length item gives it by having the value `count`.
+    /// Writes text into a buffer that it need not fill. The buffer has the size that a length item of `count` states.
     virtual void write_in_room(const Item& item, Value value, std::int64_t /*count*/) { write(item, std::move(value)); }
     virtual Bytes bytes() const = 0;
     /// Whether reading bytes() gives each item what was written to it.
@@ -25,7 +25,8 @@ std::unique_ptr<Content> make_binary_content(const Packet& packet, std::optional
 std::unique_ptr<Content> make_document_content(const Packet& packet, std::optional<ByteView> bytes);
 /// For JSON, CBOR, XML or HTML.
 std::unique_ptr<Content> make_document_content(Accessor accessor, std::optional<ByteView> bytes);
-/// For a binary packet with documents in it. `outer` is its own content, and `is_new` unless that is a finished packet.
+/// Wraps `outer`, the content of a binary packet, so that the documents in its STRUCTUREs can be written. With
+/// `is_new`, each of those first gets its default. Pass false if `outer` holds a finished packet.
 std::unique_ptr<Content> with_structures(const Packet& packet, std::unique_ptr<Content> outer, bool is_new);
 
 }  // namespace groundgate::targets

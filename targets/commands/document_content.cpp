@@ -117,7 +117,8 @@ public:
                       .value_or(std::vector<std::string>(pattern.names().size()))) {}
 
     void write(const Item& item, Value value) override {
-        // An instrument that takes 5.0 takes 5, but the reverse may not hold.
+        // An integer given for a FLOAT is written without a fraction: an instrument that accepts 5.0 accepts 5, but the
+        // reverse may not hold.
         const bool stays_whole =
             item.field.type == DataType::floating && !item.field.array_bits && value.get_if<Integer>() != nullptr;
         const std::string text = plain_text(stays_whole ? value : as_declared(item, value));

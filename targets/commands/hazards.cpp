@@ -34,8 +34,8 @@ const State* hazardous_state(const Packet& command, const Item& parameter, ByteV
     Value raw;
     Value storage;
     reader.read_raw(parameter, raw);
-    // A DERIVED parameter leaves nothing to read back, and a document may be past a limit. A KEY with a filter loses
-    // its value if what the filter tests has been written to.
+    // If the value cannot be read back, it is assumed to be hazardous. That happens for a DERIVED parameter, for a
+    // document over a size limit, and for a KEY whose filter no longer matches because its field was written.
     const auto* path = parameter.path_as<accessors::JsonPath>();
     const bool may_be_lost = path != nullptr ? path->query() != nullptr
                                              : parameter.path_as<accessors::XPath>() != nullptr &&

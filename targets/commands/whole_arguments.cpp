@@ -8,7 +8,8 @@
 namespace groundgate::targets {
 namespace {
 
-/// Yamcs writes bytes as hexadecimal text, where COSMOS would send the text itself. So only what is clear is taken.
+/// For a binary argument, Yamcs reads "AB12" as hexadecimal, where COSMOS would send the four characters. So text with
+/// 0x is taken as bytes, and text that could be either is refused.
 Value with_bytes(const Item& parameter, Value value) {
     if (value.get_if<Array>() != nullptr) {
         for (Value& element : value.become<Array>()) {

@@ -93,7 +93,7 @@ public:
         }
     }
 
-    /// A constraint that cannot be checked stays, so that it refuses. Such a verifier goes.
+    /// A constraint that cannot be checked is kept, so that the command is refused. A verifier that cannot is removed.
     void finish(Packet& command) {
         for (CommandCheck& constraint : command.constraints) {
             complete(constraint, command, "the command is refused unless it is waived");
@@ -103,7 +103,8 @@ public:
             complete(verifier, command, "the command is sent without it");
             can_complete = can_complete && (verifier.condition || verifier.kind != CheckKind::completed);
         }
-        // All the verifiers of completion have to pass, so the rest of them would claim too much.
+        // A command is complete only if all its completion verifiers pass. If one cannot be checked, the others alone
+        // could report a false success, so they are removed too.
         std::erase_if(command.verifiers, [can_complete](const CommandCheck& verifier) {
             return !verifier.condition || (!can_complete && verifier.kind == CheckKind::completed);
         });
@@ -184,7 +185,7 @@ double seconds_arg(const Statement& statement, std::size_t index) {
 void add_command_checks(std::span<const CommandBlock> blocks, std::span<Target> targets, const Rules& rules,
                         Warnings& warnings) {
     CheckAdder adder(targets, rules, warnings);
-    // What is said of one command comes last, so that it replaces what is said of many.
+    // Blocks that name a command in full are applied last, so that they override those that match it by a pattern.
     for (const bool by_pattern : {true, false}) {
         for (const CommandBlock& block : blocks) {
             adder.add(block, by_pattern);

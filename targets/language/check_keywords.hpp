@@ -15,7 +15,8 @@ struct CommandBlock {
 /// A time that must be above 0, and at most a week. Throws ConfigError.
 double seconds_arg(const Statement& statement, std::size_t index);
 
-/// For complete targets. It also gives XTCE's checks their conditions, or leaves them out. Throws ConfigError.
+/// Gives commands the checks of `operations.txt`, after complete_targets(). It also parses the conditions of the checks
+/// that came from XTCE, and reports those that cannot be used. Throws ConfigError.
 void add_command_checks(std::span<const CommandBlock> blocks, std::span<Target> targets, const Rules& rules,
                         Warnings& warnings);
 

@@ -42,7 +42,8 @@ void add_processor(const Statement& statement, Context& context) {
     const std::string name = accessors::to_upper(statement.arg(0));
     const std::string key = class_key(statement.arg(1));
     const bool is_statistics = key == "STATISTICSPROCESSOR";
-    // One that is left out still replaces an earlier one. It has no `where`, and goes when the packet is completed.
+    // A processor that we cannot run still replaces an earlier one of its name. So a placeholder without a `where` is
+    // stored first, which complete_targets() removes.
     Processor& processor =
         context.lists->find_or_add(list_prefix(packet) + statement.keyword, packet.processors, name, &Processor::name);
     processor = {.name = name};

@@ -38,8 +38,8 @@ void set_unsupported(const Statement& statement, Context& context, const std::st
                          reason);
 }
 
-/// The interpreter is much the faster, so the real language gets only what that cannot run. `code` is null unless it is
-/// allowed to. Throws ScriptError.
+/// The built-in interpreter is much faster than a host, so real Ruby or Python runs only what the interpreter cannot.
+/// `code` is null unless the plugin's own code is allowed to run. Throws ScriptError.
 void set_scripted(const Statement& statement, Context& context, Value description,
                   const std::shared_ptr<const PluginClass>& code) {
     const auto hosted = code ? std::make_shared<HostedConversion>(code) : nullptr;

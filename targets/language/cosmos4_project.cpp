@@ -23,13 +23,14 @@ struct ProjectContext {
     const Render& render;
     Warnings& warnings;
     std::vector<TargetLine> targets;
-    /// COSMOS 4 always has SYSTEM. The others were declared, but are not here.
+    /// Targets that may be named, though they are not loaded: SYSTEM, which COSMOS 4 always has, and any that were
+    /// declared but left out.
     std::set<std::string> absent_targets{"SYSTEM"};
     bool routers_take_commands = false;
 
     std::vector<std::vector<Statement>> blocks;  ///< Each starts with its INTERFACE or ROUTER line.
     bool is_in_block = false;
-    const TargetLine* owner = nullptr;  ///< Of the file that is being read, unless that is the project's own.
+    const TargetLine* owner = nullptr;  ///< The target whose file is being read. Null for the project's own.
 
     const TargetLine* find_target(std::string_view name) const {
         const auto found = std::ranges::find(targets, to_upper(name), &TargetLine::name);
@@ -257,7 +258,7 @@ void read_server_file(const fs::path& path, ProjectContext& context) {
     try {
         text = context.render(path);
     } catch (const ConfigError& error) {
-        // The definitions are still good for work that needs no link.
+        // This is not fatal: the definitions are still useful for work that needs no link.
         context.warnings.leave_out({LeftOut::Kind::link, "each link of " + path.filename().string(),
                                     SourceLocation::of_file(path.string()), error.what()});
         return;

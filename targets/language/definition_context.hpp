@@ -54,14 +54,14 @@ struct DefinitionContext : TargetContext {
 
 using DefinitionKeywords = std::span<const Keyword<DefinitionContext>>;
 
-/// The keywords that open a packet or say something of it, but for the next.
+/// The keywords that open a packet or modify it, other than class_keywords().
 DefinitionKeywords packet_keywords();
 /// The keywords that name a packet's classes.
 DefinitionKeywords class_keywords();
 /// The keywords that add an item.
 DefinitionKeywords item_declarations();
 DefinitionKeywords structure_keywords();
-/// The keywords that say something of an item, but for the next.
+/// The keywords that modify an item, other than conversion_keywords().
 DefinitionKeywords item_keywords();
 DefinitionKeywords conversion_keywords();
 

@@ -23,7 +23,7 @@ std::string identity_of(const Packet& packet) {
     return identity;
 }
 
-/// Those of the links that could read a packet of the target, if any of them names a root container.
+/// The links that read the target's telemetry. Empty if none has a ROOT_CONTAINER, since all then see the same packets.
 std::vector<const Interface*> links_with_roots(const Target& target, std::span<const Interface> links) {
     std::vector<const Interface*> own;
     for (const Interface& link : links) {

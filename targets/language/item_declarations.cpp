@@ -69,7 +69,7 @@ Value identifier_value(const Statement& statement, const Field& field, const Val
     }
     if (is_wide_integer(field) && !layout_problem(field) &&
         std::cmp_less_equal(field.bit_size / 8, accessors::max_packet_bytes)) {
-        // So wide a number may be read as text.
+        // An integer this wide may be read back as text, so the value is written and read again to get the same form.
         try {
             const Field alone{.bit_size = field.bit_size, .type = field.type};
             Bytes bytes((field.bit_size + 7) / 8, '\0');

@@ -39,7 +39,7 @@ void add_state(const Statement& statement, Context& context) {
                               "the state's value must be a number or ANY, not '{}'; write STATE <name> <value>",
                               statement.arg(1));
         }
-        // COSMOS 4 loads it, and then never finds the item in it.
+        // COSMOS 4 accepts such a state, though no value ever matches it.
         context.warnings.leave_out(
             {LeftOut::Kind::other,
              fmt::format("the state {} of {} {}", statement.arg(0), context.open_packet->full_name(), item.name),
@@ -110,7 +110,7 @@ void add_limits(const Statement& statement, Context& context) {
     if (kept.set == default_limits_set) {
         item.limits_contexts.clear();
     }
-    // This answers an alarm of XTCE that could not be read.
+    // If the item's XTCE alarm could not be read, these limits replace it, so it no longer counts as left out.
     if (context.open_packet->is_from_xtce) {
         std::erase_if(context.warnings.left_out,
                       [name = context.open_packet->full_name() + ' ' + item.name](const LeftOut& part) {

@@ -82,7 +82,8 @@ void LineReader::cut(std::string_view text) {
     }
 }
 
-/// The last `kept` of the returns make one line end, which has been given. Each of the others makes one more.
+/// Ends a run of carriage returns. `kept` of them belong to the line end that has already been reported. Each of the
+/// others ends an empty line.
 void LineReader::end_returns(std::size_t kept) {
     for (; returns_ > kept; --returns_) {
         end_line(true);

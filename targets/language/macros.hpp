@@ -6,8 +6,8 @@
 
 namespace groundgate::targets {
 
-/// COSMOS 4's MACRO_APPEND_START: reads on to its END, and hands over the statements between once for each number,
-/// which joins the names of their items. Throws ConfigError.
+/// COSMOS 4's MACRO_APPEND_START. Reads on to MACRO_APPEND_END, and applies the statements in between once for each
+/// number in the range, with that number added to the items' names. Throws ConfigError.
 void expand_macro(const Statement& start, StatementReader& reader, const std::function<void(const Statement&)>& apply);
 
 }  // namespace groundgate::targets

@@ -21,7 +21,7 @@ namespace {
 
 void check_binary_identifier(Item& item, Warnings& warnings) {
     const Field& field = item.field;
-    // The ID value is made what reading the field would give.
+    // Convert the ID value to what reading the field would give, or the two would never compare equal.
     if (const auto* real = item.id_value.get_if<double>();
         real != nullptr && field.bit_size == 32 && std::abs(*real) <= std::numeric_limits<float>::max()) {
         item.id_value = double{static_cast<float>(*real)};
@@ -197,7 +197,8 @@ void check_packet(Packet& packet, Warnings& warnings) {
     }
 }
 
-/// Each `<NAME>` stands for the value of a parameter. False if no packet could be meant.
+/// Marks as a response each packet whose name fits `name`, in which each `<NAME>` stands for a parameter's value. False
+/// if none fits.
 bool mark_any_like(const std::string& name, PacketList& telemetry) {
     const accessors::TextTemplate pattern(name);
     bool found = false;

@@ -195,7 +195,8 @@ constexpr auto modifiers = std::to_array<Keyword<PluginContext>>({
     {"STORED_LIMITS_MODE", "<PROCESS|LOG|DISABLE>", 1, 1, set_stored_limits},
 });
 
-/// These bear only on a link. In any other block, or in any other form, they are passed over.
+/// Applies SECRET and ENV under an INTERFACE or a ROUTER. Anywhere else, or with other arguments, it returns false, and
+/// they are ignored as deployment settings.
 bool apply_link_setting(const Statement& statement, PluginContext& context) {
     const bool is_secret = statement.keyword == "SECRET" && statement.args.size() >= 3;
     if ((context.block != Block::interface && context.block != Block::router) ||

@@ -104,7 +104,7 @@ std::optional<fs::path> PluginFiles::find_required(std::string_view name, const 
     std::multimap<std::pair<bool, int>, fs::path> ranked;
     const std::string key = accessors::class_key(name);
     auto [entry, end] = owned_code_.equal_range(owner_of(near) + key);
-    // Nothing in another target can beat the file that is meant, or one in this target's own lib.
+    // The other targets are searched only if this one lacks the exact file, or one of that name in its own lib/.
     if (std::none_of(entry, end, [&](const auto& own) {
             return is_relative ? own.second.lexically_normal() == beside
                                : own.second.native().ends_with("/lib" + ending);

@@ -12,7 +12,8 @@
 
 namespace groundgate::targets {
 
-/// At any depth, in order. Partials start with an underscore, and what editors and archivers leave behind with a dot.
+/// The files under `folder` at any depth, sorted. It skips names that start with an underscore (ERB partials) or with a
+/// dot (what editors and archivers leave behind).
 std::vector<std::filesystem::path> visible_files_in(const std::filesystem::path& folder);
 
 struct PluginCode;
@@ -38,7 +39,7 @@ public:
     std::optional<std::filesystem::path> find_required(std::string_view name, const std::filesystem::path& near,
                                                        bool is_relative);
 
-    /// For a file that is read for what it is, though it holds no definitions.
+    /// Notes that a file was used, as a template or as XTCE for example, so that it is not reported as unread.
     void note_read(const std::filesystem::path& path) { read_.insert(path.lexically_normal()); }
     bool was_read(const std::filesystem::path& path) const { return read_.contains(path.lexically_normal()); }
 
@@ -58,7 +59,7 @@ private:
     std::vector<std::filesystem::path> real_roots_;  ///< With their links followed.
     std::set<std::filesystem::path> read_;
     std::optional<std::multimap<std::string, std::filesystem::path>> code_;  ///< By class_key().
-    /// The same by owner_of() first, since many targets may each have a file of one name.
+    /// The same files, by owner_of() and then class_key(), since many targets may each have a file of one name.
     std::multimap<std::string, std::filesystem::path> owned_code_;
     bool has_ruby_ = false;
 };

@@ -260,7 +260,7 @@ private:
         }
         for (const std::string& word : words) {
             const char* extension = word.ends_with(".py") || (is_python && !word.ends_with(".rb")) ? ".py" : ".rb";
-            // On the INTERFACE line, a protocol goes by the start of its name.
+            // On the INTERFACE line, a protocol is named without its `_protocol`.
             auto file = files_.find_code(word + "_protocol", near, extension);
             file = file ? file : files_.find_code(word, near, extension);
             if (file) {

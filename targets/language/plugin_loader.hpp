@@ -14,7 +14,8 @@ namespace groundgate::targets {
 /// Throws ConfigError.
 Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides = {},
                    const std::vector<std::string>& only_interfaces = {});
-/// The same, but unless `code` is null, the plugin's own classes are to run. It is filled in.
+/// The same, but a `code` that is not null allows the plugin's own classes to run, and receives what a host needs for
+/// that.
 Plugin load_plugin(const std::filesystem::path& folder, const Variables& overrides,
                    const std::vector<std::string>& only_interfaces, const std::shared_ptr<PluginCode>& code);
 

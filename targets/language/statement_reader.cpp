@@ -16,7 +16,9 @@ struct Line {
     std::vector<Token> tokens;
     bool has_comment = false;
     bool has_open_quote = false;
-    std::size_t unsettled = 0;  ///< How much of its end more text could change: from an open quote, or the last token.
+    /// How many bytes at the end could be tokenised differently if the line were continued: all from an open quote on,
+    /// or else the last token.
+    std::size_t unsettled = 0;
 };
 
 /// Also takes the no-break spaces that come with text pasted from a web page.
@@ -150,7 +152,8 @@ void StatementReader::read_tokens(std::vector<Token>& tokens) {
         text.pop_back();
         const std::string_view more = trim(next_line().value_or(""));
         text += more;
-        // Until the last line, all that matters is whether a comment has begun. Reading all again would be quadratic.
+        // Tokenising the whole text again for each joined line would take quadratic time. Before the last line we only
+        // need to know whether a comment has begun, so only the unsettled end is tokenised.
         bool may_be_last = !text.ends_with('&');
         if (!may_be_last && more.find('#') != std::string_view::npos) {
             const Line end = tokenise(std::string_view(text).substr(settled), where_);

@@ -88,7 +88,8 @@ Item member_of(const Statement& statement, const Item& block, Accessor accessor,
     member.where = statement.where;
     member.id_value = {};
     for (std::shared_ptr<Conversion>* conversion : {&member.read_conversion, &member.write_conversion}) {
-        // Each copy reads its own neighbours. A hosted one finds them only as it runs.
+        // A conversion is bound to the items that it reads, so each copy of the member needs its own. A hosted one
+        // looks its items up as it runs, and can be shared.
         if (!*conversion || (*conversion)->is_hosted()) {
             continue;
         }
@@ -139,7 +140,8 @@ void add_structure(const Statement& statement, Context& context) {
                              packet.kind == PacketKind::command ? "will be refused" : "is never identified");
     }
     for (const Item& member : source.items) {
-        // Later lines may name them even so.
+        // Even a STRUCTURE that cannot be followed gets its members, as placeholders, since later lines may select
+        // them.
         put_item(packet,
                  packet.unsupported.empty() ? member_of(statement, block, source.accessor, member)
                                             : Item{.name = block.name + "." + member.name,

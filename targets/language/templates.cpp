@@ -23,7 +23,7 @@ constexpr std::size_t max_depth = 16;
 constexpr std::size_t cost_of_a_file = 2000;
 constexpr std::size_t cost_of_a_line = 5;
 
-/// Text that is being rendered. A line comes from whatever wrote the first of it that is not blank.
+/// Text that is being rendered. Each line is attributed to the source of its first character that is not blank.
 struct Output {
     std::string text;
     std::vector<Origin> origins{{0, 1}};
@@ -171,7 +171,8 @@ private:
         return shared != nullptr ? own_copy_of(*shared, 0) : Host::read_unset(name);
     }
 
-    /// If a list were lent, a target could add to it what lives only as long as that target is being read.
+    /// Copies a shared constant into this target's arena. If the list or hash itself were shared, the target could add
+    /// objects to it that are freed once the target has been read.
     Datum own_copy_of(const Datum& datum, std::size_t depth) {
         arena_.spend(4);
         if (depth > max_depth) {
@@ -244,8 +245,8 @@ private:
         return path.is_opaque(Opaque::Kind::path) ? std::get<Opaque>(path).content->bytes : path.text();
     }
 
-    /// Where COSMOS would keep the plugin is not known, so a path is good only for `require`. It leads from the folder
-    /// of the file that makes it.
+    /// We cannot know where COSMOS would install the plugin, so a path is opaque, and good only for `require`. It is
+    /// relative to the folder of the file that makes it.
     Datum make_path(std::string_view function, std::span<const Datum> arguments) {
         fs::path path = function == "__FILE__" ? current_file().filename() : ".";
         for (std::size_t index = 0; index < arguments.size(); ++index) {

@@ -13,8 +13,8 @@ namespace groundgate::targets {
 class Templates {
 public:
     Templates(PluginFiles& files, Variables variables);
-    /// COSMOS has one interpreter for all targets. So what these files require is offered to `shared`, and a constant
-    /// that they lack is looked for there.
+    /// In COSMOS one Ruby process renders all targets, so a target can use a constant that another has required. To
+    /// match that, the files required here are offered to `shared`, and a missing constant is looked for there.
     Templates(PluginFiles& files, Variables variables, Templates* shared);
     Templates(const Templates&) = delete;
     Templates& operator=(const Templates&) = delete;

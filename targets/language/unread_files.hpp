@@ -8,10 +8,12 @@
 // Files that their author may expect to take effect, and that do not.
 namespace groundgate::targets {
 
-/// Such as `plugin.txt.txt`, which an editor makes where file name endings are hidden, or `Plugin.txt`.
+/// Reports files whose names are nearly `wanted`, such as `Plugin.txt`, or the `plugin.txt.txt` that an editor makes
+/// where extensions are hidden.
 void leave_out_misnamed(const std::filesystem::path& folder, std::string_view wanted, Warnings& warnings);
 void leave_out_screens(const Target& target, const PluginFiles& files, Warnings& warnings);
-/// This comes after the target has been read.
+/// The files in `cmd_tlm/` that look like definitions in a format that we do not read. Call it after reading the
+/// target, so that the files which that used are not listed.
 std::vector<LeftOut> definitions_in_other_forms(const Target& target, const PluginFiles& files);
 
 }  // namespace groundgate::targets

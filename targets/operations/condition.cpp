@@ -10,7 +10,7 @@
 namespace groundgate::targets {
 namespace {
 
-/// It is wide enough for every 64-bit integer. NaN for what is no number.
+/// A long double holds every 64-bit integer exactly. NaN if the value is not a number.
 long double wide_number(const Value& value) {
     if (const auto* whole = value.get_if<Integer>()) {
         return static_cast<long double>(*whole);
@@ -76,13 +76,14 @@ bool term_holds(const Condition& condition, const Condition::Term& term, std::sp
                          condition.operands[term.left].is_narrow || condition.operands[term.right].is_narrow);
 }
 
-/// How far a counter has moved its own way. It is negative after a reset.
+/// How far a counter has moved in the direction that is asked for. It is negative after a reset.
 long double distance_of(const Operand::Step& step, const Reading& reading) {
     const long double moved = (wide_number(reading.value) - wide_number(reading.before)) * (step.is_upward ? 1 : -1);
     if (moved >= 0 || step.bits == 0) {
         return moved;
     }
-    // A fall is a wrap only if the counter was at its very end. Otherwise a reboot would pass for a command.
+    // A move the wrong way counts as a wrap only if the counter was near the end of its range. Otherwise a reboot,
+    // which resets the counter, would verify the command.
     constexpr long double longest_wrap = 4;
     const long double range = std::ldexp(1.0L, static_cast<int>(step.bits));
     const long double wrapped = moved + range;

@@ -8,7 +8,7 @@
 
 namespace groundgate::targets {
 
-/// Names outlast a reload, which pointers into a catalog do not.
+/// Refers to an item by name, since a pointer into the catalog would not survive a reload.
 struct ItemName {
     std::string target;
     std::string packet;
@@ -19,7 +19,7 @@ struct ItemName {
     auto operator<=>(const ItemName&) const = default;
 };
 
-/// What is known of one operand.
+/// The current value of one operand.
 struct Reading {
     Value value;        ///< Null if it is not known. No comparison holds then.
     std::string state;  ///< The name of its state, if it has one.
@@ -54,7 +54,8 @@ struct Operand {
 
     /// For a counter.
     bool has_stepped(const Reading& reading) const;
-    /// Takes a newer value. A counter keeps its step once it has made it, and starts afresh if it is reset.
+    /// Takes a newer value. Once a counter has made its step, later values are ignored. If it is reset before that, the
+    /// step is measured from the new value.
     void update(Reading& reading, Reading newer) const;
 };
 
@@ -72,7 +73,7 @@ struct Condition {
 
     std::vector<Operand> operands;
     Term root;
-    /// It is about a packet that tells of something once. What that showed is not undone by the next.
+    /// It reads an EVENT packet. An event is reported only once, so the next such packet does not undo what one showed.
     bool reads_event = false;
 
     bool uses(Operand::Kind kind) const;

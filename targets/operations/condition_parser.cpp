@@ -102,7 +102,8 @@ bool fit_literal(Side& literal, const Side& other, bool needs_order) {
         const auto bytes = other.item->field.type == DataType::block
                                ? accessors::from_hex(word.substr(accessors::has_hex_prefix(word) ? 2 : 0))
                                : std::nullopt;
-        // Bench instruments often give a number as text, which no comparison with a number would ever match.
+        // The literal is compared as text even if it looks like a number, since bench instruments often send numbers as
+        // text.
         reading.value = bytes.value_or(word);
     } else if (const auto flag = accessors::parse_boolean(word)) {
         reading.value = *flag ? 1 : 0;

@@ -5,7 +5,7 @@
 
 namespace groundgate::targets {
 
-/// The text of a condition makes no sense, or does not fit the definitions. It does not say where the text stands.
+/// A condition has a syntax error, or does not fit the definitions. The caller adds the file and the line.
 class ConditionError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
