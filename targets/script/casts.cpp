@@ -21,7 +21,7 @@ std::string float_text(const Arena& arena, double number) {
     return text.find('.') == std::string::npos ? text.insert(text.find('e'), ".0") : text;
 }
 
-/// Where a language's own printf departs from C's, or from the other's.
+/// True for the cases in which Ruby's or Python's formatting differs from C's. Those are refused.
 bool is_odd_format(const Arena& arena, std::string_view directive, const Value& number) {
     const auto has = [directive](std::string_view marks) {
         return directive.find_first_of(marks) != std::string_view::npos;

@@ -5,7 +5,7 @@
 
 #include "targets/script/datum.hpp"
 
-// One type into another, as the arena's language does it. All throw ScriptError.
+// Conversions between types, by the rules of the arena's language. All throw ScriptError.
 
 namespace groundgate::targets::script {
 
@@ -25,7 +25,7 @@ List* count_up(Arena& arena, Integer first, Integer last, Integer step);
 Datum from_value(Arena& arena, const Value& value);
 Value to_value(Arena& arena, const Datum& datum, int depth = 0);
 
-/// For walking a structure, which may hold itself.
+/// Returns `depth + 1`, and fails past a limit. An array or a hash may contain itself, so recursion needs this.
 int deeper(Arena& arena, int depth);
 
 }  // namespace groundgate::targets::script

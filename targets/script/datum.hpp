@@ -45,7 +45,7 @@ class Arena;
 /// Something that the real language has a value for, or may have, but that code here can only pass on.
 struct Opaque {
     enum class Kind {
-        unknown,     ///< Even whether it is set. To read it is an error.
+        unknown,     ///< Nothing is known, not even whether it is set. To read it is an error.
         definition,  ///< A class, module or function.
         path,        ///< `content` is how it ends.
         bytes,       ///< Python's.
@@ -131,7 +131,7 @@ public:
             fail("this takes more than the limit of {} steps; is there a loop without end?", limits_.steps);
         }
     }
-    /// Comes before the memory is taken.
+    /// Charges `count * size` bytes to the budget. Call it before allocating them.
     void reserve(Integer count, std::size_t size = 1);
     void renew_steps() { left_.steps = limits_.steps; }
 
@@ -142,7 +142,8 @@ public:
     Table* table();
     const Range* range(Range bounds);
 
-    /// For changing something. What another arena owns outlives this run, so it must stay as it is.
+    /// Gives access to an object in order to change it. One of another arena is refused: it outlives this run, and a
+    /// change would carry over to the next packet.
     template <typename T>
     T& own(T* object) const {
         if (object->owner != this) {

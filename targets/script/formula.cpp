@@ -108,7 +108,8 @@ Program parse_method(const Outline::Function& function, const Outline& outline, 
     return program;
 }
 
-/// `slots` has the new place of each local. A block's own stay together, after `offset`.
+/// Renumbers the locals of a method that is being inlined. `slots` has the new slot of each. The range of slots that a
+/// block owns moves by `offset`.
 void move_locals(Node& node, const std::vector<int>& slots, int offset) {
     node.slot = node.kind == Kind::local ? slots[node.slot] : node.slot + offset;
     for (Node& child : node.children) {
@@ -192,7 +193,8 @@ private:
         return true;
     }
 
-    /// Each call gets its own copy, with its own locals. `first` is the parameter that takes the first argument.
+    /// Inlines a method. Each call gets its own copy, with its own locals. `first` is the parameter that takes the
+    /// first argument: 1 after Python's `self`, and otherwise 0.
     void insert_method(Node& call, const Outline::Function& function, std::size_t first) {
         constexpr int max_depth = 400;
         constexpr std::size_t max_bytes = 256 << 10;
@@ -250,7 +252,8 @@ private:
         return node.kind == Kind::local && static_cast<std::size_t>(node.slot) == formula_.value_slot_ + position &&
                static_cast<std::size_t>(node.slot) < formula_.program_.parameters;
     }
-    /// The fourth is `myself`, which older GENERIC code has.
+    /// The parameters are `value`, `packet` and `buffer`. Older GENERIC code also has `myself`, which is the packet
+    /// too.
     bool is_packet(const Node& node) const { return is_parameter(node, 1) || is_parameter(node, 3); }
     bool is_buffer(const Node& node) const { return is_parameter(node, 2); }
 

@@ -24,7 +24,7 @@ Datum strict_number(C call, bool has_octal) {
     }
     call.arena.spend(call[0].text().size());
     const auto parsed = parse_number(accessors::trim(call[0].text()), has_octal);
-    // Python takes a mark of the base only when it is asked to.
+    // Python accepts a prefix such as 0x only if the call gives a base.
     if (!parsed ||
         (call.arena.is_python() && !call.has(1) && call[0].text().find_first_of("xXbBoO") != std::string::npos)) {
         fail("'{}' is not a number", accessors::printable(call[0].text()));

@@ -203,7 +203,8 @@ Datum Machine::calculate(const Node& node) {
 
 Datum Machine::check_defined(const std::string& name) {
     const Datum* found = find_global(globals_, scope_, name);
-    // Ruby and COSMOS have classes and constants of their own.
+    // Real Ruby and COSMOS define classes and constants that we lack. If the name could be one of those, "not defined"
+    // might be the wrong answer.
     const bool may_be_theirs =
         !name.starts_with('@') &&
         (name.starts_with("RUBY_") || name.starts_with("OPENC3_") ||

@@ -46,7 +46,7 @@ private:
     struct LeftBlock {};
 
     Datum evaluate(const Node& node);
-    /// For where a jump cannot be followed.
+    /// As evaluate(), but within an expression, where break, next and return are refused.
     Datum value_of(const Node& node);
     Datum build(const Node& node);
     Datum run_sequence(const Node& node);
@@ -66,11 +66,12 @@ private:
     std::string_view scope_;
     std::vector<Datum> locals_;
     Flow flow_ = Flow::onward;
-    Datum carried_;  ///< By the jump.
+    Datum carried_;  ///< The value of the break, next or return that is under way.
     int line_ = 0;
 };
 
-/// Looks outward from `scope`, and then among the languages' own. Null if there is none.
+/// Looks in `scope`, then in the scopes around it, and last among built-in constants such as Math::PI. Null if there is
+/// none.
 const Datum* find_global(const Globals& globals, std::string_view scope, std::string_view name);
 
 }  // namespace groundgate::targets::script

@@ -105,7 +105,7 @@ Datum call_built_in(Machine& machine, const Node& call, std::span<Datum> operand
     }
     const Datum result = method->run({machine, machine.arena(), self, operands.subspan(is_function ? 0 : 1),
                                       call.has_block() ? &call.children.back() : nullptr});
-    // Given a block, these return what they went through, whatever array stood in for it.
+    // Given a block, these methods return their original receiver, and not the array that we made of it to iterate.
     const bool only_visits =
         call.has_block() && (call.name.starts_with("each") || is_one_of(call.name, {"reverse_each", "step", "chars"}));
     return only_visits ? operands.front() : call.has_block() && call.name == "zip" ? Datum() : result;

@@ -46,7 +46,7 @@ std::span<const Method> python_functions();
 std::span<const Method> python_text_methods();
 std::span<const Method> packing_methods(Language language);
 bool can_pack(Language language, const std::string& format);
-/// Those of Ruby's `Math.` and Python's `math.`, without that.
+/// The functions of Ruby's `Math` and Python's `math`, named without the module.
 std::span<const Method> math_functions();
 
 /// Null if the language has nothing of this name here.
@@ -59,13 +59,14 @@ Datum call_built_in(Machine& machine, const Node& call, std::span<Datum> operand
 // What both languages' methods use.
 /// A literal, with any sign, underscores and base prefix. In Ruby a leading zero means octal.
 std::optional<Datum> parse_number(std::string_view text, bool has_octal);
-/// The digits that `text` starts with, which it then loses.
+/// Parses the digits at the start of `text`, and removes them from it.
 std::optional<Integer> take_digits(std::string_view& text, int base);
 std::string in_base(Integer number, Integer base);
 /// Counts from the end if negative. Nothing if that lies outside.
 std::optional<std::size_t> position_in(std::size_t size, const Datum& index);
 void set_element(Arena& arena, const Datum& container, const Datum& index, const Datum& value);
-/// For what counts or changes characters, which here must be bytes.
+/// The text's bytes, for a method that counts or changes characters. Text that is not ASCII is refused, since these
+/// methods treat each byte as a character.
 const std::string& ascii(const Call& call, const Datum& text);
 Datum extreme(Arena& arena, std::span<const Datum> candidates, bool highest);
 Datum negate(const Call& call);

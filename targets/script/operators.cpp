@@ -14,7 +14,7 @@ using enum Operator;
     unsupported("an integer of over 127 bits");
 }
 
-/// Also keeps the lowest value out, so that negating is always safe.
+/// Also rejects the most negative integer, so that negating a result can never overflow.
 Integer checked(bool overflowed, const Integer& result) {
     Integer negated = 0;
     if (overflowed || __builtin_sub_overflow(Integer{0}, result, &negated)) {
@@ -64,7 +64,7 @@ Datum apply_to_floats(Arena& arena, Operator operation, double left, double righ
             return left / right;
         case floor_divide:
         case modulo: {
-            // fmod takes a round for each power of two between them.
+            // fmod's time grows with the difference of the exponents, so operands far apart cost more steps.
             arena.spend(std::abs(left) > std::abs(right) * 0x1p64 ? 500 : 8);
             const double rest = std::fmod(left, right);
             const bool wraps = rest != 0 && (rest < 0) != (right < 0);
@@ -100,7 +100,7 @@ Datum apply_to_integers(Arena& arena, Operator operation, Integer left, Integer 
             return product(left, right);
         case divide:
             if (arena.is_python()) {
-                // A double holds both exactly, or else the wider type keeps the low bits in the quotient.
+                // Up to 2^53 a double holds both operands exactly. Beyond that, a long double keeps their low bits.
                 const bool fit = std::max({left, -left, right, -right}) <= Integer{1} << 53;
                 return fit ? static_cast<double>(left) / static_cast<double>(right)
                            : static_cast<double>(static_cast<long double>(left) / static_cast<long double>(right));

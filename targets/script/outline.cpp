@@ -134,7 +134,8 @@ private:
                 run_python(std::move(program), scope);
                 return true;
             }
-            // Other variables would be lost between parts, or taken for an object's own.
+            // Only constants are followed. Each statement is run on its own, so a local would be lost, and a
+            // class-level `@name` would be mistaken for an instance's.
             const bool sets_local =
                 program.body.kind == Node::Kind::assign && program.body.children[0].kind == Node::Kind::local;
             if (!sets_local && !part.text.starts_with('@')) {
@@ -148,7 +149,7 @@ private:
         return after_word(part.text.substr(!arena_.is_python() && part.text.starts_with('@') ? 1 : 0)).starts_with('=');
     }
 
-    /// Its constants are ordinary variables, which each part takes over from those before.
+    /// Python's constants are ordinary variables. So each statement starts with the values that earlier ones left.
     void run_python(Program program, const std::string& scope) {
         std::vector<Datum> values;
         for (const std::string& name : program.locals) {
@@ -188,6 +189,7 @@ private:
         return words;
     }
 
+    /// For a statement that could not be run: marks as unknown every constant that it may have set or changed.
     void forget(std::string_view text, const std::string& scope) {
         const Words reached = reach_of(text);
         const std::vector<std::string_view> named = words_in(text);

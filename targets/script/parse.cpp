@@ -105,7 +105,8 @@ private:
     std::size_t position_ = 0;
     std::size_t line_start_ = 0;
     std::size_t searched_ = 0;
-    // These two are kept so that many tags do not search the same text again.
+    // Cached, so that many tags do not search the same text again: the line's first character that is not blank, and
+    // the next `%>`.
     std::size_t first_mark_ = 0;
     std::size_t closer_ = 0;
     std::size_t code_end_ = 0;  ///< Of the last tag that had several lines.

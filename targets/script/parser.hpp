@@ -49,7 +49,7 @@ protected:
     virtual Node function_body() = 0;
     virtual Node expression() = 0;
     virtual Node operand() = 0;
-    /// After a comment that only the end of an ERB tag closes.
+    /// Called when a `#` comment runs up to the end of an ERB tag.
     virtual void check_comment_in_tag() {}
     virtual std::span<const Infix> infixes() const = 0;
 
@@ -92,7 +92,7 @@ protected:
     std::string_view rest_;
     int line_;
     Language language_;
-    int open_brackets_ = 0;  ///< Within Python's, line ends are white space.
+    int open_brackets_ = 0;  ///< Inside Python's brackets, a line end is white space.
     const Imports* outer_imports_;
     Imports imports_;
     std::vector<std::string> locals_;

@@ -33,7 +33,7 @@ bool PythonParser::take_at(int indentation, std::string_view keyword) {
     return rest_.size() != line.size();
 }
 
-/// Lines at the top need not line up, since those of a definition file seldom do.
+/// Top-level lines need not have the same indentation, since the code in a definition file seldom does.
 Node PythonParser::statements() {
     Node sequence = make(Kind::sequence);
     for (int indentation = next_indentation(); indentation >= 0; indentation = next_indentation()) {
@@ -385,7 +385,7 @@ Node PythonParser::attribute(Node receiver) {
 void PythonParser::add_arguments(Node& call) {
     ++open_brackets_;
     while (peek() != ")") {
-        // These two are where they would stand without their names.
+        // These two keyword arguments are usually written in their positional place, so the keyword is simply dropped.
         if ((peek() == "tz" || peek() == "value_type") &&
             accessors::trim(rest_.substr(peek().size())).starts_with('=')) {
             name();

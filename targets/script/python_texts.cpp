@@ -19,7 +19,7 @@ bool is_given(C call, std::size_t index) {
     return call.has(index) && !call[index].is_nil();
 }
 
-/// The text that a search goes through, once that is paid for.
+/// The receiver's text, after charging the budget for a search through it.
 const std::string& searched(C call) {
     call.arena.spend(call.self.text().size() * (1 + (is_given(call, 0) ? call[0].text().size() / 32 : 0)));
     return ascii(call, call.self);

@@ -30,7 +30,7 @@ Integer round_integer(C call, Integer value, Integer digits, Rounding rounding) 
     return apply(call.arena, Operator::add, value, rises ? unit - rest : -rest).integer();
 }
 
-/// Scaling rounds too, so each result is checked against its neighbour.
+/// Multiplying by `scale` has a rounding error of its own, so each result is checked against the next one up.
 double round_float(double value, double scale, Rounding rounding) {
     if (rounding == Rounding::up) {
         return -round_float(-value, scale, Rounding::down);

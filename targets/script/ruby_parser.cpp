@@ -33,7 +33,8 @@ bool is_keyword(std::string_view word) {
 
 }  // namespace
 
-/// In the Ruby that ERB makes, such a comment runs on over the text up to the next tag, and often that tag too.
+/// In the Ruby that real ERB generates, a `#` comment in a tag swallows the text after the tag, and often the next tag
+/// too. If that would lose anything, we refuse it rather than render something else than COSMOS does.
 void RubyParser::check_comment_in_tag() {
     const std::string_view after = rest_.substr(1);
     const bool is_before_text = after.starts_with(std::string{tag_end, verbatim_mark}) && pieces_used_ < pieces_.size();

@@ -62,7 +62,7 @@ private:
 
     std::vector<std::string> pieces_;
     std::size_t pieces_used_ = 0;
-    bool do_is_taken_ = false;  ///< By the loop whose condition this is.
+    bool do_is_taken_ = false;  ///< The next `do` belongs to a loop or an outer call, and starts no block here.
 };
 
 }  // namespace groundgate::targets::script

@@ -21,7 +21,8 @@ struct Token {
 };
 using Role = Token::Role;
 
-/// Knows just enough of all Ruby to tell what opens and closes from what only looks so, in quotes or as a modifier.
+/// Tokenises any Ruby just well enough to match each opening keyword or bracket with its end. It has to skip those that
+/// open nothing, such as an `if` inside quotes or after a statement.
 class Scanner {
 public:
     explicit Scanner(const Source& source) : rest_(source.text), line_(source.line) {

@@ -19,7 +19,7 @@ bool is_red(std::string_view level) {
     return level_named(level) >= AlarmLevel::critical;
 }
 
-/// Narrows the bounds of one colour. A range holds the values that are not at its level.
+/// Tightens the red or the yellow limits to `range`. An XTCE range holds the values that do not raise its alarm.
 void narrow(LimitsBands& bands, const Element& range, bool is_of_red) {
     const std::array<double*, 4> bounds{&bands.red_low, &bands.yellow_low, &bands.yellow_high, &bands.red_high};
     for (const bool is_low : {true, false}) {
@@ -71,7 +71,7 @@ std::string usual_level_of(const Element& alarm) {
     return alarm.attribute("defaultAlarmLevel").value_or("normal");
 }
 
-/// For each of the item's states.
+/// The alarm level of each of the item's states.
 std::vector<std::string> levels_of_states(const Leaf& leaf, const Element& alarm) {
     const Item& item = leaf.item;
     std::vector<std::string> levels(item.states.size(), usual_level_of(alarm));
@@ -107,7 +107,7 @@ AlarmRange range_of(const Library& library, const Leaf& leaf, const Element& ran
     return {level_named(range.tag()), bands.yellow_low, bands.yellow_high, bands.is_lenient[1], bands.is_lenient[2]};
 }
 
-/// Without its condition.
+/// Reads a default alarm or a context alarm. The caller adds the condition of the latter.
 LimitsContext read_alarm(const Library& library, const Leaf& leaf, const Element& alarm) {
     const Item& item = leaf.item;
     allow_only(alarm, {item.states.empty() ? "StaticAlarmRanges" : "EnumerationAlarmList", "ContextMatch"});
@@ -146,7 +146,8 @@ void read_alarms(const Draft& draft, Leaf& leaf) {
     if (!item.states.empty() && (colours_the_rest(usual) || std::ranges::any_of(alarms, colours_the_rest))) {
         item.states.push_back({.name = "(NO LABEL)"});
     }
-    // Where a context has other limits, the default ones would give a wrong colour. So all are read before any is used.
+    // All the alarms are read before any is stored. If a context alarm is unsupported, the default limits alone would
+    // show a wrong colour in that context, so the item must get none.
     std::vector<LimitsContext> contexts;
     for (const Element& alarm : alarms) {
         contexts.push_back(read_alarm(draft.library(), leaf, alarm));

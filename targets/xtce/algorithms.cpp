@@ -15,7 +15,7 @@ Element output_of(const Library& library, const Element& algorithm) {
     return member.path.empty() ? member.parameter : Element();
 }
 
-/// By one of its triggers or one of its inputs.
+/// Whether the packet has a parameter that triggers the operation, or that is one of its inputs.
 bool is_set_off(const Draft& draft, const Element& operation) {
     const auto is_here = [&draft](const Element& part) {
         const auto reference = part.attribute("parameterRef");

@@ -2,7 +2,8 @@
 
 #include "targets/xtce/draft.hpp"
 
-// A MathAlgorithm gives a derived item to each packet that has all of its inputs. Any other is code of Yamcs's.
+// A MathAlgorithm adds a derived item to each packet that has all of its inputs. Any other kind of algorithm is code
+// for Yamcs to run, and is left out.
 namespace groundgate::targets::xtce {
 
 void add_algorithm_outputs(Draft& draft);

@@ -6,7 +6,8 @@
 
 namespace groundgate::targets::xtce {
 
-/// One range of the value that is given is a range as any other. The rest can only be refused by the conversion.
+/// Gives an argument its write conversion and its valid ranges. A single range of the calibrated value becomes the
+/// item's minimum and maximum. Any other limit is compiled into the conversion, which then refuses the value.
 void read_conversion_and_ranges(const Draft& draft, Leaf& leaf);
 
 /// The text of an assignment or of an `initialValue`. That of an aggregate or an array is JSON, which is parsed once
@@ -18,7 +19,7 @@ public:
     GivenText& operator=(const GivenText&) = delete;
 
     const std::string& text() const { return text_; }
-    /// What it means for a leaf, which is at `path` within it.
+    /// The part of the value that belongs to `leaf`, which is at `path` within the aggregate or array.
     Value value_for(const Leaf& leaf, std::string_view path, const Element& origin);
 
 private:
@@ -32,7 +33,7 @@ private:
 /// What the `initialValue` of one string means.
 Value initial_text_of(Library& library, const Leaf& leaf, const std::string& text);
 
-/// Whether it has a label, where there are labels, and is within the item's one range.
+/// Whether `value` is within the item's minimum and maximum and, for an enumeration, has a label.
 bool is_valid(const Leaf& leaf, const Value& value);
 
 }  // namespace groundgate::targets::xtce

@@ -140,13 +140,14 @@ std::string time_code(const Draft& draft, const Leaf& leaf) {
     return fmt::format("Time.at({}) + {}", literal_of(epoch_of(reference["Epoch"])), seconds);
 }
 
-/// Yamcs takes a half upward, and Ruby away from zero.
+/// Yamcs rounds a half upward, so -2.5 gives -2. Ruby's `round` goes away from zero.
 std::string rounded(const std::string& code, bool is_yamcs) {
     return is_yamcs ? fmt::format("exact = ({})\nexact.is_a?(Float) ? (exact + 0.5).floor : exact", code)
                     : fmt::format("({}).round", code);
 }
 
-/// A label stands for a raw value here, so a calibrator on the way would be passed over.
+/// Throws for a calibrator on a type such as an enumeration. Our labels stand for raw values, so that calibrator would
+/// be silently ignored.
 bool needs_conversion(const Leaf& leaf) {
     const Element calibrator = leaf.encoding.nearest({"DefaultCalibrator", "ContextCalibratorList"});
     if (calibrator && !has_calibrator(leaf)) {
@@ -198,7 +199,7 @@ std::shared_ptr<Conversion> read_conversion_of(const Draft& draft, const Leaf& l
         return found->second;
     }
     std::shared_ptr<Conversion> conversion = new_read_conversion(draft, leaf);
-    // One that reads other values is tied to its packet.
+    // A conversion that reads other items is bound to its packet, so it cannot be shared.
     if (!conversion || conversion->inputs().empty()) {
         known.emplace(leaf.type->element(), conversion);
     }
@@ -228,7 +229,7 @@ std::string write_code_of(const Draft& draft, const Leaf& leaf) {
     } else if (leaf.item.field.is_integer()) {
         code = rounded(code, draft.library().speaks(XtceDialect::yamcs));
     }
-    // Adding refuses text, which .to_f would take for 0.
+    // `value + 0` raises an error for text, which `.to_f` would silently turn into 0.
     return "value = value + 0\n" + code;
 }
 

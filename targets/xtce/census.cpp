@@ -137,7 +137,7 @@ private:
             return !read_encoding(nothing, leaf) && !leaf.item.variable_size;
         } catch (const Unsupported&) {
             return !leaf.encoding
-                        .element();  // With one, its size comes from another value. Without, it is given up as a whole.
+                        .element();  // With an encoding, its size is dynamic. Without, the array is one null item.
         }
     }
 
@@ -162,7 +162,7 @@ void take_census(Library& library, std::span<const Element> containers, std::spa
             try {
                 total.add(are_commands ? census.of_command(packet) : census.of_container(packet, 0));
             } catch (const ConfigError&) {
-                return;  // The unfolding says which mistake comes first, if it is one that matters.
+                return;  // The unfolding reports this mistake, in its proper order, if it matters.
             }
             check_entry_count(total.entries, packet);
             if (total.labels > most_labels) {

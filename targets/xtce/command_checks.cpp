@@ -14,7 +14,7 @@ double seconds_in(const Element& element, const char* attribute) {
     return seconds_of_duration(element.attribute(attribute).value_or("")).to_double().value_or(0);
 }
 
-/// Nothing for a stage that says less than that the vehicle has accepted the command.
+/// Nothing for a stage that does not yet show that the vehicle has accepted the command.
 std::optional<CommandCheck::Kind> kind_of_verifier(const Element& verifier) {
     using enum CommandCheck::Kind;
     const std::string_view tag = verifier.tag();
@@ -169,7 +169,8 @@ void CheckReader::index_items() {
             if (item.aliases.empty()) {
                 continue;
             }
-            // A short name may be that of another parameter in another packet.
+            // A parameter that is in several packets is read from LATEST by its full path, since its short name may
+            // mean another parameter elsewhere.
             const auto [entry, is_new] = names_->try_emplace(item.aliases.front(), packet.name + ' ' + item.name);
             entry->second = is_new ? entry->second : "LATEST " + item.aliases.front();
         }

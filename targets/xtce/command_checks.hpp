@@ -4,10 +4,10 @@
 
 namespace groundgate::targets::xtce {
 
-/// Puts a command's transmission constraints and verifiers in the words of a CommandCheck.
+/// Translates a command's transmission constraints and verifiers into the condition language of `operations.txt`.
 class CheckReader {
 public:
-    /// The target has its telemetry already.
+    /// The target's telemetry must have been read already.
     CheckReader(Library& library, const Target& target) : library_(library), target_(target) {}
 
     /// Adds those of one MetaCommand. Throws ConfigError.
@@ -15,7 +15,7 @@ public:
 
 private:
     std::string find_request_id(const std::vector<Element>& verifiers);
-    /// Empty if it cannot be put in those words.
+    /// Empty if the condition language cannot express it.
     std::string condition_in(const Element& holder);
     std::string text_of(const Element& criterion);
     std::string name_of(const Element& reference);

@@ -26,7 +26,8 @@ std::vector<Element> command_containers_of(Library& library, const std::vector<E
             continue;
         }
         if (!containers.empty() && !is_yamcs) {
-            // What names another base, or has none of its own, does not mean this one.
+            // The base command's container is not put in front if the dialect is the standard's, if it is empty, or if
+            // the derived container already names a base that is no command's own.
             if (library.speaks(XtceDialect::standard) ||
                 (own["EntryList"].children().empty() && !own["BaseContainer"]) ||
                 std::ranges::none_of(

@@ -12,7 +12,8 @@ namespace {
 void fix(Item& item, Value value) {
     item.is_fixed = true;
     item.required = false;
-    // Zeros where a CCSDS header has its count and its length are left for a protocol to fill.
+    // A fixed 0 where a CCSDS header has its sequence count or length is a placeholder that a protocol fills in, so it
+    // must not become an ID value.
     const bool is_filled_later = value == Value(0) && item.field.bit_offset >= 18 &&
                                  item.field.bit_offset + item.field.bit_size <= 48 && item.field.bit_size >= 14;
     if (!item.write_conversion && item.field.is_integer() && !item.field.array_bits && !is_filled_later) {
@@ -104,7 +105,8 @@ private:
         }
     }
 
-    /// A level that is not known to be below critical counts, and so does that of a base.
+    /// Any level that is not known to be below critical makes the command hazardous, even if only a base command has
+    /// it.
     void read_significance(const Element& significance) {
         constexpr std::array<std::string_view, 6> lower{"NONE", "NORMAL", "WATCH", "WARNING", "DISTRESS", "VITAL"};
         const std::string level = significance.attribute("consequenceLevel").value_or("normal");
@@ -188,7 +190,7 @@ private:
         read_conversion_and_ranges(draft, leaf);
     }
 
-    /// False if there is none, to the leaf or to a whole that it is part of.
+    /// Applies the ArgumentAssignment to the leaf, or to an aggregate or array that holds it. False if there is none.
     bool read_assignment(Leaf& leaf) {
         const std::string own = leaf.owner.name() + leaf.path;
         for (std::size_t end = 0; end < own.size();) {
@@ -284,8 +286,9 @@ private:
         }
     }
 
-    /// An argument without exactly one place most likely means that the bytes are not what its author had in mind.
-    /// But Yamcs has such arguments for its links and its verifiers, and passes over an assignment to none.
+    /// An argument with no entry, or with several, most likely means that the bytes are not what the author had in
+    /// mind, so the command is refused. But Yamcs uses arguments without entries for its links and verifiers, and
+    /// ignores an assignment to an argument that does not exist. Its dialect allows both.
     void check_arguments(Layout& layout) {
         const bool is_yamcs = library_.speaks(XtceDialect::yamcs);
         std::set<std::pair<Element, std::string>> placed;

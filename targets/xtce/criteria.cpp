@@ -27,7 +27,7 @@ const State* shared_label(const Leaf& leaf, const Comparison& comparison) {
 }
 
 Value compared_value(const Leaf& leaf, const Comparison& comparison) {
-    // Of a raw value, a number is meant as one even if it is a label too.
+    // When the raw value is compared, a number means that number, even if a label is spelt the same.
     Value value = comparison.left.flag("useCalibratedValue", true) || !leaf.item.field.is_number()
                       ? Value()
                       : parse_number(comparison.value);
@@ -115,7 +115,7 @@ std::string code_of_comparison(const Viewpoint& view, const Comparison& comparis
     if (constexpr std::size_t most_code = 16'384; guards.size() + left.size() + right.size() > most_code) {
         throw Unsupported(comparison.left, "a comparison that rests on so many conditions");
     }
-    // Unlike == and !=, this has no answer for a value that cannot be read.
+    // The code uses <=>, which fails for a value that cannot be read, where == or != would give an answer.
     return label != nullptr ? fmt::format("({}{}.to_s {} {})", guards, left, comparison.operation, right)
                             : fmt::format("({}({} <=> {}) {} 0)", guards, left, right, comparison.operation);
 }

@@ -30,7 +30,7 @@ struct Equality {
     const Leaf* leaf;
     Value raw;
 };
-/// If the conjunct says no more than that a raw value is such and such.
+/// Nothing unless the conjunct simply compares one raw value with a constant, for equality.
 std::optional<Equality> as_equality(const Viewpoint& view, const Element& conjunct);
 
 /// What `text` means for a leaf: a label is its raw value, binary is hexadecimal. Null if it means nothing.
@@ -39,10 +39,10 @@ bool has_calibrator(const Leaf& leaf);
 
 std::string literal_of(const Value& value);
 std::string reading_of(const Leaf& leaf, bool is_raw);
-/// Of the first of these instances that is there.
+/// Code that reads the first of these instances that is present in the packet.
 std::string reading_of(const std::vector<const Leaf*>& alternatives, bool is_raw);
 std::shared_ptr<Conversion> compile(const Element& origin, const std::string& code);
-/// It gives null, and remembers why.
+/// A conversion that always gives null, and keeps `reason` for reports.
 std::shared_ptr<Conversion> null_conversion(const Unsupported& reason);
 
 }  // namespace groundgate::targets::xtce

@@ -35,7 +35,7 @@ const Leaf* Viewpoint::find(const Element& reference) const {
         (before != nullptr && shared_depth(before->repeat, repeat) >= shared_depth(leaves[*next].repeat, repeat))) {
         return before;
     }
-    // Of several branches that are still to come, the last leads back to the others.
+    // If the instances ahead are in alternative branches, take the last. Its `earlier` chain leads to the others.
     for (std::size_t count = 0; count < most_alternatives && may_lack(leaves[*next]) &&
                                 std::next(next) != instances.end() && leaves[*std::next(next)].earlier == *next;
          ++count) {
@@ -68,7 +68,7 @@ void Draft::add(Leaf leaf) {
     if (leaf.type) {
         std::vector<std::size_t>& instances = instances_[{leaf.owner, leaf.path.substr(leaf.repeat.size())}];
         leaf.earlier = instances.empty() ? std::nullopt : std::optional(instances.back());
-        // One record does not stand in for another.
+        // An instance in another repeat of the container is no fallback for this one.
         while (leaf.earlier && !leaf.repeat.starts_with(leaves_[*leaf.earlier].repeat)) {
             leaf.earlier = leaves_[*leaf.earlier].earlier;
         }

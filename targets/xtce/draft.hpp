@@ -11,7 +11,8 @@ namespace groundgate::targets::xtce {
 
 struct Layout;
 
-/// A value, or an array of values, that an entry comes down to.
+/// One item of a packet: a value, or an array of plain values. Unfolding an entry's aggregates, arrays and included
+/// containers ends in these.
 struct Leaf {
     Item item;
     Element owner;       ///< A Parameter, an Argument, a FixedValueEntry, or a container that is repeated.
@@ -20,21 +21,23 @@ struct Leaf {
     std::optional<Type> type;
     Inherited encoding;
     Labels labels;
-    Element initial_value;                ///< The one that has the attribute, if any has.
+    Element initial_value;                ///< The element that has the `initialValue` attribute, if any has.
     std::size_t initial_value_depth = 0;  ///< How much of `path` leads to the whole that has that value.
     std::string condition;                ///< The code that says whether it is in a packet. Empty if it always is.
-    std::optional<std::size_t> earlier;   ///< The instance of its parameter that counts where this one is absent.
+    /// The earlier instance of the same parameter, which is used if this one is absent.
+    std::optional<std::size_t> earlier;
     bool has_fixed_place = false;
     std::shared_ptr<Layout> record;  ///< For an array of records: one element.
 
     bool is_argument() const { return owner.tag() == "Argument"; }
-    /// Whether it is a number, a label or a truth that is sent as a string.
+    /// Whether it is a number, an enumeration or a boolean that is encoded as a string.
     bool is_spelt_out() const { return item.field.type == DataType::string && type && type->kind() != "String"; }
 };
 
 class Draft;
 
-/// Where a reference is made, which decides the instance that it means.
+/// A parameter may be in a packet more than once. This is the place from which a reference is made, which decides the
+/// instance that it means.
 struct Viewpoint {
     const Draft* draft;
     std::size_t position;  ///< The number of leaves before it.
@@ -46,7 +49,7 @@ struct Viewpoint {
     const Leaf* find(const Element& reference) const;
     /// The same, but it throws Unsupported.
     const Leaf& get(const Element& reference) const;
-    /// That instance, and then those that count in turn where it is absent. Throws Unsupported.
+    /// That instance, followed by the earlier ones to fall back on if it is absent. Throws Unsupported.
     std::vector<const Leaf*> alternatives(const Element& reference) const;
     bool may_lack(const Leaf& leaf) const { return !condition.starts_with(leaf.condition); }
 };
@@ -76,7 +79,7 @@ public:
     void move_into(Packet& packet);
 
     std::map<std::string, Element> arguments;  ///< Of a command.
-    std::string condition;                     ///< Under which the entry that is being read is there.
+    std::string condition;                     ///< The code that says whether the entry being read is present.
     /// The owner and the path of the value that is being read, whose size may come from a member beside it.
     std::pair<Element, std::string> subject;
 

@@ -34,9 +34,9 @@ public:
     /// The first with this tag.
     Element operator[](std::string_view tag) const;
     Element required(std::string_view tag) const;
-    /// Without those that are only for people to read.
+    /// The child elements, without those that do not affect packets, such as LongDescription.
     std::vector<Element> children() const;
-    /// The first child that is none of these.
+    /// The first child whose tag is not in `known`, if there is one.
     Element stranger(Names known) const;
     std::string text() const;
     /// With the spaces around it, unless it is laid out over several lines.
@@ -76,7 +76,7 @@ public:
     Element element() const { return chain_.empty() ? Element() : chain_.front(); }
     std::span<const Element> chain() const { return chain_; }
     Element operator[](std::string_view tag) const { return nearest({tag}); }
-    /// Of alternatives, the one that is nearest.
+    /// The child with any of these tags, from the nearest element that has one.
     Element nearest(Names tags) const;
     /// The nearest that has the attribute, or else itself.
     Element holder_of(const char* attribute) const;

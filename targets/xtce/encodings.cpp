@@ -48,7 +48,7 @@ void read_integer_coding(Field& field, const Inherited& encoding) {
     }
 }
 
-/// Before 1.2, it is a list. COSMOS puts that in the type, beside the encoding.
+/// Before XTCE 1.2, the byte order is a ByteOrderList. COSMOS puts that in the type, beside the encoding.
 ByteOrder byte_order_of(const Leaf& leaf) {
     const Element own_list = leaf.encoding["ByteOrderList"];
     std::vector<std::int64_t> significances;
@@ -72,7 +72,8 @@ ByteOrder byte_order_of(const Leaf& leaf) {
     return ByteOrder::big_endian;
 }
 
-/// Bytes may hold text or an unsigned number, and text anything but a time.
+/// Checks that the encoding suits the type. A binary encoding may hold a string or an unsigned number, and a string
+/// encoding anything but a time.
 void fit_field_to_kind(Leaf& leaf) {
     Field& field = leaf.item.field;
     const std::string_view kind = leaf.type->kind();
@@ -127,7 +128,7 @@ void read_representation(Library& library, Leaf& leaf) {
     }
 }
 
-/// Labels such as mW and MW stay as they are.
+/// Puts labels in upper case, unless that would make two of them the same, as with mW and MW.
 void capitalise(std::vector<State>& states) {
     std::map<std::string, std::set<std::string>> spellings;
     for (const State& state : states) {
@@ -140,7 +141,7 @@ void capitalise(std::vector<State>& states) {
     }
 }
 
-/// An operator must be able to name each value.
+/// Appends the value to a label that several values share, since an operator must be able to name each.
 void tell_labels_apart(std::vector<State>& states) {
     std::map<std::string, int> uses;
     for (const State& state : states) {

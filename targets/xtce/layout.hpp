@@ -16,7 +16,7 @@ std::vector<Element> command_lineage_of(const Library& library, const Element& c
 /// One of the comparisons by which a container narrows its base.
 struct Restriction {
     Element conjunct;
-    std::size_t end_of_base;  ///< In leaves. A later instance of a parameter plays no part in it.
+    std::size_t end_of_base;  ///< How many leaves the base has. A later instance of a parameter plays no part.
 
     Viewpoint viewpoint(const Draft& draft) const { return {.draft = &draft, .position = end_of_base}; }
 };
@@ -38,8 +38,8 @@ struct CommandOutline {
     std::function<Value(const Leaf&)> fixed_value_of;
 };
 
-// These unfold entries into leaves, and place them. What cannot be read is reported, and is null, as is all whose place
-// then cannot be known. They throw ConfigError.
+// These turn entries into leaves, and give each its offset. An item that cannot be read is reported, and becomes null,
+// as do those whose offsets then cannot be known. They throw ConfigError.
 Layout lay_out(Library& library, const Element& container);
 Layout lay_out(Library& library, const CommandOutline& command);
 

@@ -86,7 +86,7 @@ void Library::add_set(const Element& set, Shelf shelf, Names tags) {
 
 void Library::add(const Element& element, Shelf shelf) {
     const auto index = static_cast<std::size_t>(shelf);
-    // Commands' containers may have the names of telemetry's.
+    // A CommandContainer may have the same name as a telemetry container, so its key ends in a space.
     const std::string path = element.path() + (element.tag() == "CommandContainer" ? " " : "");
     const auto [entry, is_new] = by_path_[index].try_emplace(path, element);
     if (!is_new && element.tag() == "CommandContainer") {
@@ -114,7 +114,7 @@ Element Library::find(std::string_view from_system, std::string_view reference, 
 Element Library::container_of_base_command(const Element& referrer, std::string_view reference) const {
     Element command = referrer.parent().parent();
     if (command.tag().ends_with("Set")) {
-        return {};  // Looking for a child of it would pass every container.
+        return {};  // It is not in a command, and searching a whole set for a child would be slow.
     }
     for (std::size_t depth = 0; referrer.tag() == "BaseContainer" && command["BaseMetaCommand"] && depth < max_nesting;
          ++depth) {

@@ -13,7 +13,7 @@
 
 namespace groundgate::targets::xtce {
 
-/// Each has its own names.
+/// The kinds of named element. Each kind is a separate namespace.
 enum class Shelf { parameter_type, argument_type, parameter, container, command };
 
 /// How much of its path a name has: none, all but the outermost system, or all.

@@ -33,7 +33,7 @@ constexpr auto math_operators = std::to_array<MathOperator>({
     {">", 2, "{0} > {1} ? 1 : 0"}, {">=", 2, "{0} >= {1} ? 1 : 0"}, {"<", 2, "{0} < {1} ? 1 : 0"},
     {"<=", 2, "{0} <= {1} ? 1 : 0"}, {"==", 2, "{0} == {1} ? 1 : 0"}, {"!=", 2, "{0} != {1} ? 1 : 0"},
     {"min", 2, "[{0}, {1}].min"}, {"max", 2, "[{0}, {1}].max"},
-    // These only rearrange the stack, and their code is what they put back.
+    // These only rearrange the stack. In place of code, they list the operands that they push back.
     {"swap", 2, "10"}, {"over", 2, "010"}, {"dup", 1, "00"}, {"drop", 1, ""},
 });
 // clang-format on
@@ -43,7 +43,7 @@ class MathStack {
 public:
     void push(std::string_view code) {
         stack_.push_back(fmt::format("step{}", ++steps_));
-        // Adding refuses text, which .to_f would take for 0.
+        // `+ 0.0` makes a float, and raises an error for text, which `.to_f` would silently turn into 0.
         code_ += fmt::format("{} = ({}) + 0.0\n", stack_.back(), code);
     }
 

@@ -15,7 +15,7 @@ bool Namer::is_shared(const std::string& name, const Element& owner, Qualified q
 }
 
 std::string Namer::own_name(const Element& owner) const {
-    // COSMOS keeps there the name that XTCE could not spell.
+    // When COSMOS exports a name that XTCE does not allow, it keeps the original in an alias.
     for (const Element& alias :
          library_.speaks(XtceDialect::cosmos) ? owner["AliasSet"].children() : std::vector<Element>()) {
         if (alias.attribute("nameSpace") == "COSMOS") {
@@ -41,7 +41,7 @@ void Namer::name(Leaf& leaf) {
         const bool needs_all = is_shared(partly, owner, Qualified::partly);
         own = !has_namesake ? own : needs_all ? identity : partly;
     }
-    // Of those that come more than once, or differ only in case, the last has the name.
+    // If a name occurs more than once, ignoring case, the last instance keeps it, and the others are numbered.
     const int instance = ++seen_[identity += leaf.path];
     needs_second_go = needs_second_go || instance > 1;
     const bool is_numbered = instance < totals_[identity] || (is_fixed && has_namesake) ||

@@ -6,10 +6,12 @@
 
 namespace groundgate::targets::xtce {
 
-/// Short names, where they are enough. That shows only once a container has been unfolded, so it may take a second go.
+/// Gives items short names, and qualifies or numbers only those that clash. A clash shows only once the whole container
+/// has been unfolded, so that may have to be done twice.
 class Namer {
 public:
-    /// `whole` is the parameter or argument of which this is one record, if it is. Only its members then need names.
+    /// When one record of an array is laid out, `whole` is the array's parameter or argument. Its members are then
+    /// named without that prefix.
     Namer(const Library& library, Element whole) : library_(library), whole_(whole) {}
 
     /// Gives the item its name and its aliases.

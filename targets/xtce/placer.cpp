@@ -92,7 +92,7 @@ void Placer::place(Leaf leaf, bool is_readable) {
     layout_.draft.add(std::move(leaf));
 }
 
-/// Of a little-endian number that is not whole, aligned bytes.
+/// Applies the dialect's bit order to a little-endian number. Tools differ on one that is not whole, aligned bytes.
 void Placer::order_bits(Leaf& leaf, std::int64_t start) {
     Library& library = layout_.draft.library();
     Field field = leaf.item.field;
@@ -136,7 +136,7 @@ void Placer::advance(Leaf& leaf, std::int64_t start, const Element& entry) {
     leaf.has_fixed_place = moves_ == 0 && !item.presence;
 }
 
-/// A derived one takes no room, and carries only a condition and a location.
+/// Adds a hidden item. With a derived field it takes no room, and only carries a condition or a location.
 void Placer::place_hidden(const Element& entry, const Field& field) {
     Leaf leaf;
     leaf.item.name = layout_.draft.hidden_name();
@@ -173,7 +173,8 @@ void Placer::end_entry(const Element& entry, bool had_place, bool is_conditional
     settle(entry);
     if (is_conditional) {
         ++moves_;
-        // Without it, what follows would again follow something of unknown size.
+        // The entry's location may have made the cursor known again. But that does not hold in a packet that lacks the
+        // entry, so the cursor stays unknown.
         cursor_ = had_place ? cursor_ : std::nullopt;
     }
 }
@@ -206,7 +207,8 @@ void Placer::leave_trailer() {
     }
 }
 
-/// Where it has a place, hidden bits keep that, since the items after it may depend on them.
+/// Turns the leaf into an item that is always null. If its offset is known, a hidden item still occupies its bits,
+/// since the offsets of later items may depend on them.
 void Placer::make_unreadable(Leaf& leaf) {
     if (cursor_) {
         Leaf filler{.item = leaf.item};

@@ -5,7 +5,7 @@
 
 namespace groundgate::targets::xtce {
 
-/// Gives each leaf its place, as entries are read in order.
+/// Gives each leaf its bit offset, as entries are read in order.
 class Placer {
 public:
     static constexpr auto most_bits = static_cast<std::int64_t>(accessors::max_packet_bytes) * 8;
@@ -27,9 +27,9 @@ public:
     void locate(const Element& entry, const Origin& origin);
     /// Throws ConfigError.
     void place(Leaf leaf, bool is_readable);
-    /// Makes a move hold, whether or not the next leaf is there.
+    /// Makes a change of location take effect, by a hidden item, even if the next leaf turns out to be absent.
     void settle(const Element& entry);
-    /// `had_place` is of the time before it was located.
+    /// `had_place` says whether the cursor was known before the entry's location was applied.
     void end_entry(const Element& entry, bool had_place, bool is_conditional);
     /// In a packet of which `condition` is not true, nothing after this point has a place.
     void require(const Element& entry, const std::string& condition);
@@ -38,8 +38,9 @@ public:
     /// A base may end in a trailer, and what is derived from it goes before that.
     void leave_trailer();
 
-    /// The next leaf that cannot be read is null for this reason, and a command is refused.
+    /// Reports `reason`, and keeps it as the explanation for the next leaf that cannot be read. A command is refused.
     void note(const Unsupported& reason, std::string_view consequence);
+    /// The same, where the offsets of the leaves that follow can no longer be known.
     void lose_place(const Unsupported& reason);
 
 private:

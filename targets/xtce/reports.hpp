@@ -8,13 +8,14 @@
 
 namespace groundgate::targets::xtce {
 
-/// What there is to say about some files. A part may be read once for each packet that has it, but is reported once.
+/// The warnings about a set of XTCE files. An element may be read once for each packet that has it, but is reported
+/// once.
 class Reports {
 public:
     void warn(const SourceLocation& where, std::string message);
-    /// For a loss that shows in the catalog, or for none.
+    /// Only warns. Use it if nothing is lost, or if the catalog itself shows the loss, as with a null item.
     void report(const Unsupported& what, std::string_view consequence);
-    /// For any other loss. `name` says what is lost, if the element's tag does not.
+    /// Warns, and also adds to Warnings::left_out. `name` says what is lost, if the element's tag does not.
     void leave_out(const Unsupported& what, std::string_view consequence, LeftOut::Kind kind = LeftOut::Kind::other,
                    std::string name = "");
     /// Leaves out each child that is none of these.

@@ -85,7 +85,7 @@ void read_meanings(Draft& draft, const Packet& packet, const std::string& prefix
     }
 }
 
-/// Equalities at fixed places become ID items, which take one look-up. Only the rest is code.
+/// Equalities at fixed offsets become ID items, which take one hash look-up. Only the other criteria become code.
 void read_criteria(Layout& layout, const Element& container, Packet& packet) {
     std::vector<Leaf>& leaves = layout.draft.leaves();
     std::vector<std::string> rest;

@@ -17,7 +17,7 @@ Array arguments_of_code(Library& library, const YamcsAlgorithm& algorithm) {
                                   "such a time is the seconds of the clock on board");
         arguments.emplace_back("epoch=NONE");
     } else if (algorithm.option("epoch").empty()) {
-        // Yamcs then counts as it does within itself.
+        // Without an epoch, Yamcs uses its internal time scale, which starts in 1970 and counts leap seconds.
         arguments.insert(arguments.end(), {"epoch=1970-01-01", "leap_seconds=TRUE"});
     } else {
         library.reports.warn(algorithm.element.where(),
@@ -33,7 +33,7 @@ Array arguments_of_count(Library& library, const Leaf& leaf, const Element& epoc
     const bool is_yamcs = library.speaks(XtceDialect::yamcs);
     const bool is_unix = epoch.text() == "UNIX" || epoch.text() == "POSIX";
     const bool is_atomic = epoch.text() == "TAI" || epoch.text() == "GPS" || epoch.text() == "J2000";
-    // A date that is given for an argument is in UTC, so it cannot be put on an atomic scale without them.
+    // An argument's date is given in UTC, so it takes leap seconds to put it on an atomic time scale.
     const bool counts_leap_seconds = !is_unix && (is_yamcs || (is_atomic && leaf.is_argument()));
     if (epoch_of(epoch) != 0 && !counts_leap_seconds) {
         library.note_disagreement(epoch, "whether a time from this epoch counts leap seconds", "none is taken off");

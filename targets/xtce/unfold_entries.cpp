@@ -12,7 +12,7 @@ Layout Unfolder::unfold(Library& library, const Task& task, const std::function<
     Namer namer(library, task.whole);
     const std::int64_t entries_before = library.entries;
     const auto one_go = [&] {
-        library.entries = entries_before;  // A second go counts no more than the first.
+        library.entries = entries_before;  // A second pass must not count the same entries again.
         Layout layout{Draft(library)};
         if (task.command != nullptr) {
             layout.draft.arguments = task.command->arguments;
@@ -127,7 +127,7 @@ void Unfolder::add_inheritors(const Element& base, const Origin& origin, const s
     }
 }
 
-/// At most one of them holds.
+/// The condition for each inheritor. Each excludes those before it, so at most one holds.
 std::vector<std::string> Unfolder::conditions_of(const std::vector<Element>& inheritors) const {
     const Viewpoint view = layout_.draft.from_end();
     std::vector<std::string> conditions;
@@ -161,7 +161,7 @@ void Unfolder::add_if(const Element& origin, const std::string& code, const std:
     try {
         if (!code.empty()) {
             const std::string condition = outer + (outer.empty() ? "" : " && ") + code;
-            compile(origin, condition);  // Each leaf has its own, which must then not fail.
+            compile(origin, condition);  // Each leaf compiles this again, so find out now if it is too large.
             layout_.draft.condition = condition;
         }
     } catch (const Unsupported& reason) {
@@ -172,7 +172,7 @@ void Unfolder::add_if(const Element& origin, const std::string& code, const std:
     layout_.draft.condition = outer;
 }
 
-/// Whether a command has an entry, if its definition leaves no doubt.
+/// Whether a command includes the entry, if the definition alone decides its IncludeCondition.
 std::optional<bool> Unfolder::settled_condition(const Element& entry) {
     const Element criteria = entry["IncludeCondition"];
     if (!criteria || !is_command()) {
@@ -294,7 +294,8 @@ void Unfolder::add_included(const Element& entry, const std::optional<Amount>& r
     }
 }
 
-/// It holds the parameter whose alias is the value of another. So each of those is an entry, with a condition.
+/// An IndirectParameterRefEntry holds the parameter whose alias equals the value of another. So each parameter that has
+/// such an alias is added as a conditional entry.
 void Unfolder::add_indirect(const Element& entry, const std::string& suffix, std::size_t depth) {
     const Element reference = entry.required("ParameterInstance");
     const std::string chooser =

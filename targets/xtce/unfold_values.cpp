@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::int64_t most_bits = Placer::most_bits;
 
-/// That of the largest whole wins.
+/// The outermost `initialValue` wins: an aggregate's overrides those of its members.
 void take_initial_value(Leaf& leaf, const Element& holder) {
     if (!leaf.initial_value) {
         leaf.initial_value = holder.has("initialValue") ? holder : Element();

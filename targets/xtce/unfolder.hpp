@@ -5,8 +5,8 @@
 
 namespace groundgate::targets::xtce {
 
-/// Turns containers into leaves, for one go at one Layout. Its entries are read in unfold_entries.cpp, and the values
-/// that they name in unfold_values.cpp.
+/// Unfolds containers: expands their bases, inclusions, repeats and aggregates into the flat list of leaves of one
+/// Layout. Entries are read in unfold_entries.cpp, and the values that they name in unfold_values.cpp.
 class Unfolder {
 public:
     struct Task {
@@ -18,7 +18,8 @@ public:
     /// Has `fill` add to a new layout, twice if the names need that.
     static Layout unfold(Library& library, const Task& task, const std::function<void(Unfolder&)>& fill);
 
-    /// `containers` are the lineage of one. `suffix` tells its repeats apart, and `depth` is 0 unless it is included.
+    /// `containers` are one container and its bases. `suffix` tells its repeats apart, and `depth` is 0 unless it is
+    /// included in another.
     void add_containers(const std::vector<Element>& containers, const std::string& suffix, std::size_t depth);
 
 private:
@@ -34,7 +35,7 @@ private:
     bool has_its_size(const Element& container, std::optional<std::int64_t> start, const Origin& origin) const;
     void add_inheritors(const Element& base, const Origin& origin, const std::string& suffix, std::size_t depth);
     std::vector<std::string> conditions_of(const std::vector<Element>& inheritors) const;
-    /// What `add` adds is there only if the code is true. An empty one always is.
+    /// Whatever `add` adds is present in a packet only if `code` is true. Empty code means always.
     void add_if(const Element& origin, const std::string& code, const std::function<void()>& add);
     void add_entry(const Element& entry, const Origin& origin, const std::string& suffix, std::size_t depth);
     std::optional<bool> settled_condition(const Element& entry);

@@ -18,8 +18,9 @@ using xtce::Library;
 using xtce::Qualified;
 using xtce::Shelf;
 
-/// A named dialect says that another tool has loaded these files. What is wrong with them here, such as a reference to
-/// a file that could not be carried over, then costs only its own packet. Gives that mistake, or else throws it.
+/// Runs `step`. If a dialect is named, another tool has loaded these files, so an error here (such as a reference to a
+/// file that could not be imported) should cost only its own packet: its message is returned. Without a dialect, the
+/// error is thrown.
 template <typename Step>
 std::string mistake_in(const Library& library, const Element& element, const Step& step) {
     try {
@@ -58,9 +59,9 @@ bool can_be_the_last(Library& library, const Element& container) {
                               : has_criteria(container) && std::ranges::all_of(inheritors, has_criteria);
 }
 
-/// Those that can be a whole packet, in the order in which they are tried: the most derived first. But what is derived
-/// from an included container is most likely a part of another, so it comes after those that are derived otherwise. It
-/// comes last of all if the first root includes it, since Yamcs starts there.
+/// The containers that can be a whole packet, in the order in which they are tried: the most derived first. One that is
+/// derived from an included container is most likely part of another packet, so it comes after other derived ones. It
+/// comes last of all if the first root container includes its base, since Yamcs starts at that root.
 std::vector<Element> telemetry_containers(Library& library) {
     const std::vector<Element>& all = library.all(Shelf::container);
     const auto root = std::ranges::find_if(all, [](const Element& container) { return !container["BaseContainer"]; });
@@ -166,7 +167,7 @@ void warn_if_hazard_has_a_way_round(const Packet& command, const Packet& base, W
     }
 }
 
-/// The first that matches some bytes names them, so a command goes before the bases whose ID it narrows.
+/// Bytes are identified as the first command that matches. So a command goes before any base that has fewer ID values.
 void add_commands(Library& library, const std::vector<Element>& elements, Target& target, Warnings& warnings) {
     std::vector<Packet> commands = read_packets(library, elements, PacketKind::command, target);
     std::map<Element, const Packet*> by_element;
