@@ -13,7 +13,7 @@ using accessors::Time;
 using accessors::Value;
 using targets::Packet;
 
-/// From one time to a later one, which may be further than a signed number reaches.
+/// The nanoseconds from one time to a later one. It is unsigned, since a signed difference could overflow.
 std::uint64_t distance_between(std::int64_t earlier, std::int64_t later) {
     return static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier);
 }
@@ -243,8 +243,8 @@ Duration bounded_duration(std::int64_t earlier, std::int64_t later) {
     return Duration(std::min<std::uint64_t>(distance_between(earlier, later), Duration::max().count() / 8));
 }
 
-/// How far apart packets come on one side of a silence: within the bucket next to it, if that spans long enough to
-/// tell, or else by the median of the next few silences.
+/// Estimates the packets' period on one side of a silence. That is their mean spacing in the adjoining bucket, if that
+/// has enough of them, or else the median of the neighbouring `silences` between buckets.
 std::optional<Duration> period_beside(const Bucket& bucket, std::span<const Duration> silences) {
     const std::uint64_t packets = bucket.count + bucket.unreadable;
     if (const Duration span = bounded_duration(bucket.times.first, bucket.times.last);

@@ -24,7 +24,7 @@ struct Bucket {
 
 /// One item of one packet type. If its units have changed, each has a series of its own.
 struct Series {
-    std::size_t choice;  ///< Among the chosen items.
+    std::size_t choice;  ///< Its index in ChosenItems::names().
     targets::ItemName name;
     std::string units;
     std::vector<targets::State> states;
@@ -43,7 +43,7 @@ struct Buckets {
     accessors::Time start_of(std::size_t bucket) const;
 };
 
-/// An end that the selection leaves open is that of the data. Throws std::runtime_error.
+/// If the selection has no start or no end, the time of the first or last packet is used. Throws std::runtime_error.
 Buckets read_buckets(History& history, const ChosenItems& items, Selection selection, std::size_t count,
                      std::size_t most_in_all = 1'000'000);
 

@@ -15,10 +15,10 @@ class ChosenItems {
 public:
     static constexpr std::size_t most_items = 1000;
 
-    /// One of them, in one version of one packet.
+    /// Where one chosen item is found, in one version of one packet's definition.
     struct Source {
-        std::size_t choice;         ///< Among the names.
-        const targets::Item* item;  ///< Null for one of those that every packet has.
+        std::size_t choice;         ///< Its index in names().
+        const targets::Item* item;  ///< Null for an item that every packet has, such as RECEIVED_COUNT.
         std::size_t index;          ///< As an ItemInput has it.
         std::optional<std::size_t> element;
         std::string units;
@@ -35,7 +35,7 @@ public:
     std::vector<std::string> unknown_names(History& history, const Selection& selection) const;
     /// Throws the first of those as std::runtime_error.
     void check_names(History& history, const Selection& selection) const;
-    /// A search for the packets that have any of them. It refers to this.
+    /// A search for the packets that have any of the items. It must not outlive this object.
     Search search_in(const Selection& selection) const;
     std::vector<Source> sources_in(const targets::Packet& packet) const;
 

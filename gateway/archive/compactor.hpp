@@ -39,7 +39,7 @@ private:
     const SharedDefinitions& definitions_;
     std::uint64_t done_ = 0;  ///< Each segment up to this one is archived, or cannot be.
     bool is_working_ = false;
-    Duration pause_{};  ///< After the last failure of the disk.
+    Duration pause_{};  ///< How long to wait before trying a segment again. It doubles each time.
     Health health_;
     Throttle messages_;
     Timer timer_;

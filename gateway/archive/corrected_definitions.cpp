@@ -25,7 +25,7 @@ const targets::Packet& CorrectedDefinitions::identify(accessors::ByteView bytes,
                      : lookups_.try_emplace(std::string(link), all, all, std::vector<std::string>()).first;
         lookup->second.use(plugin_->catalog);
     }
-    // Only its query could say which reply it was.
+    // A reply with no ID items can be identified only by its query, which is not known here.
     const targets::Packet* packet = lookup->second.find(bytes, kind);
     return packet != nullptr && (!packet->is_response || packet->has_identifiers()) ? *packet : catalog().unknown(kind);
 }

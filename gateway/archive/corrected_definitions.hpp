@@ -14,7 +14,8 @@ public:
     explicit CorrectedDefinitions(std::shared_ptr<const targets::Plugin> plugin) : plugin_(std::move(plugin)) {}
 
     const targets::Catalog& catalog() const { return *plugin_->catalog; }
-    /// The plugin's packets, with the links that the records were taken from.
+    /// Definitions with the plugin's packets, but with the names of the links that `recorded` has, since records refer
+    /// to those.
     SharedDefinitions in_place_of(const Definitions& recorded) const;
     /// The packet of the same name. Null if there is none, or if it was unknown: then it has to be identified.
     const targets::Packet* counterpart(const targets::Packet& recorded) const;

@@ -5,7 +5,8 @@
 
 namespace groundgate::gateway {
 
-/// Where a packet comes in an answer. By time of receipt, that is the journal's order, and `time` is 0.
+/// The key by which an answer's packets are sorted. An answer by time of receipt is in the journal's order, and `time`
+/// is then 0.
 struct AnswerPlace {
     std::int64_t time = 0;
     Position position;

@@ -4,8 +4,9 @@
 
 namespace groundgate::gateway {
 
-/// Finds which packets of a file a journal already holds. A packet is held if one of its type has the same bytes. Each
-/// that is held stands for only one of the file's, so a file keeps the repeats that it really has.
+/// Finds which packets of a file a journal already holds, so that `ingest` adds none twice. A packet is held if the
+/// journal has one of its type with the same bytes. Each in the journal accounts for only one in the file, so genuine
+/// repeats are kept.
 class HeldPackets {
 public:
     static constexpr std::size_t most_packets = 50'000'000;
@@ -21,7 +22,7 @@ public:
     bool take_if_held(const Record& record);
 
 private:
-    /// Of a type and some bytes. With 128 bits, two that differ never meet.
+    /// A hash of a packet's type and bytes. With 128 bits, a collision is too unlikely to matter.
     using Digest = std::pair<std::uint64_t, std::uint64_t>;
 
     struct Type {
@@ -31,13 +32,13 @@ private:
 
     Type& type_of(const Definitions& definitions, std::uint32_t packet_index);
     Digest digest_of(const Definitions& definitions, const Record& record);
-    /// Of the first with this record's digest. Nothing if the file has none.
+    /// The first index in `digests_` that has this record's digest. Nothing if the file has no such packet.
     std::optional<std::size_t> place_of(const Definitions& definitions, const Record& record);
 
     SharedDefinitions definitions_;
     ByPacketType<Type> types_;
     std::vector<Digest> digests_;
-    std::vector<std::uint32_t> held_;  ///< For each place among the digests.
+    std::vector<std::uint32_t> held_;  ///< For each of `digests_`, how many such packets the journal holds.
 };
 
 }  // namespace groundgate::gateway

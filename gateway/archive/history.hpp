@@ -17,14 +17,15 @@ struct Search {
     std::function<bool(const targets::Packet&)> wants;
     /// Only what comes here or later. This is how one answer goes on from another.
     std::optional<AnswerPlace> start;
-    /// Every packet is wanted, telemetry and commands alike.
+    /// Gives every packet, telemetry and commands alike, whatever the selection's names and `wants` say. A sink needs
+    /// that to tell a gap in the serial numbers from a packet that it did not choose.
     bool has_both_kinds = false;
 
     /// Limits states depend on the settings, which are then followed from the start of each segment.
     bool needs_settings = false;
-    /// Those at `start`, if they are known.
+    /// The settings in force at `start`, if the caller knows them.
     std::optional<Settings> settings;
-    /// By packet time, so much is held to put packets in order. With 0, they come in no particular order.
+    /// The memory for sorting packets, when the selection goes by packet time. With 0, they are not sorted.
     std::size_t sorting_bytes = std::size_t{64} << 20;
 
     /// False ends the search. If this is null, no packet is read.
@@ -44,7 +45,7 @@ struct Search {
 class History {
 public:
     struct Options {
-        SharedDefinitions at_hand;  ///< Spares reading these from their file.
+        SharedDefinitions at_hand;  ///< Definitions that are already loaded, and need not be read from their file.
         /// The serial numbers of packets that must not be decoded. They count as lost.
         std::set<std::uint64_t> set_aside;
         /// Its definitions are used in place of the recorded ones.

@@ -22,7 +22,7 @@ struct PastCommand {
 struct PastAlarm {
     Alarm alarm;  ///< As it last was.
     std::optional<accessors::Time> ended;
-    std::vector<Alarm::Acknowledgement> acknowledgements;  ///< A relapse asks for another.
+    std::vector<Alarm::Acknowledgement> acknowledgements;  ///< An alarm that comes back needs a new one.
     std::vector<AlarmSample> onsets;                       ///< Within the range, when it left normal or got graver.
 };
 

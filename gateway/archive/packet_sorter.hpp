@@ -7,14 +7,14 @@
 
 namespace groundgate::gateway {
 
-/// Puts packets in the order of their own times, in bounded memory. When it is full, it lets go of the later half, and
-/// takes none of those again. They are left for another pass over the journal.
+/// Sorts packets by their own times, in bounded memory. When it is full, it discards the later half, and from then on
+/// accepts only packets before those. Another pass over the journal has to fetch the rest.
 class PacketSorter {
 public:
     explicit PacketSorter(std::size_t most_bytes) : most_bytes_(most_bytes) {}
 
     void add(const FoundPacket& found);
-    /// The first that it has let go of, if there is any.
+    /// The earliest packet that it has discarded, if any. The next pass starts there.
     const std::optional<AnswerPlace>& ceiling() const { return ceiling_; }
     /// False if `visit` gave false, which ends it.
     bool visit_in_order(const std::function<bool(const FoundPacket&)>& visit);

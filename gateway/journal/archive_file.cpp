@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::string_view archive_signature{"gg-archive\0", 11};
 
-/// It comes before the first copy of the index, and after the second.
+/// Says how long the index is, and checks it. One comes before the index's first copy, and one after its second, so
+/// that each copy can be found from its own end of the file.
 struct IndexLabel {
     std::uint64_t blocks;
     std::uint64_t checksum;
@@ -91,7 +92,7 @@ ArchiveFile::ArchiveFile(const std::filesystem::path& path, std::uint64_t segmen
     }
 }
 
-/// What the disk cannot read is damage like any other.
+/// Empty if the disk cannot read them. The caller then treats them as damaged.
 std::string ArchiveFile::read_bytes(std::uint64_t offset, std::size_t size) const {
     std::string bytes;
     try {

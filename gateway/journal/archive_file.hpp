@@ -9,11 +9,11 @@ namespace groundgate::gateway {
 
 inline constexpr std::uint8_t archive_format = 1;
 
-/// Something of a journal that cannot be read.
+/// A part of a journal that cannot be read.
 struct Loss {
     enum class Kind : std::uint8_t {
         records,   ///< They are damaged or deleted.
-        spare,     ///< It is a part of a file that no record depends on.
+        spare,     ///< A header or one copy of an index is damaged, but no record is lost.
         unopened,  ///< The file is there, and another try may succeed.
     };
 
@@ -43,7 +43,7 @@ public:
     ArchiveFile(const std::filesystem::path& path, std::uint64_t segment, LossHandler on_loss);
 
     const std::vector<BlockFacts>& index() const { return index_; }
-    /// Null, after telling of it, for a block that is damaged.
+    /// For a block that is damaged, this reports a Loss and gives null.
     std::unique_ptr<Block> read(std::size_t number) const;
     /// For a block whose checksum held, but which has turned out to be malformed.
     void report_lost(std::size_t number) const;

@@ -22,7 +22,8 @@ public:
     std::uint64_t id() const { return id_; }
     /// The first record at or after `offset`. It is valid until the next call.
     std::optional<Entry> find(std::uint64_t offset);
-    /// For a reader that has no need of the order, and so saves most of the work.
+    /// Visits whole blocks. Merging them back into the segment's order is most of the work of find(), and this skips
+    /// it.
     void for_each_block(const std::function<void(Block&)>& visit);
 
 private:
@@ -37,7 +38,7 @@ private:
 
         const BlockFacts& facts() const { return file->index()[number]; }
     };
-    /// The slot has no record before this offset that is still to be read.
+    /// An offset, and the index of a slot. None of that slot's unread records lies before the offset.
     using Turn = std::pair<std::uint64_t, std::size_t>;
 
     void rewind();

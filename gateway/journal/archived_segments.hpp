@@ -22,9 +22,9 @@ public:
     ArchivedSegments(Log& log, Disk& disk, Worker& worker, std::filesystem::path folder)
         : log_(log), disk_(disk), worker_(worker), folder_(std::move(folder)) {}
 
-    /// Takes over one that is there already.
+    /// Registers a segment that an earlier run compacted.
     void add(const StoredSegment& stored);
-    /// Gives the files their names, and has the worker delete the raw segment. Throws std::system_error.
+    /// Renames the draft files into place, and has the worker delete the raw segment. Throws std::system_error.
     void adopt(const CompactedSegment& compacted);
     /// Its files are then the caller's to delete. Nothing if it is not here.
     std::optional<StoredSegment> take(std::uint64_t id);
@@ -47,7 +47,8 @@ private:
     std::filesystem::path folder_;
     std::map<std::uint64_t, CompactedSegment> segments_;
     Size size_;
-    /// The last few that were used, the newest first. The nodes of a cluster may each be restored from another.
+    /// The readers that were used last, the newest first. There are several because each node of a Redis cluster may be
+    /// being restored from a different segment.
     std::list<ArchiveReader> readers_;
     Throttle messages_{20};
 };

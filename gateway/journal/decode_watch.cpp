@@ -14,7 +14,7 @@ namespace groundgate::gateway {
 namespace {
 
 constexpr char watch_format = 1;
-/// The format takes the first such place, and each thread one more.
+/// The file is a row of slots of this size: one for the format's number, and then one for each thread.
 constexpr std::size_t place_bytes = 16;
 constexpr std::size_t watch_bytes = 3 * place_bytes;
 

@@ -9,14 +9,15 @@
 
 namespace groundgate::gateway {
 
-/// A record that kills the gateway while it is decoded is still in the journal, and would kill every later run too. So
-/// a small file says which records are being decoded, and each start counts a death against those that it finds there.
-/// docs/journal.md has the layout.
+/// A record that crashes the gateway while it is decoded is still in the journal, and would crash every later run too.
+/// So a small file says which records are being decoded. A record that is still named there at the next start is blamed
+/// for one crash, or "death". docs/journal.md has the layout.
 class DecodeWatch {
 public:
     enum class Thread : std::uint8_t { loop, worker };
 
-    /// Adds to `deaths` what the last run left in `folder`. Follow with start(), once that is stored.
+    /// Counts a death for each record that the last run's file in `folder` names. Call start(), which clears that file,
+    /// only once `deaths` has been stored.
     DecodeWatch(const std::filesystem::path& folder, JournalState::Deaths& deaths, Log& log);
     void start();
 
@@ -25,7 +26,7 @@ public:
         const auto found = deaths_.find({record.serial, record.time.nanoseconds});
         return found != deaths_.end() && found->second >= deaths_to_set_aside;
     }
-    /// The serial numbers of all those.
+    /// The serial numbers of the records that are set aside.
     std::set<std::uint64_t> set_aside() const;
 
     /// Says what a thread is decoding, from now until it is told otherwise or this ends. That takes a system call.
@@ -52,7 +53,7 @@ private:
 
     std::filesystem::path path_;
     JournalState::Deaths& deaths_;
-    std::optional<File> file_;  ///< Nothing if the disk would not have it.
+    std::optional<File> file_;  ///< Nothing if it could not be created.
 };
 
 }  // namespace groundgate::gateway

@@ -22,7 +22,7 @@ public:
         std::filesystem::rename(from, to);
     }
     virtual void remove(const std::filesystem::path& path) { std::filesystem::remove(path); }
-    /// The most that there is if it is not known.
+    /// The largest number there is, if the free space cannot be found out.
     virtual std::uint64_t free_bytes(const std::filesystem::path& folder) {
         std::error_code ignored;
         return std::filesystem::space(folder, ignored).available;

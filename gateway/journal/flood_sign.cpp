@@ -22,7 +22,7 @@ bool FloodSign::is_set_elsewhere() const {
 
 Duration FloodPacer::pause_at(Instant now) {
     constexpr Duration shortest_stretch = std::chrono::milliseconds(2);
-    // Anything longer was mostly a wait, as for a slow pipe.
+    // A longer stretch was mostly spent waiting, as for a slow pipe, so it earns no longer a pause.
     constexpr Duration longest_stretch = std::chrono::milliseconds(10);
     constexpr int rest_over_work = 9;
     const Duration stretch = now - working_since_.value_or(now);

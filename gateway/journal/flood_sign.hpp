@@ -1,5 +1,6 @@
-// While telemetry comes faster than Redis takes it, work on the past gives way. Readers may be other processes, so the
-// sign of a flood is a lock on the journal's folder. Unlike a file, that ends with the gateway however it ends.
+// A flood is telemetry that comes faster than Redis takes it. Compaction and searches of the past then slow down, to
+// leave it the CPU. They may run in other processes, so the gateway signals a flood with a lock on the journal's
+// folder. Unlike a marker file, a lock cannot be left behind by a crash.
 #pragma once
 
 #include <optional>
@@ -16,7 +17,7 @@ public:
 
     void set(bool is_flooded);
     bool is_set() const { return is_set_; }
-    /// By any other FloodSign on the folder.
+    /// Whether another FloodSign on the same folder is set, in this process or another.
     bool is_set_elsewhere() const;
 
 private:

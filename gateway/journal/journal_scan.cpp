@@ -77,7 +77,8 @@ bool JournalScan::read(std::size_t index, const Visitor& visitor) const {
     std::optional<SegmentReader> raw;
     std::optional<ArchiveReader> archived;
     const bool was_whole = segment.is_whole();
-    // Meanwhile it may have been compacted, then lost its telemetry, and then the rest.
+    // Since it was listed, a running gateway may have compacted it, deleted its telemetry, and deleted the rest. Each
+    // of those steps removes a file, and costs one attempt.
     for (int attempts_left = 3; !raw && !archived; --attempts_left) {
         try {
             if (segment.is_raw) {

@@ -8,10 +8,10 @@ namespace groundgate::gateway {
 /// process may do it beside a running gateway.
 class JournalScan {
 public:
-    /// The first three only spare work: records that they rule out may be visited all the same.
+    /// `start`, `wants_segment` and `wants_block` only save work: records that they rule out may still be visited.
     struct Visitor {
         Position start;
-        /// Both may get narrower as the scan goes on. Null takes all.
+        /// These two filters may accept less as the scan goes on. One that is null accepts everything.
         std::function<bool(const RecordTimes&)> wants_segment;
         ArchiveReader::BlockFilter wants_block;
 
@@ -43,7 +43,8 @@ private:
     std::filesystem::path folder_;
     std::vector<StoredSegment> segments_;
     std::vector<std::uint64_t> sizes_;   ///< Before compaction.
-    std::vector<std::uint64_t> starts_;  ///< The sum of the sizes before each, and last of them all.
+    /// For each segment, the total size of those before it; and then the total of all.
+    std::vector<std::uint64_t> starts_;
 };
 
 }  // namespace groundgate::gateway

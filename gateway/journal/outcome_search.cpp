@@ -15,7 +15,7 @@
 namespace groundgate::gateway {
 namespace {
 
-/// Those that the console shows, and the stage's own name.
+/// The words by which a search finds an outcome: those that the console shows for it, and the name of its stage.
 std::string_view words_for_search(const Outcome& outcome) {
     return outcome.stage == Stage::unanswered  ? "written, no reply, unanswered"
            : outcome.stage == Stage::timed_out ? "timed out, timed_out"

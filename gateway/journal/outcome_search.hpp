@@ -17,7 +17,7 @@ struct OutcomeSearch {
     std::vector<std::string> words;  ///< In upper case. Each must be in the text, the user, the link or the outcome.
     bool with_automatic = false;
     static constexpr std::size_t most_found = 100;
-    /// It starts on no segment once it has read so much.
+    /// Once a search has read this much, it begins no further segment.
     static constexpr std::uint64_t most_bytes = std::uint64_t{128} << 20;
 };
 

@@ -15,10 +15,11 @@ public:
     OutlivingOperations(EventLoop& loop, Log& log, Disk& disk, std::filesystem::path folder)
         : log_(log), disk_(disk), folder_(std::move(folder)), worker_(loop) {}
 
-    /// Takes over a file of the archive.
+    /// Registers a file of operations that is already in the archive.
     void add(const ArchiveName& name);
-    /// Deletes a raw segment's file, and takes over what it has of these. `at_hand` spares reading those definitions.
-    /// `at_once` holds up the loop, so it is only for a disk that is full.
+    /// Copies a raw segment's commands, alarms and settings into the archive, and deletes the segment. `at_hand` are
+    /// definitions that are already loaded, and need not be read again. `at_once` does it on the event loop, which that
+    /// holds up, so it is only for a disk that is full.
     void take_from_raw(std::uint64_t id, std::uint64_t size, const SharedDefinitions& at_hand, bool at_once);
     /// Deletes the oldest, until the rest fit in `budget` and are all of segments after `expired`.
     void trim(std::uint64_t budget, std::uint64_t expired);
@@ -26,7 +27,7 @@ public:
     std::uint64_t bytes() const { return bytes_; }
     /// Of the raw segments that have yet to be deleted.
     std::uint64_t leaving_bytes() const { return leaving_bytes_; }
-    /// The oldest segment that may still have any. The most that there is if none does.
+    /// The oldest segment whose operations may still be kept. The largest number there is, if there is none.
     std::uint64_t oldest() const;
 
 private:

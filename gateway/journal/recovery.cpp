@@ -85,7 +85,8 @@ private:
             on_damage({id, intact}, size - intact);
         } else if (intact < size) {
             recovery_.note_torn_tail();
-            // Its maker may have been told that it was stored.
+            // A record of full length may have been stored, and confirmed to its operator, before it was damaged. If it
+            // was a setting, a safeguard may have been lost.
             if (reader.kind_claimed_at(intact, size) == RecordKind::settings) {
                 recovery_.note_damage();
             }
@@ -114,7 +115,7 @@ void Recovery::apply(const Entry& entry) {
         state_.note_packet(definitions ? state_.type(*definitions, record.packet_index) : undefined, record,
                            entry.position);
         if (!definitions) {
-            Position& last = state_.types.all()["t UNKNOWN UNKNOWN"].last;  // Where it will be published.
+            Position& last = state_.types.all()["t UNKNOWN UNKNOWN"].last;  // It will be published as unknown.
             last = std::max(last, entry.position);
         }
         return;
@@ -144,7 +145,7 @@ void Recovery::apply(const Entry& entry) {
 
 void Recovery::note_damage() {
     has_lost_records_ = state_.has_lost_records = true;
-    // A later checkpoint has all the settings, and ends the doubt.
+    // The lost bytes may have held a setting. A later checkpoint repeats all the settings, and clears this.
     if (state_.settings_record != JournalState::SettingsRecord::format_1) {
         state_.settings_record = JournalState::SettingsRecord::damaged;
     }

@@ -20,7 +20,7 @@ public:
 
     /// In order. They must include a checkpoint and all that follows it.
     void apply(const Entry& entry);
-    /// Some bytes in this place were no record.
+    /// Some bytes after the last record that was applied are unreadable.
     void note_damage();
     /// The last write was cut short, so nobody was told that it was stored.
     void note_torn_tail() { has_lost_records_ = true; }
@@ -36,7 +36,8 @@ private:
     bool has_lost_records_ = false;
 };
 
-/// The same for as long as the system keeps what was written but not synced. Empty if it is not known.
+/// Names this boot of the machine. While it stays the same, the system still has whatever was written but not synced.
+/// Empty if it is not known.
 const std::string& boot_id();
 
 struct Recovered {

@@ -10,8 +10,8 @@ namespace groundgate::gateway {
 
 /// How old a journal's segments are, by the steady clock alone, so that no step of the wall clock can expire one.
 ///
-/// That clock starts again when the machine does, and only the wall clock could say how long it was off. So that time
-/// does not count. An age is never overstated.
+/// The steady clock starts again when the machine does, and only the wall clock could say how long the machine was off.
+/// So time spent switched off does not count, and an age is never overstated.
 class SegmentAges {
 public:
     explicit SegmentAges(Duration limit) : limit_(limit) {}

@@ -16,7 +16,8 @@ constexpr std::string_view operations_ending = ".ops";
 constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 constexpr std::int64_t last_second = std::numeric_limits<std::int64_t>::max() / nanoseconds_per_second;
 
-/// The first second and the last stand for all before and all after.
+/// A name has whole seconds since 1970. Second 0 also stands for every earlier time, and `last_second` for every later
+/// one.
 std::int64_t second_of(std::int64_t time) {
     return std::max<std::int64_t>(time, 0) / nanoseconds_per_second;
 }

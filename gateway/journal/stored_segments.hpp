@@ -22,7 +22,7 @@ struct ArchiveName {
     std::filesystem::path path_in(const std::filesystem::path& folder) const;
 };
 
-/// A segment in the forms that it has. While it is raw, any files that it has in the archive do not count.
+/// The files that one segment has. While its raw file exists, any that it has in the archive are ignored.
 struct StoredSegment {
     std::uint64_t id = 0;
     bool is_raw = false;

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::chrono::milliseconds sync_interval(500);
 
-/// From the system's cache, which makes its pages dirty again.
+/// Reads a file from the system's cache and writes it back. That makes its pages dirty again, so the next sync really
+/// writes them.
 void write_again(Disk& disk, const File& file) {
     constexpr std::size_t piece_bytes = std::size_t{1} << 20;
     if (!std::filesystem::is_regular_file(file.path())) {

@@ -11,8 +11,8 @@ namespace groundgate::gateway {
 /// The part of the journal where one target's packets wait for the plugin's own conversions. A packet goes into a
 /// segment only with its results, so until then this is what keeps it through a kill. docs/journal.md has the layout.
 ///
-/// Each record has the count that it is going to get. That tells, at the next start, which are in a segment already.
-/// Every member throws std::runtime_error.
+/// Each record already has the received count that it will have in its segment. So after a kill, the next start can
+/// tell which of them reached a segment. Every member throws std::runtime_error.
 class UnconvertedFile {
 public:
     /// Makes it, empty.
@@ -25,7 +25,8 @@ public:
     /// For syncing it on another thread.
     std::shared_ptr<const File> file() const { return file_; }
 
-    /// Visits the whole records of the files that an earlier run left, and removes those if `are_safe` then holds.
+    /// Visits the intact records of the files that an earlier run left. It then removes the files, if `are_safe` says
+    /// that the records have been stored.
     static void take_all(const std::filesystem::path& journal, const std::function<void(const Record&)>& visit,
                          const std::function<bool()>& are_safe);
 

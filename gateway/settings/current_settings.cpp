@@ -63,7 +63,8 @@ void CurrentSettings::change(std::vector<SettingChange> changes, const std::stri
         return;
     }
     check_room(changes);
-    // Counting alone would use a version again after a restored backup, and Redis would seem to have had that change.
+    // Versions follow the clock. After a backup was restored, a plain counter would use a version again, and Redis's
+    // marker would then claim a change that Redis never got.
     const auto microseconds = static_cast<std::uint64_t>(std::max<std::int64_t>(time.nanoseconds / 1000, 0));
     const std::uint64_t version = std::max(settings_.version() + 1, microseconds);
     const std::string maker = accessors::printable(user);

@@ -28,23 +28,24 @@ public:
 
     CurrentSettings(JournalWriter& journal, Log& log);
 
-    /// For each start. If the journal cannot tell what was set, this turns on the safeguards that may have been on.
-    /// `inhibited` are the interfaces that the data directory names.
+    /// Call it at each start. If the journal is damaged or too old to tell what was set, this turns on the safeguards
+    /// that may have been on. `inhibited` are the interfaces that the data directory names as inhibited.
     void complete(const targets::Plugin& plugin, const std::set<std::string>& inhibited, accessors::Time time);
 
     const Settings& get() const { return settings_; }
     /// Puts them in force at once, journals them as one, and logs them. Those that change nothing are left out. Throws
     /// std::runtime_error if there is no room, and then changes nothing.
     void change(std::vector<SettingChange> changes, const std::string& user, accessors::Time time);
-    /// `done` gets nothing once the changes so far would survive a power cut, or else what to tell their maker.
+    /// `done` gets an empty text once the changes so far would survive a power cut, or else a message for whoever made
+    /// them.
     void when_stored(std::function<void(const std::string& problem)> done);
 
     /// Another tool may have set a safeguard that we have yet to read. No command is released meanwhile.
     void expect_safeguard(bool is_expected);
     bool expects_safeguard() const { return expects_safeguard_; }
 
-    /// It is called after each change, and with none when a safeguard is no longer expected. It replaces the owner's
-    /// earlier one.
+    /// The listener is called after each change, and with an empty list when a safeguard is no longer expected. It
+    /// replaces any earlier listener of the same owner.
     void listen(const void* owner, Listener listener) { listeners_[owner] = std::move(listener); }
     void forget(const void* owner) { listeners_.erase(owner); }
 

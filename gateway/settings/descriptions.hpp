@@ -11,8 +11,8 @@ namespace groundgate::gateway {
 /// As in `LAB_INT: commands are inhibited`.
 std::string describe_setting(const SettingName& name, const accessors::Value& value);
 
-/// Those that make the gateway differ from the plugin's files. One about a name that the plugin lacks is kept, but
-/// is not among these until the name is back.
+/// The settings that make the gateway differ from the plugin's files. A setting for a name that the plugin no longer
+/// has is kept, but is not listed until the name is back.
 accessors::Array list_settings(const Settings& settings, const targets::Plugin& plugin);
 
 /// Like ==, but the order of an object's members does not count, and NaN equals itself.

@@ -12,8 +12,8 @@
 
 namespace groundgate::gateway {
 
-/// Beside each are the names that say what it is about, and its value. A null value leaves things as the plugin's files
-/// have them.
+/// Each comment gives what the setting's names are and, after the colon, its value. A null value leaves things as the
+/// plugin's files have them.
 enum class SettingKind : std::uint8_t {
     inhibited,            ///< Interface: true.
     interface_connected,  ///< Interface: true or false.
@@ -23,10 +23,10 @@ enum class SettingKind : std::uint8_t {
     command_disabled,     ///< Target and command: true.
     /// Target: true. An earlier version kept its disabled commands only in Redis, which has yet to be read.
     disabled_commands_unknown,
-    critical_commanding,  ///< Nothing: COSMOS's mode for the scope, NORMAL or ALL.
-    limits_set,           ///< Nothing: the active one.
+    critical_commanding,  ///< No names: COSMOS's mode for the scope, NORMAL or ALL.
+    limits_set,           ///< No names: the name of the active set.
     definition_limits,    ///< Target, packet and item: JSON for update_limits(), from its definition in Redis.
-    limits,               ///< The same, as scripts set them. These apply on top of the last.
+    limits,               ///< The same, as scripts set them. They apply on top of definition_limits.
     overridden,           ///< Target, packet and item: what scripts see, by RAW, CONVERTED and FORMATTED.
 };
 
@@ -49,8 +49,8 @@ struct SettingName {
     bool operator==(const SettingName&) const = default;
 };
 
-/// The last change to one setting. It is kept even if it only undid an earlier one, since Redis may come back with
-/// that.
+/// The last change to one setting. It is kept even if it only undid an earlier change, since a Redis that has lost data
+/// may come back with the earlier value.
 struct Setting {
     accessors::Value value;
     std::string user;

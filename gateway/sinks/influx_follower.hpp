@@ -25,7 +25,7 @@ public:
     /// What one call of catch_up() has done.
     struct Round {
         SinkCursor cursor;
-        std::uint64_t written = 0;   ///< Packets, as are the next two.
+        std::uint64_t written = 0;   ///< This and the next two count packets.
         std::uint64_t rejected = 0;  ///< The database may have taken some of these.
         std::uint64_t missed = 0;
         std::uint64_t backsteps = 0;  ///< How often the time of a live packet type went back.
@@ -45,7 +45,7 @@ private:
         std::string text;
         std::uint64_t count = 0;
     };
-    /// All are null for one that is not chosen.
+    /// One packet type's share of a batch. All are null for a type that is not written.
     struct Type {
         Lines* lines = nullptr;
         SinkCursor::Stamp* live_stamp = nullptr;
@@ -77,7 +77,7 @@ private:
     const std::atomic<bool>& is_cancelled_;
     HttpClient client_;
     SinkCursor cursor_;
-    // What is sent again before these has been counted already.
+    // The furthest that the cursor has been. Packets before this are being sent again, and are not counted twice.
     Position furthest_;
     std::uint64_t furthest_serial_ = 0;
     /// Where each of the recent batches started, and when the database confirmed it.

@@ -70,7 +70,7 @@ SinkCursor InfluxSink::first_cursor(const InfluxOptions& options) const {
 }
 
 void InfluxSink::start_round() {
-    // What the disk has not taken cannot be read from its files, and the cursor must not pass it.
+    // The follower reads only the files. So records that could not be written there must not be passed by its cursor.
     if (!parts_.journal.flush()) {
         timer_.start(std::chrono::seconds(1));
         return;

@@ -27,7 +27,8 @@ std::string plain_name(std::string name) {
     return name;
 }
 
-/// The plain names of some things. One that had to be changed, and is then the same as another, gets a hash of its own.
+/// plain_name() of each element. If that makes two names the same, each that was changed gets a hash of its original
+/// name as a suffix.
 template <typename Range>
 std::vector<std::string> distinct_names(const Range& named) {
     std::map<std::string, int> uses;

@@ -11,21 +11,22 @@ namespace groundgate::gateway {
 
 /// How far a sink has got through the journal. From the same cursor, it writes the same points again.
 struct SinkCursor {
-    /// The time of the last packet of one type, and what its point got.
+    /// For the last packet of one series: its own time, and the time that its point was written with.
     struct Stamp {
         std::int64_t own = 0;
         std::int64_t given = 0;
     };
 
     Position position;
-    /// Of the next packet, if that is known. A jump in these shows what was deleted before the sink got to it.
+    /// The serial number of the next packet, if it is known. A jump in those shows how many packets were deleted before
+    /// the sink got to them.
     std::optional<std::uint64_t> serial;
-    /// Where a new sink starts within its first segment.
+    /// A new sink skips the packets of its first segment that were received before this time.
     std::int64_t received_from = 0;
     std::map<std::string, Stamp> stamps;  ///< By series.
 
-    /// A database keeps one point for each time, but packets that were read together have the same. So each of those is
-    /// put a nanosecond after the one before.
+    /// Gives the time for a point. A database keeps one point for each time, but packets that were read together have
+    /// the same time. So each of those is put a nanosecond after the one before.
     static std::int64_t next_stamp(Stamp& last, std::int64_t own);
 
     /// Nothing if there is no such file. Throws std::runtime_error.
