@@ -70,7 +70,8 @@ FieldKind kind_of(const Item& parameter) {
                                        : FieldKind::json;
 }
 
-/// Reading turns a document's value into its parameter's type, which makes 2 of 2.7.
+/// Whether the template really holds the value that was read from it. Reading turns a document's value into its
+/// parameter's type, so a template's 2.7 would read as 2.
 bool is_in_template_as_read(const Item& parameter, const Value& read, const targets::PacketReader& blank) {
     if (read.is_null() || parameter.accessor == targets::Accessor::binary) {
         return !read.is_null();
@@ -89,7 +90,7 @@ FormField field_for(const Packet& command, const Item& parameter, const targets:
         return field;
     }
     if (defaults_to_template(command, parameter)) {
-        // What a template holds is after any conversion, and so is no value for a field.
+        // A template holds the result of any write conversion, whereas a field takes its input.
         if (!parameter.write_conversion) {
             blank.read_raw(parameter, field.initial);
         }
@@ -158,7 +159,7 @@ bool is_filled_by(const Rehearsal& link, const Item& parameter, const targets::P
     return place && place->total_bits() > 0 && link.fills(*place);
 }
 
-/// `bytes`, with every bit of an integer or a block turned over.
+/// `bytes`, with every bit of the integer or block at `place` inverted.
 accessors::Bytes with_inverted(accessors::Field place, accessors::Bytes bytes) {
     place.type = place.is_integer() ? DataType::unsigned_int : DataType::block;
     Value value;
@@ -204,7 +205,8 @@ CommandForm::CommandForm(const targets::Catalog& catalog, const Packet& command,
     targets::PacketBytes content;
     content.assign(blank);
     const targets::PacketReader reader(command, content);
-    // The link may fill in only a part, such as the count beside the flags in one 16-bit parameter.
+    // A parameter needs no field if the link overwrites all of it, which shows when inverting it changes nothing. The
+    // link may fill in only a part, such as the count beside the flags in one 16-bit parameter.
     const auto is_ignored_by_link = [&](const Item& parameter) {
         bool makes_no_difference = false;
         failure_from([&] {
@@ -267,8 +269,9 @@ void CommandForm::take_values(const Value& values, FilledForm& form) const {
             form.request.parameters.push_back({parameter.name, parameter.default_value});
             continue;
         }
-        // A default is left implied, since it need not be in its own range, and since a template that is written to is
-        // respelt. But a conversion's code may read the parameters before it, which are written first only if given.
+        // An untouched default is left out of the request: it might fail its own range check, and writing to a template
+        // changes how its text is spelt. The exception is where a conversion's code may read other parameters, since
+        // those are written before it runs only if they are given.
         const bool has_code =
             (parameter.write_conversion && parameter.write_conversion->is_users_code()) || reads_given;
         if (!is_untouched || !field.is_implied || has_code) {

@@ -27,7 +27,7 @@ struct FormField {
 /// What would be sent for a form's values, or why nothing can be.
 struct FilledForm {
     targets::CommandRequest request;
-    std::map<std::string, std::string> faults;  ///< By field. One that is of no one field has an empty name.
+    std::map<std::string, std::string> faults;  ///< By field. A fault of the whole command is under the empty name.
     // The rest are empty if it cannot be built.
     targets::BuiltCommand built;
     std::vector<ReadBack> values;
@@ -47,7 +47,7 @@ public:
     CommandForm(const targets::Catalog& catalog, const targets::Packet& command, Rehearse rehearse);
 
     const std::vector<FormField>& fields() const { return fields_; }
-    /// The same for as long as the same values give the same command.
+    /// Changes whenever the same values could give a different command, as after a reload.
     std::string id() const;
     FilledForm fill(const accessors::Value& values) const;
 

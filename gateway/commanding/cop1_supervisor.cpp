@@ -21,7 +21,7 @@ std::uint8_t frame_number_in(std::string_view directive, std::string_view value)
     return static_cast<std::uint8_t>(*number);
 }
 
-/// A COP-1 that waits though it never stopped has not been started.
+/// If COP-1 waits but has never stopped, it has not been started yet.
 std::string_view reason_to_wait(std::string_view why_stopped) {
     return why_stopped.empty() ? "it has start=manual" : why_stopped;
 }
@@ -103,7 +103,7 @@ void Cop1Supervisor::on_alert(Fop1::Alert alert, const std::string& why, std::si
     } else {
         stop(fmt::format("{} (alert {}){}", why, name_of(alert), unacknowledged), name_of(alert), now);
     }
-    // The system may still hold a frame.
+    // A frame may still be in the system's send buffer. This has the transmitter check whether it may still go.
     transmitter_.note_safeguards_changed();
 }
 

@@ -59,7 +59,7 @@ private:
     Transmitter& transmitter_;
     std::string why_stopped_;  ///< Empty unless it waits for an operator. It stays until it is active again.
     accessors::Value set_parameters_ = accessors::Object{};
-    std::string directed_by_;  ///< While a directive runs.
+    std::string directed_by_;  ///< The operator, while a `terminate` directive runs.
 };
 
 }  // namespace groundgate::gateway

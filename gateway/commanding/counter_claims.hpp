@@ -5,17 +5,18 @@
 
 namespace groundgate::gateway {
 
-/// Which command each counter is kept for.
+/// Reserves each telemetry counter that verifiers read, such as a count of accepted commands, for one command at a
+/// time.
 ///
-/// A counter does not say whose command moved it, so only one command at a time may have it. If that command ends
-/// without its step having been seen, as when telemetry drops out, the step may be in the next packet. So the counter
-/// stays in doubt until that packet has come, and the value that it had is no starting point for another command.
+/// A counter does not say whose command moved it. If a command's verification ends before its step was seen, as when
+/// telemetry drops out, the step may still show in the next packet. So the claim stays, without an owner, until that
+/// packet has come. Meanwhile the counter's last value is no baseline for another command.
 class CounterClaims {
 public:
     struct Claim {
-        CommandId owner = 0;                      ///< 0 once it is only in doubt.
+        CommandId owner = 0;                      ///< 0 once the command has ended, but its step may still come.
         Instant wait_until = Instant::min();      ///< Other commands wait for the next packet, but no longer than this.
-        Instant may_move_until = Instant::min();  ///< Packets before this do not end the doubt.
+        Instant may_move_until = Instant::min();  ///< Only a packet from this time on ends the claim.
     };
 
     /// Null for a counter that is free, and whose value can be trusted.
@@ -23,7 +24,7 @@ public:
     /// Any earlier claim's times are kept.
     Claim& claim(const targets::ItemName& counter);
     void erase(const targets::ItemName& counter);
-    /// Ends the doubts that this live packet settles. True if there were any.
+    /// Ends the claims without an owner that were waiting for this live packet. True if there were any.
     bool observe(const ReceivedPacket& received);
 
 private:

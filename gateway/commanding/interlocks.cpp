@@ -131,8 +131,8 @@ void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
     if (!limits.is_judged()) {
         return;
     }
-    // The state and this packet's own sample must agree. They differ while persistence holds the state back, and when
-    // a stored or an injected packet has moved it.
+    // Act only if the item's limits state and this packet's own value agree. They differ while persistence delays a
+    // change of state, and when a stored or an injected packet has changed the state.
     const bool has_level = std::ranges::count(rule.levels, limits.level()) > 0;
     const bool by_sample = has_level || std::ranges::count(rule.states, limits.sample) > 0;
     const bool by_state = std::ranges::count(rule.states, limits.state) > 0 ||
@@ -153,7 +153,7 @@ void Interlocks::check(Interlock& interlock, const ReceivedPacket& received) {
     if (by_state && earlier == Position::unknown) {
         raise(rule.name, "NOT_SENT", "it may have fired just before the journal lost its last records", received.now());
     }
-    // If it is still waiting for its link from the last time, that one does for both.
+    // If the command from its last firing is still waiting for the link, no second one is sent.
     if (by_state && earlier == Position::armed && !interlock.is_sending) {
         fire(interlock, received.reception.time);
     } else {
@@ -170,7 +170,8 @@ void Interlocks::note_blindness(Interlock& interlock, const targets::ItemLimits&
                         accessors::printable(interlock.rule->name, 1000));
         return;
     }
-    // A value that comes and goes must not fill the journal, so it is told of again only after an acknowledgement.
+    // A value that is unreadable on and off must not fill the journal. So the alarm is raised again only once the last
+    // one has closed.
     const bool is_open = parts_.alarms.all().contains({interlock.rule->item, AlarmName::Kind::interlock});
     if (!std::exchange(interlock.has_told_of_blindness, true) || !is_open) {
         raise(interlock.rule->name, "UNREADABLE", "its item could not be read, so it could not fire", now);
@@ -194,7 +195,7 @@ void Interlocks::fire(Interlock& interlock, Instant reached_at) {
             own->second.is_sending = false;
             save(name, own->second, parts_.read_clock());
         }
-        // Only now, so that the command does not wait for the disk.
+        // The journal is synced only now, so that the command did not have to wait for the disk.
         parts_.journal.sync([](const std::string&) {});
     });
     parts_.queues.hold_for(rule, now);
@@ -242,7 +243,7 @@ void Interlocks::save(const std::string& name, const Interlock& interlock, Now n
     const auto kept = standing.find(key);
     if (kept != standing.end() ? is_at_rest || !(kept->second == json) : !is_at_rest) {
         parts_.journal.append_standing(key, json, now.wall, is_at_rest);
-        // The record of a firing is written with that of its command.
+        // While its command is being sent, the flush of that command's own record writes this one too.
         if (!interlock.is_sending) {
             parts_.journal.flush();
         }

@@ -30,7 +30,7 @@ public:
     Interlocks& operator=(const Interlocks&) = delete;
     ~Interlocks() { parts_.history.forget(this); }
 
-    /// They must last until the next call.
+    /// The rules must last until the next call.
     void use(std::span<const targets::InterlockRule> rules, Now now);
     void observe(const ReceivedPacket& received);
 
@@ -51,7 +51,8 @@ private:
     struct Interlock {
         const targets::InterlockRule* rule = nullptr;
         Position position = Position::armed;
-        bool was_found_tripped = false;  ///< By a start or a reload, until the next live packet.
+        /// It was already fired at a start or a reload. The next live packet clears this.
+        bool was_found_tripped = false;
         bool is_blind = false;           ///< The last live packet did not show whether its state holds.
         bool has_told_of_blindness = false;
         bool is_sending = false;        ///< Its command has no outcome yet.

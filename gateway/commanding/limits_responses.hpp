@@ -12,7 +12,7 @@ class LimitsResponses {
 public:
     static constexpr Duration time_limit = std::chrono::seconds(60);
 
-    /// One that cannot begin within `max_age` of its packet is not called.
+    /// A response that cannot begin within `max_age` of its packet is not called.
     LimitsResponses(EventLoop& loop, HostContext& context, Alarms& alarms, Log& log, Duration max_age)
         : hosts_(loop, context, "limits responses", true), alarms_(alarms), log_(log), max_age_(max_age) {}
 

@@ -15,7 +15,7 @@ std::string doubt_about_value(const LatestValues::Found& found, double greatest_
     if (quality.quality == Quality::never_received) {
         return "has not been received";
     }
-    // An age in the line takes the place of the packet's usual period.
+    // A precondition that gives its own greatest age is held to that, and not to the packet's usual period.
     if (quality.quality == Quality::stale && (!quality.is_only_overdue || greatest_age == 0)) {
         return "is stale: " + quality.why;
     }

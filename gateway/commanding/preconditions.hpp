@@ -8,7 +8,9 @@ namespace groundgate::gateway {
 
 /// A precondition that does not hold.
 struct UnmetPrecondition {
-    std::size_t number;  ///< Among the command's own, from 1. 0 for one of a command that its bytes could pass for.
+    /// Its number among the command's own, from 1. It is 0 if it belongs to another command, which the instrument could
+    /// take these bytes for.
+    std::size_t number;
     std::string text;
     std::string why;
 

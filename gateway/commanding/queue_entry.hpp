@@ -10,7 +10,7 @@ struct QueueEntry {
     enum class State : std::uint8_t {
         waiting,
         sending,   ///< It is on its way to its link.
-        in_doubt,  ///< It was so when a run ended, and the journal does not tell whether it went.
+        in_doubt,  ///< It was `sending` when a run ended, and the journal does not tell whether it went.
     };
 
     std::uint64_t id = 0;
@@ -21,9 +21,10 @@ struct QueueEntry {
     accessors::Time added;
     std::optional<accessors::Time> not_before;
     std::optional<accessors::Time> expires;
-    bool is_confirmed = false;  ///< As hazardous.
+    bool is_confirmed = false;  ///< Its sender has confirmed that it is hazardous.
     std::vector<std::string> waivers;
-    // What it was built by, and into. If both differ at its release, it is not what its sender saw.
+    // Its definition and its bytes when it was queued. If both differ when its turn comes, it is no longer the command
+    // that its sender saw.
     std::string definition_hash;
     std::string bytes_hash;
 

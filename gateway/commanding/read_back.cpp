@@ -211,7 +211,7 @@ ReadBack read_back(const targets::Packet& command, const Item& parameter, const 
         // A plugin's code may overflow on purpose, as for a checksum.
         result.is_wrong = nearness == Match::other && (conversion == nullptr || !conversion->is_users_code());
     }
-    // Each value went whole into its own place in the text, so it is the reading that has gone wrong.
+    // A text template takes each value whole, so the bytes are right. It is only reading them back that is ambiguous.
     if (result.is_wrong && parameter.accessor == targets::Accessor::text) {
         return {
             .parameter = &parameter, .value = meant, .difference = "cannot be told from its neighbours in the text"};

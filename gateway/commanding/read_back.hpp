@@ -11,9 +11,9 @@ struct ReadBack {
     const targets::Item* parameter = nullptr;
     /// A state's name, or the value. A write conversion cannot be undone, so with one it is the value that was meant.
     accessors::Value value;
-    accessors::Value raw;    ///< Null unless it differs from that.
+    accessors::Value raw;    ///< What the bytes hold. Null unless it differs from `value`.
     std::string difference;  ///< From what was meant, in words that follow the parameter's name.
-    bool is_wrong = false;   ///< That is more than padding or rounding.
+    bool is_wrong = false;   ///< The difference is more than padding or rounding.
     bool is_open = false;    ///< The form has a field for it.
     bool is_filled_by_link = false;
 };

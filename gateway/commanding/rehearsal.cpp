@@ -25,13 +25,14 @@ Rehearsal rehearse(const LinkConfig& link, const targets::Packet& command, const
     protocols::Outgoing outgoing = outgoing_for(command, bytes, {.time = time});
     outgoing.sequence_count = next_count;
     result.frame = stack.write(result.packet, outgoing);
-    // What is filled in may happen to be what was there, but it cannot be both all zeros and all ones.
+    // To find the bits that the protocols fill in, give them all zeros and then all ones. Whatever they write differs
+    // from one of the two.
     for (const char fill : {'\x00', '\xFF'}) {
         Bytes probe(bytes.size(), fill);
         try {
             stack.write(probe, outgoing);
         } catch (const protocols::ProtocolError&) {
-            // Such bytes may be unfit to wrap, but by then they have been filled in.
+            // A protocol may refuse to frame such bytes, but the fields have been filled in before that.
             probe.resize(bytes.size(), fill);
         }
         std::ranges::transform(result.filled_bits, probe, result.filled_bits.begin(),

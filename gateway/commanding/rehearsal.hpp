@@ -12,7 +12,7 @@ struct Rehearsal {
     bool is_under_cop1 = false;  ///< Then the frames are shown with the number 0.
     bool is_frame_known = true;  ///< Otherwise the link's own code has yet to see it, and may change anything.
 
-    /// For a binary command. `place` is that of one of its parameters.
+    /// Whether the protocols fill in any bit of `place`, which is a parameter of a binary command.
     bool fills(const accessors::Field& place) const;
 };
 

@@ -285,7 +285,8 @@ void TargetQueues::on_stage(const CommandNote& note, Now now) {
         queue.under_way = 0;
         parts_.wake_by(now.steady);
     }
-    // That no verifier saw anything does not make an uncertain command any more certain.
+    // If the queue is already held because this entry was uncertain, a verifier that saw nothing adds no news. The
+    // first reason stays.
     const bool is_no_news = outcome.is_verification() && !outcome.is_evidence() && !queue.is_released &&
                             queue.has_failed && queue.why_held.starts_with(fmt::format("entry {},", note.queue_entry));
     if (outcome.is_setback() && outcome.refusal != Refusal::withdrawn && !is_no_news) {

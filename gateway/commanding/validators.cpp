@@ -68,7 +68,8 @@ void Validators::check_before(const Command& command) {
     const auto is_current = [own, round = ++own->round] {
         return own->round == round && own->state == Validation::State::asked;
     };
-    // The class cannot tell an old value from a live one, so it is not left to judge by one.
+    // The validator cannot tell a stale value from a live one. So reading a stale one counts as an objection to the
+    // command.
     const auto serve = [this, own, is_current](const Value& call, const HostContext::Reply& reply) {
         context_.serve(call, own->code->name, [own, is_current, reply](Value answer) {
             if (const std::string_view doubt = answer["value"]["doubt"].text(); !doubt.empty() && is_current()) {
@@ -111,7 +112,8 @@ void Validators::note_released(const Command& command) {
 
 void Validators::check_after(const std::shared_ptr<Validation>& validation, Instant written_at,
                              const std::function<void(Outcome)>& done) {
-    // Only a later packet can show what the command has done, so wait_check passes over any other.
+    // Only a packet from after the write can show what the command did. An older value is marked with a `doubt`, which
+    // makes wait_check ignore it.
     const auto serve = [this, validation, written_at](const Value& call, const HostContext::Reply& reply) {
         context_.serve(call, validation->code->name, [written_at, reply, asked_at = Clock::now()](Value answer) {
             if (const auto age = answer["value"]["age"].to_double();

@@ -34,13 +34,14 @@ public:
     /// It is called when a command that had an obstacle should be looked at again.
     void set_on_free(Callback on_free) { on_free_ = std::move(on_free); }
 
-    /// For the command that would go next: why it has to wait, if it has. Once it need not, its `objection` is known.
+    /// For the command that would go next: why it has to wait, or nothing. When this gives nothing, pre_check has
+    /// answered, and the validation has any `objection`.
     std::string obstacle_to(const Command& command, Instant now);
     void note_released(const Command& command);
     /// `done` gets the stage that it has found, perhaps before this returns.
     void check_after(const std::shared_ptr<Validation>& validation, Instant written_at,
                      const std::function<void(Outcome)>& done);
-    /// For one that was released, and then not sent.
+    /// Lets the next command have its turn. Call it for a command that was released, and then not sent.
     void end(Validation& validation);
 
 private:

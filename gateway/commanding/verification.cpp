@@ -8,7 +8,7 @@
 namespace groundgate::gateway {
 namespace {
 
-/// The validator's own limits end it sooner, and say more.
+/// Only a backstop: the validator's own time limits run out sooner, and give a better reason.
 constexpr Duration validator_window = Validators::post_check_limit + 2 * Validators::pre_check_limit;
 
 }  // namespace
@@ -183,7 +183,8 @@ void Verification::observe(const ReceivedPacket& received) {
                     ? fmt::format("{} (packet {})", condition.describe(watch.readings), received.record.count)
                     : watch.evidence;
         } else if (has(Kind::accepted) && !accepted_at_ && !condition.reads_event) {
-            // It may have held only because the command had yet to arrive.
+            // A comparison that held before acceptance, and no longer does, was about the state before the command
+            // arrived.
             watch.evidence.clear();
         }
     }
@@ -327,7 +328,8 @@ std::vector<Verification::Watch*> Verification::comparisons() {
 }
 
 bool Verification::needs_counters_of(const Watch& watch) const {
-    // A counter of rejections is no longer about a command that was accepted, unless its line gives it more time.
+    // Once a command is accepted, a step in a counter of rejections is no longer about it. The exception is a FAILED_IF
+    // with a window of its own.
     const bool outlasts_acceptance =
         watch.kind == Kind::completed || (watch.kind == Kind::failed && watch.latest > Duration::zero());
     return !has_ended_ && (!accepted_at_ || outlasts_acceptance);

@@ -24,8 +24,9 @@ public:
         std::vector<targets::Reading> readings;
         std::vector<bool> is_ignored;  ///< For each operand: another command may move it.
         std::string evidence;          ///< Once it has passed.
-        /// An earlier command that may yet move the same items. Until that has ended, or the condition has been seen
-        /// not to hold, its holding may only mean that neither command has had its effect.
+        /// An earlier command that is still being verified by the same items. The condition may hold merely because
+        /// neither command has had its effect yet. So it counts only once that command has ended, or once the condition
+        /// has been seen not to hold.
         std::weak_ptr<const Verification> earlier;
         bool was_in_doubt = false;  ///< It held in the last packet, but did not count for that reason.
         bool is_validator = false;  ///< It has no `check`, and the plugin's `post_check` decides it.
@@ -56,7 +57,8 @@ public:
     /// For when deadline() has passed.
     void expire();
     void end(Stage stage, std::string reason);
-    /// It stops reading this counter. If it still needed that, `doubt` says why it cannot have it.
+    /// Stops reading a counter that another command may move too. If it was still needed, the verification ends as
+    /// unknown when its time is up, with `doubt` as the reason.
     void give_up(const targets::ItemName& counter, const std::string& doubt);
 
     // Under COP-1 a command may arrive long after it was first written. So until its CLCW has come, or never will, no
@@ -75,7 +77,7 @@ public:
     bool has_succeeded() const { return has_ended_ ? ended_well_ : accepted_at_.has_value(); }
     /// Whether telemetry has shown that it arrived.
     bool has_evidence() const { return has_evidence_; }
-    /// Once it has started. It may be never.
+    /// When expire() is due, or Instant::max() for never. Only for one that has started.
     Instant deadline() const;
     /// The stages that it has reached since the last call.
     std::vector<Outcome> take_stages() { return std::exchange(stages_, {}); }
@@ -83,7 +85,7 @@ public:
     std::vector<Counter> counters();
     /// Its verifiers of completion that compare values, and so can hold without its having done anything.
     std::vector<Watch*> comparisons();
-    /// Whether no other command may move that watch's counters.
+    /// Whether it still depends on that watch's counters, so that other commands must wait for them.
     bool needs_counters_of(const Watch& watch) const;
     /// Of every item that it reads.
     std::vector<targets::ItemName> sources() const;
@@ -99,7 +101,7 @@ private:
     void judge(Instant now);
     std::string explain_lapse(const Watch& watch) const;
 
-    SharedDefinitions definitions_;  ///< They keep the next alive.
+    SharedDefinitions definitions_;  ///< They keep `definition_` alive.
     const targets::Packet& definition_;
     std::optional<RequestId> request_id_;  ///< Only under PUS.
     std::vector<Watch> watches_;

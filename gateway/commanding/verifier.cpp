@@ -223,7 +223,7 @@ void Verifier::note_earlier_mover(Verification::Watch& watch, const std::shared_
     }
 }
 
-/// Gives the counter its starting point, and takes it from any command that still reads it.
+/// Notes the counter's value before the command, and makes any other command that still reads the counter give it up.
 void Verifier::claim_counter(const Verification::Counter& counter, Verification& verification, Now now) {
     const targets::Operand& operand = counter.operand();
     bool is_in_doubt = false;
@@ -272,7 +272,7 @@ void Verifier::start(CommandId id, bool awaits_clcw, Now now) {
     if (!verification.has_started()) {
         verification.start(written_at);
     }
-    // It is note_outcome() that ends this, so that what was kept back is recorded after the CLCW's own stage.
+    // note_outcome() ends this wait, so that the stages which were kept back are recorded after the CLCW's own.
     if (awaits_clcw) {
         verification.await_clcw();
     }
@@ -350,7 +350,8 @@ void Verifier::hand_out_report(const ReceivedPacket& received) {
             if (place_of_request_id(command) == place && link_targets_.contains({link, command.target_name})) {
                 verification.observe(*report, received.reception.time);
                 follow(id, received.now());
-                // Two have the same request ID only if an interlock's did not wait, and reports come in their order.
+                // Two commands share a request ID only if one was an interlock's, which does not wait its turn. Reports
+                // come in order, so this one belongs to the older command.
                 break;
             }
         }
@@ -413,7 +414,8 @@ void Verifier::release_counter(const Verification::Counter& counter, const ItemN
         claims_.erase(name);
         return;
     }
-    // The next packet settles it. That is worth waiting for only if one is to be expected.
+    // The step may still come, and the next packet will show whether it has. Other commands wait for that packet only
+    // if one is to be expected.
     const LatestValues::Found found = values_.read(std::span(&name, 1), true, now);
     const Duration window = longest_window(verification.definition());
     const Duration wait = operand.step->is_arrival ? window

@@ -36,7 +36,8 @@ public:
     void use(const targets::Plugin& plugin, Now now);
 
     // For the queue of a link, in this order.
-    /// Whether its checks would read an older value than one that had come by `read_at`.
+    /// Whether a packet that its checks read had come by `read_at`, but still waits for the plugin's conversions. The
+    /// checks would then see an older value.
     bool awaits_conversions(const Command& command, Instant read_at, Instant now);
     /// Why the command has to wait, if it has. One that takes no turn waits only for its own validator.
     std::string obstacle_to(const Command& command, Instant now);
@@ -68,7 +69,7 @@ private:
         std::optional<Instant> deadline;
         std::optional<targets::ItemName> request_claim;
         std::shared_ptr<Validation> validation;
-        bool has_arrived = false;  ///< Or may have, and nothing more will be known of that.
+        bool has_arrived = false;  ///< It has been written, or may have been, and no CLCW is awaited.
     };
 
     std::string counter_in_use(const Command& command, Instant now);
@@ -102,8 +103,8 @@ private:
     ByPacketType<std::set<CommandId>> readers_;
     std::map<RequestId, std::set<CommandId>> by_request_;
     std::set<std::pair<std::string, std::string>> link_targets_;  ///< Each link, with each target that it reads.
-    std::map<RequestIdPlace, std::size_t> request_id_places_;     ///< How many that are open expect each.
-    /// For each item, the last command whose completion it was to show.
+    std::map<RequestIdPlace, std::size_t> request_id_places_;     ///< How many open verifications use each place.
+    /// For each item, the last command that had a verifier of completion compare it.
     std::map<targets::ItemName, std::weak_ptr<const Verification>> last_movers_;
     CounterClaims claims_;
 };

@@ -134,7 +134,8 @@ void HostedLink::close() {
     }
     submit_early_commands();
     if (child_ && std::exchange(is_connected_, false)) {
-        // A child that cannot end its reading says so, and is replaced. That is no failure.
+        // A child whose reading thread will not stop answers `spent`, and is replaced. That does not count as a
+        // failure.
         child_->host().call(Object{{"call", "disconnect"}}, {.time = connect_limit, .counts_from_progress = true},
                             [this](const Value& answer) {
                                 if (const std::string error = error_in(answer);

@@ -59,7 +59,8 @@ private:
     void take_packet(accessors::ByteView packet, const protocols::Label& label, const ReadTime& time);
     void release_held();
     void on_child_failure(const std::string& reason);
-    /// From the loop, since the child's messages may be being read.
+    /// Fails the link on a later turn of the loop, since the caller may be in the middle of reading the child's
+    /// messages.
     void fail_soon(const std::string& reason);
     void update();
 
@@ -75,12 +76,14 @@ private:
     State state_ = State::closed;
     bool has_started_ = false;      ///< The child has loaded its classes.
     bool is_connected_ = false;     ///< The child has been told to connect, and not since to disconnect.
-    std::uint64_t connection_ = 0;  ///< Tells the answers for an earlier one.
+    std::uint64_t connection_ = 0;  ///< Counts connections, so that a late answer about an earlier one is ignored.
     bool is_stuck_ = false;
     bool is_connection_confirmed_ = false;
-    /// Those that the code has asked for while it was connecting, which would be refused until it has.
+    /// Commands that the code sent from its `connect`. They are kept until the link is open, since they would be
+    /// refused before that.
     std::vector<accessors::Value> early_commands_;
-    /// What has come while the child was writing a command. A reply must not overtake the news that its query has gone.
+    /// Packets and `closed` calls that came while the child was writing a command. They are kept back so that the
+    /// session hears that a query has gone before it gets the reply.
     std::deque<accessors::Value> held_;
     std::string failure_;
     Deferred failing_;

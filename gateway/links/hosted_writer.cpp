@@ -10,7 +10,7 @@ using accessors::Object;
 using accessors::Value;
 
 struct HostedWriter::Write {
-    /// It is written only once the code has ended well, and every frame has gone.
+    /// Reports the packet as written, but only if the code has ended without error and every frame has gone.
     void conclude(Now now) {
         if (is_answered && frames > 0 && frames_transmitted == frames && !has_failed) {
             transmission->on_transmitted(now);
@@ -19,14 +19,16 @@ struct HostedWriter::Write {
 
     SharedTransmission transmission;
     std::int64_t call_id = 0;
-    std::size_t frames = 0;  ///< Once the transmitter has been given one, the session hears of it from there.
+    /// Those given to the transmitter. From the first on, it is the transmitter that tells the session of this packet.
+    std::size_t frames = 0;
     std::size_t frames_transmitted = 0;
     bool is_answered = false;
     bool has_lost_connection = false;
-    bool has_failed = false;  ///< It has been told so, and is told nothing more.
+    bool has_failed = false;  ///< The transmission has been told of its failure, and is told nothing more.
 };
 
-/// One frame of a packet. If the first is not sent, neither is the packet. A later one can only make that uncertain.
+/// One frame of a packet. If the first frame is not sent, the packet counts as not sent. If a later one is not, the
+/// packet is uncertain.
 class HostedWriter::Piece final : public Transmission {
 public:
     Piece(HostedWriter& writer, std::shared_ptr<Write> write, Value call_id)
@@ -108,7 +110,8 @@ void HostedWriter::begin_next(Now now) {
                 call.member("packet") = own.name->packet;
                 call.member("command") = !config_.is_router;
             }
-            // The end of the time is for the child to say where it is stuck. It is dead before the deadline.
+            // The last part of the time limit is kept for the child to say where it is stuck. A child that has its own
+            // transport is killed by the command's deadline.
             const Duration last_words =
                 code_.is_transport ? std::min(Host::last_words_time, limit / 4) : Host::last_words_time;
             write_ = write;
@@ -174,7 +177,8 @@ void HostedWriter::finish(const Value& answer) {
     }
     code_.is_transport ? finish_elsewhere(*write, answer, now) : finish_here(write, answer, now);
     events_.on_write_over();
-    // The instrument may have half a command, and must not take the next for the rest of it.
+    // The instrument may have got half a command. The link is closed, so that the next command is not taken for the
+    // other half.
     const bool may_be_cut_short = code_.is_transport ? !error.empty() && !answer["unsent"].is_true()
                                                      : write->has_failed && write->frames_transmitted > 0;
     if (may_be_cut_short && is_open_ && !write->has_lost_connection) {
@@ -248,7 +252,8 @@ void HostedWriter::on_close(const std::string& reason, Now now) {
     if (write_) {
         write_->has_lost_connection = true;
     }
-    // An instrument may close as soon as it has a command, which is before the code can say that this was all of it.
+    // An instrument may close the connection as soon as it has a command, before the code has said that it wrote the
+    // last frame. A short wait for that keeps the command from being called uncertain.
     if (write_ && write_->frames > 0 && !write_->has_failed) {
         host_->exchange_until([this] { return !write_; }, now.steady + std::chrono::milliseconds(100));
         events_.on_host_used();

@@ -32,7 +32,8 @@ public:
     void on_open(Host& host);
     void on_close(const std::string& reason, Now now);
     void on_host_failure(const std::string& reason, Now now);
-    /// For the child's call `transmit`. It gives the reason if it does not take the call, and otherwise answers it.
+    /// Takes a frame from the child's call `transmit`, and answers that call later. If it refuses the frame, it gives
+    /// the reason, and the caller has to answer.
     std::string transmit(const accessors::Value& call);
     /// The child has a packet that it may be writing by itself.
     bool is_writing_elsewhere() const { return write_ && code_.is_transport; }
@@ -58,7 +59,7 @@ private:
     protocols::ProtocolStack outer_;
     Host* host_ = nullptr;
     bool is_open_ = false;
-    std::deque<SharedTransmission> waiting_;  ///< Only a router has any.
+    std::deque<SharedTransmission> waiting_;  ///< Only a router's packets ever wait here.
     std::size_t waiting_bytes_ = 0;
     std::shared_ptr<Write> write_;
 };

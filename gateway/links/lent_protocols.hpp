@@ -40,7 +40,7 @@ private:
     accessors::Array frames_;
 };
 
-/// The members of a message that say what is known of a packet. It refers to `message` and `extra`.
+/// `known`, updated with what a host's message says about its packet. The result points into `message` and `extra`.
 protocols::Label label_in(const accessors::Value& message, protocols::Label known, std::string& extra);
 
 }  // namespace groundgate::gateway

@@ -130,8 +130,9 @@ void choose_language(const LinkConfig& config, LinkCode& code) {
     }
 }
 
-/// No host has the layers of a space link. So the gateway runs them, with the built-in protocols beyond them, on either
-/// side of the host. This gives the lines that are left for the host.
+/// The hosts have no stand-ins for the protocols of a space link, so the gateway runs those itself. Those on the wire's
+/// side of the plugin's classes stay in `config.protocols`, and those on the packets' side go to `inner`, each with any
+/// built-in protocols that lie further from the classes. Returns the lines that are left for the host.
 std::vector<ProtocolLine> keep_space_link_layers(LinkConfig& config, std::vector<ProtocolLine>& inner) {
     const targets::Interface& interface = *config.interface;
     const auto is_own = [&interface](const ProtocolLine& line) { return is_own_class(line, interface); };

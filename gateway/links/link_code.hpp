@@ -12,9 +12,9 @@ bool names_own_interface(const targets::Interface& interface);
 bool names_program(const LinkConfig& config);
 bool has_own_code(const LinkConfig& config);
 
-/// Gives the link its `code`, or else an obstacle, and leaves in `protocols` those on the wire's side of it. A class
-/// that extends a built-in interface decides on the transport in its constructor, so this runs that in a child, and
-/// sets `transport`. Returns all the built-in protocols that it has, wherever they are. Throws ConfigError.
+/// Sets the link's `code`, or else its `obstacle`. It leaves in `protocols` only those between the code and the wire. A
+/// class that extends a built-in interface chooses its transport in its constructor, so this runs the constructor in a
+/// child, and sets `transport`. Returns all the link's built-in protocols, wherever they run. Throws ConfigError.
 std::vector<targets::ProtocolLine> read_link_code(LinkConfig& config, std::shared_ptr<TransportConfig>& transport,
                                                   targets::Plugin& plugin);
 

@@ -21,7 +21,7 @@ namespace {
 
 using targets::ConfigError;
 
-/// Tries the stack, and takes what it says of queries.
+/// Builds the protocols once, to find any mistake in their lines and to learn the link's rules for queries.
 void try_protocols(LinkConfig& config, const std::vector<targets::ProtocolLine>& lines, const targets::Plugin& plugin) {
     PacketLookup lookup(*config.interface);
     protocols::Definitions definitions = lookup.for_protocols(config.is_router);

@@ -56,9 +56,11 @@ struct LinkConfig {
     bool carries_stored_telemetry = false;
     std::vector<targets::ProtocolLine> protocols;  ///< If it has code, only those between that and the wire.
     std::shared_ptr<const LinkCode> code;
-    std::string layouts_version;  ///< Only if it has classes, which may keep what they have learnt of any packet.
+    /// A hash of all packet definitions, for a link with classes. Their host caches definitions, so the link has to
+    /// restart when any changes.
+    std::string layouts_version;
     std::vector<targets::OptionLine> options;  ///< With those that its SECRET lines give.
-    /// Those that it reads. The names are empty where several packets have the topic, and their IDs have to tell.
+    /// The topics that it reads. Where several packets share a topic the names are empty, and ID items tell them apart.
     std::map<std::string, targets::PacketName, std::less<>> packets_by_topic;
     std::optional<protocols::QueryRules> query_rules;
     std::vector<AutomaticCommand> automatic_commands;
@@ -69,7 +71,7 @@ struct LinkConfig {
     const std::string& name() const { return interface->name; }
     std::string address() const { return transport->address(is_router); }
     bool runs_cop1() const { return uplink && uplink->cop1; }
-    /// Only if it does: the interface that reads its CLCWs.
+    /// For a link that runs COP-1: the interface that reads its CLCWs.
     const std::string& clcw_link() const { return uplink->cop1->clcw_link.empty() ? name() : uplink->cop1->clcw_link; }
     /// The same for two blocks that say the same, wherever they stand in their files.
     std::string signature() const;

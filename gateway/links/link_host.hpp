@@ -13,7 +13,7 @@ namespace groundgate::gateway {
 /// needs no event loop, so `decode` uses it too.
 class LinkHost final : private protocols::PacketSink {
 public:
-    /// For a child that has bytes to read to give neither a packet nor an answer.
+    /// The longest that a child with bytes to read may go without giving a packet or an answer.
     static constexpr Duration read_limit = std::chrono::seconds(5);
 
     struct Parts {
@@ -51,7 +51,7 @@ private:
     struct Read {
         std::size_t size;
         ReadTime time;
-        protocols::Label label;  ///< Without its texts.
+        protocols::Label label;  ///< Without its string views, whose texts the next two members own.
         targets::PacketName name;
         std::string extra;
     };

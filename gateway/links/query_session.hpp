@@ -26,7 +26,7 @@ public:
     bool receive(accessors::ByteView packet, const protocols::Label& label, const Deliver& deliver, Now now) override;
 
     bool awaits_transmission() const override { return state_ == State::sending; }
-    /// An unanswered CONNECT_CMD must not be sent round and round.
+    /// If the unanswered query was itself a CONNECT_CMD, sending it again on the fresh connection could go on for ever.
     bool repeats_setup() const override { return !query_ || !query_->goes_first; }
     Counters counters() const override { return counters_; }
 
@@ -41,9 +41,10 @@ private:
     protocols::QueryRules rules_;
     State state_ = State::closed;
     std::optional<Instant> deadline_;
-    SharedTransmission query_;      ///< The last.
-    bool has_read_input_ = false;   ///< In this turn, so what comes after a query is not from before it.
-    bool is_owed_a_reply_ = false;  ///< By the connection that closed.
+    SharedTransmission query_;      ///< The last query that was released.
+    /// Pending input was read in this turn, so none of it can pass for the next query's reply.
+    bool has_read_input_ = false;
+    bool is_owed_a_reply_ = false;  ///< The last connection closed while a reply could still come.
     std::size_t lines_ = 0;
     accessors::Bytes reply_;
     Counters counters_;

@@ -23,7 +23,8 @@ void read_uplink(LinkConfig& config, const ProtocolLine& line, const ccsds::TcFr
     if (frames.is_numbered()) {
         throw ConfigError(line.where, "number= is for `groundgate frame`; a link takes V(S) from the spacecraft");
     }
-    // Each of these has a session, or a way of writing, of its own.
+    // COP-1 needs an UplinkSession. Each of these cases rules that out, by having another session or its own way of
+    // writing.
     const std::string_view rival = config.is_router                      ? "on a router"
                                    : config.code                         ? "on a link that has code of its own"
                                    : config.query_rules                  ? "beside CMD_RESPONSE or TEMPLATE"
@@ -47,7 +48,8 @@ void check_frame_length(const ProtocolLine& line, const ccsds::FrameFormat& form
     }
 }
 
-/// Nothing for a line that is not of CCSDS frames, which go one way.
+/// Whether this link would normally write the line's frames, or else read them. CCSDS frames go only one way, and a
+/// router's go the opposite way to an interface's. Nothing for any other protocol.
 std::optional<bool> is_usually_written(const ProtocolLine& line, const LinkConfig& config) {
     const std::string name = accessors::to_upper(line.words.front());
     const bool goes_up = name == "CLTU" || name == "TC_FRAMES";

@@ -19,7 +19,7 @@ public:
     bool is_allowed(Now now) const override { return session_.is_allowed(*this, now); }
     void on_transmitted(Now now) override {
         session_.note_sent(*this, now);
-        // It is kept until TCP has acknowledged it.
+        // This object is kept until TCP has acknowledged the frame, but its bytes are no longer needed.
         accessors::Bytes().swap(frame);
     }
     void on_not_sent(std::string_view reason, Now now) override { session_.note_not_sent(*this, reason, now); }
@@ -224,7 +224,8 @@ void UplinkSession::note_not_sent(const FrameTransmission& frame, std::string_vi
         give_up(sending, reason, false, now);
         return;
     }
-    // Unless a CLCW has made it needless, the frames behind it can never be accepted.
+    // A retransmission or a control command could not go. If the FOP still needs it, no later frame can be accepted, so
+    // COP-1 has to stop.
     const Fop1::Due due = fop_->due(now.steady.time_since_epoch());
     if (due.kind == frame.due->kind && due.number == frame.due->number) {
         fop_->alert(sending && now.steady > sending->command->deadline ? Fop1::Alert::expired

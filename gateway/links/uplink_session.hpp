@@ -80,7 +80,7 @@ private:
     void note_not_sent(const FrameTransmission& frame, std::string_view reason, Now now);
     void note_uncertain(const FrameTransmission& frame, std::string_view reason, Now now);
 
-    /// None of its frames that are left will go.
+    /// Abandons the command's remaining frames, and tells it that it is not sent, or else uncertain.
     void give_up(const SharedSending& sending, std::string_view reason, bool may_have_begun, Now now);
     void acknowledge(std::size_t frames);
     void purge(Fop1::Alert alert, std::size_t frames);
@@ -92,9 +92,9 @@ private:
     Supervisor* supervisor_ = nullptr;
     Now now_;                   ///< Of the call that is going on, for the FOP's events.
     std::string link_problem_;  ///< For the alert that it is about to cause.
-    std::uint64_t alerts_ = 0;  ///< A frame from before the last is void.
+    std::uint64_t alerts_ = 0;  ///< A frame that was made before the latest alert is void.
 
-    // Those that have frames yet to be sent for the first time.
+    // The commands that still have frames to send for the first time: one in AD frames, and one that bypasses the FOP.
     SharedSending sequenced_;
     SharedSending expedited_;
     std::deque<Outstanding> outstanding_;
@@ -103,7 +103,7 @@ private:
 
     std::optional<protocols::ccsds::Clcw> last_clcw_;
     Instant last_clcw_at_;
-    std::optional<int> other_channel_;  ///< That of the last CLCW that was not for this one.
+    std::optional<int> other_channel_;  ///< The virtual channel of the last CLCW that was not for ours.
     std::uint64_t frames_sent_ = 0;
     std::uint64_t retransmissions_ = 0;
 };

@@ -21,7 +21,7 @@ struct LineWords {
     std::optional<int> integer(std::size_t index, std::string_view what, int lowest, int highest) const;
     std::optional<Duration> seconds(std::size_t index, std::string_view what) const;
     std::size_t choice(std::size_t index, std::string_view what, const std::vector<std::string>& choices) const;
-    /// One of this machine's.
+    /// A numeric address to bind to. `localhost` is taken for 127.0.0.1.
     std::string address(std::size_t index, bool takes_ipv6) const;
 };
 

@@ -191,7 +191,8 @@ private:
             message_ = std::move(client_->messages.front());
             client_->messages.pop_front();
             retained_ += message_.is_retained ? 1 : 0;
-            // An old packet is worth keeping as stored telemetry. An old command is not, nor a piece of a stream.
+            // A retained message is old. That is worth keeping as stored telemetry, but not if it is a command or a
+            // piece of a stream.
             if (!message_.is_retained || (config_.traits.has_topics && !parts_.is_router)) {
                 return {.bytes = message_.payload,
                         .topic = message_.topic != nullptr ? std::string_view(*message_.topic) : "",
@@ -228,8 +229,8 @@ private:
 
     bool peer_has_closed() const override { return socket_.peer_has_closed(); }
 
-    // The link counts the bytes of messages, and TCP those of MQTT and TLS too, which are more. So these err on the
-    // side of doubt.
+    // The link counts only the bytes of messages, but TCP also counts those that MQTT and TLS add. So these two may
+    // overstate what is outstanding, and never understate it.
     std::size_t untransmitted() const override {
         return client_->has_unwritten() ? last_size_ : std::min(socket_.untransmitted(), last_size_);
     }

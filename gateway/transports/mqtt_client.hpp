@@ -31,7 +31,7 @@ struct MqttSettings {
 class MqttClient {
 public:
     struct Message {
-        const std::string* topic;  ///< Of the settings: the one that it matches best. Null if none does.
+        const std::string* topic;  ///< The subscription in the settings that matches it best. Null if none does.
         accessors::Bytes payload;
         bool is_retained;
     };
@@ -52,7 +52,7 @@ public:
     void write();
     /// Pings the broker when that is due, and notices if it has not answered.
     void keep_alive();
-    /// Keeps the broker from giving up on us, and expects nothing of it.
+    /// Keeps the broker from timing us out. Unlike a ping, it needs no answer to be read.
     void show_presence();
     /// Whether read() may find something although the socket has nothing.
     bool has_decrypted_bytes() const;

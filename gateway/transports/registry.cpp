@@ -12,7 +12,8 @@ namespace {
 struct TransportClass {
     std::string_view name;
     std::unique_ptr<TransportConfig> (*read)(const LineWords&);
-    /// A plugin's own class can be one letter from a short name, but hardly from a long one.
+    /// Whether a name that is nearly this one is reported as a typo. A plugin's own class could be one letter from a
+    /// short name by chance, but hardly from a long one.
     bool catches_slips = true;
 };
 

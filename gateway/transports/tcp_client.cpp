@@ -70,7 +70,8 @@ private:
         }
     }
 
-    /// Reads the command socket, and discards what comes, only to notice its end without spending a command on that.
+    /// Reads the command socket and discards what comes. Otherwise only a failed command would show that the peer has
+    /// closed it.
     void watch_output() {
         output_.when_readable([this] {
             if (const Transfer transfer = output_.read(); transfer.failure.empty()) {

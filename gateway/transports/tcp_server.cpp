@@ -105,12 +105,13 @@ private:
         std::string name;
         bool is_read;
         bool is_written;
-        // Its part of the backlog, counted from the first byte that that ever had.
+        // The part of the backlog that it has yet to be sent. The offsets count from the first byte that the backlog
+        // ever held.
         std::uint64_t unsent_from = 0;
         std::uint64_t unsent_to = 0;
         std::uint64_t joined_at = 0;  ///< How many bytes had been written before it came.
         bool has_batch = false;
-        std::optional<Duration> limit;  ///< On its delivery.
+        std::optional<Duration> limit;  ///< The delivery limit that its socket has been given.
         std::optional<Instant> behind_since;
         std::string end_reason;
 
@@ -139,7 +140,8 @@ private:
                             name, most_clients);
             return;
         }
-        // The link has been told of a write that lost all its clients.
+        // If no client of the last write is left, the link already knows that it failed. The new client must not seem
+        // to owe it.
         batch_left_ = std::ranges::any_of(clients_, &Client::has_batch) ? batch_left_ : 0;
         Client& client = clients_.emplace_back(Client{std::move(socket), name, is_read, is_written});
         client.joined_at = written_;
@@ -168,7 +170,7 @@ private:
         });
     }
 
-    /// The client goes later, since the link may be in the middle of reading it.
+    /// Marks the client for tidy() to remove, since the link may be in the middle of reading it.
     void end(Client& client, const std::string& reason, bool is_slow = false) {
         if (client.end_reason.empty()) {
             note_acknowledged(client);
@@ -247,7 +249,9 @@ private:
         }
     }
 
-    /// The link forgets a command once one client has it, and the system's limit spares a client that reads slowly.
+    /// Sets the time by which every client must have what was written so far. Nothing else would enforce that: the link
+    /// stops following a command once one client has it, and the socket's own limit does not end a client that keeps
+    /// reading slowly.
     void add_deadline(Instant due) {
         constexpr std::chrono::milliseconds resolution(100);
         while (!deadlines_.empty() && deadlines_.back().due > due - resolution) {
@@ -345,7 +349,8 @@ private:
 
     std::size_t untransmitted() const override { return batch_left_; }
 
-    /// A client that came later, or has missed a write, says nothing of that.
+    /// Advances `acknowledged_` by what this client has acknowledged. One that joined after the oldest unacknowledged
+    /// write, or has missed a write, is no evidence for it.
     void note_acknowledged(const Client& client) {
         if (client.takes_bytes() && client.joined_at <= acknowledged_) {
             acknowledged_ =
@@ -406,7 +411,7 @@ private:
     ClientBudget::Share share_;
     Instant next_tidy_;
     Callback on_writable_;
-    std::size_t batch_left_ = 0;  ///< What the furthest client still lacks of the last write.
+    std::size_t batch_left_ = 0;  ///< The bytes of the last write that the fastest client still lacks.
     std::uint64_t written_ = 0;
     std::uint64_t acknowledged_ = 0;  ///< By any one client.
     std::optional<Duration> delivery_limit_;
