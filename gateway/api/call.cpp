@@ -48,7 +48,8 @@ struct LastEntry {
     std::uint64_t received_count;
     std::function<Value(Reply)> convert;
 
-    /// A command is answered before it is published, and the entry before it must not stand in for it.
+    /// A command is answered before it is published, so the stream's last entry may still be that of an earlier one.
+    /// This asks again until Redis has caught up.
     void ask(Answer& answer) const {
         parts.outbox.add(
             request({"XREVRANGE", key, "+", "-", "COUNT", "1"}),

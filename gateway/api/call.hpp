@@ -79,7 +79,7 @@ struct Parts {
     std::shared_ptr<AnswerWorker> worker = std::make_shared<AnswerWorker>(loop);
     /// Questions about the past can take seconds, so they keep neither the other answers nor telemetry waiting.
     std::shared_ptr<AnswerWorker> history_worker = std::make_shared<AnswerWorker>(loop, Worker::Priority::low);
-    /// Nor must a script's packets wait behind those.
+    /// For get_packets, which must not wait behind questions about the past.
     std::shared_ptr<AnswerWorker> subscription_worker = std::make_shared<AnswerWorker>(loop);
     std::shared_ptr<std::atomic<bool>> is_stopping = std::make_shared<std::atomic<bool>>(false);
     mutable LatestIndex latest;
@@ -109,7 +109,7 @@ public:
     /// `body` is empty for a failure.
     using Send = std::function<void(std::string body, const Failure* failure)>;
     using Write = std::function<void(std::string& out)>;
-    /// What a result's JSON stands between.
+    /// The text before and after a result's JSON.
     struct Envelope {
         std::string opening;
         std::string closing;
@@ -144,7 +144,7 @@ private:
 struct ItemPlace {
     const Packet& packet;
     std::string name;
-    const Item* item;  ///< Null for one of those that every packet has.
+    const Item* item;  ///< Null for an item that every packet has, such as RECEIVED_COUNT.
 };
 
 /// One call. Its members throw for arguments that are wrong.
@@ -180,7 +180,8 @@ public:
 
     /// Answers with what `write` appends: off the loop if it `takes_long`, and then it must hold all that it uses.
     Value write_answer(bool takes_long, Answer::Write write);
-    /// The same for what follows from the definitions and the settings alone, which last as long as `write` needs them.
+    /// The same, for an answer that needs only the definitions and the settings. It is written off the loop if it has
+    /// many `items`, and both are kept alive for that.
     Value describe(std::size_t items, std::function<void(std::string& out, const Settings&)> write);
     /// Changes settings, in the caller's name.
     Value change(std::vector<SettingChange> changes);
@@ -214,7 +215,7 @@ ItemPlace find_item(const Parts& parts, PacketKind kind, std::span<const std::st
 /// Gives a function that opens the journal as it is by then, on a worker. A search there ends with a
 /// Failure if it takes too long, or the gateway stops.
 std::function<History(LossHandler)> history_opener(const Parts& parts);
-/// With those that every packet has.
+/// It includes the items that every packet has, such as RECEIVED_COUNT.
 std::size_t count_items(const targets::PacketList& packets);
 /// With its limits as they now are, and whether it is disabled.
 Value current_definition(const Settings& settings, const Packet& packet);
@@ -232,7 +233,7 @@ std::vector<CurrentValues::Alarm> out_of_limits(const Parts& parts);
 targets::CommandRequest read_command_text(const Call& call, std::string_view text, bool is_for_sending);
 /// A request can wait in the browser or in the network, so its age counts from when its button was pressed.
 Instant start_of_age(const Call& call, Now now);
-/// A reload changes it.
+/// Names the definitions in use, so that the console notices a reload.
 inline std::string catalog_id(const Parts& parts) {
     return fmt::format("{:016x}", parts.definitions->id);
 }
@@ -240,7 +241,7 @@ Value describe_conclusion(const CommandHistory::Conclusion& conclusion);
 
 struct Method {
     std::string_view names;  ///< With spaces between.
-    bool changes;            ///< So it is not for the read-only password.
+    bool changes;            ///< It changes something, so a viewer may not call it.
     Value (*run)(Call&);     ///< Its result is the answer, unless it has begun to await one.
 };
 

@@ -28,7 +28,8 @@ targets::CommandRequest read_request(Call& call, bool is_for_sending) {
     return request;
 }
 
-/// One that was meant as a parameter must not leave that at its default.
+/// Refuses unknown keywords. One may have been meant as a parameter, and the command would then go with that
+/// parameter's default.
 void check_keywords(const Call& call) {
     constexpr auto known =
         std::to_array<std::string_view>({"timeout", "log_message", "validate", "queue", "scope", "manual", "token"});
@@ -186,7 +187,7 @@ Value is_hazardous(Call& call) {
     targets::CommandRequest request = read_request(call, false);
     const Packet& definition = find_command(call.parts.catalog(), request.target_name, request.command_name);
     request.range_check = false;
-    // The question may leave out what a request could not.
+    // A script may ask without giving the required parameters, so those get their defaults.
     for (const Item& item : definition.items) {
         const auto is_this = [&item](const accessors::Member& given) {
             return accessors::equal_ignoring_case(given.key, item.name);
@@ -292,7 +293,7 @@ targets::CommandRequest read_command_text(const Call& call, std::string_view tex
         return targets::CommandText(text).to_request(*definition);
     } catch (const targets::CommandError& error) {
         if (is_for_sending) {
-            // The reason quotes the text.
+            // The error quotes the command's text, so it is not recorded if that could hold a secret.
             const bool could_show_secret = definition != nullptr && definition->has_secrets();
             const CommandOrder order{
                 .request = targets::CommandRequest{.target_name = names[0], .command_name = names[1]},

@@ -24,7 +24,8 @@ Value change_alarms(Call& call) {
         call.parts.operations_requests.change_alarms(call.arguments(), call.user, Now::read()));
 }
 
-/// For a call that makes something go out. If it was held up on its way here, it is as late as a command would be.
+/// For a call that causes a transmission. It may have been delayed on its way here, so it has the same limit on its age
+/// as a command.
 void refuse_if_old(Call& call, Now now) {
     if (const auto too_old = call.parts.dispatcher.safeguards().check_age(start_of_age(call, now), now.steady)) {
         throw Failure(too_old->reason);

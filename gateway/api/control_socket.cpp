@@ -68,7 +68,8 @@ std::string read_line(int descriptor, Duration timeout) {
     return line;
 }
 
-/// The record names the account that is really behind the socket, whatever the question says.
+/// Sets the question's `user` to the account that is really behind the socket, unless it names that already. So a
+/// caller cannot be recorded as someone else.
 Value signed_question(std::string_view line, const Socket& caller) {
     Value question = accessors::parse_json(line).value_or(Value());
     if (!question["action"].is_null() || !question["user"].is_null()) {

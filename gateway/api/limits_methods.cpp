@@ -128,7 +128,7 @@ Value write_limits(Call& call) {
     return call.change({std::move(change)});
 }
 
-/// A null colour takes the state's away.
+/// A null colour removes the state's colour.
 Value write_state_color(Call& call) {
     const ItemPlace place = call.item();
     const std::string_view name = call.next("state_name").text();

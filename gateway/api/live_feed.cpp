@@ -104,7 +104,7 @@ public:
     }
 
     void on_message(std::string_view text) override {
-        // Answers are never left out, so one that keeps asking and never reads is let go.
+        // Unlike packets, answers cannot be skipped. So a client that keeps asking and never reads is disconnected.
         if (is_behind() && ++unread_answers_ > most_unread_answers) {
             refuse("Too many answers have not been read", true);
             return;
@@ -146,7 +146,7 @@ public:
     }
 
     void on_packet(Subscription& subscription) {
-        // One that is already waiting goes at its time, so a flood costs only this count.
+        // If a packet is already waiting, the newest values go when that is due. So a flood costs only this count.
         if (++subscription.unsent == 1) {
             offer(subscription);
         }
@@ -168,11 +168,12 @@ public:
 
 private:
     static constexpr std::size_t most_backlog = std::size_t{256} << 10;
-    /// Nothing later stands in for an event, so packets must not crowd them out.
+    /// A skipped packet is made up for by the next, but a skipped event is lost. So events get more room.
     static constexpr std::size_t most_backlog_for_events = 4 * most_backlog;
     static constexpr std::size_t most_unread_answers = 100;
 
-    /// It stays so until it has read everything, which is when those that were held back get their turn.
+    /// A client that has fallen behind stays so until it has read its whole backlog. on_drained() then sends what was
+    /// held back.
     bool is_behind() {
         is_behind_ = is_behind_ || socket_.backlog() > most_backlog;
         return is_behind_ || *messages_on_worker_ > 0;
@@ -237,8 +238,8 @@ private:
                                  : Value();
     }
 
-    /// A value goes stale with no packet to say so. One whose newer values are yet to be sent gets its quality with
-    /// them.
+    /// Runs every second, since no packet announces that a value has gone stale. A subscription with values still to
+    /// send is skipped, as its quality goes with those.
     void send_qualities() {
         if (!wants_quality_) {
             return;
@@ -248,7 +249,8 @@ private:
             if (subscription.unsent > 0 || is_behind()) {
                 continue;
             }
-            // A script can set a value with no packet either, and its quality must come with that value.
+            // A script can change a value without a packet. The new value is then sent too, so that the quality is
+            // never shown beside the old one.
             if (current != nullptr && current->record() != nullptr && current->version() != subscription.sent_version) {
                 on_packet(subscription);
             } else {
@@ -325,7 +327,7 @@ private:
         }
     }
 
-    /// Its other packets wait meanwhile, as they do while it is behind.
+    /// Writes a long message on the worker. The client counts as behind until then, so its other packets wait.
     void send_later(std::string opening, Answer::Write write) {
         const auto message = std::make_shared<std::string>(std::move(opening));
         ++*messages_on_worker_;

@@ -71,7 +71,7 @@ Value OperationsRequests::change_alarms(const Value& request, const std::string&
         if (!is_meant(alarm, request)) {
             continue;
         }
-        // An acknowledgement is of what its maker saw.
+        // An operator must not acknowledge a worse state than the one that they saw.
         if (!request["worst_state"].is_null() && request["worst_state"].text() != alarm.worst.state) {
             throw std::runtime_error(fmt::format("the alarm has become {} meanwhile", alarm.worst.state));
         }

@@ -19,13 +19,14 @@ public:
 
     accessors::Array list_queues(Now now) const;
     accessors::Value change_queue(const accessors::Value& request, const std::string& user, Now now);
-    /// The request gives the times.
+    /// Of the request, only `not_before` and `expires` are read.
     accessors::Value add_to_queue(const CommandOrder& order, const accessors::Value& request, Now now);
 
     /// Those of this run whose number is above `after`, oldest first.
     accessors::Array list_events(std::uint64_t after) const;
 
-    /// `done` gets nothing once the changes so far would survive a power cut, or else what to tell their maker.
+    /// `done` gets an empty text once the changes so far would survive a power cut, or else a message for whoever made
+    /// them.
     void when_stored(std::function<void(const std::string& problem)> done);
 
     /// Adds `alarms`, `queues`, `events` and the counts of interlocks.

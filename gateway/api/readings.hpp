@@ -20,7 +20,7 @@ public:
     /// For such a value, by the type RAW, CONVERTED or FORMATTED.
     void add_later(CurrentPacket& packet, const std::string& item, std::string_view type);
 
-    /// write() belongs off the loop.
+    /// If so, write() should run on a worker.
     bool takes_long() const { return pieces_.size() > 1; }
     /// Throws Failure if `out` would grow past the limit of an answer.
     void write(std::string& out) const;

@@ -17,7 +17,8 @@ public:
     static constexpr std::size_t longest_nonce = 128;
     static constexpr std::size_t most_nonces = 4096;
 
-    /// For a nonce that is new, what to respond through. For a repeat, null: it is seen to.
+    /// For a new nonce, gives the function to respond through. For a repeat it gives null, and sends the first
+    /// request's response itself.
     HttpServer::Respond admit(const std::string& nonce, HttpServer::Respond respond);
 
 private:

@@ -40,7 +40,7 @@ private:
     HttpResponse log_in(const HttpRequest& request);
     void serve_rpc(const HttpRequest& request, const Respond& respond);
     void serve_console(const HttpRequest& request, Respond respond);
-    /// Null for a method that there is not.
+    /// `method` is null if there is none of that name.
     void run(const HttpRequest& request, const Method* method, const std::string& name, const Value& arguments,
              Answer::Envelope envelope, Answer::Send send);
     static void perform(const Method& method, Call& call);

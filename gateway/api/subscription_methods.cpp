@@ -15,7 +15,8 @@ namespace {
 struct PacketSubscription {
     Position position;
     std::set<std::string> packets;    ///< Each is `TARGET PACKET`.
-    bool passes_over_damage = false;  ///< Its caller has been told of it. The ID then starts with `~`.
+    /// The caller has been told of damage, and goes on past it. The ID then starts with `~`.
+    bool passes_over_damage = false;
 
     static PacketSubscription parse(const Value& id) {
         const bool passes_over = id.text().starts_with('~');

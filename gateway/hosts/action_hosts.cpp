@@ -164,7 +164,7 @@ void ActionHosts::on_failure(Child& child, const std::string& reason) {
     child.driver.reset();
     child.host.reset();
     child.objects.clear();
-    // What it was loading would only fail again.
+    // The action whose class it was loading fails too, since loading that again would only end the next child.
     if (std::exchange(child.is_loading, false)) {
         take_front(child.waiting).done(Object{{"error", reason}});
     }

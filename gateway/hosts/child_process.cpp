@@ -20,7 +20,7 @@
 namespace groundgate::gateway {
 namespace {
 
-/// Closes those that are still its own.
+/// A pair of descriptors. It closes any that has not been taken out and replaced by -1.
 struct Ends {
     Ends() = default;
     Ends(const Ends&) = delete;
@@ -156,7 +156,7 @@ std::string ChildProcess::kill() {
         return "";
     }
     kill_at(std::nullopt);
-    // It may be too young to have its group yet.
+    // A child that was only just forked may not have made its process group yet.
     ::kill(id_, SIGKILL);
     ::kill(-id_, SIGKILL);
     int status = 0;

@@ -18,7 +18,8 @@ namespace groundgate::gateway {
 struct Launch {
     std::vector<std::string> words;
     std::filesystem::path folder;
-    /// Beside the few of our own variables that say where programs and libraries are. No other is passed on.
+    /// The child gets these, and the few of our own variables that say where programs and libraries are. It inherits no
+    /// others.
     std::map<std::string, std::string> environment;
     std::string attachment;  ///< It can read this from descriptor 3.
 };

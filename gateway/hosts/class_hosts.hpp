@@ -52,7 +52,8 @@ private:
     };
 
     Child& prepare(const targets::PluginClass& own, const std::string& key);
-    /// Gives the answer's value. If that fails, `culprit` is paused, but for an exception unless `pauses_for_errors`.
+    /// Gives the answer's value, or throws. If the child hangs or dies, `culprit` is paused. An exception in the class
+    /// pauses it only with `pauses_for_errors`.
     static accessors::Value exchange(Child& child, accessors::Value call, Duration limit, const std::string& culprit,
                                      bool pauses_for_errors);
 

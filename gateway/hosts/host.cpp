@@ -22,7 +22,7 @@ using accessors::Value;
 namespace {
 
 constexpr std::size_t longest_error = 1000;
-/// Each takes 48 bytes once it is parsed.
+/// Limits the memory for one message, since each JSON value takes 48 bytes once it is parsed.
 constexpr std::size_t most_message_values = std::size_t{2} << 20;
 constexpr std::size_t slice_bytes = std::size_t{64} << 10;
 
@@ -68,7 +68,7 @@ void Host::flush() {
         return;
     }
     const ssize_t size = ::send(process_->channel(), unsent_.data() + sent_, unsent_.size() - sent_, MSG_NOSIGNAL);
-    // If it has gone, reading finds that out, after its last words.
+    // If the child has gone, the bytes are dropped. receive() notices that, once it has read the child's last messages.
     sent_ = size >= 0 ? sent_ + size : errno == EAGAIN || errno == EINTR ? sent_ : unsent_.size();
     if (sent_ > unsent_.size() / 2) {
         unsent_.erase(0, std::exchange(sent_, 0));
@@ -164,7 +164,7 @@ void Host::enforce_limits(Instant now) {
     if (deadline().value_or(Instant::max()) > now) {
         return;
     }
-    // It may be we who were stalled.
+    // The gateway itself may have been stalled, and the answer be waiting.
     receive();
     if (!overdue_.empty()) {
         end(overdue_);

@@ -20,7 +20,8 @@ inline constexpr Duration host_load_time = std::chrono::seconds(20);
 /// Once it has failed it is killed, no call is answered, and it has no further use.
 class Host {
 public:
-    /// For a child that is over a time limit to say where it is stuck.
+    /// A child that is over a time limit gets SIGALRM. It then has this long to say where it is stuck, before it is
+    /// killed.
     static constexpr Duration last_words_time = std::chrono::milliseconds(250);
     /// Enough for the largest packet, twice, in hexadecimal.
     static constexpr std::size_t most_message_bytes = 5 * accessors::max_packet_bytes;
@@ -31,7 +32,9 @@ public:
         Duration time;
         bool counts_from_progress = false;  ///< It starts again with each note_progress().
         Duration last_words = last_words_time;
-        bool is_strict = false;  ///< The child is dead by the end, even if this thread is held up. One call at a time.
+        /// A watchdog thread kills the child when the time is up, even if this thread is held up. Only one call at a
+        /// time may be strict.
+        bool is_strict = false;
     };
 
     /// `on_call` gets the child's calls, but for `log` and `failed`. If the child cannot start, it has failed.

@@ -19,9 +19,9 @@ class HostStatus {
 public:
     HostStatus(std::string name, HostLog log) : name_(std::move(name)), log_(std::move(log)) {}
 
-    /// With 0, there is none.
+    /// `id` is 0 while no child is running.
     void note_process(int id);
-    /// It is not logged, since what it costs is for the caller to say.
+    /// This does not log it, since only the caller knows what the consequences are.
     void note_failure(const std::string& problem);
     /// Logs a line under its name, unless there have been too many.
     void say(Level level, std::string_view text);
@@ -37,7 +37,7 @@ private:
     std::string last_failure_;
     accessors::Time failed_at_;
     Throttle remarks_{50, std::chrono::milliseconds(200)};
-    Throttle errors_{10};  ///< Apart, so that chatter does not hide them.
+    Throttle errors_{10};  ///< Throttled apart from other lines, so that a talkative plugin cannot hide its errors.
 };
 
 /// What the children of one gateway, or of one subcommand, may use of it.

@@ -11,7 +11,8 @@ namespace groundgate::gateway {
 accessors::Value packet_message(const targets::Packet& packet, accessors::ByteView bytes,
                                 const targets::Receipt* receipt = nullptr);
 
-/// The call, with its item named in full if that is in `scope`, the structure whose conversion makes it.
+/// A conversion inside a structure may name the items beside it by their short names. This gives the call with `scope`,
+/// the structure's prefix, put before such a name.
 accessors::Value in_scope(accessors::Value call, const targets::Packet& packet, std::string_view scope);
 /// Answers `get_item` for a packet that is at hand. Throws std::runtime_error.
 accessors::Value item_for(const accessors::Value& call, const targets::Packet& packet,

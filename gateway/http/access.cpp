@@ -12,7 +12,7 @@ namespace {
 
 using accessors::equal_ignoring_case;
 
-/// Its time does not tell where the two differ.
+/// Compares in constant time, so that timing does not reveal how much of a guess was right.
 bool is_secret(std::string_view given, std::string_view secret) {
     std::size_t difference = given.size() ^ secret.size();
     for (std::size_t index = 0; index < secret.size(); ++index) {
@@ -42,7 +42,8 @@ bool Access::is_listed(std::string_view name) const {
 }
 
 std::optional<std::string> Access::foreign_sign(const HttpRequest& request) const {
-    // Another site's name can be made to lead here, and the browser then takes our answers for that site's.
+    // Against DNS rebinding: another site can point its own name at this address, and a browser then lets that site's
+    // pages read our answers.
     if (const std::string name = without_port(request.host);
         !is_numeric(name) && !equal_ignoring_case(name, "localhost") && !is_listed(name)) {
         return "This Host is not known. If it is this gateway's name, give it to --http-host.";
@@ -53,7 +54,8 @@ std::optional<std::string> Access::foreign_sign(const HttpRequest& request) cons
             return "This Origin is another site.";
         }
     }
-    // A page can post a form or plain text anywhere without asking first.
+    // A browser lets any page post a form or plain text to any site. For JSON it first asks the site's consent, which
+    // we never give.
     if (request.method == "POST" && !accessors::to_upper(request.content_type).starts_with("APPLICATION/JSON")) {
         return "The Content-Type must be application/json.";
     }

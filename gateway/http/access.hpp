@@ -23,7 +23,7 @@ class Access {
 public:
     explicit Access(AccessOptions options) : options_(std::move(options)) {}
 
-    /// Why this could be another web page's doing, if it could.
+    /// Why the request may have been forged by a page of another site. Nothing if there is no such sign.
     std::optional<std::string> foreign_sign(const HttpRequest& request) const;
 
     bool is_locked_out(const std::string& peer, Instant now = Clock::now());
@@ -32,7 +32,7 @@ public:
     std::string new_token(const User& user);
     const User& user_of_token(std::string_view token);
     Role role_of_token(std::string_view token) { return user_of_token(token).role; }
-    /// Ends the tokens of those who are no longer among them. From then on, everyone has to log in.
+    /// Replaces the users, and ends the tokens of any who are gone. From then on, everyone has to log in.
     void set_users(std::vector<User> users);
     void end_token(std::string_view token);
 

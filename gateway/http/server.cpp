@@ -133,7 +133,7 @@ private:
 
     void lift_time_limit() { timer_.expires_at(Instant::max()); }
 
-    /// This has no time limit. A connection that only waits makes way once there are too many.
+    /// Waits for a request, with no time limit. admit() closes an idle connection when it needs the room.
     void read_head() {
         constexpr std::uint32_t most_header_bytes = 16 << 10;
         lift_time_limit();
@@ -217,7 +217,9 @@ private:
                  BIO_ctrl_pending(SSL_get_rbio(stream_.tls()->native_handle())) > 0 || ::poll(&hang_up, 1, 0) > 0));
     }
 
-    /// The system tells when it last received anything, which dates a request only if nothing has followed it.
+    /// The earliest that the request can have arrived, from which a command's age counts. The system knows only when it
+    /// last received anything. If more has followed the request, that is too late, and the last time that the
+    /// connection was quiet is used.
     Instant arrival_of_request() {
         const Instant last_received = Clock::now() - tcp_facts(descriptor()).since_received;
         return has_more_input() ? quiet_at_ : last_received;
@@ -266,7 +268,7 @@ private:
             respond({.status = 503, .body = "There are too many WebSockets.\n"}, false);
             return;
         }
-        // What the system holds for a slow client only grows stale.
+        // A small send buffer keeps a slow client from being sent a long queue of stale values.
         error_code ignored;
         [[maybe_unused]] const auto result =
             stream_.next_layer().set_option(asio::socket_base::send_buffer_size(system_buffer_bytes), ignored);

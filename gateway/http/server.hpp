@@ -35,7 +35,7 @@ public:
     virtual void send(std::string text) = 0;
     /// The bytes that have yet to be written.
     virtual std::size_t backlog() const = 0;
-    /// After the backlog. Its reader goes later, not during this call.
+    /// Closes it once the backlog is written. Its reader is destroyed later, and never during this call.
     virtual void close() = 0;
 };
 

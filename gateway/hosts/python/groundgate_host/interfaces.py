@@ -207,7 +207,7 @@ class Inbox:
         self.reader = 0  # The thread that has it.
 
     def take(self) -> Message | None:
-        """Coming for the next is what shows that the last has given all its packets."""
+        """Answers the last call first: asking for more shows that it has given all its packets."""
         if self.unanswered is not None:
             gateway.busy.remove(self.reader)
             gateway.send({"answer": self.unanswered})

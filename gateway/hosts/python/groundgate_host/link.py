@@ -49,7 +49,8 @@ class Link:
             return BuiltInInterface()
         is_simulated = words[0] not in FILES and key_of(words[0]) == "simulatedtargetinterface"
         own = SimulatedTargetInterface if is_simulated else class_named(words[0])
-        # Making one that reaches the instrument by itself might do so, and that must wait for the gateway to run it.
+        # The constructor of an interface with its own transport might connect to the instrument. Only a running gateway
+        # may cause that.
         if self.purpose != "run" and not issubclass(own, BuiltInInterface):
             if is_simulated:
                 class_named(words[1])
@@ -128,7 +129,8 @@ class Link:
         if not self.interface.read_allowed:
             return
         interface, is_built_in = self.interface, self.is_built_in()
-        # Ours comes back for more at once, so its packets can go together. Another might wait first.
+        # Our own `read` returns as soon as it has a packet, so packets can be flushed together. A plugin's might block,
+        # and leave some unsent.
         may_hold = is_built_in and type(interface).read is Interface.read
         held_since = 0.0
         try:

@@ -12,7 +12,7 @@ from typing import Any
 
 from groundgate_host.channel import Message, gateway, nanoseconds_of, time_at
 
-# A write sends the bytes away and takes them back, so two at once would lose one.
+# A write sends the whole buffer to the gateway and gets it back changed, so two at once would lose one change.
 WRITING = threading.RLock()
 
 

@@ -26,7 +26,7 @@ def send_command(**members: Any) -> None:
 
 def command_sender(raw: bool) -> Callable[..., None]:
     def send(*words: Any, validate: bool = True, log_message: bool | None = None, **others: Any) -> None:
-        # One that was meant as a parameter must not leave that at its default.
+        # An unknown keyword may have been meant as a parameter, which would then be sent with its default.
         if unknown := others.keys() - {"timeout", "scope", "token", "manual"}:
             raise TypeError(f"cmd takes no keyword {unknown.pop()!r}")
         *names, parameters = words if isinstance(words[-1], dict) else (*words, {})

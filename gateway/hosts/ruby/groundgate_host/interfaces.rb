@@ -27,7 +27,7 @@ module Groundgate
       @calls = Queue.new
     end
 
-    # Coming for the next is what shows that the last has given all its packets.
+    # Answers the last call first: asking for more shows that it has given all its packets.
     def take
       answer if unanswered
       call = open ? calls.pop : nil

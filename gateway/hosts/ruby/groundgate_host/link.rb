@@ -82,7 +82,8 @@ module Groundgate
 
       simulated = !Loading.files.key?(words[0]) && Loading.key_of(words[0]) == 'simulatedtargetinterface'
       own = simulated ? OpenC3::SimulatedTargetInterface : Loading.class_named(words[0])
-      # Making one that reaches the instrument by itself might do so, and that must wait for the gateway to run it.
+      # The constructor of an interface with its own transport might connect to the instrument. Only a running gateway
+      # may cause that.
       return own.new(*words.drop(1)) if @purpose == 'run' || own <= OpenC3::BuiltInInterface
 
       Loading.class_named(words[1]) if simulated
@@ -130,7 +131,8 @@ module Groundgate
     end
 
     def send_packets
-      # Ours comes back for more at once, so its packets can go together. Another might wait first.
+      # Our own `read` returns as soon as it has a packet, so packets can be flushed together. A plugin's might block,
+      # and leave some unsent.
       may_hold = built_in? && @interface.method(:read).owner == OpenC3::Interface
       held_since = 0
       while (built_in? || @connected) && (packet = @interface.read)

@@ -5,7 +5,7 @@
 module OpenC3
   GATEWAY = Groundgate::GATEWAY
   Values = Groundgate::Values
-  # A write sends the bytes away and takes them back, so two at once would lose one.
+  # A write sends the whole buffer to the gateway and gets it back changed, so two at once would lose one change.
   WRITING = Monitor.new
 
   # What its definition does not state is nil.

@@ -17,7 +17,7 @@ module OpenC3
 
     POLLING_SECONDS = 0.05
 
-    # A thread that the command itself needs must not wait for its outcome.
+    # The threads that read and write the link do not wait for the outcome, since the command needs them to get one.
     def self.send_command(members)
       members = { **members, made_at: Process.clock_gettime(Process::CLOCK_BOOTTIME, :nanosecond) }
       Thread.current[:groundgate_may_not_wait] ? GATEWAY.tell({ call: 'cmd', **members }) : GATEWAY.ask('cmd', members)
@@ -27,7 +27,7 @@ module OpenC3
       # Ruby takes parameters that are written without braces for keywords.
       parameters, options = keywords.partition { |key, _| key.is_a?(String) }.map(&:to_h)
       parameters.merge!(words.pop) if words.last.is_a?(Hash)
-      # One that was meant as a parameter must not leave that at its default.
+      # An unknown keyword may have been meant as a parameter, which would then be sent with its default.
       unknown = options.keys - %i[validate log_message timeout scope token manual]
       raise ArgumentError, "cmd takes no keyword #{unknown.first}" unless unknown.empty?
 
