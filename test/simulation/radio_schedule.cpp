@@ -27,7 +27,8 @@ public:
     void run() {
         constexpr int steps = 50;
         start();
-        // A journal of which nothing at all survives is a new one.
+        // Without this, a power cut could lose the whole journal, and the next run would rightly take itself for the
+        // first.
         run_->journal.sync([](const std::string&) {});
         for (int step = 0; step < steps; ++step) {
             try {
@@ -95,7 +96,8 @@ private:
         }
     }
 
-    /// Gives any directive but those by which an operator vouches for V(S).
+    /// Gives any directive but set-vs and initiate-unchecked. Those trust the operator to know V(S), so COP-1 promises
+    /// nothing after them.
     void operate() {
         const Fop1& fop = session().fop();
         const bool is_stopped = fop.state() == Fop1::State::initial;

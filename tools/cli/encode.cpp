@@ -20,7 +20,8 @@ targets::CommandRequest parse_request(std::string_view line) {
     for (const auto& [name, value] : json.members()) {
         fields.insert(fields.begin(), {name, plain_text(value)});
     }
-    // Parameters under another name would leave the command with its defaults.
+    // Refuse what looks like parameters under another name than cmd_params. Ignoring them would build the command with
+    // its defaults.
     for (const auto& [name, value] :
          json["cmd_params"].is_null() ? std::span(json.members()) : std::span<const accessors::Member>()) {
         if (name != "extra" &&

@@ -78,7 +78,8 @@ public:
     protocols::ccsds::DownlinkStatus* downlink() override { return downlink_ ? &*downlink_ : &downlink_.emplace(); }
 
     bool has_lost_all() const { return packets_ == 0 && !by_reason_.empty(); }
-    /// Any radio gives noise, bad frames and other stations' frames, and a recording of it starts and ends anywhere.
+    /// The discarded bytes that suggest a wrong framing. For a radio that leaves out noise, bad frames, other stations'
+    /// frames and cut-off packets, which any recording of one has.
     std::uint64_t discarded(bool is_of_radio) const {
         using enum protocols::DropReason;
         std::uint64_t bytes = discarded_;

@@ -19,8 +19,8 @@ public:
     accessors::Array ask(const accessors::Value& question, gateway::Duration timeout);
     /// The answer of the gateway that has what the question names. If none has, this throws the first one's error.
     accessors::Value ask_owner(const accessors::Value& question, gateway::Duration timeout);
-    /// The same, for a question that makes something go out. A gateway on this machine, which has our clock, does not
-    /// act on it once we may have given up.
+    /// The same, for a question that causes a transmission. A gateway on this machine shares our clock, so it is told
+    /// to ignore the question after half of `timeout`. It then cannot act after we have reported a failure.
     accessors::Value ask_owner_in_time(accessors::Value question, gateway::Duration timeout);
     /// What they all have in the `list` of their answers.
     accessors::Array ask_for_lists(std::string_view subject);

@@ -32,7 +32,7 @@ public:
 
     int run() {
         ask("begin");
-        // Two at once would each find that the other's packets are not held yet.
+        // Two ingests at once could both find a packet missing from the journal, and both add it.
         const gateway::File lock(folder_ / "ingest-lock", O_WRONLY | O_CREAT);
         if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) {
             complain("waiting for another ingest to end");

@@ -6,8 +6,8 @@ namespace groundgate::tools {
 
 /// Tells the service manager at NOTIFY_SOCKET, if there is one, that the gateway is up: see sd_notify(3).
 ///
-/// A gateway runs without Redis, so this announces it unasked once the loop has run for as long as links wait for
-/// Redis. A gateway that cannot start has ended by then.
+/// A gateway can run without Redis. So if announce() has not been called once the loop has run for as long as links
+/// wait for Redis, this calls it. A gateway that cannot start has exited by then.
 class Readiness {
 public:
     explicit Readiness(gateway::EventLoop& loop);

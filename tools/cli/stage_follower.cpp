@@ -20,7 +20,8 @@ gateway::Outcome StageFollower::follow(const std::string& target, gateway::Strea
     const std::string id = request.text();
     try {
         for (const auto deadline = gateway::Clock::now() + patience; gateway::Clock::now() < deadline;) {
-            // Asked first, so that a stage which it wrote as it stopped is still read.
+            // This is asked before the stream is read, so that a stage which a gateway wrote just as it stopped is not
+            // missed.
             const bool has_gateway = gateways_.count_gateways() > 0;
             const accessors::Value reply =
                 client_.call({"XREAD", "COUNT", "4096", "BLOCK", "500", "STREAMS", stream_, offset_},

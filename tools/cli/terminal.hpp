@@ -53,7 +53,7 @@ private:
     std::chrono::steady_clock::time_point next_at_;
 };
 
-/// A line shows that the lines after it would be misread too.
+/// Thrown for a line which shows that the whole input is of the wrong kind, so that reading on is pointless.
 struct WrongKindOfInput : std::runtime_error {
     using std::runtime_error::runtime_error;
 };

@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 using targets::SourceLocation;
 
-/// So that loading it does not take what is now plain text for ERB. `replacements` are whole lines, by their numbers.
+/// Escapes the ERB tags in rendered text, so that loading the plugin does not render it again. `replacements` are whole
+/// lines, by their numbers.
 std::string escape_tags(std::string_view text, const std::map<int, std::string>& replacements = {}) {
     std::string plain;
     for (int number = 1; !text.empty(); ++number) {
@@ -149,7 +150,7 @@ private:
                 files.push_back(entry.path().lexically_relative(folder));
             }
         }
-        // As they are loaded, since one may use what another has set.
+        // In the order in which they are loaded, since one file's template may use what an earlier one has set.
         std::ranges::sort(files, {}, &fs::path::native);
         return files;
     }

@@ -23,7 +23,8 @@ std::string as_word(std::string_view text) {
     if (!word.empty() && word.find_first_of(" \"'#&\\\xC2\xE2") == std::string::npos) {
         return word;
     }
-    // The language has no escapes that it takes away again, so one kind of quote has to give way.
+    // A definition file has no way to escape a quote. So a word with both kinds has its single quotes turned into
+    // backticks.
     const char quote = word.find('"') == std::string::npos ? '"' : '\'';
     std::ranges::replace(word, quote, '`');
     return quote + word + (word.ends_with('\\') ? " " : "") + quote;

@@ -9,9 +9,10 @@
 // Writing the files of the plugin that an import makes.
 namespace groundgate::importing {
 
-/// So that loading it does not take the text for ERB.
+/// Doubles the `%` of each `<%`, so that loading the plugin does not take the text for ERB.
 std::string with_tags_escaped(std::string_view text);
-/// So that a definition file reads it as one argument, and not as ERB. A control code becomes a space.
+/// Quotes and escapes the text, so that a definition file reads it as one argument and not as ERB. A control code
+/// becomes a space.
 std::string as_word(std::string_view text);
 /// Only its letters and digits, joined by single underscores. `fallback` goes first unless it starts with a letter.
 std::string plain_name(std::string_view text, std::string_view fallback);

@@ -60,7 +60,7 @@ std::string choose_instance(const YamcsProject& project, const targets::Variable
     throw ConfigError(where, "there are several instances; choose one with --instance: {}", accessors::join(all, ", "));
 }
 
-/// Those that were given come first.
+/// A property that was given with --var takes precedence over the file's.
 void add_application_properties(const fs::path& file, targets::Variables& properties) {
     std::istringstream lines(fs::exists(file) ? targets::read_text_file(file) : "");
     for (std::string line; std::getline(lines, line);) {

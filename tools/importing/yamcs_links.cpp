@@ -220,7 +220,7 @@ private:
         }
     }
 
-    /// It also starts the names of the link's variables.
+    /// A name in lower case that no other link has. It is also the prefix of the link's variables.
     std::string unique_name(std::string_view given) {
         std::string name = plain_name(given, "link");
         std::ranges::transform(name, name.begin(),
@@ -356,7 +356,8 @@ private:
                                      : fmt::format("a command leaves by one link, and {} comes first", command_link_);
     }
 
-    /// A command that is not completed as in Yamcs, or that takes another way, could do harm. So it waits for a person.
+    /// A command could do harm if its fields are not filled in as Yamcs would, or if it leaves by another link. In
+    /// either case the mapping is written as DISABLED, for a person to check.
     void add_commands(const Setting& link, const std::string& name) {
         const Processing processing = read_postprocessor(link);
         const std::string route = doubt_about_route(link, name);

@@ -29,7 +29,7 @@ struct Mission {
 
 /// Finds the XTCE files that `loaders` name. Their paths lead from `home`. Throws ConfigError.
 void read_loaders(const Setting& loaders, const std::filesystem::path& home, Mission& mission);
-/// Once the target has its packets. Throws ConfigError.
+/// Turns the instance's dataLinks into interfaces. The target must have its packets already. Throws ConfigError.
 void read_data_links(Mission& mission);
 
 /// The protocols of one direction of a link.

@@ -165,7 +165,8 @@ private:
 
     Output output_;
     bool has_outcomes_;
-    std::map<gateway::CommandId, gateway::Outcome> setbacks_;  ///< Of those that were released, and have no row yet.
+    /// For commands that were released but did not end as written, until their row is out.
+    std::map<gateway::CommandId, gateway::Outcome> setbacks_;
     std::map<gateway::CommandId, Fate> fates_;
     std::vector<std::string> columns_;
     targets::NameIndex positions_;

@@ -46,7 +46,7 @@ std::unique_ptr<Exporter> make_json_lines_exporter(Output output);
 std::unique_ptr<Exporter> make_csv_exporter(Output output, bool has_outcomes = false);
 std::unique_ptr<Exporter> make_mcap_exporter(Output output);
 
-/// With its end. No cell can be taken for a formula.
+/// One row of CSV, with its line end. Text that a spreadsheet would run as a formula is escaped.
 std::string csv_line(const accessors::Array& cells);
 
 }  // namespace groundgate::recording

@@ -13,7 +13,7 @@ public:
 
     void start_samples();
     void write_sample(const gateway::Sample& sample);
-    /// In place of both. A bucket with no packet gets no row.
+    /// Writes a whole table of buckets, with its own heading, in place of samples. A bucket with no packet gets no row.
     void write_buckets(const gateway::Buckets& buckets);
 
     std::uint64_t rows() const { return rows_; }

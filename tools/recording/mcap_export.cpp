@@ -43,7 +43,8 @@ Value converted_schema(const targets::Conversion& conversion, const Value& sampl
     return of_type(declared.empty() && sample.get_if<bool>() != nullptr ? "boolean" : "string");
 }
 
-// Code may give numbers at some times and text at others. What its key cannot hold goes in one with this after it.
+// A conversion's code may give a number for one packet and text for the next. A value that does not fit its key's type
+// goes under a second key, with one of these suffixes.
 constexpr std::string_view text_suffix = "__TEXT";
 constexpr std::string_view number_suffix = "__NUMBER";
 

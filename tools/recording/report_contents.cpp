@@ -142,7 +142,8 @@ private:
         page_.sections = {std::move(contacts), std::move(packets), std::move(gaps)};
     }
 
-    /// After a contact. A link that died in the night must not pass for one that missed nothing.
+    /// Reports the longest silence that followed a contact. Gaps are counted only within contacts, so a link that died
+    /// in the night would otherwise seem to have missed nothing.
     void add_longest_silence(const Coverage& coverage) {
         std::map<std::string, std::int64_t> next_starts;
         const std::int64_t end = std::min(selection_.to.nanoseconds, now_.nanoseconds);

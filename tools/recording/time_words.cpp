@@ -49,7 +49,8 @@ std::optional<Time> parse_time(std::string_view text, Time now) {
     } else if (const auto ahead = text.starts_with('+') ? parse_duration(text.substr(1)) : std::nullopt) {
         time = now.nanoseconds + *ahead;
     } else {
-        // As seconds, these would be times before 1974, so they are dates or slips for one.
+        // Digits such as 20310409 or 2031099 are a date, or a mistyped one. As seconds since 1970 they would be before
+        // 1974, which nobody means.
         const bool is_compact_date =
             (text.size() == 8 || ((text.size() == 4 || text.size() == 7) && text.starts_with("20"))) &&
             std::ranges::all_of(text, accessors::is_digit);

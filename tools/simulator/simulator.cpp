@@ -65,7 +65,8 @@ private:
         const bool runs_freely = !simulator_.options_.stepped;
         const SimTime now = simulator_.now();
         if (runs_freely) {
-            // A hiccup is made up for, but a client that cannot keep up does not run up a debt.
+            // Packets that are up to a second late are still sent. Older ones are skipped, so a slow client builds up
+            // no backlog.
             session_.skip_to(now - 1s);
             session_.produce(now, slice_bytes);
         }

@@ -34,7 +34,7 @@ function decode(part: string): string {
   }
 }
 
-/** As the gateway does it, which leaves other alphabets alone. */
+/** Changes only ASCII letters, as the gateway does. */
 function upper(name: string): string {
   return name.replace(/[a-z]/g, (letter) => letter.toUpperCase());
 }
@@ -57,7 +57,7 @@ export function currentRoute(): Route {
   return route;
 }
 
-/** Changes the address in place, so that Back is not spent on it. An empty value is the default. */
+/** Changes the address without adding to the browser's history. An empty value is the default. */
 export function setOption(name: string, value: string): void {
   const route = currentRoute();
   if (value) route.options.set(name, value);

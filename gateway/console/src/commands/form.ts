@@ -13,14 +13,14 @@ import { lastSending, remark, send, type Sending } from "./send";
 import { Waivers } from "./waivers";
 
 const typingPauseMs = 60;
-/** A second press within this is taken for a slip. */
+/** A second press within this time is taken for an accident. */
 const leastPressGapMs = 600;
 const outdatedStatus = 409;
 
 /** The gateway's view of some contents: what they would send, or why they would send nothing. */
 interface Verdict {
   key: string;
-  /** By field. One that is of no one field has an empty name. */
+  /** By field. A fault of the whole command is under the empty name. */
   faults: Record<string, string>;
   preview?: Preview;
 }
@@ -59,7 +59,7 @@ export class CommandForm implements View {
   private isBusy = false;
   /** What came of the last press, if it sent nothing. */
   private whyUnsent = "";
-  /** Its outcome must not pass for that of the press that is being dealt with. */
+  /** What an earlier press sent. Its outcome must not be shown as that of the latest press. */
   private earlierSending?: Sending;
   private drawnOutcome = "";
 
@@ -101,7 +101,7 @@ export class CommandForm implements View {
   update(status: Status | undefined): void {
     this.status = status;
     this.draw();
-    // An obstacle comes and goes with the link.
+    // Check again with each status, since what stops a command, such as a lost link, can change by itself.
     if (status) void this.check(this.contents).catch(() => undefined);
   }
 
@@ -217,7 +217,7 @@ export class CommandForm implements View {
       return "Read the notice first.";
     }
     const { checked: bypass } = this.bypass;
-    // Like a waiver, it is good for one press.
+    // Bypass applies to one press only, as a waiver does.
     this.bypass.checked = false;
     const sent = send({
       filled: contents.filled,

@@ -41,7 +41,7 @@ class Findings {
 
   async fetchNewer(): Promise<void> {
     const page = await call("command_history", { ...this.question, after: this.newest });
-    // If more have come than one page holds, those that are here no longer join on.
+    // If more are new than one page holds, there would be a gap between them and those that are already here.
     const joins = this.hasAnswer && page.older === null;
     this.newest = page.newest;
     if (!joins) this.older = page.older;

@@ -125,7 +125,7 @@ export class Parameter {
     }
   }
 
-  /** A required field that has yet to be touched is not scolded. */
+  /** A required field shows no fault until it has been touched. */
   mark(fault: string | undefined, notice: string | undefined): void {
     const isFaulty = fault !== undefined && (this.isEdited || this.field.default !== null);
     this.control.setAttribute("aria-invalid", String(isFaulty));

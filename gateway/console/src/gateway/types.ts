@@ -408,7 +408,7 @@ export interface Calls {
   ];
   marks: [{ from: number; to: number }, Marks];
   form: [PacketName, Form];
-  /** A fault that is of no one field has an empty name. */
+  /** A fault of the whole command is under the empty name. */
   preview: [FilledForm, { faults: Record<string, string> } & (Preview | object)];
   send: [FilledForm & Consent & { bypass: boolean; nonce: string; pressed_at: number }, Result];
   queue: [FilledForm & Consent & QueueTimes & { nonce: string }, { id: number; released: boolean }];
