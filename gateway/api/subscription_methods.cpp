@@ -14,7 +14,7 @@ namespace {
 
 struct PacketSubscription {
     Position position;
-    std::set<std::string> packets;    ///< Each is `TARGET PACKET`.
+    std::set<std::string> packets;  ///< Each is `TARGET PACKET`.
     /// The caller has been told of damage, and goes on past it. The ID then starts with `~`.
     bool passes_over_damage = false;
 

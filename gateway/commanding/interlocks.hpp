@@ -53,7 +53,7 @@ private:
         Position position = Position::armed;
         /// It was already fired at a start or a reload. The next live packet clears this.
         bool was_found_tripped = false;
-        bool is_blind = false;           ///< The last live packet did not show whether its state holds.
+        bool is_blind = false;  ///< The last live packet did not show whether its state holds.
         bool has_told_of_blindness = false;
         bool is_sending = false;        ///< Its command has no outcome yet.
         std::set<CommandId> verifying;  ///< Its commands whose verification is open.

@@ -42,7 +42,7 @@ private:
 
     std::filesystem::path folder_;
     std::vector<StoredSegment> segments_;
-    std::vector<std::uint64_t> sizes_;   ///< Before compaction.
+    std::vector<std::uint64_t> sizes_;  ///< Before compaction.
     /// For each segment, the total size of those before it; and then the total of all.
     std::vector<std::uint64_t> starts_;
 };

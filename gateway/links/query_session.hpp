@@ -41,7 +41,7 @@ private:
     protocols::QueryRules rules_;
     State state_ = State::closed;
     std::optional<Instant> deadline_;
-    SharedTransmission query_;      ///< The last query that was released.
+    SharedTransmission query_;  ///< The last query that was released.
     /// Pending input was read in this turn, so none of it can pass for the next query's reply.
     bool has_read_input_ = false;
     bool is_owed_a_reply_ = false;  ///< The last connection closed while a reply could still come.
