@@ -7,16 +7,18 @@
 
 namespace groundgate::gateway {
 
+/// What to report of a command: its last stage of verification, or else its outcome. A command whose outcome is
+/// uncertain stays so, unless telemetry has shown that it arrived.
+inline const Outcome& fate_of(const Outcome& outcome, const std::optional<Outcome>& verification) {
+    return verification && (outcome.is_written() || verification->is_evidence()) ? *verification : outcome;
+}
+
 struct PastCommand {
     accessors::Time time;  ///< Of its release, or else of its first stage.
     CommandNote note;      ///< Its last stage before any verification.
     std::optional<Outcome> verification;
 
-    /// That no verifier saw anything does not make an uncertain command any more certain.
-    const Outcome& fate() const {
-        return verification && (note.outcome.is_written() || verification->is_evidence()) ? *verification
-                                                                                          : note.outcome;
-    }
+    const Outcome& fate() const { return fate_of(note.outcome, verification); }
 };
 
 struct PastAlarm {

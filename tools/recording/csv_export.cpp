@@ -6,6 +6,7 @@
 #include "accessors/json_document.hpp"
 #include "accessors/text.hpp"
 #include "accessors/value_text.hpp"
+#include "gateway/archive/occurrences.hpp"
 #include "gateway/cosmos/ack_words.hpp"
 #include "tools/recording/exporter.hpp"
 
@@ -134,9 +135,7 @@ private:
         append_text(line_ += ',', note.text);
         const auto found = fates_.find(note.id);
         const Fate fate = found != fates_.end() ? found->second : Fate();
-        // That no verifier saw anything does not make an uncertain command any more certain.
-        const bool has_news = fate.verification && (note.outcome.is_written() || fate.verification->is_evidence());
-        const gateway::Outcome& outcome = has_news ? *fate.verification : note.outcome;
+        const gateway::Outcome& outcome = gateway::fate_of(note.outcome, fate.verification);
         append_text(line_ += ',', ack_kind(outcome));
         append_text(line_ += ',', knows_result ? ack_result(outcome, note.text) : "");
         append_text(line_ += ',', fate.waived);
