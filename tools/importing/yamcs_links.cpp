@@ -61,12 +61,42 @@ constexpr auto known_options = std::to_array<std::string_view>({"args",
                                                                 "tmStream"});
 
 /// The same, for a frame link and its virtual channels.
-constexpr std::string_view known_frame_options =
-    " badFrameStream bdAbsolutePriority clcwStream cltuEncoding cltuStartSequence cltuTailSequence cop1T1 cop1TxLimit"
-    " errorDetection frameHeaderErrorControlPresent frameLength frameMaxRate frameType goodFrameStream initialClcwWait"
-    " insertZoneLength linkName mapId maxFrameLength maxPacketLength minFrameLength multiplePacketsPerFrame ocfPresent"
-    " physicalChannelName priority priorityScheme randomizeCltu rawFrameDecoder service skipRandomizationForVcs"
-    " slidingWindowWidth spacecraftId stripEncapsulationHeader useCop1 vcId virtualChannels ";
+constexpr auto known_frame_options = std::to_array<std::string_view>({"badFrameStream",
+                                                                      "bdAbsolutePriority",
+                                                                      "clcwStream",
+                                                                      "cltuEncoding",
+                                                                      "cltuStartSequence",
+                                                                      "cltuTailSequence",
+                                                                      "cop1T1",
+                                                                      "cop1TxLimit",
+                                                                      "errorDetection",
+                                                                      "frameHeaderErrorControlPresent",
+                                                                      "frameLength",
+                                                                      "frameMaxRate",
+                                                                      "frameType",
+                                                                      "goodFrameStream",
+                                                                      "initialClcwWait",
+                                                                      "insertZoneLength",
+                                                                      "linkName",
+                                                                      "mapId",
+                                                                      "maxFrameLength",
+                                                                      "maxPacketLength",
+                                                                      "minFrameLength",
+                                                                      "multiplePacketsPerFrame",
+                                                                      "ocfPresent",
+                                                                      "physicalChannelName",
+                                                                      "priority",
+                                                                      "priorityScheme",
+                                                                      "randomizeCltu",
+                                                                      "rawFrameDecoder",
+                                                                      "service",
+                                                                      "skipRandomizationForVcs",
+                                                                      "slidingWindowWidth",
+                                                                      "spacecraftId",
+                                                                      "stripEncapsulationHeader",
+                                                                      "useCop1",
+                                                                      "vcId",
+                                                                      "virtualChannels"});
 
 Processing datagram_framing(const Setting& link) {
     const double stripped = link["initialBytesToStrip"].number(0);
@@ -213,7 +243,7 @@ private:
     void leave_out_other_options(const Setting& link, const std::string& name, bool has_frames) {
         for (const std::string& key : link.keys()) {
             if (std::ranges::count(known_options, key) == 0 &&
-                (!has_frames || known_frame_options.find(' ' + key + ' ') == std::string_view::npos)) {
+                (!has_frames || std::ranges::count(known_frame_options, key) == 0)) {
                 mission_.leave_out(Kind::other, fmt::format("the option {} of {}", key, name),
                                    "groundgate has nothing like it");
             }
