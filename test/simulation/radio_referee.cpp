@@ -70,7 +70,7 @@ void RadioReferee::accept(accessors::ByteView command) {
     }
 }
 
-void RadioReferee::check_end(std::map<std::string, int>& endings) const {
+void RadioReferee::check_end() {
     using gateway::Stage;
     std::map<std::uint32_t, gateway::CommandNote> last_notes;
     for (const FakeDisk::Stored& stored : disk_.records) {
@@ -94,8 +94,14 @@ void RadioReferee::check_end(std::map<std::string, int>& endings) const {
                                             ? (sent.is_accepted ? ", and accepted" : ", and not accepted")
                                         : sent.transmissions > 1 ? ", after a retransmission"
                                                                  : "";
-        ++endings[fmt::format("{}{}", stage == Stage::refused ? name_of(note.outcome.refusal) : name_of(stage),
-                              remark)];
+        endings_.push_back(
+            fmt::format("{}{}", stage == Stage::refused ? name_of(note.outcome.refusal) : name_of(stage), remark));
+    }
+}
+
+void RadioReferee::count_endings(std::map<std::string, int>& counts) const {
+    for (const std::string& ending : endings_) {
+        ++counts[ending];
     }
 }
 

@@ -20,7 +20,9 @@ public:
     void note_taken(accessors::ByteView frame, gateway::Instant began_at, bool is_in_one_piece);
     /// For a frame that has reached the spacecraft.
     void receive(accessors::ByteView frame);
-    void check_end(std::map<std::string, int>& endings) const;
+    void check_end();
+    /// Adds how the commands ended, as check_end() found it.
+    void count_endings(std::map<std::string, int>& counts) const;
 
     protocols::ccsds::Farm1 farm{0, 10};
     bool is_inhibited = false;
@@ -42,6 +44,7 @@ private:
     int run_ = 0;
     std::optional<std::uint32_t> last_accepted_;
     accessors::Bytes segments_;
+    std::vector<std::string> endings_;
 };
 
 }  // namespace groundgate::test

@@ -47,15 +47,10 @@ public:
             stall(pause);
             fly_spacecraft();
         }
-        referee_.check_end(endings_);
+        referee_.check_end();
     }
 
-    const RadioSchedule& referee() const { return *this; }
-    void count_endings(std::map<std::string, int>& all) const {
-        for (const auto& [ending, count] : endings_) {
-            all[ending] += count;
-        }
-    }
+    const RadioReferee& referee() const { return referee_; }
 
 private:
     using Fop1 = UplinkSession::Fop1;
@@ -266,7 +261,6 @@ private:
 
     const Lab& lab_;
     RadioReferee referee_;
-    std::map<std::string, int> endings_;
     bool has_disk_failed_ = false;
     std::size_t loss_one_in_ = 10;
     bool keeps_order_ = true;
