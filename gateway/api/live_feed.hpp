@@ -17,7 +17,6 @@ public:
     std::unique_ptr<WebSocketReader> open(WebSocket& socket);
     /// Closes the sockets whose token has ended.
     void check_tokens();
-    std::size_t clients() const { return clients_.size(); }
 
 private:
     class Client;

@@ -105,7 +105,7 @@ void ActionHosts::start(Child& child) {
 void ActionHosts::load(Child& child) {
     const Action& first = child.waiting.front();
     child.is_loading = true;
-    child.host->call(class_call("load", *first.code, first.key), {host_load_time}, [this, &child](const Value& answer) {
+    child.host->call(load_call(*first.code, first.key), {host_load_time}, [this, &child](const Value& answer) {
         child.is_loading = false;
         turn_.schedule();
         if (const std::string error = error_in(answer); error.empty()) {

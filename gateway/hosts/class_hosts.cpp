@@ -53,7 +53,7 @@ ClassHosts::Child& ClassHosts::prepare(const targets::PluginClass& own, const st
         exchange(child, start_call(*own.code, {&own.target, 1}), limits_.load, "", true);
     }
     if (!child.objects.contains(key)) {
-        exchange(child, class_call("load", own, key), limits_.load, culprit_for(own), true);
+        exchange(child, load_call(own, key), limits_.load, culprit_for(own), true);
         child.objects.insert(key);
     }
     return child;

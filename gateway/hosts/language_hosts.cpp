@@ -61,14 +61,14 @@ Value start_call(const targets::PluginCode& code, std::span<const std::string> t
     return Object{{"call", "start"}, {"version", host_protocol_version}, {"folders", std::move(folders)}};
 }
 
-Value class_call(std::string_view name, const targets::PluginClass& own, std::string key) {
+Value load_call(const targets::PluginClass& own, std::string key) {
     Value description =
         Object{{"file", own.file.string()}, {"arguments", Array(own.arguments.begin(), own.arguments.end())}};
     if (own.file.extension() != ".rb" && own.file.extension() != ".py") {
         description.member("source") = own.source;
         description.member("line") = own.where.line;
     }
-    return Object{{"call", name}, {"object", std::move(key)}, {"class", std::move(description)}};
+    return Object{{"call", "load"}, {"object", std::move(key)}, {"class", std::move(description)}};
 }
 
 std::string object_key(const targets::PluginClass& own) {

@@ -103,8 +103,8 @@ private:
                 .extra = extra};
             held.expect(record);
             spool_.add(record);
-            if (spool_.count() % packets_per_look == 0) {
-                progress.show(input_.share_read(), spool_.count());
+            if (survey_.packets % packets_per_look == 0) {
+                progress.show(input_.share_read(), survey_.packets);
             }
         };
         if (stream.hex) {
@@ -158,7 +158,7 @@ private:
         };
         gateway::History history(gateway::DataDirectory::journal_in(folder_),
                                  {.at_hand = definitions_, .on_loss = on_loss, .on_progress = [&](double share_done) {
-                                      progress.show(share_done, spool_.count());
+                                      progress.show(share_done, survey_.packets);
                                   }});
         held.search(history);
         return is_whole;

@@ -18,8 +18,6 @@ public:
         ++count_;
     }
 
-    std::uint64_t count() const { return count_; }
-
     /// `visit` gets each record, and its bytes.
     void for_each(const std::function<void(const gateway::Record&, std::string_view)>& visit) {
         require(count_ == 0 || std::fseek(file_.get(), 0, SEEK_SET) == 0);
