@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <fstream>
 #include <optional>
 
 #include "accessors/json_document.hpp"
@@ -12,6 +11,7 @@
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/run.hpp"
 #include "tools/demo/plugin_files.hpp"
+#include "tools/importing/plain_plugin.hpp"
 #include "tools/simulator/modem.hpp"
 #include "tools/simulator/simulator.hpp"
 
@@ -23,10 +23,7 @@ using namespace std::chrono_literals;
 
 void write_plugin(const fs::path& folder, const std::vector<PluginFile>& files) {
     for (const PluginFile& file : files) {
-        fs::create_directories((folder / file.path).parent_path());
-        if (!(std::ofstream(folder / file.path) << file.content << std::flush)) {
-            throw std::runtime_error("cannot write " + (folder / file.path).string());
-        }
+        importing::write_file(folder / file.path, file.content);
     }
 }
 

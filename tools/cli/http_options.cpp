@@ -1,16 +1,10 @@
 #include "tools/cli/http_options.hpp"
 
-#include <cstdlib>
-
 #include "accessors/value_text.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
 namespace {
-
-std::string from_environment(const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-}
 
 gateway::Endpoint parse_address(const std::string& text) {
     const std::size_t colon = text.rfind(':');

@@ -1,8 +1,7 @@
 #include "tools/cli/influx_options.hpp"
 
-#include <cstdlib>
-
 #include "tools/cli/selection_options.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace groundgate::tools {
 
@@ -22,9 +21,8 @@ std::optional<gateway::InfluxOptions> influx_options_of(const RunOptions& option
             throw UsageError("--influx: times are written in nanoseconds, so leave out " + unit);
         }
     }
-    const char* token = std::getenv("GROUNDGATE_INFLUX_TOKEN");
     gateway::InfluxOptions influx{.url = *url,
-                                  .token = std::string(accessors::trim(token != nullptr ? token : "")),
+                                  .token = std::string(accessors::trim(from_environment("GROUNDGATE_INFLUX_TOKEN"))),
                                   .by = axis_option(options.influx_by)};
     for (const std::string& choice : options.influx_packets) {
         const std::vector<std::string> words = accessors::split_words(accessors::to_upper(choice));

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstddef>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -19,9 +18,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string_view notify_socket() {
-    const char* name = std::getenv("NOTIFY_SOCKET");
-    return name != nullptr ? name : "";
+std::string notify_socket() {
+    return from_environment("NOTIFY_SOCKET");
 }
 
 /// `name` is a path, or an abstract name after `@`. Returns errno, or 0.

@@ -176,10 +176,15 @@ std::string time_cell(const accessors::Value& seconds) {
                : time_text(gateway::time_in(seconds), accessors::TimeStyle::item).substr(0, to_the_second);
 }
 
+std::string from_environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
 std::string user_name() {
     const std::string account = gateway::account_name(::getuid());
-    const char* caller = std::getenv("GROUNDGATE_CALLER");
-    return caller != nullptr && *caller != '\0' && caller != account ? caller + gateway::acting_as(account) : account;
+    const std::string caller = from_environment("GROUNDGATE_CALLER");
+    return !caller.empty() && caller != account ? caller + gateway::acting_as(account) : account;
 }
 
 }  // namespace groundgate::tools

@@ -84,6 +84,9 @@ private:
     accessors::Bytes buffer_;
 };
 
+/// Empty if the variable is not set.
+std::string from_environment(const char* name);
+
 /// Whoever runs this program, for the record. `groundgatectl` says in GROUNDGATE_CALLER who has run it.
 std::string user_name();
 
