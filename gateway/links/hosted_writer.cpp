@@ -53,7 +53,7 @@ public:
     }
 
     void on_uncertain(std::string_view reason, Now now) override {
-        writer_.doubt(*write_, reason, now);
+        writer_.mark_uncertain(*write_, reason, now);
         tell_child(Object{{"error", fmt::format("not sent: {}", reason)}});
     }
 
@@ -204,7 +204,7 @@ void HostedWriter::finish_here(const std::shared_ptr<Write>& write, const Value&
 void HostedWriter::finish_elsewhere(Write& write, const Value& answer, Now now) {
     Transmission& own = *write.transmission;
     if (const std::string problem = error_in(answer); !problem.empty()) {
-        answer["unsent"].is_true() ? refuse(write, problem, now) : doubt(write, problem, now);
+        answer["unsent"].is_true() ? refuse(write, problem, now) : mark_uncertain(write, problem, now);
         return;
     }
     if (const auto edited = accessors::from_hex(answer["value"]["packet"].text()); edited && !edited->empty()) {
@@ -217,7 +217,7 @@ void HostedWriter::finish_elsewhere(Write& write, const Value& answer, Now now) 
 /// Once a part has gone, it is too late to refuse.
 void HostedWriter::refuse(Write& write, const std::string& reason, Now now) {
     if (write.frames > 0) {
-        doubt(write, reason, now);
+        mark_uncertain(write, reason, now);
     } else if (!std::exchange(write.has_failed, true)) {
         transmitter_.note_abandoned(*write.transmission, false, now);
         write.transmission->on_unframeable(reason, now);
@@ -225,7 +225,7 @@ void HostedWriter::refuse(Write& write, const std::string& reason, Now now) {
     }
 }
 
-void HostedWriter::doubt(Write& write, std::string_view reason, Now now) {
+void HostedWriter::mark_uncertain(Write& write, std::string_view reason, Now now) {
     if (std::exchange(write.has_failed, true)) {
         return;
     }
@@ -260,10 +260,10 @@ void HostedWriter::on_close(const std::string& reason, Now now) {
     }
     if (is_writing_elsewhere() || (write_ && host_->has_failed())) {
         host_->end("it was stopped while it was writing a command, since the link closed");
-        doubt(*write_, host_->failure(), now);
+        mark_uncertain(*write_, host_->failure(), now);
         events_.on_host_used();
     } else if (write_ && write_->frames > 0) {
-        doubt(*write_, "the link closed before its own code had finished", now);
+        mark_uncertain(*write_, "the link closed before its own code had finished", now);
     } else if (write_ && !std::exchange(write_->has_failed, true)) {
         transmitter_.note_abandoned(*write_->transmission, false, now);
         write_->transmission->on_not_sent(reason, now);
@@ -273,7 +273,7 @@ void HostedWriter::on_close(const std::string& reason, Now now) {
 
 void HostedWriter::on_host_failure(const std::string& reason, Now now) {
     if (const std::shared_ptr<Write> write = std::exchange(write_, nullptr)) {
-        doubt(*write, reason, now);
+        mark_uncertain(*write, reason, now);
     }
     host_ = nullptr;
     is_open_ = false;

@@ -50,7 +50,7 @@ private:
     void finish_here(const std::shared_ptr<Write>& write, const accessors::Value& answer, Now now);
     void finish_elsewhere(Write& write, const accessors::Value& answer, Now now);
     void refuse(Write& write, const std::string& reason, Now now);
-    void doubt(Write& write, std::string_view reason, Now now);
+    void mark_uncertain(Write& write, std::string_view reason, Now now);
 
     const LinkConfig& config_;
     const LinkCode& code_ = *config_.code;

@@ -25,16 +25,16 @@ void read_uplink(LinkConfig& config, const ProtocolLine& line, const ccsds::TcFr
     }
     // COP-1 needs an UplinkSession. Each of these cases rules that out, by having another session or its own way of
     // writing.
-    const std::string_view rival = config.is_router                      ? "on a router"
-                                   : config.code                         ? "on a link that has code of its own"
-                                   : config.query_rules                  ? "beside CMD_RESPONSE or TEMPLATE"
-                                   : config.transport->traits.has_topics ? "over MQTT"
-                                   : config.uplink || !line.writes       ? "but in the one TC_FRAMES that a link writes"
-                                                                         : "";
-    if (frames.cop1() && !rival.empty()) {
-        throw ConfigError(line.where, "COP-1 cannot run {}", rival);
+    const std::string_view conflict = config.is_router                      ? "on a router"
+                                      : config.code                         ? "on a link that has code of its own"
+                                      : config.query_rules                  ? "beside CMD_RESPONSE or TEMPLATE"
+                                      : config.transport->traits.has_topics ? "over MQTT"
+                                      : config.uplink || !line.writes ? "but in the one TC_FRAMES that a link writes"
+                                                                      : "";
+    if (frames.cop1() && !conflict.empty()) {
+        throw ConfigError(line.where, "COP-1 cannot run {}", conflict);
     }
-    if (rival.empty()) {
+    if (conflict.empty()) {
         config.uplink = {.where = line.where,
                          .depth = static_cast<std::size_t>(&line - config.protocols.data()),
                          .format = frames.format(),

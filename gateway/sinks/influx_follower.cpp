@@ -18,7 +18,7 @@ constexpr Duration round_length = 1s;
 constexpr Duration post_timeout = 30s;
 /// VictoriaMetrics confirms a write some seconds before it is on its disk. So after any failure, we
 /// send again what it had confirmed within this time.
-constexpr Duration doubtful_time = 15s;
+constexpr Duration resend_window = 15s;
 
 }  // namespace
 
@@ -155,7 +155,7 @@ void InfluxFollower::deliver(Batch& batch) {
         if (recent_.empty() || now - recent_.back().first >= 1s) {
             recent_.emplace_back(now, cursor_);
         }
-        while (now - recent_.front().first > doubtful_time) {
+        while (now - recent_.front().first > resend_window) {
             recent_.pop_front();
         }
     }
@@ -171,7 +171,7 @@ void InfluxFollower::deliver(Batch& batch) {
 std::string InfluxFollower::post(std::string_view lines) {
     // After a quiet time, a connection that has ended is no sign that the database went down.
     const bool may_have_idled_out =
-        client_.is_connected() && (recent_.empty() || Clock::now() - recent_.back().first > doubtful_time);
+        client_.is_connected() && (recent_.empty() || Clock::now() - recent_.back().first > resend_window);
     HttpClient::Response response;
     try {
         response = client_.post(lines, post_timeout);
