@@ -52,7 +52,7 @@ CaduProtocol::Match CaduProtocol::match_at(std::size_t start) const {
 }
 
 void CaduProtocol::read(ByteView bytes, const Label& label, PacketSink& next) {
-    const Context context{label, next, next.downlink() != nullptr ? *next.downlink() : unwatched_, false};
+    const Context context{label, next, status_for(next), false};
     if (!marker_.empty()) {
         context.status.is_locked = due_.has_value();
     } else if (label.is_whole && bytes.size() % sequence_.size() != 0) {
@@ -206,7 +206,7 @@ ByteView CaduProtocol::unfinished() const {
 
 void CaduProtocol::finish(PacketSink& next) {
     const Label label;
-    const Context context{label, next, next.downlink() != nullptr ? *next.downlink() : unwatched_, true};
+    const Context context{label, next, status_for(next), true};
     while (!marker_.empty() && (due_ ? take_due(context) : search(context))) {
     }
     report_skipped(search_from_, next);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "protocols/ccsds/downlink_status.hpp"
+#include "protocols/ccsds/downlink_layer.hpp"
 #include "protocols/ccsds/reed_solomon.hpp"
-#include "protocols/frame_layer.hpp"
 #include "protocols/named_arguments.hpp"
 
 namespace groundgate::protocols::ccsds {
@@ -15,7 +14,7 @@ namespace groundgate::protocols::ccsds {
 ///
 /// A block whose marker is missing is never taken on trust. The code is cyclic, so a block that has slipped by a few
 /// bytes would be "corrected" into a frame that was never sent.
-class CaduProtocol final : public FrameLayer {
+class CaduProtocol final : public DownlinkLayer {
 public:
     /// frame= marker=0x1ACFFC1D tolerance=3 randomize=TRUE rs=223 interleave=1 basis=dual
     explicit CaduProtocol(NamedArguments& arguments, ParityTables::Instructions instructions = ParityTables::fastest());
@@ -74,8 +73,7 @@ private:
     std::size_t search_from_ = 0;
     std::size_t accounted_ = 0;  ///< All before this was in a block, or has been reported.
     Bytes block_;
-    Bytes received_;            ///< The first bytes of `block_`, before they were corrected.
-    DownlinkStatus unwatched_;  ///< For a sink that keeps none.
+    Bytes received_;  ///< The first bytes of `block_`, before they were corrected.
 };
 
 }  // namespace groundgate::protocols::ccsds

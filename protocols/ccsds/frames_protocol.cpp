@@ -47,7 +47,7 @@ FramesProtocol::FramesProtocol(FrameKind kind, NamedArguments& arguments)
                   arguments.integer("vc", 0, std::min(format_.highest_channel(), idle_channel - 1)).value_or(0))) {}
 
 void FramesProtocol::read(ByteView bytes, const Label& label, PacketSink& next) {
-    const Context context{label, next, next.downlink() != nullptr ? *next.downlink() : unwatched_};
+    const Context context{label, next, status_for(next)};
     const bool continues = !pending_.empty();
     const ByteView all = continues ? pending_.append(bytes) : bytes;
     const ByteView rest = format_.kind == FrameKind::uslp ? take_uslp(all, context) : take_fixed(all, context);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocols/ccsds/downlink_layer.hpp"
 #include "protocols/ccsds/frame_packer.hpp"
 #include "protocols/ccsds/packet_extractor.hpp"
 
@@ -7,7 +8,7 @@ namespace groundgate::protocols::ccsds {
 
 /// TM_FRAMES, AOS_FRAMES and USLP_FRAMES: checks each transfer frame, follows the count of each virtual channel, and
 /// puts each channel's packets together apart from the others'.
-class FramesProtocol final : public FrameLayer {
+class FramesProtocol final : public DownlinkLayer {
 public:
     /// The format's own arguments, and stored=nil max_packet=65542 strip=FALSE vc=0
     FramesProtocol(FrameKind kind, NamedArguments& arguments);
@@ -68,7 +69,6 @@ private:
     std::uint64_t skipped_bytes_ = 0;
     std::string members_;
     std::string extra_;
-    DownlinkStatus unwatched_;  ///< For a sink that keeps none.
 };
 
 }  // namespace groundgate::protocols::ccsds
