@@ -1,6 +1,7 @@
 #include "protocols/ccsds/frame_packer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "protocols/big_endian.hpp"
 
@@ -15,6 +16,13 @@ Bytes idle_packet(std::size_t size) {
 }
 
 }  // namespace
+
+FramePacker::FramePacker(const FrameFormat& format, int vc)
+    : format_(format), vc_(vc), insert_(format.insert_bytes, '\0') {
+    // Measuring an empty frame keeps the layout of each kind of frame in one place, which is build_frame().
+    overhead_without_ocf_ = build_frame(format_, empty_frame(std::nullopt)).size();
+    overhead_with_ocf_ = build_frame(format_, empty_frame(0U)).size();
+}
 
 void FramePacker::add(ByteView packet) {
     if (taken_ > waiting()) {
@@ -33,11 +41,11 @@ TransferFrame FramePacker::empty_frame(std::optional<std::uint32_t> ocf) const {
 }
 
 std::size_t FramePacker::capacity(bool has_ocf) const {
-    const std::size_t fields = build_frame(format_, empty_frame(has_ocf ? std::optional(0U) : std::nullopt)).size();
-    if (fields >= format_.length) {
+    const std::size_t overhead = has_ocf ? overhead_with_ocf_ : overhead_without_ocf_;
+    if (overhead >= format_.length) {
         throw ProtocolError("length= leaves no room for packets");
     }
-    return format_.length - fields;
+    return format_.length - overhead;
 }
 
 Bytes FramePacker::next_frame(std::optional<std::uint32_t> ocf) {

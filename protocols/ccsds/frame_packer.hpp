@@ -9,7 +9,7 @@ namespace groundgate::protocols::ccsds {
 /// What a spacecraft does: packs the packets of one virtual channel into frames of a fixed length.
 class FramePacker {
 public:
-    FramePacker(const FrameFormat& format, int vc) : format_(format), vc_(vc), insert_(format.insert_bytes, '\0') {}
+    FramePacker(const FrameFormat& format, int vc);
 
     void add(ByteView packet);
     /// The bytes of packets that no frame has taken yet.
@@ -25,6 +25,10 @@ private:
     FrameFormat format_;
     int vc_;
     Bytes insert_;
+    // The bytes of a frame that are not data.
+    std::size_t overhead_without_ocf_ = 0;
+    std::size_t overhead_with_ocf_ = 0;
+
     std::uint64_t count_ = 0;
     Bytes data_;
     std::size_t taken_ = 0;
