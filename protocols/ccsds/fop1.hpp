@@ -108,7 +108,6 @@ public:
     /// Nothing while it is unknown.
     std::optional<std::uint8_t> vs() const { return knows_vs_ ? std::optional(vs_) : std::nullopt; }
     std::size_t outstanding() const { return distance(nnr_, vs_); }
-    int transmission_count() const { return transmission_count_; }
 
 private:
     static std::size_t distance(std::uint8_t from, std::uint8_t to) { return static_cast<std::uint8_t>(to - from); }
