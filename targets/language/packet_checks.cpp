@@ -145,10 +145,15 @@ void check_queries(const Packet& command, Warnings& warnings) {
     }
 }
 
-void check_text_template(const Packet& packet, Warnings& warnings) {
+/// A VALIDATOR that cannot run is an obstacle too, but its own line has had the warning.
+void warn_of_obstacle(const Packet& packet, Warnings& warnings) {
     if (!packet.obstacle.empty() && (packet.validator.empty() || packet.runs_validator)) {
         warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
     }
+}
+
+void check_text_template(const Packet& packet, Warnings& warnings) {
+    warn_of_obstacle(packet, warnings);
     for (const Item& item : packet.items) {
         if (!item.is_derived() && !packet.text_template->position_of(item.key_or_name())) {
             warnings.add(item.where, "{} has no place in the TEMPLATE, so it is {}", item.name,
@@ -184,9 +189,8 @@ void check_packet(Packet& packet, Warnings& warnings) {
     } else if (!is_binary && packet.kind == PacketKind::command && packet.template_bytes &&
                packet.accessor != Accessor::unsupported) {
         check_document_template(packet, warnings);
-        if (packet.accessor == Accessor::cbor && !packet.obstacle.empty() &&
-            (packet.validator.empty() || packet.runs_validator)) {
-            warnings.add(packet.where, "{} {}, so it will be refused", packet.full_name(), packet.obstacle);
+        if (packet.accessor == Accessor::cbor) {
+            warn_of_obstacle(packet, warnings);
         }
     }
     if (!is_binary && packet.kind == PacketKind::command && std::ranges::any_of(packet.items, has_query)) {

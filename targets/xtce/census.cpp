@@ -136,8 +136,8 @@ private:
             Draft nothing(library_);
             return !read_encoding(nothing, leaf) && !leaf.item.variable_size;
         } catch (const Unsupported&) {
-            return !leaf.encoding
-                        .element();  // With an encoding, its size is dynamic. Without, the array is one null item.
+            // With an encoding, its size comes from another value. Without one, the whole array is one null item.
+            return !leaf.encoding.element();
         }
     }
 

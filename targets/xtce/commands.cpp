@@ -124,9 +124,7 @@ private:
     /// Only a member's name ignores case, since two arguments may differ in nothing else.
     static std::string path_of(const std::string& name) {
         const std::size_t end = std::min(name.find_first_of("/.["), name.size());
-        std::string members = accessors::to_upper(name.substr(end));
-        std::ranges::replace(members, '/', '.');
-        return name.substr(0, end) + members;
+        return name.substr(0, end) + dotted_path(name.substr(end));
     }
 
     /// For deciding an IncludeCondition, while the command is still being laid out.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "accessors/text.hpp"
 #include "targets/xtce/criteria.hpp"
 
 namespace groundgate::targets::xtce {
@@ -121,8 +120,7 @@ std::span<const std::size_t> Draft::instances(const Element& reference) const {
         return instances_of(member.parameter, member.path);
     }
     // Before XTCE 1.2, an argument too was named by parameterRef.
-    std::string path = accessors::to_upper(name);
-    std::ranges::replace(path, '/', '.');
+    const std::string path = dotted_path(name);
     const auto beside = members_beside_subject(path);
     const std::size_t end = std::min(name.find_first_of("/.["), name.size());
     const auto argument = arguments.find(name.substr(0, end));

@@ -26,6 +26,12 @@ std::string joined(std::string_view system, std::string_view reference) {
 
 }  // namespace
 
+std::string dotted_path(std::string_view path) {
+    std::string dotted = accessors::to_upper(path);
+    std::ranges::replace(dotted, '/', '.');
+    return dotted;
+}
+
 std::string_view Type::kind() const {
     const std::string_view tag = element().tag();
     return tag.substr(0, std::min({tag.find("ParameterType"), tag.find("ArgumentType"),
@@ -174,9 +180,7 @@ Library::Member Library::find_parameter(const Element& referrer, std::string_vie
     for (std::size_t end = reference.size(); end != 0 && end != std::string_view::npos;
          end = reference.find_last_of("/.[", end - 1)) {
         if (const Element parameter = find(system, reference.substr(0, end), Shelf::parameter)) {
-            std::string path = accessors::to_upper(reference.substr(end));
-            std::ranges::replace(path, '/', '.');
-            return {parameter, path};
+            return {parameter, dotted_path(reference.substr(end))};
         }
     }
     return {};
@@ -221,9 +225,7 @@ std::string Library::name_of(const Element& element, Qualified qualified) {
     const std::string path = qualified == Qualified::no ? "" : element.path();
     const std::size_t inner = path.find('/', 1);
     const bool drops_outermost = qualified == Qualified::partly && path.find('/', inner + 1) != std::string::npos;
-    std::string name =
-        accessors::to_upper(path.empty() ? element.name() : path.substr(drops_outermost ? inner + 1 : 1));
-    std::ranges::replace(name, '/', '.');
+    std::string name = dotted_path(path.empty() ? element.name() : path.substr(drops_outermost ? inner + 1 : 1));
     std::ranges::replace(name, ' ', '_');
     if (name.empty() || name.size() > longest || name.find_first_of("'\"{}") != std::string::npos ||
         accessors::printable(name, longest) != name) {

@@ -19,6 +19,9 @@ enum class Shelf { parameter_type, argument_type, parameter, container, command 
 /// How much of its path a name has: none, all but the outermost system, or all.
 enum class Qualified { no, partly, fully };
 
+/// A path as items' names spell it: in upper case, and with dots for slashes.
+std::string dotted_path(std::string_view path);
+
 /// A type, with what it inherits through `baseType`.
 class Type : public Inherited {
 public:
