@@ -93,8 +93,7 @@ ControlSocket::ControlSocket(EventLoop& loop, const fs::path& data_directory, An
                 [this](std::unique_ptr<Socket> socket) { server_.serve(std::move(socket)); }) {}
 
 ControlSocket::~ControlSocket() {
-    std::error_code ignored;
-    fs::remove(path_, ignored);
+    remove_quietly(path_);
 }
 
 std::optional<Value> ask_through_socket(const fs::path& data_directory, const Value& question, Duration timeout) {

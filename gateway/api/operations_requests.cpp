@@ -75,7 +75,7 @@ Value OperationsRequests::change_alarms(const Value& request, const std::string&
         if (!request["worst_state"].is_null() && request["worst_state"].text() != alarm.worst.state) {
             throw std::runtime_error(fmt::format("the alarm has become {} meanwhile", alarm.worst.state));
         }
-        if (!request["all"].is_true() || !alarm.acknowledgement) {
+        if (!request["all"].is_true() || action != "ack" || !alarm.acknowledgement) {
             names.push_back(name);
         }
     }

@@ -38,9 +38,8 @@ std::optional<ChosenItems::Source> find_source(const Packet& packet, std::string
     if (const targets::Item* item = packet.resolve(name)) {
         return source_of(item, std::nullopt);
     }
-    if (const auto* common = std::ranges::find(targets::receipt_item_names, name);
-        common != targets::receipt_item_names.end()) {
-        return ChosenItems::Source{.index = packet.items.size() + (common - targets::receipt_item_names.begin())};
+    if (const auto index = packet.receipt_index(name)) {
+        return ChosenItems::Source{.index = *index};
     }
     const std::size_t bracket = name.rfind('[');
     if (bracket == std::string_view::npos || !name.ends_with(']')) {

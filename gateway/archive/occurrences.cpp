@@ -23,8 +23,7 @@ public:
         if (record.kind == RecordKind::standing) {
             take_standing(accessors::parse_json(record.bytes).value_or(accessors::Value()), record.time);
         } else if (record.time.nanoseconds >= range_.first && (range_.has(record.time) || !commands_.empty())) {
-            take_stage(CommandNote::from_json(accessors::parse_json(record.bytes).value_or(accessors::Value())),
-                       record.time);
+            take_stage(CommandNote::parse(record.bytes), record.time);
         }
     }
 

@@ -42,6 +42,16 @@ void CommandHistory::record(CommandNote& note, Outcome outcome, Now now) {
     }
 }
 
+void CommandHistory::record_written(CommandNote& note, Now now) {
+    note.outcome = {.stage = Stage::written};
+    journal_.append_command(note, now.wall);
+}
+
+void CommandHistory::announce_written(const CommandNote& note, Now now) {
+    journal_.flush();
+    announce(note, true, now);
+}
+
 void CommandHistory::conclude(CommandNote note, Outcome outcome, Now now, const CommandDone& done) {
     record(note, std::move(outcome), now);
     if (done) {
@@ -51,10 +61,15 @@ void CommandHistory::conclude(CommandNote note, Outcome outcome, Now now, const 
 
 void CommandHistory::announce(const CommandNote& note, bool is_recorded, Now now) {
     constexpr std::size_t most_kept = 200;
-    recent_.push_back({recent_.empty() ? 1 : recent_.back().number + 1, now.wall, note});
+    const std::uint64_t number = recent_.empty() ? 1 : recent_.back().number + 1;
+    // The oldest lends its strings to the newest, which spares a burst their allocation.
+    recent_.push_back(recent_.size() < most_kept ? Conclusion() : std::move(recent_.front()));
     if (recent_.size() > most_kept) {
         recent_.pop_front();
     }
+    recent_.back().number = number;
+    recent_.back().time = now.wall;
+    recent_.back().note = note;
     if (note.outcome.is_verification()) {
         ++counters_.verified[note.outcome.stage];
     }
@@ -92,10 +107,9 @@ void CommandHistory::log_setback(const CommandNote& note, bool is_recorded, Now 
 void CommandHistory::record_bytes(const Command& command, std::uint16_t link, Instant admitted_at, Now now) {
     const CommandNote& note = command.note;
     const targets::BuiltCommand& built = command.built;
-    std::string extra;
-    accessors::append_json_text(extra += R"({"cmd_string":)", note.text);
-    accessors::append_json_text(extra += R"(,"username":)", note.user);
-    accessors::append_json_text(extra += R"(,"interface_name":)", note.interface);
+    accessors::append_json_text(extra_ = R"({"cmd_string":)", note.text);
+    accessors::append_json_text(extra_ += R"(,"username":)", note.user);
+    accessors::append_json_text(extra_ += R"(,"interface_name":)", note.interface);
     bytes_.assign(built.bytes);
     recorder_.add(command.definitions,
                   {.link = link,
@@ -103,7 +117,7 @@ void CommandHistory::record_bytes(const Command& command, std::uint16_t link, In
                    .time = now.wall,
                    .command = note.id,
                    .bytes = built.bytes,
-                   .extra = extra += '}',
+                   .extra = extra_ += '}',
                    .annex = built.unconverted.empty() ? "" : accessors::to_json(built.unconverted)},
                   bytes_);
     bytes_.reset();

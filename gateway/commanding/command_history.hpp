@@ -36,7 +36,10 @@ public:
 
     /// The command gets its ID with its first stage. An outcome is flushed at once, and any other stage by commit().
     void record(CommandNote& note, Outcome outcome, Now now);
-    /// The same for an outcome that someone waits for.
+    /// The same for one of several commands that have just been written. It is flushed by the first announce_written().
+    void record_written(CommandNote& note, Now now);
+    void announce_written(const CommandNote& note, Now now);
+    /// As record(), for an outcome that someone waits for.
     void conclude(CommandNote note, Outcome outcome, Now now, const CommandDone& done);
     /// Journals the bytes of a command that has been written. `link` is its index among the definitions' links.
     void record_bytes(const Command& command, std::uint16_t link, Instant admitted_at, Now now);
@@ -66,6 +69,7 @@ private:
     PacketRecorder& recorder_;
     Log& log_;
     targets::PacketBytes bytes_;
+    std::string extra_;
     Throttle unrecorded_messages_;
     Counters counters_;
     Histogram durations_;

@@ -37,7 +37,7 @@ Outcome refusal_as_unframeable(const LinkConfig& link, const std::runtime_error&
 }  // namespace
 
 /// One command from its admission to its last stage.
-class CommandQueue::Queued final : public Transmission {
+class CommandQueue::Queued final : public Transmission, public std::enable_shared_from_this<Queued> {
 public:
     Queued(CommandQueue& queue, Command admitted, CommandDone done, Instant now)
         : command(std::move(admitted)), input_read_at(now), queue_(queue), done_(std::move(done)), admitted_at_(now) {
@@ -80,6 +80,13 @@ public:
         }
     }
 
+    void announce_written(Now now) {
+        queue_.parts_.history.announce_written(command.note, now);
+        if (done_) {
+            std::exchange(done_, nullptr)(command.note);
+        }
+    }
+
     bool is_allowed(Now now) const override { return !objection(now); }
 
     void on_frame(Now now) override {
@@ -90,12 +97,20 @@ public:
     }
 
     void on_transmitted(Now now) override {
+        // Any other has later stages, and is announced at once, after those before it.
+        const bool shares_flush = queue_.is_concluding_together_ && !query && !verification && !is_sequenced();
+        if (!shares_flush) {
+            queue_.announce_written();
+        }
         note_begun(now);
         // Holding its queue can no longer take it back, and must not stop COP-1 from sending it again.
         if (is_sequenced()) {
             command.is_withdrawn.reset();
         }
-        if (!query) {
+        if (shares_flush) {
+            queue_.parts_.history.record_written(command.note, now);
+            queue_.written_.emplace_back(shared_from_this(), now);
+        } else if (!query) {
             reach({.stage = Stage::written}, now);
         }
         // It is kept until the peer acknowledges it, but only for its history.
@@ -406,6 +421,19 @@ Rehearsal CommandQueue::rehearse(const targets::Packet& command, const accessors
         return result;
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(refusal_as_unframeable(config_, error).reason);
+    }
+}
+
+void CommandQueue::conclude_together(const std::function<void()>& work) {
+    is_concluding_together_ = true;
+    work();
+    is_concluding_together_ = false;
+    announce_written();
+}
+
+void CommandQueue::announce_written() {
+    for (const auto& [queued, time] : std::exchange(written_, {})) {
+        queued->announce_written(time);
     }
 }
 

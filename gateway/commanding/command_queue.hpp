@@ -48,9 +48,11 @@ private:
     void note_input_read(Instant now) override { input_read_at_ = now; }
     SharedTransmission release(Now now) override;
     std::string commit() override { return parts_.history.commit(); }
+    void conclude_together(const std::function<void()>& work) override;
     void refuse_all(std::string_view reason, Now now) override;
     std::size_t size() const override { return waiting_.size(); }
 
+    void announce_written();
     void refuse_overtaken(const Command& urgent, Now now);
     Safeguards::Objection check_session(const Queued& queued) const;
     Safeguards::Objection check_room(const Command& command, Now now);
@@ -65,6 +67,8 @@ private:
     Transmitter& transmitter_;
     std::deque<std::shared_ptr<Queued>> waiting_;
     std::size_t waiting_bytes_ = 0;
+    bool is_concluding_together_ = false;
+    std::vector<std::pair<std::shared_ptr<Queued>, Now>> written_;  ///< Nobody has yet been told of these.
     std::uint16_t link_index_ = 0;
     Instant input_read_at_;
 };

@@ -47,9 +47,7 @@ void Cop1Supervisor::stop_interrupted(JournalWriter& journal, Now now) {
 Cop1Supervisor::Cop1Supervisor(const Parts& parts, const LinkConfig& config, UplinkSession& session,
                                Transmitter& transmitter, Now now)
     : parts_(parts), config_(config), session_(session), transmitter_(transmitter) {
-    const auto& standing = parts.journal.state().standing;
-    const auto found = standing.find(std::string(cop1_prefix) + config.name());
-    const Value record = found != standing.end() ? found->second : Value();
+    const Value record = parts.journal.state().find_standing(std::string(cop1_prefix) + config.name());
     why_stopped_ = record["stopped"].text();
     set_parameters_ = record["parameters"].members();
     session_.set_supervisor(this);

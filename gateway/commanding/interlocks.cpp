@@ -80,8 +80,7 @@ void Interlocks::use(std::span<const targets::InterlockRule> rules, Now now) {
 
 void Interlocks::take_up(const std::string& name, Interlock& interlock, Now now) {
     const JournalState& state = parts_.journal.state();
-    const auto kept = state.standing.find(std::string(interlock_prefix) + name);
-    const accessors::Value json = kept != state.standing.end() ? kept->second : accessors::Value();
+    const accessors::Value json = state.find_standing(std::string(interlock_prefix) + name);
     const auto* position = std::ranges::find(position_names, json["position"].text());
     interlock.position =
         position != position_names.end() ? static_cast<Position>(position - position_names.begin()) : Position::armed;
@@ -239,9 +238,8 @@ void Interlocks::save(const std::string& name, const Interlock& interlock, Now n
     const bool is_at_rest = interlock.position == Position::armed && !is_under_way;
     const accessors::Value json = accessors::Object{
         {"position", position_names[static_cast<std::size_t>(interlock.position)]}, {"is_under_way", is_under_way}};
-    const auto& standing = parts_.journal.state().standing;
-    const auto kept = standing.find(key);
-    if (kept != standing.end() ? is_at_rest || !(kept->second == json) : !is_at_rest) {
+    const accessors::Value kept = parts_.journal.state().find_standing(key);
+    if (kept.is_null() ? !is_at_rest : is_at_rest || !(kept == json)) {
         parts_.journal.append_standing(key, json, now.wall, is_at_rest);
         // While its command is being sent, the flush of that command's own record writes this one too.
         if (!interlock.is_sending) {

@@ -253,8 +253,9 @@ void TargetQueues::send_first(const std::string& target, const std::string& prob
         labelled_packet(*parts_.definitions->catalog, {.target = target, .packet = entry.request.command_name},
                         targets::PacketKind::command);
     std::erase_if(order.waivers, [definition](const std::string& text) {
-        return definition == nullptr ||
-               std::ranges::count(definition->constraints, text, &targets::CommandCheck::text) == 0;
+        return text != validator_waiver &&
+               (definition == nullptr ||
+                std::ranges::count(definition->constraints, text, &targets::CommandCheck::text) == 0);
     });
     Command command;
     Safeguards::Objection objection;

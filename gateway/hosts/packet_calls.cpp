@@ -208,10 +208,8 @@ Value in_scope(Value call, const Packet& packet, std::string_view scope) {
 
 Value item_for(const Value& call, const Packet& packet, const targets::PacketReader& reader) {
     const std::string name = to_upper(call["item"].text());
-    const auto* common = std::ranges::find(targets::receipt_item_names, name);
-    if (common != targets::receipt_item_names.end() && packet.find(name) == nullptr) {
-        return reader.read(
-            {.name = name, .index = packet.items.size() + (common - targets::receipt_item_names.begin())});
+    if (const auto index = packet.receipt_index(name); index && packet.find(name) == nullptr) {
+        return reader.read({.name = name, .index = *index});
     }
     const Item& item = item_in(call, packet);
     const std::string_view type = call["type"].text();

@@ -75,8 +75,7 @@ DataDirectory::DataDirectory(const fs::path& path) : folder_(created(path), O_RD
 }
 
 DataDirectory::~DataDirectory() {
-    std::error_code ignored;
-    fs::remove(address_path(), ignored);
+    remove_quietly(address_path());
 }
 
 fs::path DataDirectory::stream_logs(std::string interface) const {

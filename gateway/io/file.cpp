@@ -67,6 +67,11 @@ std::string read_whole_file(const fs::path& path) {
     return content;
 }
 
+void remove_quietly(const fs::path& path) {
+    std::error_code ignored;
+    fs::remove(path, ignored);
+}
+
 void replace_file(const fs::path& path, std::string_view content, bool durably) {
     const File draft(path.string() + ".new", O_WRONLY | O_CREAT | O_TRUNC);
     draft.write_at(0, content);

@@ -32,6 +32,8 @@ private:
 };
 
 std::string read_whole_file(const std::filesystem::path& path);
+/// For a file that may not be there, or whose staying does no harm.
+void remove_quietly(const std::filesystem::path& path);
 /// A reader finds the old content or the new, never a part. If `durably`, so does one after a power cut.
 void replace_file(const std::filesystem::path& path, std::string_view content, bool durably = false);
 

@@ -20,6 +20,8 @@ groundgate_library(journal
   segment_ages.cpp
   segment_reader.cpp
   segment_store.cpp
+  segment_store_reading.cpp
+  segment_store_upkeep.cpp
   stored_segments.cpp
   syncer.cpp
   unconverted_file.cpp)

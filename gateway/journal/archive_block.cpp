@@ -41,7 +41,7 @@ void require_shape(bool holds) {
     }
 }
 
-void append_varint(std::string& out, std::uint64_t number) {
+[[gnu::always_inline]] inline void append_varint(std::string& out, std::uint64_t number) {
     for (; number >= 0x80; number >>= 7) {
         out += static_cast<char>(number | 0x80);
     }
@@ -63,11 +63,11 @@ std::uint64_t take_varint(std::string_view& bytes) {
 }
 
 /// Each number as its step from the one before, with the sign in the lowest bit. The arithmetic wraps.
-template <typename NumberOf>
-void append_steps(std::string& out, std::span<const Entry> entries, const NumberOf& number_of) {
+template <typename Rows, typename NumberOf>
+void append_steps(std::string& out, const Rows& rows, const NumberOf& number_of) {
     std::uint64_t previous = 0;
-    for (const Entry& entry : entries) {
-        const auto number = static_cast<std::uint64_t>(number_of(entry));
+    for (const auto& row : rows) {
+        const auto number = static_cast<std::uint64_t>(number_of(row));
         const std::uint64_t step = number - std::exchange(previous, number);
         append_varint(out, (step << 1) ^ (0 - (step >> 63)));
     }
@@ -82,22 +82,22 @@ void take_steps(std::string_view& bytes, std::span<std::int64_t> numbers) {
     }
 }
 
-std::uint64_t head_of(const Entry& entry, std::size_t head, std::size_t width) {
+using Heads = std::array<std::uint64_t, head_count>;
+
+Heads heads_of(const Entry& entry, std::size_t width) {
     const Record& record = entry.record;
-    const std::array<std::uint64_t, head_count> heads{
-        entry.position.offset,
-        record.serial,
-        record.count,
-        static_cast<std::uint64_t>(record.time.nanoseconds) -
-            static_cast<std::uint64_t>(record.received_time().nanoseconds),
-        record.command,
-        record.link,
-        static_cast<std::uint64_t>((record.stored ? stored_bit : 0) | (record.is_judged ? judged_bit : 0) |
-                                   (record.sender_time ? sender_time_bit : 0)),
-        record.bytes.size() - width,
-        record.extra.size(),
-        record.annex.size()};
-    return heads[head];
+    return {entry.position.offset,
+            record.serial,
+            record.count,
+            static_cast<std::uint64_t>(record.time.nanoseconds) -
+                static_cast<std::uint64_t>(record.received_time().nanoseconds),
+            record.command,
+            record.link,
+            static_cast<std::uint64_t>((record.stored ? stored_bit : 0) | (record.is_judged ? judged_bit : 0) |
+                                       (record.sender_time ? sender_time_bit : 0)),
+            record.bytes.size() - width,
+            record.extra.size(),
+            record.annex.size()};
 }
 
 /// One frame of zstd. Each `piece` of it gets codes of its own, since columns have little in common.
@@ -187,9 +187,11 @@ std::string encode_block(std::span<const Entry> entries, bool is_binary) {
 
     std::string times;
     append_steps(times, entries, [](const Entry& entry) { return entry.record.received_time().nanoseconds; });
+    std::vector<Heads> numbers(rows);
+    std::ranges::transform(entries, numbers.begin(), [width](const Entry& entry) { return heads_of(entry, width); });
     std::string heads;
     for (std::size_t head = 0; head < head_count; ++head) {
-        append_steps(heads, entries, [&](const Entry& entry) { return head_of(entry, head, width); });
+        append_steps(heads, numbers, [head](const Heads& own) { return own[head]; });
     }
     std::string notes;
     std::string tails;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "accessors/json_document.hpp"
 #include "accessors/json_writer.hpp"
 #include "accessors/value_text.hpp"
 
@@ -114,6 +115,10 @@ CommandNote CommandNote::from_json(const Value& json) {
     }
     note.outcome = outcome_in(json);
     return note;
+}
+
+CommandNote CommandNote::parse(std::string_view text) {
+    return from_json(accessors::parse_json(text).value_or(Value()));
 }
 
 void CommandNote::append_json(std::string& out) const {

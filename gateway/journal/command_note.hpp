@@ -138,6 +138,8 @@ struct CommandNote {
     bool is_over() const { return outcome.is_final() && !is_verifying && !awaits_clcw; }
 
     static CommandNote from_json(const accessors::Value& json);
+    /// From the bytes of its record.
+    static CommandNote parse(std::string_view text);
     void append_json(std::string& out) const;
 };
 

@@ -21,11 +21,6 @@ fs::path draft_path(const fs::path& folder, const ArchiveName& name, std::string
     return name.path_in(folder) += ending;
 }
 
-void remove_quietly(const fs::path& path) {
-    std::error_code ignored;
-    fs::remove(path, ignored);
-}
-
 void write_draft(Disk& disk, const fs::path& folder, const fs::path& path, std::string_view bytes) {
     if (fs::create_directory(archive_folder(folder))) {
         disk.sync(File(folder, O_RDONLY));

@@ -57,8 +57,7 @@ void DefinitionsDraft::store_ahead(const std::filesystem::path& folder) {
         file.sync();
         is_stored_ahead = true;
     } catch (const std::system_error&) {
-        std::error_code ignored;
-        std::filesystem::remove(folder / draft_name, ignored);
+        remove_quietly(folder / draft_name);
     }
 }
 

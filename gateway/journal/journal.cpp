@@ -162,11 +162,10 @@ void Journal::tidy() {
     }
     segments_.delete_expired();
     std::erase_if(state_.last_segment_by_definitions, [this](const auto& use) {
-        std::error_code ignored;
         const bool is_unused =
             use.second < segments_.oldest_segment() && current_definitions_ != 0 && use.first != current_definitions_;
         if (is_unused) {
-            fs::remove(definitions_path(folder_, use.first), ignored);
+            remove_quietly(definitions_path(folder_, use.first));
         }
         return is_unused;
     });

@@ -101,6 +101,11 @@ struct JournalState {
     void note_settings(const accessors::Object& changed, Position position);
     /// `change` has a `key` and a `value`, and `ended` if that is its last.
     void note_standing(const accessors::Value& change);
+    /// Null if there is none.
+    accessors::Value find_standing(std::string_view key) const {
+        const auto found = standing.find(key);
+        return found != standing.end() ? found->second : accessors::Value();
+    }
     /// Visits those whose key has this prefix, with the rest of the key.
     void for_each_standing(std::string_view prefix,
                            const std::function<void(std::string_view, const accessors::Value&)>& visit) const;

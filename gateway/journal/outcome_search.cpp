@@ -86,7 +86,7 @@ private:
         if (record.kind != RecordKind::request) {
             return std::nullopt;
         }
-        CommandNote note = CommandNote::from_json(accessors::parse_json(record.bytes).value_or(accessors::Value()));
+        CommandNote note = CommandNote::parse(record.bytes);
         const Outcome& outcome = note.outcome;
         if (!outcome.is_final() || (note.is_automatic && !search_.with_automatic)) {
             return std::nullopt;

@@ -44,10 +44,7 @@ void OutlivingOperations::trim(std::uint64_t budget, std::uint64_t expired) {
     for (auto oldest = by_segment_.begin();
          oldest != by_segment_.end() && oldest->second.name && (bytes_ > budget || oldest->first <= expired);
          oldest = by_segment_.erase(oldest)) {
-        worker_.run([path = oldest->second.name->path_in(folder_)] {
-            std::error_code ignored;
-            std::filesystem::remove(path, ignored);
-        });
+        worker_.run([path = oldest->second.name->path_in(folder_)] { remove_quietly(path); });
         bytes_ -= oldest->second.bytes;
     }
 }

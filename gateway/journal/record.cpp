@@ -128,7 +128,7 @@ std::optional<std::uint8_t> format_of(std::string_view header, std::string_view 
     return is_intact ? std::optional(accessors::byte_at(header, 0)) : std::nullopt;
 }
 
-void append_record(std::string& out, const Record& record, Position position) {
+[[gnu::flatten]] void append_record(std::string& out, const Record& record, Position position) {
     // Running out of memory must not leave a part of it behind.
     const std::size_t start = out.size();
     if (out.capacity() < start + record.size()) {
@@ -155,7 +155,7 @@ std::string record_head(const Record& record, Position position) {
     return head;
 }
 
-std::size_t claimed_size(std::string_view bytes) {
+[[gnu::flatten]] std::size_t claimed_size(std::string_view bytes) {
     if (bytes.size() < record_header_bytes || !bytes.starts_with(record_marker)) {
         return 0;
     }
@@ -168,16 +168,13 @@ RecordKind claimed_kind(std::string_view bytes) {
     return header_of(bytes).kind;
 }
 
-std::optional<Record> parse_record(std::string_view bytes, Position position) {
+[[gnu::flatten]] std::optional<Record> parse_record(std::string_view bytes, Position position) {
     const std::size_t size = claimed_size(bytes);
-    if (size == 0 || size > bytes.size()) {
+    if (size == 0 || size > bytes.size() || header_of(bytes).checksum != checksum_of(bytes.substr(0, size), position)) {
         return std::nullopt;
     }
     const Header header = header_of(bytes);
-    if (header.checksum != checksum_of(bytes.substr(0, size), position)) {
-        return std::nullopt;
-    }
-    const std::size_t annex_at = size - header.annex_size;
+    const std::size_t annex_at = header.size - header.annex_size;
     const std::size_t extra_at = annex_at - header.extra_size;
     const std::size_t bytes_at = head_bytes(header);
     return Record{

@@ -1,3 +1,5 @@
+// Appending to a SegmentStore, and getting that onto a disk that may fail.
+
 #include "gateway/journal/segment_store.hpp"
 
 #include <sys/stat.h>
@@ -14,10 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// The caps hold to within one segment, so a segment is a small part of them.
-constexpr int segments_per_limit = 8;
-constexpr int operations_share_of_cap = 8;
-constexpr std::uint64_t largest_segment_bytes = std::uint64_t{16} << 20;
 /// Of what is on disk, this much is also kept for a publisher that is keeping up.
 constexpr std::size_t cached_bytes = std::size_t{1} << 20;
 
@@ -82,32 +80,6 @@ void SegmentStore::take_over(const StoredSegment& stored) {
     }
 }
 
-std::uint64_t SegmentStore::next_to_compact(std::uint64_t id) const {
-    for (auto segment = at_or_after(id + 1); segment != segments_.end() && is_finished(*segment); ++segment) {
-        if (!segment->is_archived && health_.problem.empty()) {
-            return segment->id;
-        }
-    }
-    return 0;
-}
-
-void SegmentStore::announce_compactable() const {
-    if (on_compactable_) {
-        on_compactable_();
-    }
-}
-
-void SegmentStore::adopt(const CompactedSegment& compacted) {
-    const auto segment = std::ranges::lower_bound(segments_, compacted.names.id, {}, &Segment::id);
-    if (segment == segments_.end() || segment->id != compacted.names.id) {
-        worker_.run([compacted, folder = folder_] { compacted.discard(folder); });
-        return;
-    }
-    archived_.adopt(compacted);
-    segment->is_archived = true;
-    close_reader(segment->id);
-}
-
 accessors::Value SegmentStore::last_segment_times() const {
     if (segments_.empty() || !segments_.back().received) {
         return {};
@@ -132,39 +104,6 @@ void SegmentStore::start_segment(const Record& checkpoint) {
     segment_started_at_ = Clock::now();
     has_lost_pages_ = false;
     fit_cap_to_disk();
-}
-
-bool SegmentStore::is_segment_old() const {
-    return payload_bytes() > 0 && Clock::now() - segment_started_at_ >= limits_.followed_age() / segments_per_limit;
-}
-
-accessors::Value SegmentStore::ages_for_checkpoint(bool starts_segment) {
-    if (starts_segment && !segments_.empty()) {
-        ages_.seal(segments_.back().id, Clock::now());
-    }
-    return ages_.to_json(Clock::now(), boot_id());
-}
-
-/// A tenth of the room is left for commands while telemetry waits, and for the other files of the disk.
-void SegmentStore::fit_cap_to_disk() {
-    constexpr std::uint64_t most_left_free = 256'000'000;
-    constexpr std::uint64_t smallest_cap = 1'000'000;
-    std::uint64_t room = std::min(disk_.free_bytes(folder_), limits_.bytes + most_left_free) + archived_.size().bytes +
-                         outliving_.bytes() + outliving_.leaving_bytes();
-    for (const Segment& segment : segments_) {
-        room += segment.is_archived ? 0 : segment.written;
-    }
-    const std::uint64_t cap =
-        std::min(limits_.bytes, std::max(room - std::min(room / 10, most_left_free), smallest_cap));
-    if (std::exchange(cap_, cap) == limits_.bytes && cap < limits_.bytes) {
-        log_.warn(cap_messages_, "journal: the disk has room for {} MB of it, not the {} MB of --journal-mb",
-                  cap / 1'000'000, limits_.bytes / 1'000'000);
-    }
-    segment_bytes_ = std::min(largest_segment_bytes, cap_ / segments_per_limit);
-    outliving_.trim(cap_ / operations_share_of_cap, 0);
-    if (cap_ < limits_.bytes && is_full()) {
-        room_timer_.start(1s);
-    }
 }
 
 Position SegmentStore::append(const Record& record) {
@@ -383,180 +322,6 @@ void SegmentStore::close() {
     if (health_.unrecorded > 0) {
         log_.error("journal: {} records never reached the disk", health_.unrecorded);
     }
-}
-
-std::deque<SegmentStore::Segment>::const_iterator SegmentStore::at_or_after(std::uint64_t id) const {
-    return id == segments_.back().id ? std::prev(segments_.end())
-                                     : std::ranges::lower_bound(segments_, id, {}, &Segment::id);
-}
-
-std::optional<Entry> SegmentStore::read(Position& position) {
-    for (auto segment = at_or_after(position.segment); segment != segments_.end(); ++segment) {
-        position = std::max(position, {segment->id, segment_header_bytes});
-        std::optional<Entry> entry;
-        if (large_record_ && position == large_position_) {
-            entry = Entry{position, large_record_->get()};
-        } else if (segment->is_archived) {
-            entry = position.offset < segment->size ? archived_.read(position) : std::nullopt;
-            const std::uint64_t intact_from = entry ? entry->position.offset : segment->size;
-            count_damage(position, intact_from - std::min(position.offset, intact_from));
-            position.offset = intact_from;
-        } else if (position.offset < segment->memory_start) {
-            entry = read_disk(*segment, position.offset);
-            const std::uint64_t intact_from = entry ? entry->position.offset : segment->memory_start;
-            report_damage(position, intact_from - position.offset);
-            position.offset = intact_from;
-        }
-        if (!entry && position.offset < segment->size) {
-            const auto record = parse_record(
-                std::string_view(segment->memory).substr(position.offset - segment->memory_start), position);
-            entry = record ? std::optional(Entry{position, *record}) : std::nullopt;
-            position.offset = segment->size;
-        }
-        if (entry) {
-            position = entry->end();
-            return entry;
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<Entry> SegmentStore::read_disk(const Segment& segment, std::uint64_t offset) {
-    if (!reader_ || reader_->id() != segment.id) {
-        std::error_code error;
-        if (!fs::exists(segment_path(folder_, segment.id), error) && !error) {
-            return std::nullopt;
-        }
-        reader_.emplace(folder_, segment.id);
-    }
-    return reader_->find(offset, segment.memory_start);
-}
-
-bool SegmentStore::count_damage(Position start, std::uint64_t size) {
-    constexpr std::size_t most_remembered = 10'000;
-    if (size == 0 || reported_damage_.contains(start)) {
-        return false;
-    }
-    if (reported_damage_.size() < most_remembered) {
-        reported_damage_.insert(start);
-    }
-    health_.damaged_bytes += size;
-    return true;
-}
-
-void SegmentStore::report_damage(Position start, std::uint64_t size) {
-    if (count_damage(start, size)) {
-        log_.warn(damage_messages_, "journal: {} damaged bytes at offset {} of {} are passed over", size, start.offset,
-                  segment_path(folder_, start.segment).string());
-    }
-}
-
-void SegmentStore::release(Position position) {
-    const bool leaves_segment = position.segment > released_.segment;
-    released_ = std::max(released_, std::min(position, end()));
-    released_total_ = end_total_ - bytes_after(released_);
-    if (Segment& last = segments_.back(); released_ == end() && last.written == last.size) {
-        last.memory.clear();
-        last.memory_start = last.size;
-        reader_.reset();  // It may hold a large record.
-    }
-    // During a restore, `position` lies behind what was released before, and the readers are still in use.
-    if (position >= end()) {
-        archived_.close_readers();
-    }
-    if (released_ > large_position_) {
-        large_record_.reset();
-    }
-    if (!health_.problem.empty()) {
-        give_up_unwritten();
-    }
-    if (leaves_segment) {
-        delete_expired();
-        announce_compactable();
-    }
-}
-
-bool SegmentStore::is_finished(const Segment& segment) const {
-    return segment.id < last_checkpointed_ && Position{segment.id, segment.size} <= released_;
-}
-
-void SegmentStore::close_reader(std::uint64_t id) {
-    if (reader_ && reader_->id() == id) {
-        reader_.reset();
-    }
-}
-
-void SegmentStore::delete_oldest(bool is_disk_full) {
-    const Segment oldest = std::move(segments_.front());
-    segments_.pop_front();
-    close_reader(oldest.id);
-    syncer_.forget(segment_path(folder_, oldest.id));
-    if (!oldest.is_archived && oldest.may_have_operations) {
-        outliving_.take_from_raw(oldest.id, oldest.written, at_hand_, is_disk_full);
-        return;
-    }
-    // An archived segment's raw file is still there if its removal has failed.
-    std::vector<fs::path> paths{segment_path(folder_, oldest.id)};
-    if (const std::optional<StoredSegment> archived = archived_.take(oldest.id)) {
-        paths.push_back(archived->telemetry->path_in(folder_));
-        if (archived->operations) {
-            outliving_.add(*archived->operations);
-        }
-    }
-    const Callback remove = [paths] {
-        for (std::error_code ignored; const fs::path& path : paths) {
-            fs::remove(path, ignored);
-        }
-    };
-    // While the disk is the cap, its free space has to be right when it is next looked at.
-    is_disk_full || cap_ < limits_.bytes ? remove() : worker_.run(remove);
-}
-
-std::uint64_t SegmentStore::disk_bytes_before_last() const {
-    return segments_.back().base - segments_.front().base - archived_.size().original_bytes + archived_.size().bytes +
-           outliving_.bytes();
-}
-
-void SegmentStore::delete_expired() {
-    const std::uint64_t expired = limits_.age ? ages_.newest_expired(Clock::now()) : 0;
-    // The last segment has yet to grow to its full size.
-    while (can_delete_oldest() && disk_bytes_before_last() + segment_bytes_ > cap_) {
-        delete_oldest(false);
-        outliving_.trim(cap_ / operations_share_of_cap, 0);
-    }
-    const std::uint64_t bytes_before = disk_bytes();
-    while (can_delete_oldest() && segments_.front().id <= expired) {
-        segments_.front().may_have_operations = false;
-        delete_oldest(false);
-    }
-    outliving_.trim(std::numeric_limits<std::uint64_t>::max(), expired);
-    if (disk_bytes() < bytes_before) {
-        log_.info("journal: deleted {} bytes that were older than the {} s of --journal-age",
-                  bytes_before - disk_bytes(), to_seconds(limits_.followed_age()));
-    }
-    outliving_.trim(cap_ / operations_share_of_cap, 0);
-}
-
-bool SegmentStore::holds(Position position) const {
-    const auto segment = at_or_after(position.segment);
-    return position < begin() ||
-           (segment != segments_.end() && segment->id == position.segment && position.offset <= segment->size);
-}
-
-Position SegmentStore::window_start(accessors::Time time, std::uint64_t bytes) const {
-    const auto first = std::ranges::find_if(segments_, [&](const Segment& segment) {
-        return segment.last_append.nanoseconds >= time.nanoseconds && end_total_ - segment.base - segment.size <= bytes;
-    });
-    return first != segments_.end() ? Position{first->id, 0} : end();
-}
-
-std::uint64_t SegmentStore::bytes_after(Position position) const {
-    const auto segment = at_or_after(position.segment);
-    if (segment == segments_.end()) {
-        return 0;
-    }
-    return end_total_ - segment->base -
-           (segment->id == position.segment ? std::min(position.offset, segment->size) : 0);
 }
 
 }  // namespace groundgate::gateway

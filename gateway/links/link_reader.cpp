@@ -110,7 +110,8 @@ void LinkReader::wait_for(Source& source) {
     }
     source.when_readable([this, &source] {
         if (events_.has_room()) {
-            read(source, transport_.traits.reads_per_turn);
+            // Large datagrams must not make a turn longer than a stream's is.
+            read(source, transport_.traits.reads_per_turn, read_buffer().size());
         }
         if (inputs_.contains(&source)) {
             wait_for(source);
@@ -118,9 +119,11 @@ void LinkReader::wait_for(Source& source) {
     });
 }
 
-bool LinkReader::read(Source& source, int most) {
+bool LinkReader::read(Source& source, int most, std::uint64_t enough) {
+    const std::uint64_t bytes_before = counters_.bytes_in;
     int reads = 0;
-    for (auto input = inputs_.find(&source); reads < most && input != inputs_.end() && read_once(source, input->second);
+    for (auto input = inputs_.find(&source); reads < most && counters_.bytes_in - bytes_before < enough &&
+                                             input != inputs_.end() && read_once(source, input->second);
          input = inputs_.find(&source)) {
         ++reads;
     }

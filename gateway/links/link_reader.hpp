@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 
 #include "gateway/hosts/host_context.hpp"
@@ -81,8 +82,8 @@ private:
 
     std::vector<Source*> sources() const;
     void wait_for(Source& source);
-    /// Reads up to `most` times. False if nothing came, or if the source has ended.
-    bool read(Source& source, int most);
+    /// Reads up to `most` times, or until it has `enough` bytes. False if nothing came, or if the source has ended.
+    bool read(Source& source, int most, std::uint64_t enough = std::numeric_limits<std::uint64_t>::max());
     bool read_once(Source& source, Input& input);
     /// False if the stream has to start again.
     bool read_frames(Input& input, const Transfer& transfer);

@@ -82,6 +82,9 @@ public:
     virtual SharedTransmission release(Now now) = 0;
     /// Journals the releases so far. None of them may be written before this, or if it returns a reason.
     virtual std::string commit() = 0;
+    /// `work` tells several commands that they have been transmitted. Their outcomes may share one write of the
+    /// journal.
+    virtual void conclude_together(const std::function<void()>& work) { work(); }
     /// The link will not take those that are waiting.
     virtual void refuse_all(std::string_view reason, Now now) = 0;
     virtual std::size_t size() const = 0;

@@ -101,6 +101,14 @@ std::size_t Transmitter::batch_bytes() const {
 void Transmitter::note_transmitted(Sink& sink, Now now) {
     // A device that has gone has nothing left to transmit either.
     if (in_flight_.unsent() > 0 && !sink.peer_has_closed()) {
+        finish_transmitted(sink, now);
+    }
+}
+
+void Transmitter::finish_transmitted(Sink& sink, Now now) {
+    if (source_ != nullptr && in_flight_.unsent() > 1) {
+        source_->conclude_together([&] { in_flight_.note_transmitted(sink, now); });
+    } else {
         in_flight_.note_transmitted(sink, now);
     }
 }
@@ -192,7 +200,7 @@ Transmitter::Turn Transmitter::write(Sink& sink, const ReadClock& read_clock) {
             return {.failure = transfer.failure};
         }
         if (!transfer.bytes.empty()) {
-            in_flight_.note_transmitted(sink, now = read_clock());
+            finish_transmitted(sink, now = read_clock());
         }
         goes_on = config_.is_router && !transfer.bytes.empty();
     }

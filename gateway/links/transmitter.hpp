@@ -104,6 +104,7 @@ private:
     std::size_t being_framed() const { return framer_ != nullptr ? framer_->size() : 0; }
     Session::Output output(Instant now) const;
     std::size_t batch_bytes() const;
+    void finish_transmitted(Sink& sink, Now now);
     /// False if the session had nothing for it.
     bool release(Now now);
     void release_to_framer(Now now);

@@ -96,7 +96,7 @@ Reply Reply::operator[](std::size_t index) const {
     return Reply(index < size() ? reply_->element[index] : nullptr);
 }
 
-Reply Reply::field(std::string_view name) const {
+[[gnu::flatten]] Reply Reply::field(std::string_view name) const {
     for (std::size_t index = 0; index < size(); index += 2) {
         if ((*this)[index].text() == name) {
             return (*this)[index + 1];

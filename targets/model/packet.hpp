@@ -157,6 +157,12 @@ struct Packet {
     /// Whether it is this container of XTCE, or derived from it. The name is a path, or the end of one.
     bool descends_from(std::string_view container) const;
 
+    /// The ItemInput::index of one of those that every packet has.
+    std::optional<std::size_t> receipt_index(std::string_view item_name) const {
+        const auto* found = std::ranges::find(receipt_item_names, item_name);
+        return found != receipt_item_names.end() ? std::optional(items.size() + (found - receipt_item_names.begin()))
+                                                 : std::nullopt;
+    }
     /// Those that every packet has count too.
     bool has_item(std::string_view item_name) const;
     /// Replaces any item of the same name, and extends the defined length.

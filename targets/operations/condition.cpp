@@ -192,9 +192,8 @@ std::string Condition::describe(std::span<const Reading> readings) const {
 Reading read_item(const Packet& packet, const PacketReader& reader, std::string_view item, bool is_raw) {
     const Item* own = packet.find(item);
     if (own == nullptr) {
-        const auto* common = std::ranges::find(receipt_item_names, item);
-        const auto index = packet.items.size() + static_cast<std::size_t>(common - receipt_item_names.begin());
-        return {.value = common != receipt_item_names.end() ? reader.read({.index = index}) : Value()};
+        const auto index = packet.receipt_index(item);
+        return {.value = index ? reader.read({.index = *index}) : Value()};
     }
     Value raw;
     reader.read_raw(*own, raw);

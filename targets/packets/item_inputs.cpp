@@ -16,9 +16,8 @@ std::optional<std::string> tie(const Packet& packet, std::string_view scope, Ite
         input.index = source - packet.items.data();
     } else if (input.name == given_values_name) {
         input.index = packet.items.size() + receipt_item_names.size();
-    } else if (const auto* found = std::ranges::find(receipt_item_names, input.name);
-               found != receipt_item_names.end()) {
-        input.index = packet.items.size() + (found - receipt_item_names.begin());
+    } else if (const auto index = packet.receipt_index(input.name)) {
+        input.index = *index;
     } else {
         return fmt::format("reads '{}', which is not an item of {}{}", input.name, packet.full_name(),
                            warnings.messages.size() < most_hints ? did_you_mean_one_of(input.name, packet.items) : "");

@@ -49,8 +49,7 @@ gateway::Search with_outcomes(const gateway::Selection& selection,
     if (selection.kind == targets::PacketKind::command) {
         search.other_kinds = {gateway::RecordKind::request};
         search.on_other = [&selection, visit = std::move(visit)](const Record& record) {
-            const auto note =
-                gateway::CommandNote::from_json(accessors::parse_json(record.bytes).value_or(accessors::Value()));
+            const auto note = gateway::CommandNote::parse(record.bytes);
             if (note.outcome.is_final() && (selection.target.empty() || selection.target == note.target)) {
                 visit(note, record.time);
             }

@@ -191,7 +191,7 @@ private:
     template <typename Options>
     static void add_consents(Subcommand<Options> sub) {
         sub.app.add_flag("--confirm", sub.options.confirm, "Send it even if it is hazardous");
-        sub.option("--waive", sub.options.waivers, "NUMBER|all",
+        sub.option("--waive", sub.options.waivers, "NUMBER|validator|all",
                    "Send it even if this precondition does not hold. That is recorded")
             ->allow_extra_args(false);
     }
