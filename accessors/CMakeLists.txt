@@ -16,6 +16,7 @@ groundgate_library(accessors
   markup.cpp
   packed.cpp
   text.cpp
+  text_buffer.cpp
   text_template.cpp
   value.cpp
   value_text.cpp

@@ -75,7 +75,8 @@ public:
     [[gnu::always_inline]] void append_integer(std::int64_t number) {
         constexpr std::size_t longest = 20;
         char* const out = room_for(longest);
-        size_ += std::to_chars(out, out + longest, number).ptr - out;
+        *out = static_cast<char>('0' + (number & 0xF));
+        size_ += number >= 0 && number < 10 ? 1 : write_integer(out, number) - out;
     }
 
     /// `write` is given room for `most` characters, and returns the end of those that it has put there.
@@ -86,6 +87,8 @@ public:
     }
 
 private:
+    static char* write_integer(char* out, std::int64_t number);
+
     /// Between them, the two ends cover a text of up to twice their size.
     template <std::size_t Size>
     [[gnu::always_inline]] static void copy_ends(std::string_view text, char* out) {

@@ -22,6 +22,7 @@ add_executable(unit_tests
   gateway/arrival_test.cpp
   gateway/client_budget_test.cpp
   gateway/definition_cache_test.cpp
+  gateway/flood_meter_test.cpp
   gateway/history_test.cpp
   gateway/journal_test.cpp
   gateway/pause_test.cpp
@@ -101,5 +102,5 @@ function(label_suites label)
   set_tests_properties(${ARGN} PROPERTIES LABELS ${label})
 endfunction()
 label_suites(network access code_classes code_links code_writes console_calls cop1 frames history influx ingest json_rpc links live_data mqtt queries routers transports)
-label_suites(fault alarms archive queues verification claims cluster command_history deadlines disk_and_clock faults journal outcomes redis redis_memory
+label_suites(fault alarms archive queues verification claims cluster command_history deadlines disk_and_clock faults floods journal outcomes packed redis redis_memory
              redis_upkeep reload sentinel settings settings_shared size)

@@ -14,6 +14,10 @@ constexpr std::uint64_t least_backlog_to_overtake = std::uint64_t{256} << 10;
 
 }  // namespace
 
+std::size_t Batcher::slice_bytes() const {
+    return has_flood_ && overtaken_at_ > Clock::now() - std::chrono::seconds(2) ? longest_slice / 4 : longest_slice;
+}
+
 void Batcher::start() {
     for (TargetProgress* target : targets_) {
         target->lane = &main_;
@@ -69,11 +73,15 @@ void Batcher::build(bool has_room) {
 }
 
 void Batcher::build_slice(Lane& lane, Position until) {
-    const Progress::Slice slice = progress_.build(&lane, lane.reader, lane.cursor, until, slice_bytes, lane.filling);
+    // Between two slices, the loop reads every link that has data. Packed entries are limited by the loop and not by
+    // Redis, so with many links their slices have to be longer, or reading would outrun publishing.
+    const bool is_packed = !lane.filling.empty() && !lane.filling.front().packed.empty();
+    const std::size_t bytes = slice_bytes() * (is_packed ? std::min<std::size_t>(1 + lane.filling.size() / (getenv("DV") ? atoi(getenv("DV")) : 64), 12) : 1);
+    const Progress::Slice slice = progress_.build(&lane, lane.reader, lane.cursor, until, bytes, lane.filling);
     lane.filling_bytes += slice.bytes;
     // Passing over a flood adds no bytes, and what has been found meanwhile must not wait for more.
     const bool is_full = lane.filling_bytes >= std::min(most_batch_bytes, batch_bytes_per_target * lane.filling.size());
-    if (slice.ends_batch || is_full || lane.cursor >= until || slice.bytes < slice_bytes / 2) {
+    if (slice.ends_batch || is_full || lane.cursor >= until || slice.bytes < bytes / 2) {
         const bool is_long = !slice.ends_batch && is_full && lane.filling_bytes > slice.bytes;
         complete_batch(lane);
         lane.last_long_bytes = is_long ? lane.last_long_bytes : 0;
@@ -97,6 +105,8 @@ void Batcher::complete_batch(Lane& lane) {
         transaction.target->filling = nullptr;
         if (has_backlog && transaction.target->inflow.is_flooding()) {
             move_to_flood_lane(*transaction.target);
+        } else if (has_flood_ && &lane == &main_) {
+            overtaken_at_ = Clock::now();
         }
     }
 }

@@ -20,10 +20,14 @@ namespace groundgate::gateway {
 class Batcher {
 public:
     /// Building this much holds up our event loop, and running it holds up Redis, so it bounds a command's wait.
-    static constexpr std::size_t slice_bytes = std::size_t{256} << 10;
+    static constexpr std::size_t longest_slice = std::size_t{256} << 10;
 
     Batcher(Journal& journal, Progress& progress, std::span<TargetProgress* const> targets)
         : journal_(journal), progress_(progress), targets_(targets) {}
+
+    /// How much to build, and to send, at a time. It is less while housekeeping is overtaking a flood, since its current
+    /// values have to wait for what Redis has been sent of the flood.
+    std::size_t slice_bytes() const;
 
     /// Goes on from the first record that is in no transaction.
     void start();
@@ -70,6 +74,7 @@ private:
     Lane flood_{journal_};
     bool has_flood_ = false;
     bool is_started_ = false;
+    Instant overtaken_at_ = Instant::min();  ///< When the main lane last had a batch that went ahead of the flood.
     std::weak_ptr<Transaction::Encoding> encoding_;  ///< Of the last large record.
 };
 

@@ -8,6 +8,13 @@ namespace {
 using targets::Packet;
 using targets::Publish;
 
+// Words of a request.
+constexpr std::string_view time_name = "$4\r\ntime\r\n";
+constexpr std::string_view received_time_name = "$13\r\nreceived_time\r\n";
+constexpr std::string_view count_name = "$14\r\nreceived_count\r\n";
+constexpr std::string_view live_words = "$6\r\nstored\r\n$5\r\nfalse\r\n";
+constexpr std::string_view stored_words = "$6\r\nstored\r\n$4\r\ntrue\r\n";
+
 std::string words(Words list) {
     std::string text;
     append_words(text, list);
@@ -21,10 +28,10 @@ EntryEncoder::EntryStream::EntryStream(Retention::Stream& stream, std::string_vi
 
 void EntryEncoder::EntryStream::add(Transaction& transaction, std::string_view fields, std::string_view payload,
                                     std::string_view extra) {
-    constexpr std::size_t usual_words = 3 + 6 * 2 + 2;
     accessors::TextBuffer& out = transaction.entries;
     const std::size_t start = out.view().size();
-    append_word_count(out, extra.empty() ? usual_words : usual_words + 2);
+    // Three words of the command, and two for each of seven or eight fields.
+    out += extra.empty() ? "*17\r\n" : "*19\r\n";
     append_word(((out += head_) += fields) += payload_name_, payload);
     if (!extra.empty()) {
         append_word(out, "extra");
@@ -156,24 +163,32 @@ void EntryEncoder::pack(const Record& record, targets::PacketDecoder* values, Bu
 
 void EntryEncoder::add_entries(const Record& record, accessors::Time time, std::string_view json, Buffers& buffers,
                                Transaction& transaction) {
-    static const std::string time_name = words({"time"});
-    static const std::string received_time_name = words({"received_time"});
-    static const std::string live = words({"stored", "false"});
-    static const std::string stored = words({"stored", "true"});
-    static const std::string count_name = words({"received_count"});
     // With the memory at hand, no entry can be left half written.
     constexpr std::size_t most_other_bytes = 1024;
     transaction.entries.reserve(record.bytes.size() + json.size() +
                                 2 * (record.extra.size() + 2 * names_.size() + most_other_bytes));
-    if (is_command_) {
-        add_command_entries(record, json, transaction);
-        return;
+    // All the packets of one read share their time of receipt.
+    if (const accessors::Time received = record.received_time();
+        buffers.received_word.view().empty() || received.nanoseconds != buffers.received.nanoseconds) {
+        buffers.received_word.clear();
+        append_word(buffers.received_word, received.nanoseconds);
+        buffers.received = received;
     }
+    const std::string_view received_word = buffers.received_word.view();
     accessors::TextBuffer& fields = buffers.fields;
     fields.clear();
-    append_word(fields += time_name, time.nanoseconds);
-    append_word(fields += received_time_name, record.received_time().nanoseconds);
-    append_word(((fields += record.stored ? stored : live) += names_) += count_name,
+    fields += time_name;
+    if (is_command_ || time.nanoseconds == buffers.received.nanoseconds) {
+        fields += received_word;
+    } else {
+        append_word(fields, time.nanoseconds);
+    }
+    (fields += received_time_name) += received_word;
+    if (is_command_) {
+        add_command_entries(record, json, fields, transaction);
+        return;
+    }
+    append_word(((fields += record.stored ? stored_words : live_words) += names_) += count_name,
                 static_cast<std::int64_t>(record.count));
     raw_.add(transaction, fields.view(), record.bytes, record.extra);
     if (!json.empty()) {
@@ -181,14 +196,18 @@ void EntryEncoder::add_entries(const Record& record, accessors::Time time, std::
     }
 }
 
-void EntryEncoder::add_command_entries(const Record& record, std::string_view json, Transaction& transaction) {
-    const std::string time = std::to_string(record.time.nanoseconds);
-    const std::string first = words({"time", time, "received_time", time}) + names_;
-    const std::string count = std::to_string(record.count);
+/// COSMOS has these fields in another order than telemetry's, and in two different orders for the two streams.
+void EntryEncoder::add_command_entries(const Record& record, std::string_view json, accessors::TextBuffer& fields,
+                                       Transaction& transaction) {
+    const auto count = static_cast<std::int64_t>(record.count);
+    const std::size_t common_size = (fields += names_).view().size();
     if (!json.empty()) {
-        decoded_.add(transaction, first + words({"stored", "false", "received_count", count}), json, record.extra);
+        append_word((fields += live_words) += count_name, count);
+        decoded_.add(transaction, fields.view(), json, record.extra);
+        fields.truncate(common_size);
     }
-    raw_.add(transaction, first + words({"received_count", count, "stored", "false"}), record.bytes, record.extra);
+    append_word(fields += count_name, count);
+    raw_.add(transaction, (fields += live_words).view(), record.bytes, record.extra);
 }
 
 void EntryEncoder::add_event(const targets::LimitsChange& change, accessors::Time time, Transaction& transaction) {

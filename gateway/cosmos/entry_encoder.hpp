@@ -19,6 +19,8 @@ public:
         targets::PacketBytes bytes;
         accessors::TextBuffer fields;
         accessors::TextBuffer json;
+        accessors::Time received;
+        accessors::TextBuffer received_word;
         std::vector<PackedEntry> spare_entries;
         std::size_t spare_bytes = 0;
 
@@ -67,7 +69,8 @@ private:
     /// Its raw entry, and its decoded one if `json` is not empty.
     void add_entries(const Record& record, accessors::Time time, std::string_view json, Buffers& buffers,
                      Transaction& transaction);
-    void add_command_entries(const Record& record, std::string_view json, Transaction& transaction);
+    /// `fields` has their times already.
+    void add_command_entries(const Record& record, std::string_view json, accessors::TextBuffer& fields, Transaction& transaction);
     void add_event(const targets::LimitsChange& change, accessors::Time time, Transaction& transaction);
 
     const Keys& keys_;

@@ -13,13 +13,15 @@
 namespace groundgate::gateway {
 namespace {
 
-/// Enough to keep Redis busy. Any more would only make current values and housekeeping wait longer behind a flood.
-constexpr std::size_t most_unconfirmed_bytes = 2 * Batcher::slice_bytes;
-
 constexpr std::string_view replies_on = "*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$2\r\nON\r\n";
 constexpr std::string_view replies_off = "*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$3\r\nOFF\r\n";
 /// With fewer for each stream, asking after them costs more than their replies.
 constexpr std::size_t least_quiet_entries = 16;
+
+/// A large record that is still being decoded takes it all.
+std::size_t room_after(const Transaction& transaction, std::size_t room) {
+    return transaction.encoding ? 0 : room - std::min(room, transaction.size());
+}
 
 }  // namespace
 
@@ -232,12 +234,13 @@ void Pipeline::pass_over_largest_entry(Transaction& transaction) {
         size, key);
 }
 
-std::size_t Pipeline::unconfirmed_bytes() const {
-    std::size_t bytes = 0;
+/// Two slices keep Redis busy. Any more would only make current values and housekeeping wait longer behind a flood.
+std::size_t Pipeline::room() const {
+    std::size_t left = 2 * batcher_.slice_bytes();
     for (const Transaction& transaction : unconfirmed_) {
-        bytes += transaction.encoding ? most_unconfirmed_bytes : transaction.size();
+        left = room_after(transaction, left);
     }
-    return bytes;
+    return left;
 }
 
 bool Pipeline::attempt(const Callback& work) {
@@ -254,18 +257,17 @@ void Pipeline::build_more() {
         connection_.flush();  // Redis can start on that while we build.
     }
     if (has_resumed_ && !retry_timer_.is_running() &&
-        !attempt([this] { batcher_.build(unconfirmed_bytes() < most_unconfirmed_bytes); })) {
+        !attempt([this] { batcher_.build(room() > 0); })) {
         batcher_.complete_batches();
     }
 }
 
 void Pipeline::send_more() {
-    std::size_t bytes = unconfirmed_bytes();
-    for (std::optional<Transaction> next; bytes < most_unconfirmed_bytes && (next = batcher_.take());) {
-        bytes += next->encoding ? most_unconfirmed_bytes : next->size();
-        unconfirmed_.push_back(std::move(*next));
+    std::size_t left = room();
+    while (std::optional<Transaction> next = left > 0 ? batcher_.take() : std::nullopt) {
+        left = room_after(unconfirmed_.emplace_back(std::move(*next)), left);
     }
-    if (send_built() && !retry_timer_.is_running() && batcher_.can_build(bytes < most_unconfirmed_bytes)) {
+    if (send_built() && !retry_timer_.is_running() && batcher_.can_build(left > 0)) {
         parts_.wake();
     }
 }

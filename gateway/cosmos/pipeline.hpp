@@ -79,7 +79,8 @@ private:
     void park();
     void suspend();
     void stop(TargetProgress& target, const Redirect& redirect);
-    std::size_t unconfirmed_bytes() const;
+    /// For more transactions, in bytes.
+    std::size_t room() const;
     /// False if it failed, and is to be tried again later.
     bool attempt(const Callback& work);
     bool is_fit_to_send(Transaction& transaction);

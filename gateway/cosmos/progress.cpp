@@ -133,6 +133,7 @@ Progress::Slice Progress::build(const void* lane, SettingsCursor& reader, Positi
         if (entry->record.kind == RecordKind::packet) {
             const Slice own = add(lane, *entry, reader.settings(), transactions);
             slice = {slice.bytes + own.bytes, own.ends_batch};
+            next = own.is_other_lanes && journal_.has_one_type_from(entry->position) ? until : next;
         }
         cursor = next;
         // What is passed over takes time too.
@@ -188,7 +189,10 @@ Progress::Slice Progress::add(const void* lane, const Entry& entry, const Settin
         own ? entry.record.packet_index : definitions->catalog->unknown(targets::PacketKind::telemetry).index;
     TargetProgress& target = *target_of_packet_.get(
         *definitions, packet_index, [this](const targets::Packet& packet) { return &progress_of(packet.target_name); });
-    if (target.lane != lane || entry.position < target.built ||
+    if (target.lane != lane) {
+        return {.is_other_lanes = true};
+    }
+    if (entry.position < target.built ||
         (entry.position < target.restoring_until &&
          entry.record.time.nanoseconds < target.restoring_since.nanoseconds)) {
         return {};

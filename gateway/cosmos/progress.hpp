@@ -28,6 +28,7 @@ public:
     struct Slice {
         std::size_t bytes = 0;
         bool ends_batch = false;  ///< Its last record is large.
+        bool is_other_lanes = false;  ///< From add(): the record is another lane's.
     };
 
     Progress(Log& log, const Topology& nodes, Journal& journal, const RecordEncoder::Parts& parts);

@@ -201,14 +201,21 @@ std::string encode_block(std::span<const Entry> entries, bool is_binary) {
     }
     std::vector<std::string> parts{compress_part(times, 0), compress_part(heads, 0), compress_part(notes, 0),
                                    compress_part(tails, 0)};
+    // Each stripe is a pass over all the packets, which is quicker with them side by side.
+    std::string packets;
+    packets.reserve(rows * width);
+    for (const Entry& entry : entries) {
+        packets.append(entry.record.bytes.substr(0, width));
+    }
     std::string stripe;
     for (std::size_t first = 0; first < width; first += stripe_width) {
         const std::size_t columns = std::min(stripe_width, width - first);
         stripe.resize(columns * (rows + 1));
-        for (std::size_t row = 0; row < rows; ++row) {
-            const std::string_view bytes = entries[row].record.bytes.substr(first, columns);
-            for (std::size_t column = 0; column < columns; ++column) {
-                stripe[column * rows + row] = bytes[column];
+        char* out = stripe.data();
+        for (std::size_t place = first; place < first + columns; ++place) {
+            const char* const column = &packets[place];
+            for (std::size_t row = 0; row < rows; ++row) {
+                *out++ = column[row * width];
             }
         }
         for (std::size_t column = 0; column < columns; ++column) {

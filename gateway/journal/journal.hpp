@@ -31,6 +31,7 @@ public:
     void sync(Synced done) override { segments_.sync_now(std::move(done)); }
     bool has_room_for_packets() const override;
     bool has_room_for_flood() const override;
+    bool is_flooded() const override { return flood_sign_.is_set(); }
     /// True once, when it has room after it has told anyone that it has none.
     bool has_room_again();
     bool has_room_for_commands() const override;

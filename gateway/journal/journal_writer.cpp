@@ -20,6 +20,11 @@ void JournalWriter::number_packet(const Definitions& definitions, Record& record
 
 void JournalWriter::append_packet(const Definitions& definitions, const Record& record) {
     const Position position = append(record);
+    if (last_type_ != &definitions.packet(record) || last_definitions_ != definitions.id) {
+        last_type_ = &definitions.packet(record);
+        last_definitions_ = definitions.id;
+        last_type_from_ = position;
+    }
     state_.note_packet(state_.type(definitions, record.packet_index), record, position);
 }
 

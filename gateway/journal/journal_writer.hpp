@@ -42,9 +42,14 @@ public:
     virtual bool has_room_for_packets() const = 0;
     /// This is false a little sooner, so that the links that are not flooding can go on.
     virtual bool has_room_for_flood() const { return has_room_for_packets(); }
+    /// Whether Redis is taking packets, but is well behind.
+    virtual bool is_flooded() const { return false; }
     virtual bool has_room_for_commands() const = 0;
     /// Why the disk is failing, while it is.
     virtual const std::string& problem() const = 0;
+
+    /// Whether all the packets from here to the end are of one type, and of one version of the definitions.
+    bool has_one_type_from(Position position) const { return last_type_ != nullptr && position >= last_type_from_; }
 
     const JournalState& state() const { return state_; }
     std::vector<CommandNote> take_interrupted_commands() { return std::exchange(state_.interrupted_commands, {}); }
@@ -62,6 +67,9 @@ private:
 
     std::function<void()> listener_;
     std::string json_;
+    const targets::Packet* last_type_ = nullptr;
+    std::uint64_t last_definitions_ = 0;
+    Position last_type_from_;
 };
 
 }  // namespace groundgate::gateway

@@ -113,6 +113,7 @@ LinkReader::Events Link::reader_events() {
         .on_empty_frame = [this] { on_empty_frame(); },
         .has_room = [this] { return may_read() && !is_busy_with_code(); },
         .is_busy = [this] { return receiver_.is_busy() || is_busy_with_code(); },
+        .should_rest = [this] { return receiver_.should_rest(); },
         .on_end =
             [this](Source& source, const std::string& reason) {
                 if (!transport_->drop(source, reason)) {

@@ -34,6 +34,8 @@ public:
     virtual void receive(accessors::ByteView packet, const ReadTime& time, const protocols::Label& label) = 0;
     /// While this is false the link does not read, until resume_reading().
     virtual bool has_room() const = 0;
+    /// Its packets come faster than Redis takes them, so reading them sooner would only hold up other links.
+    virtual bool should_rest() const { return false; }
     /// For a link that has to be read whether or not there is room: it can keep no more packets.
     virtual bool is_full() const { return !has_room(); }
     /// It will have room as soon as it has done with what it has, whatever Redis does.

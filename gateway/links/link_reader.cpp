@@ -10,7 +10,12 @@ LinkReader::LinkReader(const LinkParts& parts, LinkCounters& counters, Events ev
       counters_(counters),
       events_(std::move(events)),
       timer_(parts.loop, [this] { check_timeouts(); }),
-      arrival_timer_(parts.loop, [this] { watch_arrivals(); }) {}
+      arrival_timer_(parts.loop, [this] { watch_arrivals(); }),
+      rest_timer_(parts.loop, [this] {
+          for (const auto& [source, input] : inputs_) {
+              wait_for(*source);
+          }
+      }) {}
 
 void LinkReader::add(Source& source) {
     inputs_.insert_or_assign(&source, Input{parts_.config.make_stack(parts_.definitions), Clock::now(), ++streams_});
@@ -108,15 +113,25 @@ void LinkReader::wait_for(Source& source) {
         }
         return;
     }
-    source.when_readable([this, &source] {
-        if (events_.has_room()) {
-            // Large datagrams must not make a turn longer than a stream's is.
-            read(source, transport_.traits.reads_per_turn, read_buffer().size());
-        }
-        if (inputs_.contains(&source)) {
-            wait_for(source);
-        }
-    });
+    source.when_readable([this, &source] { take_turn(source); });
+}
+
+void LinkReader::take_turn(Source& source) {
+    const std::uint64_t bytes_before = counters_.bytes_in;
+    if (events_.has_room()) {
+        // Large datagrams must not make a turn longer than a stream's is.
+        read(source, transport_.traits.reads_per_turn, read_buffer().size());
+    }
+    if (!inputs_.contains(&source)) {
+        return;
+    }
+    // A stream that floods gets half of the loop's time, and its sender waits. Datagrams would be lost instead.
+    if (counters_.bytes_in - bytes_before == read_buffer().size() && !transport_.traits.keeps_boundaries &&
+        events_.should_rest()) {
+        rest_timer_.start(Clock::now() - read_time_.now.steady);
+    } else {
+        wait_for(source);
+    }
 }
 
 bool LinkReader::read(Source& source, int most, std::uint64_t enough) {

@@ -34,6 +34,7 @@ public:
         /// While this is false nothing is read, until resume().
         std::function<bool()> has_room;
         std::function<bool()> is_busy;  ///< See PacketReceiver.
+        std::function<bool()> should_rest;  ///< The same.
         /// The source has already been removed.
         std::function<void(Source&, const std::string& reason)> on_end;
         /// For a link with code of its own, which gives the packets back to deliver(). Otherwise these are empty. Each
@@ -82,6 +83,7 @@ private:
 
     std::vector<Source*> sources() const;
     void wait_for(Source& source);
+    void take_turn(Source& source);
     /// Reads up to `most` times, or until it has `enough` bytes. False if nothing came, or if the source has ended.
     bool read(Source& source, int most, std::uint64_t enough = std::numeric_limits<std::uint64_t>::max());
     bool read_once(Source& source, Input& input);
@@ -99,6 +101,7 @@ private:
     std::map<Source*, Input> inputs_;
     Timer timer_;
     Timer arrival_timer_;
+    Timer rest_timer_;
     bool paused_ = false;
     ReadTime read_time_;
     std::uint64_t streams_ = 0;

@@ -30,7 +30,7 @@ void append_word(accessors::TextBuffer& out, std::string_view word) {
     ((out += "\r\n") += word) += "\r\n";
 }
 
-void append_word(accessors::TextBuffer& out, std::int64_t number) {
+[[gnu::flatten]] void append_word(accessors::TextBuffer& out, std::int64_t number) {
     const fmt::format_int digits(number);
     append_word(out, {digits.data(), digits.size()});
 }

@@ -56,9 +56,9 @@ public:
     void receive(accessors::ByteView packet, const ReadTime& time, const protocols::Label& label) override;
     /// A link that floods is stopped first, so that the journal still has room for the others.
     bool has_room() const override {
-        const bool gives_way = inflow_.is_flooding() && identification_->definitions->links.size() > 1;
-        return !is_busy() && (gives_way ? recorder_.has_room_for_flood() : recorder_.has_room());
+        return !is_busy() && (floods_beside_others() ? recorder_.has_room_for_flood() : recorder_.has_room());
     }
+    bool should_rest() const override { return floods_beside_others() && recorder_.is_flooded(); }
     bool is_full() const override { return !recorder_.has_room(); }
     bool is_busy() const override {
         return !documents_.is_empty() || (!recorder_.behind().empty() && waits_for_conversions());
@@ -72,6 +72,7 @@ public:
     const UnknownPackets& unknown() const { return unknown_; }
 
 private:
+    bool floods_beside_others() const { return inflow_.is_flooding() && identification_->definitions->links.size() > 1; }
     bool waits_for_conversions() const;
     DocumentQueue::Parse parse_ahead(const protocols::Label& label) const;
     void take(targets::PacketBytes& bytes, DocumentQueue::SharedBytes shared, const ReadTime& time,

@@ -38,6 +38,7 @@ public:
              const Reception& reception = {});
     bool has_room() const { return journal_.has_room_for_packets(); }
     bool has_room_for_flood() const { return journal_.has_room_for_flood(); }
+    bool is_flooded() const { return journal_.is_flooded(); }
 
     void set_converter(Converter converter) { converter_ = std::move(converter); }
     /// Before a reload or a stop: journals all that waits for the plugin's code.

@@ -73,6 +73,55 @@ public:
     std::string bind_address;  ///< Empty to go by the host.
 };
 
+/// Takes several datagrams from the system in one call, and hands them out one at a time.
+class DatagramBatch {
+public:
+    struct Datagram {
+        accessors::ByteView bytes;
+        sockaddr_in sender;
+    };
+
+    explicit DatagramBatch(std::size_t most) : slots_(most), headers_(most) {}
+
+    bool is_empty() const { return next_ == count_; }
+    void clear() { next_ = count_ = 0; }
+
+    /// Returns what the system call did.
+    int receive(int socket) {
+        for (std::size_t index = 0; index < slots_.size(); ++index) {
+            Slot& slot = slots_[index];
+            // Only the pages that a datagram has reached take memory.
+            slot.bytes = slot.bytes ? std::move(slot.bytes) : std::make_unique_for_overwrite<Room>();
+            slot.place = {slot.bytes->data(), slot.bytes->size()};
+            headers_[index].msg_hdr = {
+                .msg_name = &slot.sender, .msg_namelen = sizeof slot.sender, .msg_iov = &slot.place, .msg_iovlen = 1};
+        }
+        const int result = ::recvmmsg(socket, headers_.data(), static_cast<unsigned>(headers_.size()), 0, nullptr);
+        next_ = 0;
+        count_ = std::max(result, 0);
+        return result;
+    }
+
+    /// It is valid until the next receive().
+    Datagram take() {
+        const std::size_t index = next_++;
+        return {{slots_[index].bytes->data(), headers_[index].msg_len}, slots_[index].sender};
+    }
+
+private:
+    using Room = std::array<char, std::size_t{64} << 10>;
+    struct Slot {
+        std::unique_ptr<Room> bytes;
+        iovec place;
+        sockaddr_in sender;
+    };
+
+    std::vector<Slot> slots_;
+    std::vector<mmsghdr> headers_;
+    std::size_t next_ = 0;
+    std::size_t count_ = 0;
+};
+
 /// IPv4, as in COSMOS. Each datagram is one read or one write.
 class Udp final : public Transport, private Source, private Sink {
 public:
@@ -102,6 +151,8 @@ public:
     void close() override {
         earlier_overruns_ = counters().overruns;
         attempt_.reset();
+        batch_.clear();
+        on_readable_ = nullptr;
         input_.close();
         output_.close();
     }
@@ -219,19 +270,29 @@ private:
             overruns > std::exchange(reported_overruns_, overruns)) {
             parts_.log.warn(messages_, "{}: {} datagrams lost to overruns so far", parts_.name, overruns);
         }
-        input_.when_readable(std::move(ready));
+        on_readable_ = std::move(ready);
+        batch_.is_empty() ? input_.when_readable([this] { announce_readable(); }) : announcer_.schedule();
+    }
+
+    void announce_readable() {
+        if (on_readable_) {
+            std::exchange(on_readable_, nullptr)();
+        }
     }
 
     Transfer read() override {
-        const std::span<char> buffer = read_buffer();
-        sockaddr_in sender{};
-        socklen_t size = sizeof sender;
-        const long result =
-            ::recvfrom(input_.get(), buffer.data(), buffer.size(), 0, reinterpret_cast<sockaddr*>(&sender), &size);
+        if (batch_.is_empty() && batch_.receive(input_.get()) < 0) {
+            return transfer_of(-1, {});
+        }
+        const auto [bytes, sender] = batch_.take();
         // A group hands a sender its own datagrams, and a command must not pass for telemetry.
         const bool is_own =
             sender.sin_port == own_address_.sin_port && sender.sin_addr.s_addr == own_address_.sin_addr.s_addr;
-        return result >= 0 && is_own ? Transfer{} : transfer_of(result, {buffer.data(), buffer.size()});
+        // A wait that began while the system had these would not end for them.
+        if (on_readable_ && !batch_.is_empty()) {
+            announcer_.schedule();
+        }
+        return {.bytes = is_own ? "" : bytes};
     }
 
     /// The system stamps each datagram by the wall clock, which may have been set back since. So this keeps the
@@ -265,6 +326,10 @@ private:
     const UdpConfig& config_;
     Descriptor input_;
     Descriptor output_;
+    /// The system tells only when the last datagram came, and a router has to know that of each.
+    DatagramBatch batch_{parts_.is_router ? 1U : 16U};
+    Callback on_readable_;
+    Deferred announcer_{parts_.loop, [this] { announce_readable(); }};
     sockaddr_in destination_{};
     sockaddr_in own_address_{};
     std::shared_ptr<bool> attempt_;

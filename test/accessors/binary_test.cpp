@@ -67,7 +67,10 @@ TEST(Binary, NumberReaderAgreesWithTheGeneralOne) {
         Value fast;
         Value general;
         if (!layout_problem(field) && NumberReader(field).read(packet, fast)) {
-            read_binary(field, packet, general);
+            // A field that is counted from the end of the packet is always read the general way.
+            Field from_end = field;
+            from_end.bit_offset -= 8 * std::ssize(packet);
+            read_binary(from_end, packet, general);
             ASSERT_EQ(to_json(fast), to_json(general)) << field.bit_offset << " " << field.bit_size;
             ++read;
         }

@@ -1,6 +1,10 @@
 
 #include "accessors/text.hpp"
 
+#include <cmath>
+#include <random>
+
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "accessors/value_text.hpp"
@@ -48,6 +52,24 @@ TEST(Base64, MatchesTheVectorsOfRfc4648) {
         EXPECT_EQ(from_base64(text), bytes);
     }
     EXPECT_EQ(from_base64("Z!=="), std::nullopt);
+}
+
+TEST(Numbers, WithFewDecimalsAreWrittenAsShortlyAsAnyOther) {
+    std::mt19937_64 random(3);
+    for (int trial = 0; trial < 50'000; ++trial) {
+        const double decimal = static_cast<double>(random() >> (10 + random() % 54)) / std::pow(10.0, random() % 9);
+        const double magnitude = trial % 5 == 0 ? std::nextafter(decimal, 0.0) : decimal;
+        const double number = trial % 2 == 0 ? magnitude : -magnitude;
+        const std::string shortest = fmt::format("{}", number);
+        ASSERT_EQ(plain_text(number), shortest.find_first_of(".e") == std::string::npos ? shortest + ".0" : shortest);
+    }
+}
+
+TEST(Times, OfOneSecondEachKeepTheirOwnStyleAndFraction) {
+    EXPECT_EQ(time_text({86'400'250'000'000}, TimeStyle::formatted), "1970/01/02 00:00:00.250");
+    EXPECT_EQ(time_text({86'400'500'001'000}, TimeStyle::iso), "1970-01-02T00:00:00.500001Z");
+    EXPECT_EQ(time_text({86'400'000'000'000}, TimeStyle::item), "1970-01-02 00:00:00.000000");
+    EXPECT_EQ(time_text({-1}, TimeStyle::item), "1969-12-31 23:59:59.999999");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """The target that most tests use. Each of its packets starts with its own size, in one byte."""
 
+import json
 import random
 import struct
 
@@ -42,6 +43,7 @@ COMMAND LAB PING BIG_ENDIAN
 
 RAW = "DEFAULT__TELEMETRY__{LAB}__NUMBERED"
 DECODED = "DEFAULT__DECOM__{LAB}__NUMBERED"
+PACKED = "DEFAULT__PACKED__{LAB}__NUMBERED"
 REQUESTS = "{DEFAULT__CMD}TARGET__LAB"
 ACKS = "{DEFAULT__ACKCMD}TARGET__LAB"
 
@@ -75,6 +77,25 @@ def number_of(entry):
 
 def wait_for_number(redis, number):
     next(entry for entry in redis.follow(RAW) if number_of(entry) == number)
+
+
+def rows_in(entry):
+    """A packed entry's packets, each as its values with its RECEIVED_COUNT and its bytes."""
+    columns, rows, start = json.loads(entry["columns"]), [], 0
+    assert {len(column) for column in columns.values()} == {int(entry["count"])}
+    for index, size in enumerate(columns.pop("size")):
+        rows.append({key: column[index] for key, column in columns.items()})
+        rows[-1] |= {"RECEIVED_COUNT": int(entry["received_count"]) + index, "buffer": entry["buffer"][start : start + size]}
+        start += size
+    assert start == len(entry["buffer"])
+    return rows
+
+
+def packed_rows(redis, packet, count, scope="DEFAULT"):
+    entries, rows = redis.follow(f"{scope}__PACKED__{{LAB}}__{packet}"), []
+    while len(rows) < count:
+        rows += rows_in(next(entries))
+    return rows
 
 
 def pings(numbers):

@@ -79,6 +79,11 @@ def test_an_alarm_is_shelved_for_a_time_and_through_a_restart(bench, redis):
     assert [live.receive()["shelved_by"] is None for _ in range(2)] == [False, True]
     assert station.gateway.status()["alarms"]["unacknowledged"] == 1
 
+    station.run("alarms", "ack", *TEMP)
+    for action, shelved in [(["shelve", "--for", 900], 1), (["unshelve"], 0)]:
+        station.run("alarms", *action, "--all")
+        assert station.gateway.status()["alarms"]["shelved"] == shelved
+
 
 @pytest.mark.parametrize("mode, current", [("", b"RED_HIGH"), ("STORED_LIMITS_MODE PROCESS", b"GREEN")])
 def test_stored_telemetry_never_raises_or_clears_an_alarm_or_fires_an_interlock(bench, redis, mode, current):

@@ -14,7 +14,7 @@ def test_a_short_run_loses_nothing_and_can_be_shown_plotted_and_compared(tmp_pat
     scratch, output, plot = tmp_path / "scratch", tmp_path / "results.json", tmp_path / "ladder.svg"
     scratch.mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
-    suites = ("telemetry", "latest", "commands", "large", "replay", "source", "cpu")
+    suites = ("telemetry", "latest", "packed", "flood", "commands", "large", "replay", "source", "cpu")
     done = groundgate("bench", *suites, "--quick", "--seconds", 0.02, "--json", "--output", output, "--plot", plot)
     assert done.returncode == 0, done.stderr
     assert list(scratch.iterdir()) == []
@@ -39,6 +39,8 @@ def test_a_short_run_loses_nothing_and_can_be_shown_plotted_and_compared(tmp_pat
         ].keys()
     assert {"p50_ms", "p99_ms"} <= rows["telemetry", "ccsds", "100 Hz"].keys()
     assert "over_all" in rows["latest", "--publish latest", "saturated"]
+    assert {"over_all", "memory_of_all"} <= rows["packed", "--publish packed", "saturated"].keys()
+    assert {"over_alone", "entry_p99_ms"} <= rows["flood", "--publish all", "beside a flood"].keys()
     assert ("commands", "fire-and-forget, cache off", "100") in rows
     assert rows["cpu", "stepping at 3 ms", "all threads"]["packets"][0] > 0
     assert "wakeups_per_s" in rows["cpu", "idle again", "event loop"]

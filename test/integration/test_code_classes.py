@@ -365,7 +365,9 @@ def test_a_validator_is_a_precondition_and_a_verification(bench, redis, ending):
     assert "signal 9" in redis.command("PING", {"N": own.DIES})
     assert redis.command("PING", {"N": 5}, validate="false") == "SUCCESS"
     assert gateway.tool("cmd", "LAB PING with N 6", "--waive", "validator").returncode == 0
-    assert instrument.receive(12) == lab.pings([5, 6])
+    assert gateway.tool("queue", "add", "LAB PING with N 7", "--waive", "validator").returncode == 0
+    assert gateway.tool("queue", "release", "--target", "LAB").returncode == 0
+    assert instrument.receive(18) == lab.pings([5, 6, 7])
     gateway.wait_for("waived for", 2)
 
 

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import json
 import os
 import random
 import struct
@@ -46,7 +47,8 @@ class Listener:
 
 
 class Trial:
-    def __init__(self, bench, seed):
+    def __init__(self, bench, seed, publish):
+        self.publish = publish
         self.bench, self.random, self.sent, self.requests, self.runs = bench, random.Random(seed), 0, {}, 0
         self.disk, (self.clock, self.faked) = bench.new_disk("data", 64), bench.new_clock()
         self.redis = bench.new_redis("appendonly yes\nappendfsync no")
@@ -61,7 +63,8 @@ class Trial:
     def start_gateway(self):
         # A restore goes by the packets' time stamps, so its retention has to span the clock's steps.
         retention = str(86400 * (30 if self.loses_history else 1))
-        self.gateway, self.runs = self.bench.run(self.proxy.url, "--retention", retention, **self.faked), self.runs + 1
+        flags = ("--retention", retention, "--publish", self.publish)
+        self.gateway, self.runs = self.bench.run(self.proxy.url, *flags, **self.faked), self.runs + 1
         self.gateways.append(self.gateway)
         self.listener.wait_for(lambda: self.listener.connections == self.runs)
 
@@ -119,7 +122,8 @@ class Trial:
         self.redis.start()
 
     def cut_mid_batch(self):
-        self.proxy.cut_at(self.random.choice([b"EXEC", b"json_data", b"SUCCESS", b"XACK"]))
+        values = b"columns" if self.publish == "packed" else b"json_data"
+        self.proxy.cut_at(self.random.choice([b"EXEC", values, b"SUCCESS", b"XACK"]))
         while self.proxy.trap:
             self.traffic()
             self.settle()
@@ -173,11 +177,28 @@ class Trial:
         (draft := self.clock.with_suffix(".new")).write_text(self.random.choice(["+0", "+1h", "-1h", "+8d", "-8d"]))
         draft.replace(self.clock)
 
+    def wait_for_last_packet(self):
+        if self.publish == "packed":
+            next(it for it in self.redis.follow(lab.PACKED) if lab.rows_in(it)[-1]["N"] == self.sent - 1)
+        else:
+            lab.wait_for_number(self.redis, self.sent - 1)
 
+    def published(self, stream):
+        """Each packet's count, the microsecond of its receipt, and its number."""
+        entries = self.redis.read(stream, self.redis.client.xlen(stream))
+        if stream == lab.PACKED:
+            rows = [row for entry in entries for row in lab.rows_in(entry)]
+            assert all(row["N"] == lab.number_of(row) for row in rows)
+            return [(row["RECEIVED_COUNT"], round(row["RECEIVED_TIMESECONDS"] * 1e6), row["N"]) for row in rows]
+        number = lab.number_of if stream == lab.RAW else lambda entry: json.loads(entry["json_data"])["N"]
+        return [(int(entry["received_count"]), int(entry["received_time"]) // 1000, number(entry)) for entry in entries]
+
+
+@pytest.mark.parametrize("publish", ["all", "packed"])
 @pytest.mark.parametrize("first", range(0, FAULTS, FAULTS_PER_TRIAL))
-def test_no_journaled_packet_is_lost_repeated_or_reordered_and_no_command_is_sent_twice(bench, first):
+def test_no_journaled_packet_is_lost_repeated_or_reordered_and_no_command_is_sent_twice(bench, first, publish):
     seed, count = SEED + first // FAULTS_PER_TRIAL, min(FAULTS - first, FAULTS_PER_TRIAL)
-    trial = Trial(bench, seed)
+    trial = Trial(bench, seed, publish)
     faults = [trial.kill_redis, trial.freeze_redis, trial.kill_gateway, trial.freeze_gateway, trial.kill_both]
     faults += [trial.cut_mid_batch] * 2 + [trial.fill_redis, trial.delete_keys, trial.step_clock]
     faults += [trial.lose_history if trial.loses_history else trial.fill_disk]
@@ -189,21 +210,19 @@ def test_no_journaled_packet_is_lost_repeated_or_reordered_and_no_command_is_sen
         trial.settle()
     trial.packets()
     redis, listener = trial.redis, trial.listener
-    lab.wait_for_number(redis, trial.sent - 1)
+    trial.wait_for_last_packet()
     assert trial.gateway.stop() == 0
     listener.wait_for(lambda: listener.ended == trial.runs)
 
     # A full disk takes the start of the journal, but counts with no gap show that the streams had all of that.
     journaled = trial.gateway.exported("--packet", "NUMBERED")
-    expected = [(line["received_count"], line["received_time"]) for line in journaled]
-    for stream in (lab.RAW, lab.DECODED):
-        entries = redis.read(stream, redis.client.xlen(stream))
-        published = [(int(entry["received_count"]), int(entry["received_time"])) for entry in entries]
-        assert [own for own, _ in published] == list(range(1, len(published) + 1))
+    expected = [(line["received_count"], line["received_time"] // 1000, line["values"]["N"]) for line in journaled]
+    for stream in [lab.PACKED] if publish == "packed" else [lab.RAW, lab.DECODED]:
+        published = trial.published(stream)
+        assert [own for own, _, _ in published] == list(range(1, len(published) + 1))
         assert published[-len(expected) :] == expected
-    numbers = lab.numbers_in(redis, len(published))
-    assert numbers == sorted(set(numbers))
-    assert numbers[-len(expected) :] == [line["values"]["N"] for line in journaled]
+        numbers = [number for _, _, number in published]
+        assert numbers == sorted(set(numbers))
     assert not any(run.matching("--journal-age") for run in trial.gateways)
 
     assert listener.heard == sorted(set(listener.heard))

@@ -1,6 +1,9 @@
 #include "targets/model/format_string.hpp"
 
+#include <array>
 #include <cmath>
+#include <cstdio>
+#include <random>
 
 #include <gmock/gmock.h>
 
@@ -30,6 +33,19 @@ TEST(FormatString, FollowsPrintfInItsFlags) {
     EXPECT_EQ(apply("%-4.2s|", "°C/s"), "°C  |");
     EXPECT_EQ(apply("%c", 65), "A");
     EXPECT_EQ(apply("%.256f", 1e308).size(), 309U + 1 + 256);
+}
+
+TEST(FormatString, RoundsEveryFixedPrecisionAsPrintfDoes) {
+    std::mt19937_64 random(1);
+    for (int trial = 0; trial < 20'000; ++trial) {
+        // Few bits make many ties.
+        const auto mantissa = static_cast<double>(random() >> (11 + random() % 53));
+        const double number = std::ldexp(trial % 2 == 0 ? mantissa : -mantissa, -static_cast<int>(random() % 90));
+        const int precision = trial % 12;
+        std::array<char, 64> wanted{};
+        ASSERT_GT(std::snprintf(wanted.data(), wanted.size(), "%.*f", precision, number), 0);
+        ASSERT_EQ(apply("%." + std::to_string(precision) + "f", number), wanted.data());
+    }
 }
 
 TEST(FormatString, RefusesWhatPrintfCouldBeHarmedBy) {
