@@ -220,7 +220,7 @@ private:
 }  // namespace
 
 struct JsonDocument::Parser {
-    std::optional<element> find(const JsonPath& path) {
+    [[gnu::flatten]] std::optional<element> find(const JsonPath& path) {
         has_given_up = false;
         if (error != simdjson::SUCCESS) {
             return std::nullopt;
@@ -229,8 +229,7 @@ struct JsonDocument::Parser {
             return search(*path.query());
         }
         if (index) {
-            const std::optional<JsonPlace> found = index->find(path);
-            return found ? std::optional(found->value) : std::nullopt;
+            return look_up(path);
         }
         element place = root;
         for (const JsonPath::Step& step : path.steps()) {
@@ -241,6 +240,11 @@ struct JsonDocument::Parser {
             }
         }
         return place;
+    }
+
+    [[gnu::noinline]] std::optional<element> look_up(const JsonPath& path) {
+        const std::optional<JsonPlace> found = index->find(path);
+        return found ? std::optional(found->value) : std::nullopt;
     }
 
     [[gnu::noinline]] std::optional<element> search(const JsonQuery& query) {

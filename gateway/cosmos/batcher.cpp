@@ -7,7 +7,11 @@
 namespace groundgate::gateway {
 namespace {
 
+/// Building this much holds up our event loop, and running it holds up Redis, so it bounds a command's wait.
+constexpr std::size_t usual_slice_bytes = std::size_t{256} << 10;
+// Each is about 30 small packets.
 constexpr std::size_t batch_bytes_per_target = std::size_t{32} << 10;
+constexpr std::size_t packed_bytes_per_target = std::size_t{8} << 10;
 constexpr std::size_t most_batch_bytes = std::size_t{8} << 20;
 /// Of the journal. Redis takes about 15 ms for this much of small packets.
 constexpr std::uint64_t least_backlog_to_overtake = std::uint64_t{256} << 10;
@@ -15,7 +19,11 @@ constexpr std::uint64_t least_backlog_to_overtake = std::uint64_t{256} << 10;
 }  // namespace
 
 std::size_t Batcher::slice_bytes() const {
-    return has_flood_ && overtaken_at_ > Clock::now() - std::chrono::seconds(2) ? longest_slice / 4 : longest_slice;
+    const bool is_overtaken = has_flood_ && overtaken_at_ > Clock::now() - std::chrono::seconds(2);
+    // Between two slices, the loop reads every link that has data. Packed entries are limited by the loop and not by
+    // Redis, so with many links their slices have to be longer, or reading would outrun publishing.
+    const std::size_t packed_targets = std::max(main_.packed_targets, has_flood_ ? flood_.packed_targets : 0);
+    return usual_slice_bytes * std::min<std::size_t>(1 + packed_targets / 48, 5) / (is_overtaken ? 4 : 1);
 }
 
 void Batcher::start() {
@@ -73,14 +81,16 @@ void Batcher::build(bool has_room) {
 }
 
 void Batcher::build_slice(Lane& lane, Position until) {
-    // Between two slices, the loop reads every link that has data. Packed entries are limited by the loop and not by
-    // Redis, so with many links their slices have to be longer, or reading would outrun publishing.
-    const bool is_packed = !lane.filling.empty() && !lane.filling.front().packed.empty();
-    const std::size_t bytes = slice_bytes() * (is_packed ? std::min<std::size_t>(1 + lane.filling.size() / (getenv("DV") ? atoi(getenv("DV")) : 64), 12) : 1);
+    const std::size_t bytes = slice_bytes();
     const Progress::Slice slice = progress_.build(&lane, lane.reader, lane.cursor, until, bytes, lane.filling);
     lane.filling_bytes += slice.bytes;
+    const auto is_packed = [](const Transaction& transaction) { return !transaction.packed.empty(); };
+    lane.packed_targets = std::ranges::count_if(lane.filling, is_packed);
     // Passing over a flood adds no bytes, and what has been found meanwhile must not wait for more.
-    const bool is_full = lane.filling_bytes >= std::min(most_batch_bytes, batch_bytes_per_target * lane.filling.size());
+    const bool is_full =
+        lane.filling_bytes >=
+        std::min(most_batch_bytes,
+                 (lane.packed_targets > 0 ? packed_bytes_per_target : batch_bytes_per_target) * lane.filling.size());
     if (slice.ends_batch || is_full || lane.cursor >= until || slice.bytes < bytes / 2) {
         const bool is_long = !slice.ends_batch && is_full && lane.filling_bytes > slice.bytes;
         complete_batch(lane);

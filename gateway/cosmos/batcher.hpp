@@ -19,14 +19,11 @@ namespace groundgate::gateway {
 /// two become one again when the second catches up.
 class Batcher {
 public:
-    /// Building this much holds up our event loop, and running it holds up Redis, so it bounds a command's wait.
-    static constexpr std::size_t longest_slice = std::size_t{256} << 10;
-
     Batcher(Journal& journal, Progress& progress, std::span<TargetProgress* const> targets)
         : journal_(journal), progress_(progress), targets_(targets) {}
 
-    /// How much to build, and to send, at a time. It is less while housekeeping is overtaking a flood, since its current
-    /// values have to wait for what Redis has been sent of the flood.
+    /// How much to build, and to send, at a time. It is less while housekeeping is overtaking a flood, since its
+    /// current values have to wait for what Redis has been sent of the flood.
     std::size_t slice_bytes() const;
 
     /// Goes on from the first record that is in no transaction.
@@ -58,6 +55,7 @@ private:
         std::size_t filling_bytes = 0;
         std::deque<Transaction> complete;
         std::size_t complete_bytes = 0;
+        std::size_t packed_targets = 0;   ///< In the batch of its last slice.
         std::size_t last_long_bytes = 0;  ///< Of the last batch, if it took several slices.
     };
 

@@ -70,7 +70,8 @@ private:
     void add_entries(const Record& record, accessors::Time time, std::string_view json, Buffers& buffers,
                      Transaction& transaction);
     /// `fields` has their times already.
-    void add_command_entries(const Record& record, std::string_view json, accessors::TextBuffer& fields, Transaction& transaction);
+    void add_command_entries(const Record& record, std::string_view json, accessors::TextBuffer& fields,
+                             Transaction& transaction);
     void add_event(const targets::LimitsChange& change, accessors::Time time, Transaction& transaction);
 
     const Keys& keys_;

@@ -256,8 +256,7 @@ void Pipeline::build_more() {
     if (has_new_exec_) {
         connection_.flush();  // Redis can start on that while we build.
     }
-    if (has_resumed_ && !retry_timer_.is_running() &&
-        !attempt([this] { batcher_.build(room() > 0); })) {
+    if (has_resumed_ && !retry_timer_.is_running() && !attempt([this] { batcher_.build(room() > 0); })) {
         batcher_.complete_batches();
     }
 }

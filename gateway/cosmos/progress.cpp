@@ -192,9 +192,8 @@ Progress::Slice Progress::add(const void* lane, const Entry& entry, const Settin
     if (target.lane != lane) {
         return {.is_other_lanes = true};
     }
-    if (entry.position < target.built ||
-        (entry.position < target.restoring_until &&
-         entry.record.time.nanoseconds < target.restoring_since.nanoseconds)) {
+    if (entry.position < target.built || (entry.position < target.restoring_until &&
+                                          entry.record.time.nanoseconds < target.restoring_since.nanoseconds)) {
         return {};
     }
     Record record = entry.record;

@@ -27,7 +27,7 @@ public:
 
     struct Slice {
         std::size_t bytes = 0;
-        bool ends_batch = false;  ///< Its last record is large.
+        bool ends_batch = false;      ///< Its last record is large.
         bool is_other_lanes = false;  ///< From add(): the record is another lane's.
     };
 

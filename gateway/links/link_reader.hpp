@@ -33,7 +33,7 @@ public:
         Callback on_empty_frame;
         /// While this is false nothing is read, until resume().
         std::function<bool()> has_room;
-        std::function<bool()> is_busy;  ///< See PacketReceiver.
+        std::function<bool()> is_busy;      ///< See PacketReceiver.
         std::function<bool()> should_rest;  ///< The same.
         /// The source has already been removed.
         std::function<void(Source&, const std::string& reason)> on_end;

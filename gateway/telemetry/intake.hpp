@@ -72,7 +72,9 @@ public:
     const UnknownPackets& unknown() const { return unknown_; }
 
 private:
-    bool floods_beside_others() const { return inflow_.is_flooding() && identification_->definitions->links.size() > 1; }
+    bool floods_beside_others() const {
+        return inflow_.is_flooding() && identification_->definitions->links.size() > 1;
+    }
     bool waits_for_conversions() const;
     DocumentQueue::Parse parse_ahead(const protocols::Label& label) const;
     void take(targets::PacketBytes& bytes, DocumentQueue::SharedBytes shared, const ReadTime& time,

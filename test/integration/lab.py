@@ -85,7 +85,10 @@ def rows_in(entry):
     assert {len(column) for column in columns.values()} == {int(entry["count"])}
     for index, size in enumerate(columns.pop("size")):
         rows.append({key: column[index] for key, column in columns.items()})
-        rows[-1] |= {"RECEIVED_COUNT": int(entry["received_count"]) + index, "buffer": entry["buffer"][start : start + size]}
+        rows[-1] |= {
+            "RECEIVED_COUNT": int(entry["received_count"]) + index,
+            "buffer": entry["buffer"][start : start + size],
+        }
         start += size
     assert start == len(entry["buffer"])
     return rows
