@@ -10,29 +10,29 @@
 namespace groundgate::targets {
 namespace {
 
-std::string apply(std::string_view format, const Value& value) {
+std::string formatted(std::string_view format, const Value& value) {
     std::string text;
     FormatString(format).append(text, value);
     return text;
 }
 
 TEST(FormatString, AdaptsToTheValue) {
-    EXPECT_EQ(apply("%d", -2.9), "-2");
-    EXPECT_EQ(apply("%.1f", 7), "7.0");
-    EXPECT_EQ(apply("%lu", 18446744073709551615ULL), "18446744073709551615");
-    EXPECT_EQ(apply("%x", -1), "-1");
-    EXPECT_EQ(apply("%d", std::nan("")), "nan");
-    EXPECT_EQ(apply("%5d", "12"), "   12");
+    EXPECT_EQ(formatted("%d", -2.9), "-2");
+    EXPECT_EQ(formatted("%.1f", 7), "7.0");
+    EXPECT_EQ(formatted("%lu", 18446744073709551615ULL), "18446744073709551615");
+    EXPECT_EQ(formatted("%x", -1), "-1");
+    EXPECT_EQ(formatted("%d", std::nan("")), "nan");
+    EXPECT_EQ(formatted("%5d", "12"), "   12");
 }
 
 TEST(FormatString, FollowsPrintfInItsFlags) {
-    EXPECT_EQ(apply("%#010x", 255), "0x000000ff");
-    EXPECT_EQ(apply("%08b", 5), "00000101");
-    EXPECT_EQ(apply("%+08.2f%%", 1.005), "+0001.00%");
-    EXPECT_EQ(apply("%#.3g", 2.0), "2.00");
-    EXPECT_EQ(apply("%-4.2s|", "°C/s"), "°C  |");
-    EXPECT_EQ(apply("%c", 65), "A");
-    EXPECT_EQ(apply("%.256f", 1e308).size(), 309U + 1 + 256);
+    EXPECT_EQ(formatted("%#010x", 255), "0x000000ff");
+    EXPECT_EQ(formatted("%08b", 5), "00000101");
+    EXPECT_EQ(formatted("%+08.2f%%", 1.005), "+0001.00%");
+    EXPECT_EQ(formatted("%#.3g", 2.0), "2.00");
+    EXPECT_EQ(formatted("%-4.2s|", "°C/s"), "°C  |");
+    EXPECT_EQ(formatted("%c", 65), "A");
+    EXPECT_EQ(formatted("%.256f", 1e308).size(), 309U + 1 + 256);
 }
 
 TEST(FormatString, RoundsEveryFixedPrecisionAsPrintfDoes) {
@@ -44,7 +44,7 @@ TEST(FormatString, RoundsEveryFixedPrecisionAsPrintfDoes) {
         const int precision = trial % 12;
         std::array<char, 64> wanted{};
         ASSERT_GT(std::snprintf(wanted.data(), wanted.size(), "%.*f", precision, number), 0);
-        ASSERT_EQ(apply("%." + std::to_string(precision) + "f", number), wanted.data());
+        ASSERT_EQ(formatted("%." + std::to_string(precision) + "f", number), wanted.data());
     }
 }
 
