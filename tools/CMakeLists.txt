@@ -83,6 +83,7 @@ add_executable(groundgate
   cli/terminal.cpp
   cli/tlm.cpp
   cli/user.cpp
+  cli/value_streams.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/demo_plugin_files.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/radio_plugin_files.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/starter_plugin_files.cpp)

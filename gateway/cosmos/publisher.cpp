@@ -131,8 +131,9 @@ void Publisher::pump() {
 }
 
 /// They go on the same connection as the entries, and first, so whoever reads an entry finds current values at least as
-/// new. Under a backlog of many packet types, writing them all for each slice would take most of Redis's time. So a
-/// type whose values are ahead of its stream already waits a little: the longer, the more types there are.
+/// new, unless Redis has yet to answer several earlier writes of them. Under a backlog of many packet types, writing
+/// them all for each slice would take most of Redis's time. So a type whose values are ahead of its stream already
+/// waits a little: the longer, the more types there are.
 void Publisher::write_tables(Pipeline& pipeline) {
     const Instant now = Clock::now();
     const Duration pause = std::min<Duration>(200us * value_tables_.changes(), 50ms);

@@ -16,16 +16,17 @@ public:
         constexpr Duration per_byte = Duration(std::chrono::seconds(1)) / 64'000;
         empty_at_ =
             std::min(std::max(empty_at_, time) + per_byte * static_cast<Duration::rep>(bytes), time + 2 * burst);
-        is_flooding_ = empty_at_ > time + burst;
+        noted_at_ = time;
     }
+    bool is_flooding_at(Duration time) const { return empty_at_ > time + burst; }
     /// As of the last note.
-    bool is_flooding() const { return is_flooding_; }
+    bool is_flooding() const { return is_flooding_at(noted_at_); }
 
 private:
     static constexpr Duration burst = std::chrono::seconds(1);
 
     Duration empty_at_ = Duration::min();
-    bool is_flooding_ = false;
+    Duration noted_at_{};
 };
 
 }  // namespace groundgate::gateway

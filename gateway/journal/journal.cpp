@@ -24,7 +24,8 @@ Journal::Journal(EventLoop& loop, Log& log, Disk& disk, const fs::path& folder, 
       segments_(loop, log, disk, folder_, limits, state_.segment_ages, recovered_.base_segment),
       decode_watch_(folder_, state_.deaths, log),
       tidy_timer_(loop, [this] { tidy(); }),
-      unpin_timer_(loop, [this] { unpin_published_definitions(); }) {
+      unpin_timer_(loop, [this] { unpin_published_definitions(); }),
+      flood_timer_(loop, [this] { tell_listener(); }) {
     for (const auto& [start, size] : std::exchange(recovered_.damage, {})) {
         segments_.report_damage(start, size);
     }
@@ -92,13 +93,19 @@ bool Journal::has_room_for_packets() const {
 }
 
 bool Journal::has_room_for_flood() const {
-    has_denied_flood_ = has_denied_flood_ || segments_.is_nearly_full();
+    if (segments_.is_nearly_full() && !std::exchange(has_denied_flood_, true)) {
+        flood_timer_.start(2s);
+    }
     return !segments_.is_nearly_full();
 }
 
 bool Journal::has_room_again() {
-    const bool has_room_for_flood_again = !segments_.is_nearly_full() && std::exchange(has_denied_flood_, false);
-    return (!segments_.is_full() && std::exchange(has_denied_room_, false)) || has_room_for_flood_again;
+    if (segments_.is_full()) {
+        return false;
+    }
+    const bool floods_may_retry =
+        (!segments_.is_nearly_full() || !flood_timer_.is_running()) && std::exchange(has_denied_flood_, false);
+    return std::exchange(has_denied_room_, false) || floods_may_retry;
 }
 
 /// Telemetry stops at the cap. Commands must still get through, but not without end.

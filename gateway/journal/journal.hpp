@@ -32,7 +32,10 @@ public:
     bool has_room_for_packets() const override;
     bool has_room_for_flood() const override;
     bool is_flooded() const override { return flood_sign_.is_set(); }
-    /// True once, when it has room after it has told anyone that it has none.
+    /// Whether any link has to wait for Redis.
+    bool is_stopping_links() const { return segments_.is_full() || (has_denied_flood_ && segments_.is_nearly_full()); }
+    /// True once, when it has room after it has told anyone that it has none. After it has stopped a flood, that is
+    /// also every two seconds, since the link may have gone back to housekeeping.
     bool has_room_again();
     bool has_room_for_commands() const override;
     const std::string& problem() const override { return segments_.health().problem; }
@@ -74,6 +77,7 @@ private:
     Position current_definitions_from_;
     Timer tidy_timer_;
     Timer unpin_timer_;
+    mutable Timer flood_timer_;
 };
 
 }  // namespace groundgate::gateway

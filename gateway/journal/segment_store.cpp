@@ -190,7 +190,7 @@ bool SegmentStore::flush() {
         announce_compactable();
     }
     // Others may free some of the disk while we wait for Redis.
-    if (cap_ < limits_.bytes && is_full() && !room_timer_.is_running()) {
+    if (cap_ < limits_.bytes && is_nearly_full() && !room_timer_.is_running()) {
         room_timer_.start(1s);
     }
     return true;

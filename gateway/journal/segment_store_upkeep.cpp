@@ -72,7 +72,7 @@ void SegmentStore::fit_cap_to_disk() {
     }
     segment_bytes_ = std::min(largest_segment_bytes, cap_ / segments_per_limit);
     outliving_.trim(cap_ / operations_share_of_cap, 0);
-    if (cap_ < limits_.bytes && is_full()) {
+    if (cap_ < limits_.bytes && is_nearly_full()) {
         room_timer_.start(1s);
     }
 }

@@ -124,7 +124,7 @@ Value StatusReport::describe_journal() const {
                   {"holds_s",
                    time_to_fill(static_cast<std::uint64_t>(static_cast<double>(segments.cap()) * std::max(gain, 1.0)))},
                   {"outage_s", time_to_fill(segments.cap() - std::min(segments.cap(), segments.unpublished_bytes()))},
-                  {"full", segments.is_full()},
+                  {"full", parts_.journal.is_stopping_links()},
                   {"problem", segments.health().problem},
                   {"faults", segments.health().faults},
                   {"unrecorded", segments.health().unrecorded},

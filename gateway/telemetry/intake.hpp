@@ -73,7 +73,8 @@ public:
 
 private:
     bool floods_beside_others() const {
-        return inflow_.is_flooding() && identification_->definitions->links.size() > 1;
+        return inflow_.is_flooding() && identification_->definitions->links.size() > 1 &&
+               inflow_.is_flooding_at(Clock::now().time_since_epoch());
     }
     bool waits_for_conversions() const;
     DocumentQueue::Parse parse_ahead(const protocols::Label& label) const;

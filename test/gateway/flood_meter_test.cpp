@@ -23,6 +23,8 @@ TEST(FloodMeter, TellsAFloodFromHousekeepingAndFromOneBurst) {
 TEST(FloodMeter, ForgetsAFloodOfAnySizeAndAStepOfTheClockWithinTwoSeconds) {
     FloodMeter meter;
     meter.note(4'000'000'000, 2h);
+    EXPECT_TRUE(meter.is_flooding_at(2h + 900ms));
+    EXPECT_FALSE(meter.is_flooding_at(2h + 1s));
     meter.note(100, 2h + 2s);
     EXPECT_FALSE(meter.is_flooding());
     meter.note(100, 1h);

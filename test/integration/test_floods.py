@@ -48,18 +48,21 @@ def test_housekeeping_overtakes_a_backlog_and_each_stream_stays_whole_through_a_
 
 
 def test_a_flood_is_stopped_while_the_journal_still_has_room_for_the_other_links(bench, redis):
-    gateway, (science, quiet) = start(bench, redis.url, ["SCIENCE", "LAB"], "--journal-mb", 4, "--publish", "raw")
+    gateway, (science, quiet) = start(bench, redis.url, ["SCIENCE", "LAB"], "--journal-mb", 24, "--publish", "raw")
     redis.wait_for_link(state="CONNECTED")
+    # A burst of its own, some time before, does not make a link a flood for good.
+    quiet.send(lab.housekeeping(20) * 5000)
+    redis.read("DEFAULT__TELEMETRY__{LAB}__HK", 5000)
     redis.process.freeze()
-    sender = threading.Thread(target=science.send, args=(lab.numbered(range(25_000), 200),), daemon=True)
+    sender = threading.Thread(target=science.send, args=(lab.numbered(range(90_000), 240),), daemon=True)
     sender.start()
     gateway.wait_for("SCIENCE_INT: not reading")
-    for number in range(20):
+    for number in range(5):
         quiet.send(lab.numbered([number]))
-        gateway.wait_for_status(lambda it: it["links"][1]["packets_in"] == number + 1)
-    assert not gateway.matching("LAB_INT: not reading")
+        gateway.wait_for_status(lambda it: it["links"][1]["packets_in"] == 5001 + number)
+    gateway.wait_for_status(lambda it: it["journal"]["full"])
 
     redis.process.thaw()
-    assert numbers_of(redis, "SCIENCE", 25_000) == list(range(25_000))
-    assert numbers_of(redis, "LAB", 20) == list(range(20))
+    assert numbers_of(redis, "SCIENCE", 90_000) == list(range(90_000))
+    assert numbers_of(redis, "LAB", 5) == list(range(5))
     sender.join()

@@ -43,7 +43,7 @@ def test_a_packed_stream_has_what_cosmoss_two_have_but_for_the_formatted_text(be
     rows = lab.packed_rows(redis, "VARIED", 5)
     assert [row.pop("buffer") for row in rows] == packets
     assert rows[0]["SAMPLES__C"] == [-2, 6] and rows[0]["MODE__C"] == 'SAY "HI"' and "SECRET" not in rows[0]
-    assert [row["LEVEL__L"] for row in rows[2:4]] == [None, "RED_HIGH"]
+    assert [row["LEVEL__L"] for row in (rows[0], rows[3])] == [None, "RED_HIGH"]
 
     assert gateway.tool("replay", "--speed", 0, "--packet", "VARIED").returncode == 0
     for row, entry in zip(rows, redis.read("REPLAY__DECOM__{LAB}__VARIED", 5), strict=True):
@@ -97,14 +97,15 @@ def test_a_large_packet_has_an_entry_to_itself(bench, redis):
     assert [entry["count"] for entry in redis.read(lab.PACKED, 4)] == ["1"] * 4
 
 
-def test_packed_streams_are_trimmed_and_so_are_those_of_an_earlier_run(bench, redis):
-    gateway, instrument = bench.connect(redis, "--publish", "packed")
+def test_packed_streams_are_trimmed_by_size_and_those_of_an_earlier_run_by_age(bench, redis):
+    gateway, instrument = bench.connect(redis, "--publish", "packed", "--retention-mb", 2)
     instrument.send(lab.noisy(range(30_000)))
-    lab.packed_rows(redis, "NUMBERED", 30_000)
-    assert gateway.stop() == 0 and redis.client.memory_usage(lab.PACKED, samples=0) > 5_000_000
+    next(entry for entry in redis.follow(lab.PACKED) if lab.rows_in(entry)[-1]["N"] == 29_999)
+    assert gateway.stop() == 0
+    assert 1_000_000 < redis.client.memory_usage(lab.PACKED, samples=0) < 2_500_000
 
-    bench.run(redis.url, "--retention-mb", 2)
-    redis.wait_until(lab.PACKED, lambda: redis.client.memory_usage(lab.PACKED, samples=0) < 2_500_000)
+    bench.run(redis.url, "--retention", 1)
+    redis.wait_until(lab.PACKED, lambda: redis.client.xlen(lab.PACKED) == 1)
 
 
 def test_operations_chooses_for_a_target_and_for_a_packet_and_tlm_and_replay_follow(bench, redis):
@@ -132,11 +133,37 @@ def test_operations_chooses_for_a_target_and_for_a_packet_and_tlm_and_replay_fol
     assert gateway.tool("replay", "--speed", 0).returncode == 0
     assert streams("REPLAY") == streams("DEFAULT")
 
-    (bench.plugin / "operations.txt").write_text("PUBLISH LAB NUMBERED ALL\n")
-    assert gateway.tool("reload").returncode == 0
-    instrument.send(lab.numbered([500]))
-    assert redis.values("NUMBERED", 1)[0]["N"] == 500
-    follower.wait_for('"N":500')
+    assert gateway.tool("replay", "--speed", 0, "--scope", "WHOLE", "--publish", "all").returncode == 0
+    assert {"__DECOM__{LAB}__VARIED", "__DECOM__{LAB}__NUMBERED"} <= streams("WHOLE")
+
+    def publish_as(mode, number):
+        (bench.plugin / "operations.txt").write_text(f"PUBLISH LAB NUMBERED {mode}\n")
+        assert gateway.tool("reload").returncode == 0
+        instrument.send(lab.numbered([number]))
+        redis.wait_until("DEFAULT__tlm__LAB", lambda: redis.current("NUMBERED")["N"] == number)
+
+    # A follower that has fallen behind finds the older packet in one stream, and the newer in the other.
+    follower.freeze()
+    for mode, number in [("PACKED", 500), ("PACKED", 501), ("ALL", 502)]:
+        publish_as(mode, number)
+    assert redis.values("NUMBERED", 1)[0]["N"] == 502
+    follower.thaw()
+    follower.wait_for('"N":502')
+    publish_as("LATEST", 503)
+    follower.wait_for('"N":503')
+    last = [strict_json(line)["values"]["N"] for line in follower.matching('"packet_name":"NUMBERED"')[501:]]
+    assert last == [500, 501, 502, 503]
+
+
+def test_tlm_gives_a_packed_packet_its_times(bench, redis):
+    gateway, instrument = bench.connect(redis, "--publish", "packed", definitions=VARIED)
+    follower = bench.spawn(GROUNDGATE, "tlm", "LAB", "VARIED", "--follow", "--json", *gateway.place)
+    follower.wait_for('"packet_name":"VARIED"')
+    instrument.send(varied(86_401, 5, 0, b"timed"))
+    line = strict_json(follower.wait_for("timed"))
+    assert line["quality"]["items"] == {}
+    for item in ("PACKET_TIME", "PACKET_TIMEFORMATTED", "RECEIVED_TIMEFORMATTED"):
+        assert line["values"][item] == redis.current("VARIED")[item]
 
 
 def test_a_replay_can_be_packed(bench, redis):

@@ -34,12 +34,25 @@ private:
     fs::path path_ = fs::temp_directory_path() / ("groundgate-replay-" + gateway::random_token());
 };
 
+/// A copy in which all telemetry is published in one way, whatever the recorded PUBLISH lines say.
+std::shared_ptr<const targets::Catalog> published_as(const targets::Catalog& catalog, targets::Publish publish) {
+    // The last is UNKNOWN, which a catalog adds by itself.
+    std::vector<targets::Target> copies(catalog.targets().begin(), std::prev(catalog.targets().end()));
+    for (targets::Target& target : copies) {
+        for (targets::Packet& packet : target.telemetry) {
+            packet.publish = publish;
+        }
+    }
+    return std::make_shared<const targets::Catalog>(std::move(copies));
+}
+
 /// The publishing half of a gateway, on a small journal of its own. It has no link and reads no request, so it cannot
 /// send a command.
 class Player {
 public:
-    Player(const RedisPlace& place, double speed, targets::Publish publish)
+    Player(const RedisPlace& place, double speed, std::optional<targets::Publish> publish)
         : speed_(speed),
+          publish_(publish),
           journal_(loop_, log_, disk_, scratch_.path(), {.bytes = 16'000'000}),
           redis_(
               loop_, log_, journal_, settings_, current_values_, decode_worker_,
@@ -47,7 +60,6 @@ public:
                .streams = place.tables.shown() != place.streams.shown() ? std::optional(place.streams) : std::nullopt,
                .scope = place.keys.scope(),
                .gateway_id = gateway::random_token(),
-               .publish = publish,
                .follows_other_tools = false},
               {.on_fault = [this](const gateway::RedisFault& fault) { end_ = fault.reason; },
                .on_cosmos = [] {},
@@ -85,7 +97,8 @@ private:
     void use(const gateway::Definitions& definitions) {
         source_id_ = definitions.id;
         is_installed_ = false;
-        const auto plugin = std::make_shared<const targets::Plugin>(targets::Plugin{.catalog = definitions.catalog});
+        const auto plugin = std::make_shared<const targets::Plugin>(
+            targets::Plugin{.catalog = publish_ ? published_as(*definitions.catalog, *publish_) : definitions.catalog});
         gateway::DefinitionsDraft draft(*plugin);
         definitions_ = draft.definitions;
         journal_.keep(std::move(draft));
@@ -132,6 +145,7 @@ private:
     }
 
     double speed_;
+    std::optional<targets::Publish> publish_;
     gateway::EventLoop loop_;
     gateway::Log log_;
     ScratchFolder scratch_;
@@ -174,7 +188,7 @@ int replay(const ReplayOptions& options) {
     const RedisPlace place(destination);
     refuse_live_scope(place);
 
-    Player player(place, options.speed, targets::publish_named(options.publish).value_or(targets::Publish::all));
+    Player player(place, options.speed, targets::publish_named(options.publish));
     records.for_each({.needs_settings = true}, [&player](const gateway::FoundPacket& found) {
         player.play(found.definitions, found.record, found.settings);
     });

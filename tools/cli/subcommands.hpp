@@ -173,7 +173,7 @@ struct ReplayOptions {
     RedisOptions redis;  ///< Its scope is the one to publish into.
     SelectionOptions selection;
     double speed = 1;
-    std::string publish = "all";
+    std::string publish;  ///< Empty leaves it to the recorded PUBLISH lines.
 };
 int replay(const ReplayOptions& options);
 

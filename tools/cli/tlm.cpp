@@ -13,8 +13,8 @@
 #include "gateway/io/clock.hpp"
 #include "tools/cli/redis_options.hpp"
 #include "tools/cli/shown_quality.hpp"
-#include "tools/cli/stream_entries.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/cli/value_streams.hpp"
 
 namespace groundgate::tools {
 namespace {
@@ -74,18 +74,6 @@ Value values_in(std::string_view json) {
     return accessors::parse_json(json).value_or(accessors::Object{});
 }
 
-/// One packet of a packed entry, as `json_data` would have it, but for the formatted text.
-Value packed_values(const Value& columns, std::size_t row, std::int64_t received_count) {
-    accessors::Object values{{"RECEIVED_COUNT", received_count}};
-    for (const auto& [key, column] : columns.members()) {
-        if (row < column.elements().size() && key != "size" && key != "extra" &&
-            (!key.ends_with("__L") || !column.elements()[row].is_null())) {
-            values.push_back({key, column.elements()[row]});
-        }
-    }
-    return values;
-}
-
 class Viewer {
 public:
     explicit Viewer(const TlmOptions& options)
@@ -131,37 +119,35 @@ public:
 
     /// JSON is for programs, and has every packet. A table is for people, and is redrawn a few times a second.
     [[noreturn]] void follow() {
-        gateway::BlockingClient streams(place_.streams);
-        Offsets offsets = choose_streams(streams);
+        usual_ = usual_publishing();
+        ValueStreams streams(place_, target_, packets_);
+        choose_sampled();
         sample(false);
         show_current();
         while (true) {
             const gateway::Duration patience = samples_.empty() ? 1s : 200ms;
-            if (offsets.empty()) {
-                std::this_thread::sleep_for(patience);
+            const bool has_entries = streams.await(patience);
+            bool has_quality_changed = false;
+            if (gateway::Clock::now() - refreshed_at_ >= patience) {
+                has_quality_changed = refresh();
+                choose_sampled();
             }
-            const Value reply = offsets.empty() ? Value() : read_after(streams, offsets, patience);
-            const bool has_quality_changed = gateway::Clock::now() - refreshed_at_ >= patience && refresh();
-            for (const StreamEntry& entry : entries_of(reply)) {
-                offsets.find(entry.stream)->second =
-                    options_.json ? std::string(entry.id) : newest_id(streams, entry.stream);
-                if (options_.json) {
-                    print_entry(entry);
-                }
+            if (options_.json) {
+                streams.read(definitions_, std::bind_front(&Viewer::print_packet, this));
+            } else {
+                streams.skip();
             }
             const bool has_new_sample = gateway::Clock::now() - sampled_at_ >= patience && sample(options_.json);
             flush_output();
             // A terminal is redrawn in a silence too, to show the values' age.
-            if (!options_.json && (!reply.is_null() || has_new_sample || has_quality_changed || output_is_terminal())) {
+            if (!options_.json && (has_entries || has_new_sample || has_quality_changed || output_is_terminal())) {
                 show_current();
-                std::this_thread::sleep_for(reply.is_null() ? 0ms : 200ms);
+                std::this_thread::sleep_for(has_entries ? 200ms : 0ms);
             }
         }
     }
 
 private:
-    using Offsets = std::map<std::string, std::string, std::less<>>;  ///< By stream.
-
     /// Reads the overrides and the qualities. True if a quality has changed.
     bool refresh() {
         read_overrides();
@@ -180,21 +166,10 @@ private:
         return render(packet, std::move(values));
     }
 
-    void print_entry(const StreamEntry& entry) {
-        const std::string packet(entry.field("packet_name"));
-        const auto print_values = [&](Value values) {
-            print(entry.field("stored") == "true" ? render(packet, std::move(values), true)
-                                                  : render_newest(packet, std::move(values)));
-        };
-        if (entry.field("columns").empty()) {
-            print_values(values_in(entry.field("json_data")));
-            return;
-        }
-        const Value columns = values_in(entry.field("columns"));
-        const std::int64_t first = accessors::parse_number(entry.field("received_count")).integer();
-        for (std::int64_t row = 0; row < std::ssize(columns["size"].elements()); ++row) {
-            print_values(packed_values(columns, row, first + row));
-        }
+    void print_packet(const std::string& packet, Value values, bool is_stored) {
+        // If a reload has just ended its stream, the next sample must not be of this very packet.
+        last_counts_[packet] = is_stored ? last_counts_[packet] : values["RECEIVED_COUNT"].integer();
+        print(is_stored ? render(packet, std::move(values), true) : render_newest(packet, std::move(values)));
     }
 
     void read_overrides() {
@@ -217,29 +192,22 @@ private:
             .value_or(targets::Publish::all);
     }
 
-    /// Both streams of a packet that has values in either, since a reload or a restart may move it to the other. The
-    /// rest of the packets are sampled.
-    Offsets choose_streams(gateway::BlockingClient& streams) {
-        const targets::Publish usual = usual_publishing();
-        Offsets offsets;
+    /// Those that have no stream of values. A reload can change which they are.
+    void choose_sampled() {
+        const bool had_none = samples_.empty();
         for (const std::string& packet : packets_) {
-            const targets::Publish publish = definitions_.find({telemetry, target_, packet})->publish.value_or(usual);
+            const targets::Publish publish = definitions_.find({telemetry, target_, packet})->publish.value_or(usual_);
             if (publish == targets::Publish::raw || publish == targets::Publish::latest) {
-                samples_[packet];
-                continue;
-            }
-            reads_packed_ = reads_packed_ || publish == targets::Publish::packed;
-            for (const std::string& stream :
-                 {place_.keys.decoded_stream(telemetry, target_, packet), place_.keys.packed_stream(target_, packet)}) {
-                offsets[stream] = newest_id(streams, stream);
+                samples_.try_emplace(packet);
+            } else {
+                samples_.erase(packet);
             }
         }
-        if (!samples_.empty()) {
-            complain(offsets.empty()
+        if (had_none && !samples_.empty()) {
+            complain(samples_.size() == packets_.size()
                          ? "The gateway writes no DECOM streams, so these are samples of the current values."
                          : "Some of these packets have no DECOM stream, so they are samples of the current values.");
         }
-        return offsets;
     }
 
     /// True if any of the sampled packets has changed.
@@ -247,28 +215,17 @@ private:
         bool has_changed = false;
         for (auto& [packet, last] : samples_) {
             const std::string json(tables_.call({"HGET", place_.keys.current_values(target_), packet}).text());
+            const bool is_first = last.empty();
             if (std::exchange(last, json) != json) {
                 has_changed = true;
-                print(prints ? render_newest(packet, values_in(json)) : "");
+                Value values = values_in(json);
+                if (prints && (!is_first || values["RECEIVED_COUNT"].integer() != last_counts_[packet])) {
+                    print(render_newest(packet, std::move(values)));
+                }
             }
         }
         sampled_at_ = gateway::Clock::now();
         return has_changed;
-    }
-
-    Value read_after(gateway::BlockingClient& streams, const Offsets& offsets, gateway::Duration patience) const {
-        const std::string milliseconds = std::to_string(patience / 1ms);
-        const std::string_view count = !options_.json ? "1" : reads_packed_ ? "50" : "1000";
-        std::vector<std::string_view> words{"XREAD", "COUNT", count, "BLOCK", milliseconds, "STREAMS"};
-        for (const auto& [stream, offset] : offsets) {
-            words.emplace_back(stream);
-        }
-        for (const auto& [stream, offset] : offsets) {
-            words.emplace_back(offset);
-        }
-        std::string request;
-        gateway::append_request(request, words);
-        return std::move(streams.pipeline(request, 1, patience).front());
     }
 
     std::string render(const std::string& packet_name, Value values, bool is_stored = false) {
@@ -343,8 +300,9 @@ private:
     std::vector<std::string> packets_;
     std::map<std::string, Value> overrides_;  ///< By packet.
     ShownQuality qualities_;
-    bool reads_packed_ = false;
-    std::map<std::string, std::string> samples_;  ///< The last JSON of each packet that has no stream of values.
+    targets::Publish usual_ = targets::Publish::all;
+    std::map<std::string, std::int64_t> last_counts_;  ///< Of the live packets that came from streams.
+    std::map<std::string, std::string> samples_;       ///< The last JSON of each packet that has no stream of values.
     gateway::Instant sampled_at_;
     gateway::Instant refreshed_at_;
     std::set<std::string> refreshed_for_;  ///< Since then.
