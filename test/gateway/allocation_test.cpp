@@ -110,13 +110,14 @@ private:
     std::optional<bench::Instrument> instrument_;
 };
 
-/// A batch has allocations of its own: handlers, and a transaction. One for each packet would add `many - few` to them.
+/// A batch has allocations of its own: handlers, and a transaction. They vary by one or two with how Redis's replies
+/// fall among the loop's turns, while one for each packet would add `many - few` to them.
 /// Both must be on one side of the length from which a batch gets no replies.
 void expect_none_for_a_packet(CountedGateway& gateway, std::size_t few, std::size_t many) {
     const std::size_t for_many = gateway.allocations_for_batch(many);
     const std::size_t for_few = gateway.allocations_for_batch(few);
     testing::Test::RecordProperty("allocations_for_a_batch", fmt::format("{} and {}", for_few, for_many));
-    EXPECT_LE(for_many, for_few) << "for " << many << " packets, and for " << few;
+    EXPECT_LE(for_many, for_few + 2) << "for " << many << " packets, and for " << few;
 }
 
 TEST(Allocations, AreCountedInTheLibrariesToo) {
