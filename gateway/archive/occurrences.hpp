@@ -9,7 +9,7 @@ namespace groundgate::gateway {
 
 /// What to report of a command: its last stage of verification, or else its outcome. A command whose outcome is
 /// uncertain stays so, unless telemetry has shown that it arrived.
-inline const Outcome& fate_of(const Outcome& outcome, const std::optional<Outcome>& verification) {
+inline Outcome fate_of(const Outcome& outcome, const std::optional<Outcome>& verification) {
     return verification && (outcome.is_written() || verification->is_evidence()) ? *verification : outcome;
 }
 
@@ -18,7 +18,7 @@ struct PastCommand {
     CommandNote note;      ///< Its last stage before any verification.
     std::optional<Outcome> verification;
 
-    const Outcome& fate() const { return fate_of(note.outcome, verification); }
+    Outcome fate() const { return fate_of(note.outcome, verification); }
 };
 
 struct PastAlarm {

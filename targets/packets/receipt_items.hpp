@@ -36,7 +36,7 @@ private:
 
         void set(Time new_time);
         /// Without the zeros at the end, but for one after the point.
-        std::string_view seconds() const { return {fixed_seconds.view().data(), seconds_size}; }
+        std::string_view seconds() const { return fixed_seconds.view().substr(0, seconds_size); }
         std::string_view formatted() const;
     };
 

@@ -135,7 +135,7 @@ private:
         append_text(line_ += ',', note.text);
         const auto found = fates_.find(note.id);
         const Fate fate = found != fates_.end() ? found->second : Fate();
-        const gateway::Outcome& outcome = gateway::fate_of(note.outcome, fate.verification);
+        const gateway::Outcome outcome = gateway::fate_of(note.outcome, fate.verification);
         append_text(line_ += ',', ack_kind(outcome));
         append_text(line_ += ',', knows_result ? ack_result(outcome, note.text) : "");
         append_text(line_ += ',', fate.waived);

@@ -168,7 +168,7 @@ private:
         std::map<std::string, std::uint64_t> counts{{"not listed", found.commands_left_out}};
         bool has_setback = false;
         for (const gateway::PastCommand& command : found.commands) {
-            const gateway::Outcome& outcome = command.fate();
+            const gateway::Outcome outcome = command.fate();
             std::string fate(name_of(outcome.stage));
             std::ranges::replace(fate, '_', ' ');
             fate += command.note.is_over() ? "" : " so far";
