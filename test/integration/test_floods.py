@@ -19,8 +19,11 @@ def numbers_of(redis, target, count):
     return [lab.number_of(entry) for entry in redis.read(f"DEFAULT__TELEMETRY__{{{target}}}__NUMBERED", count)]
 
 
-@pytest.mark.parametrize("floods, count", [(1, 60_000), (12, 5000)])
-def test_housekeeping_overtakes_a_backlog_and_each_stream_stays_whole_through_a_cut(bench, redis, floods, count):
+# A flood is told by its bytes a second. With padding, a slow machine still reads enough of each of twelve.
+@pytest.mark.parametrize("floods, count, padding", [(1, 60_000, 0), (12, 5000, 240)])
+def test_housekeeping_overtakes_a_backlog_and_each_stream_stays_whole_through_a_cut(
+    bench, redis, floods, count, padding
+):
     proxy = bench.enter_context(contextlib.closing(Proxy(redis)))
     names = [f"SCIENCE{number}" for number in range(floods)]
     gateway, (*sciences, quiet) = start(bench, proxy.url, [*names, "LAB"])
@@ -28,7 +31,7 @@ def test_housekeeping_overtakes_a_backlog_and_each_stream_stays_whole_through_a_
     redis.process.freeze()
     for first in range(0, count, 100):
         for science in sciences:
-            science.send(lab.numbered(range(first, first + 100)))
+            science.send(lab.numbered(range(first, first + 100), padding))
     gateway.wait_for_status(lambda it: sum(link["packets_in"] for link in it["links"]) == floods * count)
     quiet.send(lab.numbered([7]))
     gateway.wait_for_status(lambda it: it["links"][-1]["packets_in"] == 1)
